@@ -1,0 +1,114 @@
+// How much dynamic shared memory a kernel can have, and the opt-in that it needs above 48 KB.
+#pragma once
+
+#include <cstddef>
+#include <onchip/detail/hardware.cuh>
+#include <onchip/detail/kernel_cache.cuh>
+#include <onchip/device.cuh>
+#include <onchip/error.cuh>
+
+namespace onchip {
+namespace detail {
+
+inline cudaFuncAttributes attributes_of(const void* kernel) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "query the kernel");
+  return attributes;
+}
+
+}  // namespace detail
+
+/// One kernel's shared memory on one device, exact to the byte.
+class budget {
+ public:
+  /// For a `__global__` function on the current device.
+  template <class... Parameters>
+  explicit budget(void (*kernel)(Parameters...))
+      : budget(device::current(),
+               detail::attributes_of(reinterpret_cast<const void*>(kernel)).sharedSizeBytes) {}
+
+  /// Needs no GPU.
+  budget(const device& limits, std::size_t static_bytes)
+      : limits_(limits), static_bytes_(static_bytes) {}
+
+  /// What the kernel's `__shared__` variables take.
+  [[nodiscard]] std::size_t static_bytes() const { return static_bytes_; }
+
+  /// What the system takes from the SM for each block.
+  [[nodiscard]] std::size_t reserved_bytes() const { return limits_.reserved_bytes_per_block; }
+
+  /// The most that launches and leaves shared memory for `blocks_per_sm` blocks on an SM. Threads
+  /// and registers may allow fewer blocks. Throws if there is no room even with no dynamic bytes.
+  [[nodiscard]] std::size_t max_dynamic_bytes(int blocks_per_sm = 1) const {
+    const unsigned blocks =
+        detail::checked_size(blocks_per_sm, 1, static_cast<unsigned>(limits_.max_blocks_per_sm),
+                             "the number of blocks on an SM");
+    const std::size_t unit = limits_.compute_capability >= 80 ? 128 : 256;  // cuda_occupancy.h
+    std::size_t share = limits_.shared_bytes_per_sm / blocks / unit * unit;
+    if (share > limits_.shared_bytes_per_block + reserved_bytes()) {
+      share = limits_.shared_bytes_per_block + reserved_bytes();
+    }
+    if (static_bytes_ + reserved_bytes() > share) {
+      throw refusal(
+          cudaErrorInvalidValue,
+          detail::text("with ", blocks, " on an SM a block has ", share,
+                       " bytes of shared memory, but needs ", static_bytes_, " static and ",
+                       reserved_bytes(), " reserved bytes. Ask for fewer blocks or static bytes"));
+    }
+    return share - reserved_bytes() - static_bytes_;
+  }
+
+  /// Throws a `refusal` that explains the limit, unless `dynamic_bytes` can launch.
+  void require(std::size_t dynamic_bytes) const {
+    const std::size_t most = max_dynamic_bytes();
+    if (dynamic_bytes <= most) return;
+    throw refusal(
+        cudaErrorInvalidValue,
+        detail::text(dynamic_bytes, " bytes of dynamic shared memory do not fit; the limit is ",
+                     most, " (", most + static_bytes_ + reserved_bytes(), " for a block, less ",
+                     static_bytes_, " static and ", reserved_bytes(), " reserved). Ask for ",
+                     dynamic_bytes - most,
+                     " fewer: shrink an array, or give a table fewer copies or place::global"));
+  }
+
+ private:
+  device limits_;
+  std::size_t static_bytes_;
+};
+
+namespace detail {
+
+/// The limit is only ever set to the most that fits. No thread can then lower it between another
+/// thread's opt-in and launch.
+inline kernel_facts& opt_in(const void* kernel) {
+  const cudaFuncAttributes attributes = attributes_of(kernel);
+  const auto most = budget(device::current(), attributes.sharedSizeBytes).max_dynamic_bytes();
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(most)),
+        "raise the kernel's limit of shared memory");
+  // Only now is there surely a context, and only a success is remembered.
+  return kernel_cache::of_this_thread().insert(
+      {kernel, context_id(), static_cast<unsigned>(most),
+       static_cast<unsigned>(attributes.maxThreadsPerBlock), 0, 0, 0});
+}
+
+/// Makes `kernel` launchable with `dynamic_bytes` in the current context.
+inline kernel_facts& prepare(const void* kernel, std::size_t dynamic_bytes) {
+  kernel_facts* known = kernel_cache::of_this_thread().find(kernel, context_id());
+  kernel_facts& facts = known != nullptr ? *known : opt_in(kernel);
+  if (dynamic_bytes > facts.max_dynamic_bytes) {
+    budget(device::current(), attributes_of(kernel).sharedSizeBytes).require(dynamic_bytes);
+  }
+  return facts;
+}
+
+}  // namespace detail
+
+/// Lets `kernel` launch with `dynamic_bytes` on the current device, or throws a `refusal` that says
+/// what is left. It is safe from any thread and during capture, and cheap enough for every launch.
+template <class... Parameters>
+void allow_shared(void (*kernel)(Parameters...), std::size_t dynamic_bytes) {
+  detail::prepare(reinterpret_cast<const void*>(kernel), dynamic_bytes);
+}
+
+}  // namespace onchip

@@ -1,0 +1,52 @@
+// A tuple that is an aggregate and trivially copyable. `cuda::std::tuple` promises neither, and is
+// slow to compile.
+#pragma once
+
+#include <cuda/std/span>  // declares std::tuple_size and std::tuple_element under NVRTC too
+
+namespace onchip::detail {
+
+using cuda::std::size_t;
+
+template <size_t I, class T>
+struct member {
+  using type = T;
+  T value;
+};
+
+template <size_t I, class T>
+__host__ __device__ constexpr const member<I, T>& member_at(const member<I, T>& found) {
+  return found;
+}
+
+template <class Indices, class... Ts>
+struct indexed_bundle;
+
+template <size_t... Is, class... Ts>
+struct indexed_bundle<cuda::std::index_sequence<Is...>, Ts...> : member<Is, Ts>... {
+  template <size_t I>
+  [[nodiscard]] __host__ __device__ constexpr const auto& get() const {
+    return detail::member_at<I>(*this).value;
+  }
+};
+
+template <class... Ts>
+using bundle = indexed_bundle<cuda::std::index_sequence_for<Ts...>, Ts...>;
+
+}  // namespace onchip::detail
+
+// For structured bindings.
+namespace std {
+
+template <class Indices, class... Ts>
+struct tuple_size<onchip::detail::indexed_bundle<Indices, Ts...>> {
+  static constexpr size_t value = sizeof...(Ts);
+};
+
+template <size_t I, class Indices, class... Ts>
+struct tuple_element<I, onchip::detail::indexed_bundle<Indices, Ts...>> {
+  using type = const typename ::cuda::std::remove_reference_t<decltype(onchip::detail::member_at<I>(
+      ::cuda::std::declval<onchip::detail::indexed_bundle<Indices, Ts...>>()))>::type;
+};
+
+}  // namespace std

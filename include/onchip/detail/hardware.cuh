@@ -1,0 +1,75 @@
+// The one door to the hardware: launching, dynamic shared memory, special loads and inline PTX.
+#pragma once
+
+#ifndef __CUDACC_RTC__
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdio>
+#endif
+
+namespace onchip::detail {
+
+/// The start of dynamic shared memory, aligned to 16 bytes. There is one declaration, of bytes,
+/// because two with one name and different types clash. A stricter `__align__` here would pad the
+/// static shared memory of every kernel in the user's file.
+__device__ __forceinline__ unsigned char* dynamic_shared() {
+  extern __shared__ __align__(16) unsigned char onchip_dynamic_shared[];
+  return onchip_dynamic_shared;
+}
+
+/// Where that start lies in the block's shared memory.
+__device__ __forceinline__ unsigned dynamic_shared_address() {
+  return static_cast<unsigned>(__cvta_generic_to_shared(dynamic_shared()));
+}
+
+__device__ __forceinline__ unsigned dynamic_shared_bytes() {
+  unsigned bytes = 0;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  return bytes;
+}
+
+/// Only for global memory that nothing writes while the kernel runs.
+template <class Word>
+__device__ __forceinline__ Word load_read_only(const Word* address) {
+  return __ldg(address);
+}
+
+/// Ends the kernel. Unlike `assert`, it does not depend on NDEBUG.
+template <class Char>
+__device__ void fail(const Char* message) {
+  printf("onchip: %s\n", message);
+  __trap();
+}
+
+#ifndef __CUDACC_RTC__
+
+template <class... Parameters>
+cudaError_t enqueue(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
+                    cudaStream_t stream, const Parameters&... arguments) {
+  const void* addresses[] = {&arguments..., nullptr};
+  return cudaLaunchKernel(kernel, grid, block, const_cast<void**>(addresses), shared_bytes, stream);
+}
+
+/// Goes through the runtime, so that users need not link libcuda. Null where there is no driver.
+template <class Function>
+Function* driver_function(const char* name) {
+  void* address = nullptr;
+  (void)cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault);
+  return reinterpret_cast<Function*>(address);
+}
+
+/// Identifies this thread's context, or is 0 while it has none. Unlike a device ordinal or a
+/// context's address, the number changes with `cudaDeviceReset`.
+inline unsigned long long context_id() {
+  static auto* const get_current = driver_function<int(void**)>("cuCtxGetCurrent");
+  static auto* const get_id = driver_function<int(void*, unsigned long long*)>("cuCtxGetId");
+  void* context = nullptr;  // asked for first, or compute-sanitizer reports each new thread
+  if (get_id == nullptr || get_current(&context) != 0 || context == nullptr) return 0;
+  unsigned long long id = 0;
+  return get_id(context, &id) == 0 ? id + 1 : 0;
+}
+
+#endif
+
+}  // namespace onchip::detail

@@ -1,0 +1,54 @@
+// Hands out aligned pieces of dynamic shared memory, the same way on the host and on the device.
+#pragma once
+
+#include <cuda/std/cstddef>
+#include <onchip/detail/bounds.cuh>
+#include <onchip/detail/hardware.cuh>
+
+namespace onchip::detail {
+
+using cuda::std::size_t;
+
+/// All that is known of the start of dynamic shared memory before a kernel runs.
+inline constexpr size_t base_alignment = 16;
+
+struct footprint {
+  size_t bytes = 0;
+  size_t alignment = 1;
+};
+
+class packer {
+ public:
+  __host__ __device__ constexpr explicit packer(size_t start) : end_(start) {}
+
+  /// Returns the piece's offset. A piece that needs more than `base_alignment` gets slack, which
+  /// `shared_at` takes up once the real address is known.
+  __host__ __device__ constexpr unsigned take(footprint piece) {
+    const size_t step = piece.alignment < base_alignment ? piece.alignment : base_alignment;
+    const size_t offset = (end_ + step - 1) / step * step;
+    end_ = offset + (piece.alignment - step) + piece.bytes;
+    return static_cast<unsigned>(offset);
+  }
+
+  [[nodiscard]] __host__ __device__ constexpr size_t end() const { return end_; }
+
+  /// For kernels that the user launches, where the host cannot check.
+  __device__ void expect_room() const {
+    expect(end_ <= dynamic_shared_bytes(), "the launch has too little dynamic shared memory");
+  }
+
+ private:
+  size_t end_;
+};
+
+/// The offset is aligned, never the pointer: a pointer that has been through an integer loses its
+/// memory space, and loads from it become generic ones.
+template <class T>
+__device__ __forceinline__ T* shared_at(unsigned offset) {
+  if constexpr (alignof(T) > base_alignment) {
+    offset += (0U - dynamic_shared_address() - offset) % unsigned{alignof(T)};
+  }
+  return reinterpret_cast<T*>(dynamic_shared() + offset);
+}
+
+}  // namespace onchip::detail

@@ -1,0 +1,62 @@
+// Where a block finds the entries that it reads or stages.
+#pragma once
+
+#include <onchip/detail/bounds.cuh>
+#include <onchip/detail/refs.cuh>
+#include <onchip/detail/words.cuh>
+
+#ifndef __CUDACC_RTC__
+#include <onchip/error.cuh>
+#endif
+
+namespace onchip::detail {
+
+/// In the object itself, and so in the kernel's parameters.
+template <class T, size_t N>
+struct inline_source {
+  word<sizeof(T)> words[N * words_in<T>];
+
+  [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return N; }
+  [[nodiscard]] __device__ const T* entries() const { return reinterpret_cast<const T*>(words); }
+};
+
+/// In global memory, the same for every block.
+template <class T, size_t N>
+struct global_source : table_shape<T, N> {
+  const T* data;
+
+  [[nodiscard]] __device__ const T* entries() const { return data; }
+};
+
+/// In global memory, where `tables` tables lie end to end.
+template <class T, size_t N>
+struct per_block_source : table_shape<T, N> {
+  const T* data;
+  unsigned tables;
+  unsigned blocks_per_table;
+
+  [[nodiscard]] __device__ const T* entries() const {
+    const size_t block = blockIdx.x + gridDim.x * (blockIdx.y + size_t{gridDim.y} * blockIdx.z);
+    const size_t table = block / blocks_per_table;
+    expect(table < tables, "a block has no table of its own");
+    return data + table * this->size();
+  }
+};
+
+#ifndef __CUDACC_RTC__
+
+template <class Source>
+void check_grid(const Source& /*source*/, size_t /*blocks*/) {}
+
+template <class T, size_t N>
+void check_grid(const per_block_source<T, N>& source, size_t blocks) {
+  const size_t served = size_t{source.tables} * source.blocks_per_table;
+  if (blocks <= served) return;
+  throw error(cudaErrorInvalidValue,
+              text("the grid has ", blocks, " blocks, but ", source.tables, " tables serve only ",
+                   served, ". Launch fewer blocks, or let more of them share a table"));
+}
+
+#endif
+
+}  // namespace onchip::detail

@@ -1,0 +1,98 @@
+// A block copies a table from global to shared memory. Any block shape works, and the caller
+// supplies the barrier.
+#pragma once
+
+#include <onchip/detail/banks.hpp>
+#include <onchip/detail/hardware.cuh>
+#include <onchip/detail/words.cuh>
+
+namespace onchip::detail {
+
+__device__ __forceinline__ unsigned thread_rank() {
+  return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+}
+
+/// Sets `to[k] = make(k)` for `first <= k < end`. Neighbouring threads write neighbouring words,
+/// which is free of bank conflicts, and each has several loads in flight.
+template <class Word, class Make>
+__device__ __forceinline__ void fill(Word* to, unsigned first, unsigned end, Make make) {
+  constexpr unsigned depth = 4;  // 16 registers at most, so a small kernel still needs only 32
+  const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
+  unsigned k = first + thread_rank();
+#pragma unroll 1
+  for (; k + (depth - 1) * threads < end; k += depth * threads) {
+    Word held[depth];
+#pragma unroll
+    for (unsigned d = 0; d < depth; ++d) held[d] = make(k + d * threads);
+#pragma unroll
+    for (unsigned d = 0; d < depth; ++d) to[k + d * threads] = held[d];
+  }
+#pragma unroll 1
+  for (; k < end; k += threads) to[k] = make(k);
+}
+
+template <class Word>
+__device__ __forceinline__ void copy_words(void* to, const void* from, unsigned first,
+                                           unsigned end) {
+  detail::fill(static_cast<Word*>(to), first, end,
+               [from](unsigned k) { return load_read_only(static_cast<const Word*>(from) + k); });
+}
+
+/// One copy. `to` is aligned to 16 bytes.
+template <class T>
+__device__ __forceinline__ void stage_once(void* to, const T* from, unsigned entries) {
+  using narrow = word<sizeof(T)>;
+  constexpr unsigned per_wide = widest_load / sizeof(narrow);
+  const unsigned words = entries * words_in<T>;
+  unsigned done = 0;
+  if constexpr (per_wide > 1) {
+    if (reinterpret_cast<size_t>(from) % widest_load == 0) done = words / per_wide * per_wide;
+    copy_words<word<widest_load>>(to, from, 0, done / per_wide);
+  }
+  copy_words<narrow>(to, from, done, words);
+}
+
+/// What every slot of one row of a replicated table holds.
+template <class Slot, class T>
+__device__ __forceinline__ Slot row_contents(const T* from, unsigned entries, replicas shape,
+                                             unsigned row) {
+  using narrow = word<sizeof(T)>;
+  const auto* words = reinterpret_cast<const narrow*>(from);
+  if constexpr (sizeof(T) <= 2) {
+    if (!shape.packed()) return load_read_only(words + row);
+    // An entry that belongs to the next row lands on a byte that this row leaves unused.
+    const unsigned first = (row * shape.row_bytes() + shape.stride() - 1) / shape.stride();
+    unsigned slot = 0;
+#pragma unroll
+    for (unsigned k = 0; k < bank_bytes / sizeof(T); ++k) {
+      const unsigned i = first + k;
+      const unsigned entry = i < entries ? load_read_only(words + i) : 0U;
+      slot |= entry << (i * shape.stride() % bank_bytes * 8);
+    }
+    return slot;
+  } else {
+    const unsigned entry = row / shape.rows_per_entry();
+    const unsigned first = row % shape.rows_per_entry() * unsigned{sizeof(Slot) / sizeof(narrow)};
+    return assemble<Slot>([&](unsigned k) {
+      return first + k < words_in<T> ? load_read_only(words + (entry * words_in<T> + first + k))
+                                     : narrow{};
+    });
+  }
+}
+
+/// All copies, written 16 bytes at a time. `to` is aligned to 16 bytes.
+template <unsigned Copies, class T>
+__device__ __forceinline__ void stage_replicas(void* to, const T* from, unsigned entries) {
+  constexpr unsigned row_bytes = replicas(sizeof(T), 1, Copies).row_bytes();
+  using slot = word<replicas(sizeof(T), 1, Copies).slot_bytes()>;
+  using chunk = word<row_bytes>;
+  const replicas shape(sizeof(T), entries, Copies);
+  const auto chunks = static_cast<unsigned>(shape.bytes() / sizeof(chunk));
+  detail::fill(static_cast<chunk*>(to), 0, chunks, [&](unsigned k) {
+    const auto contents =
+        row_contents<slot>(from, entries, shape, k / unsigned{row_bytes / sizeof(chunk)});
+    return assemble<chunk>([&](unsigned) { return contents; });
+  });
+}
+
+}  // namespace onchip::detail

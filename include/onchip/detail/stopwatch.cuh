@@ -1,0 +1,68 @@
+// Times work on a stream, and summarises the samples.
+#pragma once
+
+#include <cstddef>
+#include <onchip/error.cuh>
+#include <vector>
+
+namespace onchip::detail {
+
+class event {
+ public:
+  event() { check(cudaEventCreate(&handle_), "create an event"); }
+  event(const event&) = delete;
+  event& operator=(const event&) = delete;
+  ~event() { (void)cudaEventDestroy(handle_); }
+
+  [[nodiscard]] cudaEvent_t get() const { return handle_; }
+
+ private:
+  cudaEvent_t handle_ = nullptr;
+};
+
+class stopwatch {
+ public:
+  explicit stopwatch(cudaStream_t stream) : stream_(stream) {}
+
+  /// The device time of what `work` enqueues. Blocks until that has run.
+  template <class Work>
+  double seconds(const Work& work) const {
+    check(cudaEventRecord(start_.get(), stream_), "start a timing");
+    work();
+    check(cudaGetLastError(), "launch the timed work");  // all that a failed <<<>>> leaves
+    check(cudaEventRecord(stop_.get(), stream_), "end a timing");
+    check(cudaEventSynchronize(stop_.get()), "run the timed work");
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "read a timing");
+    constexpr double tick = 1e-9;  // so that work which ran never takes no time at all
+    return static_cast<double>(milliseconds) * 1e-3 + tick;
+  }
+
+ private:
+  cudaStream_t stream_;
+  event start_;
+  event stop_;
+};
+
+class samples {
+ public:
+  void add(double value) {
+    sorted_.push_back(value);
+    std::size_t at = sorted_.size() - 1;
+    for (; at > 0 && sorted_[at - 1] > value; --at) sorted_[at] = sorted_[at - 1];
+    sorted_[at] = value;
+  }
+
+  [[nodiscard]] std::size_t count() const { return sorted_.size(); }
+  [[nodiscard]] double median() const { return sorted_[count() / 2]; }
+
+  /// The width of the middle half of the samples, as a fraction of the median.
+  [[nodiscard]] double spread() const {
+    return (sorted_[count() - 1 - count() / 4] - sorted_[count() / 4]) / median();
+  }
+
+ private:
+  std::vector<double> sorted_;
+};
+
+}  // namespace onchip::detail

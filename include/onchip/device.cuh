@@ -1,0 +1,42 @@
+// A GPU's limits as plain data.
+#pragma once
+
+#include <cstddef>
+#include <onchip/error.cuh>
+
+namespace onchip {
+
+/// Fill one in by hand to plan for a GPU that is not there.
+struct device {
+  int compute_capability;  ///< 90 for sm_90
+  int sm_count;
+  int max_threads_per_sm;
+  int max_blocks_per_sm;
+  std::size_t shared_bytes_per_sm;
+  std::size_t shared_bytes_per_block;    ///< static and dynamic together, after opting in
+  std::size_t reserved_bytes_per_block;  ///< what the system takes on top of that
+
+  [[nodiscard]] static device query(int ordinal) {
+    // One attribute at a time: cudaGetDeviceProperties also reads slow ones, such as clock rates.
+    const auto get = [ordinal](cudaDeviceAttr attribute) {
+      int value = 0;
+      detail::check(cudaDeviceGetAttribute(&value, attribute, ordinal), "query the device");
+      return value;
+    };
+    return {get(cudaDevAttrComputeCapabilityMajor) * 10 + get(cudaDevAttrComputeCapabilityMinor),
+            get(cudaDevAttrMultiProcessorCount),
+            get(cudaDevAttrMaxThreadsPerMultiProcessor),
+            get(cudaDevAttrMaxBlocksPerMultiprocessor),
+            static_cast<std::size_t>(get(cudaDevAttrMaxSharedMemoryPerMultiprocessor)),
+            static_cast<std::size_t>(get(cudaDevAttrMaxSharedMemoryPerBlockOptin)),
+            static_cast<std::size_t>(get(cudaDevAttrReservedSharedMemoryPerBlock))};
+  }
+
+  [[nodiscard]] static device current() {
+    int ordinal = 0;
+    detail::check(cudaGetDevice(&ordinal), "find the current device");
+    return query(ordinal);
+  }
+};
+
+}  // namespace onchip

@@ -1,0 +1,150 @@
+// Launches a functor with its tables staged and its arrays carved.
+#pragma once
+
+#include <cstddef>
+#include <onchip/budget.cuh>
+#include <onchip/detail/argument.cuh>
+#include <onchip/detail/hardware.cuh>
+#include <onchip/detail/packer.cuh>
+#include <onchip/detail/prologue.cuh>
+#include <onchip/device.cuh>
+#include <onchip/error.cuh>
+#include <type_traits>
+#include <utility>
+
+namespace onchip {
+
+struct one_wave_t {
+  explicit one_wave_t() = default;
+};
+
+/// As a grid: as many blocks as the GPU holds at once, so that staging is paid once for each. The
+/// functor must loop over its work.
+inline constexpr one_wave_t one_wave{};
+
+namespace detail {
+
+template <class Integer>
+dim3 checked_shape(Integer size, unsigned least, dim3 most, const char* what) {
+  return {checked_size(size, least, most.x, what)};
+}
+
+inline dim3 checked_shape(dim3 size, unsigned least, dim3 most, const char* what) {
+  if (size.x < least || size.y < least || size.z < least || size.x > most.x || size.y > most.y ||
+      size.z > most.z) {
+    throw error(
+        cudaErrorInvalidValue,
+        text(what, " is (", size.x, ", ", size.y, ", ", size.z, "), but must be from (", least,
+             ", ", least, ", ", least, ") to (", most.x, ", ", most.y, ", ", most.z, ")"));
+  }
+  return size;
+}
+
+inline std::size_t volume(dim3 size) { return std::size_t{size.x} * size.y * size.z; }
+
+struct launcher;
+
+}  // namespace detail
+
+/// `{grid, block, stream}` or `{grid, block, stream, user_bytes}`. A size is any integer or a
+/// `dim3`, and the grid may be `one_wave`. The first `user_bytes` of dynamic shared memory are left
+/// to the functor's own `extern __shared__` array.
+class launch_config {
+ public:
+  template <class Grid, class Block, class Bytes = int>
+  launch_config(Grid grid, Block block, cudaStream_t stream, Bytes user_bytes = 0)
+      : one_wave_(std::is_same_v<Grid, one_wave_t>),
+        block_(detail::checked_shape(block, 1, {1024, 1024, 64}, "the size of a block")),
+        stream_(stream),
+        user_bytes_(detail::checked_size(user_bytes, 0, 0x7fffffff, "user_bytes")) {
+    if constexpr (!std::is_same_v<Grid, one_wave_t>) {
+      grid_ = detail::checked_shape(grid, 0, {0x7fffffff, 65535, 65535}, "the size of a grid");
+    }
+  }
+
+ private:
+  friend struct detail::launcher;
+
+  bool one_wave_;
+  dim3 grid_;
+  dim3 block_;
+  cudaStream_t stream_;
+  unsigned user_bytes_;
+};
+
+namespace detail {
+
+struct launcher {
+  /// Checks the launch against the kernel's limits, opts in, and returns the grid.
+  static dim3 plan(const launch_config& config, const void* kernel, std::size_t shared_bytes) {
+    kernel_facts& facts = prepare(kernel, shared_bytes);
+    const auto threads = static_cast<unsigned>(volume(config.block_));
+    if (threads > facts.max_threads) {
+      throw refusal(
+          cudaErrorLaunchOutOfResources,
+          text("a block of ", threads, " threads is too large; the limit is ", facts.max_threads,
+               " for this kernel. Use a smaller block, or give the functor a larger "
+               "max_threads_per_block (at most 1024)"));
+    }
+    if (!config.one_wave_) return config.grid_;
+    if (facts.wave_threads != threads || facts.wave_bytes != shared_bytes) {
+      int per_sm = 0;
+      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, kernel,
+                                                          static_cast<int>(threads), shared_bytes),
+            "size one wave");
+      facts.wave_blocks = static_cast<unsigned>(per_sm * device::current().sm_count);
+      facts.wave_threads = threads;
+      facts.wave_bytes = static_cast<unsigned>(shared_bytes);
+    }
+    return {facts.wave_blocks};
+  }
+
+  template <std::size_t... Is, class Functor, class... Arguments>
+  static void run(std::index_sequence<Is...>, const launch_config& config, const Functor& functor,
+                  const Arguments&... arguments) {
+    packer shared(config.user_bytes_);
+    [[maybe_unused]] const bundle<typename argument<Arguments>::parameter...> packed{
+        {argument<Arguments>::pack(arguments, shared)}...};
+    const auto entry = kernel<Functor, Arguments...>;
+    const dim3 grid = plan(config, reinterpret_cast<const void*>(entry), shared.end());
+    if (volume(grid) == 0) return;
+    (argument<Arguments>::check_grid(arguments, volume(grid)), ...);
+    const addressed_seats<Arguments...> addressed{
+        {detail::either<argument<Arguments>::addressed>(packed.template get<Is>(), vacant{})}...};
+    check(
+        detail::enqueue(
+            entry, grid, config.block_, shared.end(), config.stream_, addressed, functor,
+            detail::either<argument<Arguments>::addressed>(vacant{}, packed.template get<Is>())...),
+        "launch the kernel");
+  }
+};
+
+}  // namespace detail
+
+/// Runs `functor(arguments...)` in every thread of a grid. A placed table arrives as a `table_ref`
+/// and an `array` as a span; anything else arrives as it is. Staging and its barrier come before
+/// the functor, so an early `return` is harmless. An empty grid does nothing.
+///
+/// The functor states launch bounds with `static constexpr int max_threads_per_block` and,
+/// optionally, `min_blocks_per_sm`.
+template <class Functor, class... Arguments>
+void launch(const launch_config& config, const Functor& functor, const Arguments&... arguments) {
+  static_assert(std::is_class_v<Functor>,
+                "onchip: launch takes a functor with a __device__ operator(), not a function");
+  static_assert(detail::min_blocks_of<Functor> == 0 || detail::max_threads_of<Functor> != 0,
+                "onchip: min_blocks_per_sm needs max_threads_per_block beside it");
+  static_assert(
+      detail::parameter_bytes<detail::addressed_seats<Arguments...>, Functor,
+                              detail::own_seat<Arguments>...>() <= detail::max_parameter_bytes,
+      "onchip: the arguments exceed 32,764 bytes; move a table from place::param to another place");
+  detail::launcher::run(std::index_sequence_for<Arguments...>{}, config, functor, arguments...);
+}
+
+/// The `__global__` function that `launch` runs for these types, to give to `budget` or to CUDA's
+/// own queries. Only the types matter.
+template <class Functor, class... Arguments>
+[[nodiscard]] auto kernel_of(const Functor& /*functor*/, const Arguments&... /*arguments*/) {
+  return detail::kernel<Functor, Arguments...>;
+}
+
+}  // namespace onchip

@@ -1,0 +1,121 @@
+// Typed, aligned arrays in dynamic shared memory, from one declaration for host and device.
+#pragma once
+
+#include <cuda/std/span>
+#include <onchip/detail/argument.cuh>
+#include <onchip/detail/bundle.cuh>
+#include <onchip/detail/packer.cuh>
+
+#ifndef __CUDACC_RTC__
+#include <onchip/error.cuh>
+#endif
+
+namespace onchip {
+
+/// Asks for `size` uninitialised elements of each block's shared memory. Passed to `launch`, it
+/// arrives as a `cuda::std::span<T>`.
+template <class T>
+class array {
+  static_assert(cuda::std::is_trivially_destructible_v<T>,
+                "onchip: nothing destroys an array's elements, so they must not need it");
+
+ public:
+  template <class Integer, cuda::std::enable_if_t<cuda::std::is_integral_v<Integer>, int> = 0>
+  __host__ __device__ constexpr explicit array(Integer size)
+#ifdef __CUDA_ARCH__
+      : size_(static_cast<unsigned>(size)){}
+#else
+      : size_(detail::checked_size(size, 0, 0x7fffffff, "the size of an array")) {
+  }
+#endif
+
+        [[nodiscard]] __host__ __device__ constexpr unsigned size() const {
+    return size_;
+  }
+
+ private:
+  unsigned size_;
+};
+
+namespace detail {
+
+template <class T>
+struct argument<array<T>> : plain_argument<array<T>> {
+  struct parameter {
+    unsigned offset;
+    unsigned size;
+  };
+
+  __host__ __device__ static constexpr parameter pack(array<T> request, packer& shared) {
+    return {shared.take({request.size() * sizeof(T), alignof(T)}), request.size()};
+  }
+
+  __device__ static cuda::std::span<T> bind(parameter packed) {
+    return {shared_at<T>(packed.offset), packed.size};
+  }
+};
+
+}  // namespace detail
+
+/// Several arrays, one after another. Pass it to a kernel by value.
+template <class... Ts>
+class layout {
+ public:
+  __host__ __device__ constexpr explicit layout(array<Ts>... arrays) : arrays_{{arrays}...} {}
+
+  /// The dynamic shared memory to launch with. The first `offset` bytes are left to the caller,
+  /// and are part of the result.
+  [[nodiscard]] __host__ __device__ constexpr detail::size_t bytes(
+      detail::size_t offset = 0) const {
+    detail::packer shared(offset);
+    (void)pack(shared, indices{});
+    return shared.end();
+  }
+
+  /// One span for each array, to take apart with a structured binding. `offset` must be the one
+  /// that `bytes` was given.
+  [[nodiscard]] __device__ detail::bundle<cuda::std::span<Ts>...> carve(unsigned offset = 0) const {
+    detail::packer shared(offset);
+    const parameter packed = pack(shared, indices{});
+    shared.expect_room();
+    return bind(packed, indices{});
+  }
+
+ private:
+  friend struct detail::argument<layout>;
+  using indices = cuda::std::index_sequence_for<Ts...>;
+  using parameter = detail::bundle<typename detail::argument<array<Ts>>::parameter...>;
+
+  template <detail::size_t... Is>
+  __host__ __device__ constexpr parameter pack(detail::packer& shared,
+                                               cuda::std::index_sequence<Is...>) const {
+    return {{detail::argument<array<Ts>>::pack(arrays_.template get<Is>(), shared)}...};
+  }
+
+  template <detail::size_t... Is>
+  __device__ static detail::bundle<cuda::std::span<Ts>...> bind(const parameter& packed,
+                                                                cuda::std::index_sequence<Is...>) {
+    return {{detail::argument<array<Ts>>::bind(packed.template get<Is>())}...};
+  }
+
+  detail::bundle<array<Ts>...> arrays_;
+};
+
+namespace detail {
+
+/// Through `launch` a layout arrives carved, so that it cannot overlap the other arguments.
+template <class... Ts>
+struct argument<layout<Ts...>> : plain_argument<layout<Ts...>> {
+  using parameter = typename layout<Ts...>::parameter;
+
+  __host__ __device__ static parameter pack(const layout<Ts...>& arrays, packer& shared) {
+    return arrays.pack(shared, cuda::std::index_sequence_for<Ts...>{});
+  }
+
+  __device__ static auto bind(const parameter& packed) {
+    return layout<Ts...>::bind(packed, cuda::std::index_sequence_for<Ts...>{});
+  }
+};
+
+}  // namespace detail
+}  // namespace onchip

@@ -1,0 +1,151 @@
+// The places where a table can live, and a table on its way to one.
+#pragma once
+
+#include <cuda/std/span>
+#include <onchip/detail/argument.cuh>
+#include <onchip/detail/packer.cuh>
+#include <onchip/detail/refs.cuh>
+#include <onchip/detail/sources.cuh>
+#include <onchip/detail/ties.hpp>
+
+namespace onchip {
+
+/// The size of a table whose size is known only at run time.
+inline constexpr detail::size_t dynamic_extent = cuda::std::dynamic_extent;
+
+namespace place {
+
+/// Global memory, through the read-only path. For few reads in each block, or a large table.
+struct global {
+  static constexpr const char* name = "global";
+  static constexpr auto rank = detail::precedence::global;
+  template <class T, detail::size_t N>
+  using ref = detail::direct_ref<T, N, true>;
+};
+
+/// The kernel's parameters: as fast as constant memory, and private to the launch. For entries
+/// that all lanes of a warp read together.
+struct param {
+  static constexpr const char* name = "param";
+  static constexpr auto rank = detail::precedence::param;
+  template <class T, detail::size_t N>
+  using ref = detail::direct_ref<T, N, false>;
+};
+
+/// One copy in each block's shared memory. For scattered reads, enough of them to repay staging.
+struct shared {
+  static constexpr const char* name = "shared";
+  static constexpr auto rank = detail::precedence::shared;
+  template <class T, detail::size_t N>
+  using ref = detail::shared_ref<T, N>;
+};
+
+/// Several copies in shared memory; by default so many that no read meets a bank conflict, which
+/// takes 128 bytes for each entry. For many scattered reads of more than 32 words.
+template <unsigned Copies = 0>
+struct replicated {
+  static_assert(Copies <= 32 && (Copies & (Copies - 1)) == 0 && Copies != 1,
+                "onchip: replicate 2, 4, 8, 16 or 32 times; one copy is place::shared");
+  // clang-format off
+  static constexpr const char* name = Copies == 0  ? "replicated"
+                                    : Copies == 2  ? "replicated<2>"
+                                    : Copies == 4  ? "replicated<4>"
+                                    : Copies == 8  ? "replicated<8>"
+                                    : Copies == 16 ? "replicated<16>"
+                                                   : "replicated<32>";
+  // clang-format on
+  static constexpr auto rank = detail::precedence::replicated;
+  template <class T, detail::size_t N>
+  using ref = detail::replicated_ref<T, N, Copies>;
+};
+
+}  // namespace place
+
+/// What device code reads a table through: `ref[i]`, `ref.size()` and `value_type`. Pass it by
+/// value, within the thread that received it.
+template <class T, detail::size_t N, class Place>
+using table_ref = typename Place::template ref<T, N>;
+
+/// A table and its placement, as `table.in<Place>()` returns them. It owns nothing. `launch` turns
+/// it into a `table_ref`; a kernel of your own does that with `load`.
+template <class T, detail::size_t N, class Place,
+          class Source =
+              cuda::std::conditional_t<cuda::std::is_same_v<Place, place::param>,
+                                       detail::inline_source<T, N>, detail::global_source<T, N>>>
+class placed {
+ public:
+  using placement = Place;
+  using ref = table_ref<T, N, Place>;
+
+  __host__ __device__ explicit placed(const Source& source) : source_(source) {}
+
+  /// The dynamic shared memory to launch with. The first `offset` bytes are left to the caller,
+  /// and are part of the result.
+  [[nodiscard]] __host__ __device__ constexpr detail::size_t shared_bytes(
+      detail::size_t offset = 0) const {
+    detail::packer shared(offset);
+    (void)take(shared);
+    return shared.end();
+  }
+
+  /// Every thread of the block must call it, with the `offset` that `shared_bytes` was given. For
+  /// `shared` and `replicated` it stages the table and synchronises; otherwise it costs nothing.
+  [[nodiscard]] __device__ ref load(unsigned offset = 0) const {
+    if constexpr (ref::stages) {
+      detail::packer shared(offset);
+      offset = take(shared);
+      shared.expect_room();
+      stage(offset);
+      __syncthreads();
+    }
+    return bind(offset);
+  }
+
+ private:
+  friend struct detail::argument<placed>;
+
+  __host__ __device__ constexpr unsigned take([[maybe_unused]] detail::packer& shared) const {
+    if constexpr (ref::stages) return shared.take(ref::footprint_of(source_.size()));
+    if constexpr (!ref::stages) return 0;
+  }
+
+  __device__ void stage([[maybe_unused]] unsigned offset) const {
+    if constexpr (ref::stages) ref::stage(source_.entries(), source_.size(), offset);
+  }
+
+  [[nodiscard]] __device__ ref bind(unsigned offset) const {
+    return ref(source_.entries(), source_.size(), offset);
+  }
+
+  Source source_;
+};
+
+namespace detail {
+
+template <class T, size_t N, class Place, class Source>
+struct argument<placed<T, N, Place, Source>> {
+  using table = placed<T, N, Place, Source>;
+  static constexpr bool stages = table::ref::stages;
+  static constexpr bool addressed = cuda::std::is_same_v<Place, place::param>;
+
+  struct parameter {
+    table value;
+    unsigned offset;
+  };
+
+  __host__ __device__ static parameter pack(const table& value, packer& shared) {
+    return {value, value.take(shared)};
+  }
+
+#ifndef __CUDACC_RTC__
+  static void check_grid(const table& value, size_t blocks) {
+    detail::check_grid(value.source_, blocks);
+  }
+#endif
+
+  __device__ static void stage(const parameter& packed) { packed.value.stage(packed.offset); }
+  __device__ static auto bind(const parameter& packed) { return packed.value.bind(packed.offset); }
+};
+
+}  // namespace detail
+}  // namespace onchip

@@ -1,0 +1,157 @@
+// A read-only table that owns its device memory.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <cuda/std/span>
+#include <onchip/allocator.cuh>
+#include <onchip/candidates.cuh>
+#include <onchip/detail/banks.hpp>
+#include <onchip/detail/capture.cuh>
+#include <onchip/detail/upload.cuh>
+#include <onchip/error.cuh>
+#include <onchip/launch.cuh>
+#include <onchip/place.cuh>
+#include <onchip/table_view.cuh>
+#include <string>
+#include <type_traits>
+
+namespace onchip {
+
+/// `N` entries of any trivially copyable type; `table<T>` takes its size at run time.
+///
+/// Filling, updating and freeing are ordered on the stream that filled the table last, which must
+/// outlive it. Kernels on that stream need no more. Another stream must wait for the fill before it
+/// reads, and the table's stream must wait for that reader before an update or the destructor.
+template <class T, std::size_t N = dynamic_extent>
+class table : public detail::choosable<table<T, N>> {
+ public:
+  using value_type = T;
+
+  /// From host memory, which is read before the call returns.
+  table(cuda::std::span<const T> values, cudaStream_t stream, allocator_ref allocator = {})
+      : table(stream, allocator, detail::table_size<T, N>(values.size())) {
+    fill(values, stream);
+  }
+
+  /// From device memory, which is read in stream order.
+  template <std::size_t M>
+  table(table_view<T, M> values, cudaStream_t stream, allocator_ref allocator = {})
+      : table(stream, allocator, detail::table_size<T, N>(values.size())) {
+    fill(values, stream);
+  }
+
+  /// Replaces all entries. Kernels already on `stream` see the old ones.
+  void update(cuda::std::span<const T> values, cudaStream_t stream) { refill(values, stream); }
+
+  template <std::size_t M>
+  void update(table_view<T, M> values, cudaStream_t stream) {
+    refill(values, stream);
+  }
+
+  /// For `place::param` the result holds the values themselves, as they are now.
+  template <class Place>
+  [[nodiscard]] placed<T, N, Place> in() const {
+    if constexpr (std::is_same_v<Place, place::param>) {
+      static_assert(N != dynamic_extent,
+                    "onchip: place::param needs a static size; use table<T, N>, or another place");
+      static_assert(N == dynamic_extent || fits_param,
+                    "onchip: place::param holds at most 32,764 bytes; use another place");
+      require_host_copy();
+      detail::inline_source<T, N> source;
+      std::memcpy(source.words, host_copy_.data(), sizeof source.words);
+      return placed<T, N, Place>(source);
+    } else {
+      return view().template in<Place>();
+    }
+  }
+
+  /// See `table_view::per_block`.
+  template <class Entries, class Blocks = int>
+  [[nodiscard]] per_block_view<T> per_block(Entries entries, Blocks blocks_per_table = 1) const {
+    return view().per_block(entries, blocks_per_table);
+  }
+
+  template <std::size_t Entries, class Blocks = int>
+  [[nodiscard]] per_block_view<T, Entries> per_block(Blocks blocks_per_table = 1) const {
+    return view().template per_block<Entries>(blocks_per_table);
+  }
+
+  /// `param` joins only up to 4 KB: even reads by whole warps slow five-fold on the way there.
+  [[nodiscard]] auto default_candidates() const {
+    if constexpr (N <= 4096 / sizeof(T)) {
+      return this
+          ->template among<place::global, place::param, place::shared, place::replicated<>>();
+    } else {
+      return this->template among<place::global, place::shared, place::replicated<>>();
+    }
+  }
+
+  [[nodiscard]] table_view<T, N> view() const { return {data(), size_}; }
+  [[nodiscard]] const T* data() const { return static_cast<const T*>(memory_.data()); }
+  [[nodiscard]] unsigned size() const { return size_; }
+  [[nodiscard]] cudaStream_t stream() const { return memory_.stream(); }
+
+ private:
+  static constexpr bool fits_param = N <= detail::max_parameter_bytes / sizeof(T);
+
+  table(cudaStream_t stream, allocator_ref allocator, unsigned size)
+      : memory_(detail::upload_room(size * sizeof(T)), stream, allocator), size_(size) {}
+
+  void fill(cuda::std::span<const T> values, cudaStream_t stream) {
+    detail::require_host_memory(values.data());
+    host_copy_.clear();
+    detail::upload<(fits_param ? N * sizeof(T) : dynamic_extent)>(memory_.data(), values.data(),
+                                                                  values.size_bytes(), stream);
+    if constexpr (fits_param) {
+      host_copy_.assign(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+    }
+  }
+
+  template <std::size_t M>
+  void fill(table_view<T, M> values, cudaStream_t stream) {
+    host_copy_.clear();
+    detail::check(cudaMemcpyAsync(memory_.data(), values.data(), size_ * sizeof(T),
+                                  cudaMemcpyDefault, stream),
+                  "copy the values");
+  }
+
+  template <class Values>
+  void refill(Values values, cudaStream_t stream) {
+    if (values.size() != view().size()) {
+      throw error(cudaErrorInvalidValue, detail::text("the table has ", size_, " entries, but ",
+                                                      values.size(), " were given"));
+    }
+    const unsigned long long capture = detail::capture_id(stream);
+    fill(values, stream);
+    memory_.set_stream(stream);
+    if (capture != 0) update_capture_ = capture;
+  }
+
+  void require_host_copy() const {
+    (void)view();  // throws if the table was moved from
+    if (host_copy_.empty()) {
+      throw refusal(cudaErrorInvalidValue,
+                    "place::param needs the values on the host, but they last came from device "
+                    "memory. Update the table from the host, or use another place");
+    }
+    if (update_capture_ != 0 && update_capture_ != detail::capture_id(stream())) {
+      throw refusal(cudaErrorInvalidValue,
+                    "place::param needs the values on the host, but a captured update can replace "
+                    "them at any replay. Use it within that capture, or use another place");
+    }
+  }
+
+  detail::buffer memory_;
+  unsigned size_;
+  std::string host_copy_;                  // the bytes for place::param; empty while unknown
+  unsigned long long update_capture_ = 0;  // the last capture that holds an update
+};
+
+namespace detail {
+
+template <class T, std::size_t N>
+struct argument<table<T, N>> : unplaced_argument<table<T, N>> {};
+
+}  // namespace detail
+}  // namespace onchip

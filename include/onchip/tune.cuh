@@ -1,0 +1,108 @@
+// Finds a table's best placement by timing the real launch with each.
+#pragma once
+
+#include <cstddef>
+#include <onchip/candidates.cuh>
+#include <onchip/detail/capture.cuh>
+#include <onchip/detail/stopwatch.cuh>
+#include <onchip/error.cuh>
+#include <onchip/table.cuh>
+#include <onchip/tune_report.cuh>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace onchip {
+namespace detail {
+
+struct no_reset {
+  void operator()() const {}
+};
+
+/// The part of `tune` that does not depend on the kernel. `time(i, calls)` returns the seconds that
+/// so many calls of candidate `i` take.
+template <class Time>
+void race(std::vector<tune_result>& results, bool may_batch, const Time& time) {
+  // Events add about 3 us to a timing, which a batch of 300 us brings down to 1%.
+  constexpr double batch_seconds = 300e-6;
+  constexpr int max_batch = 64;
+  constexpr int min_rounds = 3;
+  constexpr int settled_rounds = 7;
+  constexpr int max_rounds = 51;
+  constexpr double max_seconds = 1;
+
+  struct runner {
+    int batch = 0;  // 0 once it is out of the race
+    samples times;
+  };
+  std::vector<runner> runners(results.size());
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    try {
+      time(i, 1);  // loads the kernel and warms the caches
+      const double calls = may_batch ? batch_seconds / time(i, 1) : 0;
+      runners[i].batch = calls < max_batch ? static_cast<int>(calls) + 1 : max_batch;
+    } catch (const refusal& refused) {
+      results[i].why_not = refused.what();
+    }
+  }
+
+  // The candidates take turns, so that a drifting clock touches all alike.
+  double spent = 0;
+  for (int round = 1; round <= max_rounds; ++round) {
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (runners[i].batch == 0) continue;
+      const double seconds = time(i, runners[i].batch);
+      spent += seconds;
+      runners[i].times.add(seconds / runners[i].batch);
+      results[i].seconds = runners[i].times.median();
+      results[i].spread = runners[i].times.spread();
+    }
+    if (round < min_rounds) continue;
+    const std::size_t leader = winner(results);
+    bool noisy = false;
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (runners[i].batch == 0) continue;
+      if (results[i].seconds > 2 * results[leader].seconds) runners[i].batch = 0;
+      noisy |= runners[i].batch != 0 && results[i].spread > tie_margin / 3;
+    }
+    if (spent > max_seconds || (round >= settled_rounds && !noisy)) break;
+  }
+}
+
+}  // namespace detail
+
+/// Times `run(table.in<Place>())` for each candidate; `run` must enqueue its work on `stream`. A
+/// candidate that meets a `refusal` is reported and left out. Blocks, and cannot be captured.
+///
+/// `run` is called many times. If it works in place, give a `reset` that restores its input on
+/// `stream`. That is called, untimed, before each run and once more at the end.
+template <class Table, class... Places, class Run, class Reset = detail::no_reset>
+[[nodiscard]] tune_report tune(const candidates<Table, Places...>& choices, cudaStream_t stream,
+                               Run&& run, Reset&& reset = {}) {
+  if (detail::capture_id(stream) != 0) {
+    throw error(cudaErrorStreamCaptureUnsupported,
+                "tune waits for its timings, so it cannot be captured. Tune first, then capture "
+                "visit with the report's best()");
+  }
+  std::vector<tune_result> results{{Places::name, Places::rank, 0, 0, {}}...};
+  const detail::stopwatch watch(stream);
+  constexpr bool may_batch = std::is_same_v<std::decay_t<Reset>, detail::no_reset>;
+  detail::race(results, may_batch, [&](std::size_t candidate, int calls) {
+    reset();
+    return watch.seconds([&] {
+      for (int call = 0; call < calls; ++call) choices.visit(results[candidate].name, run);
+    });
+  });
+  reset();
+  return tune_report(std::move(results));
+}
+
+/// The same for a table or a view, with its default candidates.
+template <class Table, class Run, class Reset = detail::no_reset,
+          class = decltype(std::declval<const Table&>().default_candidates())>
+[[nodiscard]] tune_report tune(const Table& table, cudaStream_t stream, Run&& run,
+                               Reset&& reset = {}) {
+  return onchip::tune(table.default_candidates(), stream, run, reset);
+}
+
+}  // namespace onchip
