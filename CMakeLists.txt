@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+project(onchip VERSION 0.1.0 DESCRIPTION "Keeps a CUDA kernel's hot data on the chip" LANGUAGES CXX)
+
+include(GNUInstallDirs)
+
+option(ONCHIP_BUILD_TOOL "Build the onchip command" ${PROJECT_IS_TOP_LEVEL})
+option(ONCHIP_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+option(ONCHIP_WARNINGS_AS_ERRORS "Fail on warnings in onchip's own programs" OFF)
+
+add_library(onchip INTERFACE)
+add_library(onchip::onchip ALIAS onchip)
+target_include_directories(onchip INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(onchip INTERFACE cxx_std_17 cuda_std_17)
+
+if(ONCHIP_BUILD_TOOL)
+  include(cmake/toolchain.cmake)
+  add_subdirectory(cli)
+
+  if(PROJECT_IS_TOP_LEVEL)
+    option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+    if(BUILD_TESTING)
+      if(NOT ONCHIP_HAS_CUDA)
+        message(FATAL_ERROR "The tests need nvcc 12.6 or later. Run ./test, which installs it, "
+                            "or configure with -DBUILD_TESTING=OFF.")
+      endif()
+      enable_testing()
+      add_subdirectory(examples)
+      add_subdirectory(benchmarks)
+      add_subdirectory(tests)
+    endif()
+  endif()
+endif()
+
+if(ONCHIP_INSTALL)
+  include(cmake/install.cmake)
+endif()

@@ -1,0 +1,30 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt 8.1 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# The rates are compiled in, so that an installed tool needs no other file.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS advise/h100.json)
+file(READ advise/h100.json h100_json)
+file(CONFIGURE OUTPUT h100_json.hpp @ONLY CONTENT
+  "#pragma once\ninline constexpr const char* h100_json = R\"json(@h100_json@)json\";\n")
+
+add_library(onchip_cli STATIC
+  advise/advise.cpp
+  advise/estimate.cpp
+  advise/json_report.cpp
+  advise/npy.cpp
+  advise/npy_header.cpp
+  advise/patterns.cpp
+  advise/survey.cpp
+  advise/text_report.cpp
+  advise/verdict.cpp
+  $<IF:$<BOOL:${ONCHIP_HAS_CUDA}>,measure/measure.cu,measure/without_cuda.cpp>)
+target_include_directories(onchip_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(onchip_cli PUBLIC onchip::onchip fmt::fmt-header-only nlohmann_json::nlohmann_json)
+
+add_executable(onchip_tool main.cpp)
+set_target_properties(onchip_tool PROPERTIES OUTPUT_NAME onchip)
+target_compile_definitions(onchip_tool PRIVATE ONCHIP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(onchip_tool PRIVATE onchip_cli CLI11::CLI11)
+# Parsing a dozen arguments needs no speed, and optimising CLI11 doubles the time to build the tool.
+target_compile_options(onchip_tool PRIVATE -O0)

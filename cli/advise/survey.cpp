@@ -1,0 +1,101 @@
+#include "advise/survey.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace onchip::cli {
+namespace {
+
+constexpr unsigned warp_size = 32;
+constexpr unsigned sector_bytes = 32;
+constexpr unsigned line_bytes = detail::bank_count * detail::bank_bytes;
+
+/// Calls `use` once for each distinct value of `address / unit`.
+template <class Use>
+void for_each_distinct(std::span<const std::uint32_t> sorted, unsigned unit, Use use) {
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    if (i == 0 || sorted[i] / unit != sorted[i - 1] / unit) use(sorted[i] / unit);
+  }
+}
+
+unsigned count_distinct(std::span<const std::uint32_t> sorted, unsigned unit) {
+  unsigned count = 0;
+  for_each_distinct(sorted, unit, [&](std::uint32_t) { ++count; });
+  return count;
+}
+
+/// The longest queue at a bank. Lanes that read the same word share a place in it.
+unsigned count_passes(std::span<const std::uint32_t> sorted, unsigned slot_bytes) {
+  std::array<unsigned, detail::bank_count> queues{};
+  for_each_distinct(sorted, slot_bytes,
+                    [&](std::uint32_t slot) { ++queues[slot % (line_bytes / slot_bytes)]; });
+  return std::ranges::max(queues);
+}
+
+}  // namespace
+
+survey::survey(table_shape table) : table_(table), touched_(table.bytes() / sector_bytes + 1) {}
+
+void survey::add(std::span<const std::uint32_t> indices) {
+  for (const std::uint32_t index : indices) {
+    warp_.push_back(index);
+    ++totals_.count;
+    if (warp_.size() < warp_size) continue;
+    sample_warp();
+    count_warp();
+    warp_.clear();
+  }
+}
+
+void survey::count_warp() {
+  std::array<std::uint32_t, warp_size> addresses{};
+  std::ranges::transform(warp_, addresses.begin(),
+                         [&](std::uint32_t index) { return index * table_.entry_bytes; });
+  const unsigned slot_bytes = table_.replicas().slot_bytes();
+  const unsigned lanes = line_bytes / slot_bytes;
+  for (unsigned first = 0; first < warp_size; first += lanes) {
+    const auto part = std::span(addresses).subspan(first, lanes);
+    std::sort(part.begin(), part.end());
+    totals_.split_passes += count_passes(part, slot_bytes);
+  }
+  if (lanes < warp_size) std::ranges::sort(addresses);
+  totals_.distinct += count_distinct(addresses, 1);
+  totals_.passes += count_passes(addresses, slot_bytes);
+  totals_.lines += count_distinct(addresses, line_bytes);
+  for_each_distinct(addresses, sector_bytes, [&](std::uint32_t sector) {
+    ++totals_.sectors;
+    if (!touched_[sector]) totals_.touched_bytes += sector_bytes;
+    touched_[sector] = true;
+  });
+}
+
+// Reservoir sampling, by runs of warps so that neighbours still share cache lines.
+void survey::sample_warp() {
+  if (sample_.size() < max_sample) {
+    sample_.insert(sample_.end(), warp_.begin(), warp_.end());
+    return;
+  }
+  constexpr std::uint64_t run = std::uint64_t{16} * warp_size;
+  const std::uint64_t first = totals_.count - warp_size;
+  if (first % run == 0) run_slot_ = random_() % (first / run + 1) * run;
+  if (run_slot_ < max_sample) std::ranges::copy(warp_, &sample_[run_slot_ + first % run]);
+}
+
+index_counts survey::counts() const {
+  const std::uint64_t warps = totals_.count / warp_size;
+  if (warps == 0) {
+    throw std::runtime_error(
+        fmt::format("{} indices are too few, since a warp reads 32", totals_.count));
+  }
+  index_counts means = totals_;
+  for (double* total :
+       {&means.distinct, &means.passes, &means.split_passes, &means.sectors, &means.lines}) {
+    *total /= static_cast<double>(warps);
+  }
+  return means;
+}
+
+}  // namespace onchip::cli

@@ -1,0 +1,16 @@
+# The headers, the CMake package and, if it is built, the tool.
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/onchip)
+
+install(DIRECTORY include/onchip TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(TARGETS onchip EXPORT onchip)
+install(EXPORT onchip NAMESPACE onchip:: FILE onchip-config.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(onchip-config-version.cmake
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES ${PROJECT_BINARY_DIR}/onchip-config-version.cmake DESTINATION ${package_dir})
+
+if(ONCHIP_BUILD_TOOL)
+  install(TARGETS onchip_tool)
+endif()
