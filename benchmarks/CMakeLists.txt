@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(onchip-benchmarks main.cpp advice.cpp aes128.cu compile_time.cpp host_costs.cu)
+target_link_libraries(onchip-benchmarks PRIVATE onchip_cli onchip_example_headers CLI11::CLI11)
+target_compile_definitions(onchip-benchmarks PRIVATE
+  ONCHIP_NVCC="${CMAKE_CUDA_COMPILER}"
+  ONCHIP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  ONCHIP_SCRATCH_OBJECT="${CMAKE_CURRENT_BINARY_DIR}/compile_time.o")
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0) # it times nothing itself
+
+# Only so that the linter and the warnings see them.
+add_library(onchip_compile_samples OBJECT EXCLUDE_FROM_ALL compile/span.cu compile/tune.cu)
+target_link_libraries(onchip_compile_samples PRIVATE onchip::onchip)

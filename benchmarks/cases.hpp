@@ -1,0 +1,32 @@
+// The benchmark cases. Each checks its result, then times it beside its baselines.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace onchip::benchmarks {
+
+/// The median time of one variant. All variants of a case do the same work.
+struct timing {
+  std::string variant;
+  double seconds;
+};
+
+struct benchmark {
+  std::string name;
+  std::function<std::vector<timing>()> run;
+  bool needs_gpu = true;
+};
+
+std::string gpu_name();
+
+std::vector<timing> aes128();
+std::vector<timing> launch_rate();
+std::vector<timing> upload(unsigned bytes);
+std::vector<timing> compile_time();
+
+/// One case for each pattern or file and each size of table that holds its indices.
+std::vector<benchmark> advice_cases(const std::vector<std::string>& files);
+
+}  // namespace onchip::benchmarks

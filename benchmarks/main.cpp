@@ -1,0 +1,87 @@
+// Runs the benchmark cases, prints a table and writes the times as JSON.
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <fstream>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "cases.hpp"
+#include "measure/measure.hpp"
+
+namespace onchip::benchmarks {
+namespace {
+
+std::vector<benchmark> select(const std::vector<std::string>& prefixes,
+                              const std::vector<std::string>& files) {
+  std::vector<benchmark> all{{"aes128", aes128},
+                             {"launch", launch_rate},
+                             {"upload-1k", [] { return upload(1U << 10); }},
+                             {"upload-1m", [] { return upload(1U << 20); }},
+                             {"compile", compile_time, false}};
+  std::ranges::move(advice_cases(files), std::back_inserter(all));
+  for (const std::string& prefix : prefixes) {
+    if (std::ranges::none_of(all, [&](const auto& one) { return one.name.starts_with(prefix); })) {
+      throw std::runtime_error(fmt::format("no case starts with {:?}", prefix));
+    }
+  }
+  std::erase_if(all, [&](const benchmark& one) {
+    const auto selects = [&](const std::string& prefix) { return one.name.starts_with(prefix); };
+    return !prefixes.empty() && std::ranges::none_of(prefixes, selects);
+  });
+  return all;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Times onchip beside its baselines.", "onchip-benchmarks");
+  std::vector<std::string> prefixes;
+  std::vector<std::string> files;
+  std::string json_file;
+  app.add_option("CASE", prefixes, "Run only the cases that start with this");
+  app.add_option("--json", json_file, "Write the times to this file");
+  app.add_option("--indices", files, "A .npy file for the advise cases; may be repeated")
+      ->allow_extra_args(false);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& problem) {
+    return app.exit(problem) == 0 ? 0 : 2;
+  }
+
+  const std::vector<benchmark> cases = select(prefixes, files);
+  const std::string no_gpu = cli::why_no_gpu();
+  if (!no_gpu.empty() && std::ranges::any_of(cases, &benchmark::needs_gpu)) {
+    throw std::runtime_error(fmt::format("all cases but compile need a GPU ({})", no_gpu));
+  }
+
+  const std::string device = no_gpu.empty() ? gpu_name() : "none";
+  nlohmann::ordered_json results = nlohmann::ordered_json::array();
+  fmt::print("{}\n{:<28}{:<14}{:>14}{:>12}\n", device, "case", "variant", "time (us)", "vs onchip");
+  for (const benchmark& one : cases) {
+    const std::vector<timing> times = one.run();
+    const double ours = std::ranges::find(times, "onchip", &timing::variant)->seconds;
+    for (const auto& [variant, seconds] : times) {
+      fmt::print("{:<28}{:<14}{:>14.2f}{:>12.3f}\n", one.name, variant, seconds * 1e6,
+                 seconds / ours);
+      results.push_back({{"case", one.name}, {"variant", variant}, {"seconds", seconds}});
+    }
+  }
+  const nlohmann::ordered_json report{{"device", device}, {"results", results}};
+  if (!json_file.empty() && !(std::ofstream(json_file) << report.dump(2) << '\n' << std::flush)) {
+    throw std::runtime_error(fmt::format("cannot write {:?}", json_file));
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace onchip::benchmarks
+
+int main(int argc, char** argv) {
+  try {
+    return onchip::benchmarks::run(argc, argv);
+  } catch (const std::exception& problem) {
+    std::cerr << "onchip-benchmarks: " << problem.what() << '\n';
+    return 2;
+  }
+}

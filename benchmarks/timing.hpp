@@ -1,0 +1,43 @@
+// Medians of variants that take turns, so that a drifting clock touches all alike.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cases.hpp"
+
+namespace onchip::benchmarks {
+
+struct contender {
+  std::string variant;
+  std::function<double()> seconds;  ///< does the work once
+};
+
+/// One more round comes first, as a warm-up.
+inline std::vector<timing> medians(const std::vector<contender>& contenders, unsigned rounds) {
+  std::vector<std::vector<double>> times(contenders.size());
+  for (unsigned round = 0; round <= rounds; ++round) {
+    for (std::size_t i = 0; i < contenders.size(); ++i) {
+      const double seconds = contenders[i].seconds();
+      if (round > 0) times[i].push_back(seconds);
+    }
+  }
+  std::vector<timing> result;
+  for (std::size_t i = 0; i < contenders.size(); ++i) {
+    std::sort(times[i].begin(), times[i].end());
+    result.push_back({contenders[i].variant, times[i][rounds / 2]});
+  }
+  return result;
+}
+
+template <class Work>
+double host_seconds(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace onchip::benchmarks

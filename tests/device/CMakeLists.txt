@@ -1,0 +1,31 @@
+set(portable_tests
+  alignment_test.cu
+  another_file.cu
+  bounds_test.cu
+  budget_test.cu
+  entries_test.cu
+  graph_test.cu
+  launch_test.cu
+  staging_test.cu
+  table_test.cu
+  tune_test.cu)
+
+add_library(onchip_test_support INTERFACE)
+target_include_directories(onchip_test_support INTERFACE .)
+target_link_libraries(onchip_test_support INTERFACE
+  onchip::onchip onchip_example_headers GTest::gmock)
+
+add_library(alignment_debug OBJECT alignment_test.cu)
+target_compile_options(alignment_debug PRIVATE -G)
+add_library(alignment_relocatable OBJECT alignment_test.cu)
+set_target_properties(alignment_relocatable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+foreach(variant alignment_debug alignment_relocatable)
+  target_compile_definitions(${variant} PRIVATE ONCHIP_SUITE=${variant})
+  target_link_libraries(${variant} PRIVATE onchip_test_support)
+endforeach()
+
+add_executable(device_tests ${portable_tests} coexistence_test.cu)
+set_target_properties(device_tests PROPERTIES CUDA_RESOLVE_DEVICE_SYMBOLS ON)
+target_link_libraries(device_tests PRIVATE
+  alignment_debug alignment_relocatable onchip_test_support GTest::gtest_main)
+gtest_discover_tests(device_tests TEST_PREFIX gpu. NO_PRETTY_TYPES PROPERTIES LABELS gpu)

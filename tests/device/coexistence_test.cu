@@ -1,0 +1,82 @@
+// onchip beside the user's own `extern __shared__` array and `<<<>>>`.
+#include "support.cuh"
+
+namespace {
+
+using coexistence = gpu_test;
+
+constexpr unsigned own_floats = 250;  // 1,000 bytes
+
+struct beside_own_array {
+  template <class Table, class Carved>
+  __device__ void operator()(Table table, Carved carved, unsigned* out) const {
+    extern __shared__ float smem[];
+    const auto [shorts, doubles, lines] = carved;
+    const unsigned me = threadIdx.x;
+    smem[me] = 1;
+    shorts[me] = 20;
+    doubles[me] = 300;
+    lines[me].w = 4000;
+    __syncthreads();
+    const unsigned other = own_floats - 1 - me;
+    out[other] =
+        table[other] + lines[other].w +
+        static_cast<unsigned>(smem[other] + static_cast<float>(shorts[other]) + doubles[other]);
+  }
+};
+
+using three_arrays = onchip::layout<short, double, uint4>;
+
+template <class Placed>
+__global__ void own_kernel(const __grid_constant__ Placed placed, three_arrays arrays,
+                           unsigned* out) {
+  constexpr unsigned own_bytes = own_floats * sizeof(float);
+  beside_own_array{}(placed.load(own_bytes),
+                     arrays.carve(static_cast<unsigned>(placed.shared_bytes(own_bytes))), out);
+}
+
+TEST_F(coexistence, a_table_and_a_layout_leave_the_users_bytes_alone) {
+  const std::vector<unsigned> values = random_words(own_floats, 1);
+  std::vector<unsigned> expected = values;
+  for (unsigned& sum : expected) sum += 4321;
+  const onchip::table<unsigned, own_floats> table(values, stream);
+  const three_arrays arrays{onchip::array<short>(own_floats), onchip::array<double>(own_floats),
+                            onchip::array<uint4>(own_floats)};
+  for_every_place([&](auto where) {
+    const auto placed = table.in<decltype(where)>();
+    const device_array<unsigned> out(own_floats);
+    onchip::launch({1, own_floats, stream, 1000}, beside_own_array{}, placed, arrays, out.data());
+    EXPECT_EQ(out.read(), expected);
+
+    out.poison();
+    own_kernel<<<1, own_floats, arrays.bytes(placed.shared_bytes(1000)), stream>>>(placed, arrays,
+                                                                                   out.data());
+    EXPECT_EQ(out.read(), expected);
+  });
+}
+
+struct alignas(256) page {
+  unsigned first;
+};
+
+__global__ void carves_an_aligned_type(onchip::layout<page> arrays, unsigned* out) {
+  const auto [pages] = arrays.carve();
+  pages[0].first = 1;
+  __syncthreads();
+  *out = pages[threadIdx.x].first;
+}
+
+__global__ void bystander(float* out) {
+  __shared__ volatile float fixed[4];
+  extern __shared__ float smem[];
+  fixed[threadIdx.x] = smem[threadIdx.x] = 1;
+  __syncthreads();
+  *out = fixed[0] + smem[0];
+}
+
+TEST_F(coexistence, an_aligned_array_does_not_pad_the_other_kernels_of_its_file) {
+  EXPECT_EQ(onchip::budget(carves_an_aligned_type).static_bytes(), 0);
+  EXPECT_EQ(onchip::budget(bystander).static_bytes(), 16);
+}
+
+}  // namespace
