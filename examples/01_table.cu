@@ -11,7 +11,7 @@ __host__ __device__ float walk(const Table& table, unsigned seed) {
   float sum = 0;
   for (int step = 0; step < 256; ++step) {
     seed = seed * 1664525 + 1013904223;
-    sum += table[static_cast<unsigned>(seed * 100ULL >> 32)];
+    sum += table[(seed >> 16) * 100 >> 16];
   }
   return sum;
 }

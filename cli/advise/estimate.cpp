@@ -40,31 +40,36 @@ class model {
   [[nodiscard]] double warp_seconds(placement place) const {
     const double pass = 1 / figure("shared", "passes_per_second");
     const double words = std::max(table_.entry_bytes, 4U) / 4.0;
+    const double double_words = std::max(table_.entry_bytes, 8U) / 8.0;
     const double from_l2 =
         misses("global") * counts_.sectors / figure("global", "missed_sectors_per_second");
     switch (place) {
       case placement::shared: return counts_.split_passes * pass;
       case placement::replicated:
-        return table_.replicas().packed() ? 1 / figure("replicated", "packed_warps_per_second")
-                                          : words * pass;
+        return packed(place) ? 1 / figure("packed", "warps_per_second") : words * pass;
       case placement::global:  // L1 is the same memory as shared, with the same banks
-        return std::max({1 / figure("global", "warps_per_second"), counts_.split_passes * pass,
-                         counts_.lines / figure("global", "lines_per_second"), from_l2});
+        return std::max({1 / figure("global", "warps_per_second"),
+                         std::max({words, counts_.split_passes, counts_.tag_passes}) * pass,
+                         from_l2});
       case placement::texture:
-        return std::max({1 / figure("texture", "warps_per_second"),
+        return std::max({double_words / figure("texture", "warps_per_second"),
                          counts_.sectors / figure("texture", "sectors_per_second"), from_l2});
       case placement::param:
       case placement::constant: break;
     }
     return std::max(
-        counts_.distinct * words / figure("constant", "words_per_second"),
+        counts_.distinct * double_words / figure("constant", "reads_per_second"),
         misses("constant") * counts_.lines / figure("constant", "missed_lines_per_second"));
   }
 
   [[nodiscard]] double staging_seconds(placement place) const {
-    return figure(name_of(place), "staging_seconds") +
-           static_cast<double>(table_.bytes_in(place)) /
-               figure(name_of(place), "staged_bytes_per_second");
+    const char* const layout = packed(place) ? "packed" : name_of(place);
+    return figure(layout, "staging_seconds") +
+           static_cast<double>(table_.bytes_in(place)) / figure(layout, "staged_bytes_per_second");
+  }
+
+  [[nodiscard]] bool packed(placement place) const {
+    return place == placement::replicated && table_.replicas().packed();
   }
 
   nlohmann::json gpu_ = nlohmann::json::parse(h100_json);

@@ -12,6 +12,7 @@ namespace {
 constexpr unsigned warp_size = 32;
 constexpr unsigned sector_bytes = 32;
 constexpr unsigned line_bytes = detail::bank_count * detail::bank_bytes;
+constexpr unsigned tag_banks = 4;  // of L1; fits global rates from 16 to 1,024 lines within 3%
 
 /// Calls `use` once for each distinct value of `address / unit`.
 template <class Use>
@@ -27,12 +28,20 @@ unsigned count_distinct(std::span<const std::uint32_t> sorted, unsigned unit) {
   return count;
 }
 
-/// The longest queue at a bank. Lanes that read the same word share a place in it.
-unsigned count_passes(std::span<const std::uint32_t> sorted, unsigned slot_bytes) {
+/// The longest queue at any of `banks` banks, which take turns every `unit` bytes. Lanes that read
+/// the same unit share a place in it.
+unsigned longest_queue(std::span<const std::uint32_t> sorted, unsigned unit, unsigned banks) {
   std::array<unsigned, detail::bank_count> queues{};
-  for_each_distinct(sorted, slot_bytes,
-                    [&](std::uint32_t slot) { ++queues[slot % (line_bytes / slot_bytes)]; });
+  for_each_distinct(sorted, unit, [&](std::uint32_t which) { ++queues[which % banks]; });
   return std::ranges::max(queues);
+}
+
+/// Whether every lane reads what the lane `distance` from it reads.
+bool paired(std::span<const std::uint32_t> warp, unsigned distance) {
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    if (warp[lane] != warp[lane ^ distance]) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -55,16 +64,20 @@ void survey::count_warp() {
   std::ranges::transform(warp_, addresses.begin(),
                          [&](std::uint32_t index) { return index * table_.entry_bytes; });
   const unsigned slot_bytes = table_.replicas().slot_bytes();
-  const unsigned lanes = line_bytes / slot_bytes;
+  const unsigned slots = line_bytes / slot_bytes;
+  // Wide entries go by half or quarter warps, and by twice as many lanes if those read in pairs.
+  const unsigned lanes =
+      slots < warp_size && (paired(warp_, 1) || paired(warp_, 2)) ? 2 * slots : slots;
   for (unsigned first = 0; first < warp_size; first += lanes) {
     const auto part = std::span(addresses).subspan(first, lanes);
     std::sort(part.begin(), part.end());
-    totals_.split_passes += count_passes(part, slot_bytes);
+    totals_.split_passes += longest_queue(part, slot_bytes, slots);
   }
   if (lanes < warp_size) std::ranges::sort(addresses);
   totals_.distinct += count_distinct(addresses, 1);
-  totals_.passes += count_passes(addresses, slot_bytes);
+  totals_.passes += longest_queue(addresses, slot_bytes, slots);
   totals_.lines += count_distinct(addresses, line_bytes);
+  totals_.tag_passes += longest_queue(addresses, line_bytes, tag_banks);
   for_each_distinct(addresses, sector_bytes, [&](std::uint32_t sector) {
     ++totals_.sectors;
     if (!touched_[sector]) totals_.touched_bytes += sector_bytes;
@@ -91,8 +104,8 @@ index_counts survey::counts() const {
         fmt::format("{} indices are too few, since a warp reads 32", totals_.count));
   }
   index_counts means = totals_;
-  for (double* total :
-       {&means.distinct, &means.passes, &means.split_passes, &means.sectors, &means.lines}) {
+  for (double* total : {&means.distinct, &means.passes, &means.split_passes, &means.sectors,
+                        &means.lines, &means.tag_passes}) {
     *total /= static_cast<double>(warps);
   }
   return means;

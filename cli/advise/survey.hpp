@@ -18,6 +18,7 @@ struct index_counts {
   double split_passes = 0;  ///< the same when wide entries go by half or quarter warps, as they do
   double sectors = 0;       ///< of 32 bytes
   double lines = 0;         ///< of 128 bytes
+  double tag_passes = 0;    ///< of L1, which looks up one line in each of its tag banks in a pass
   std::uint64_t touched_bytes = 0;  ///< all the sectors that any warp reads
 };
 

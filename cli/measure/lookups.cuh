@@ -14,29 +14,47 @@ __host__ __device__ inline unsigned digest(uint4 entry) {
   return entry.x + entry.y + entry.z + entry.w;
 }
 
-/// Streaming the indices from memory would time the memory, not the table. So a warp takes a run
-/// of them into registers and looks them all up `rounds` times. Lanes keep their neighbours.
+inline constexpr unsigned block_threads = 1024;
+
+/// Streaming the indices from memory would time the memory, not the table. So a block takes a
+/// stretch of them into registers, a run for each warp, and looks them all up `rounds` times. Lanes
+/// keep their neighbours.
 struct workload {
   static constexpr unsigned run_length = 16;  // warps of indices in a run
 
   const unsigned* indices;
-  unsigned* sums;  // one for each lane of each run
-  unsigned warps;  // of indices; runs wrap around them
-  unsigned runs;
+  unsigned* sums;  // one for each thread of each stretch
+  unsigned warps;  // of indices; stretches wrap around them
+  unsigned stretches;
   unsigned rounds;
   unsigned zero;  // which the compiler cannot know, so it cannot hoist a lookup out of the rounds
 
-  [[nodiscard]] __host__ __device__ unsigned position(unsigned lane_of_runs, unsigned k) const {
-    return (lane_of_runs / 32 * run_length + k) % warps * 32 + lane_of_runs % 32;
+  /// Stretches start a golden ratio apart, so that each SM gets its share of the easy and the hard
+  /// parts of the stream. Otherwise the time is that of the hardest part.
+  [[nodiscard]] __host__ __device__ unsigned position(unsigned id, unsigned k) const {
+    const unsigned fraction = id / block_threads * 0x9e3779b9U;
+    const auto first = static_cast<unsigned>(std::uint64_t{fraction} * warps >> 32);
+    return (first + id % block_threads / 32 * run_length + k) % warps * 32 + id % 32;
   }
 };
 
+template <class Table>
+__device__ auto read(Table table, unsigned index, unsigned zero) {
+  return table[index + zero];
+}
+
+/// The compiler folds `zero` into a shared address by itself, but not into a 64-bit one.
+template <class T>
+__device__ T read(const T* in_global_memory, unsigned index, unsigned zero) {
+  return table_ref<T, dynamic_extent, place::global>(in_global_memory + zero, ~0U, 0)[index];
+}
+
 struct look_up {
-  static constexpr int max_threads_per_block = 1024;
+  static constexpr int max_threads_per_block = block_threads;
 
   template <class Table>
   __device__ void operator()(Table table, workload work) const {
-    for (unsigned id = blockIdx.x * blockDim.x + threadIdx.x; id < work.runs * 32;
+    for (unsigned id = blockIdx.x * blockDim.x + threadIdx.x; id < work.stretches * block_threads;
          id += gridDim.x * blockDim.x) {
       unsigned held[workload::run_length];
 #pragma unroll
@@ -47,10 +65,18 @@ struct look_up {
 #pragma unroll 1
       for (unsigned round = 0; round < work.rounds; ++round) {
 #pragma unroll
-        for (const unsigned index : held) sum += digest(table[index + round * work.zero]);
+        for (const unsigned index : held) sum += digest(read(table, index, round * work.zero));
       }
       work.sums[id] = sum;
     }
+  }
+};
+
+/// Leaves nothing to time but what comes before a functor.
+struct only_stage {
+  template <class Table>
+  __device__ void operator()(Table table, unsigned* never) const {
+    if (never != nullptr) *never = digest(table[*never]);
   }
 };
 

@@ -12,7 +12,6 @@ namespace onchip::cli {
 namespace {
 
 constexpr cudaStream_t stream = nullptr;
-constexpr int threads = look_up::max_threads_per_block;
 
 template <class T>
 std::vector<T> random_entries(unsigned count) {
@@ -31,51 +30,45 @@ class bench {
       : indices_(indices),
         on_device_(indices, stream),
         sm_count_(static_cast<unsigned>(limits.sm_count)),
-        runs_(whole_waves(limits)),
-        sums_(std::size_t{runs_} * 32 * sizeof(unsigned), stream, {}) {}
+        wave_(static_cast<unsigned>(limits.max_threads_per_sm) / block_threads * sm_count_),
+        sums_(std::size_t{waves} * wave_ * block_threads * sizeof(unsigned), stream, {}) {}
 
   template <class T, class Table>
-  double lookups_per_second(const Table& table, const std::vector<T>& entries) const {
-    const auto run = [&](unsigned rounds) {
-      launch({one_wave, threads, stream}, look_up{}, table, work(runs_, rounds));
+  [[nodiscard]] double lookups_per_second(const Table& table, const std::vector<T>& entries) const {
+    const auto run = [&](const workload& load) {
+      launch({one_wave, block_threads, stream}, look_up{}, table, load);
     };
     check(run, entries);
-    // Long enough that launching, staging and fetching the indices take under 1%.
-    constexpr double target_seconds = 4e-3;
-    constexpr unsigned trial_rounds = 8;
-    const double trial = watch_.seconds([&] { run(trial_rounds); });
-    const auto rounds =
-        std::max(trial_rounds, static_cast<unsigned>(target_seconds / trial * trial_rounds));
-    const double lookups = 32.0 * runs_ * workload::run_length * rounds;
-    return lookups / median_seconds([&] { run(rounds); });
+    // Long enough that launching, staging and fetching the indices take about 1%.
+    constexpr double least_seconds = 8e-3;
+    workload load = work(waves * wave_, 1);
+    while (watch_.seconds([&] { run(load); }) < least_seconds) load.rounds *= 2;
+    const double lookups =
+        1.0 * load.stretches * block_threads * workload::run_length * load.rounds;
+    return lookups / median_seconds([&] { run(load); });
   }
 
   /// What a block that only stages costs its SM, over a block that does nothing at all.
-  template <class Staged, class Unstaged>
-  double staging_seconds(const Staged& staged, const Unstaged& unstaged) const {
+  template <class Staged>
+  [[nodiscard]] double staging_seconds(const Staged& staged) const {
     constexpr unsigned blocks_per_sm = 256;
     const auto idle = [&](const auto& table) {
       return median_seconds([&] {
-        launch({sm_count_ * blocks_per_sm, threads, stream}, look_up{}, table, work(0, 0));
+        launch({sm_count_ * blocks_per_sm, block_threads, stream}, only_stage{}, table,
+               static_cast<unsigned*>(nullptr));
       });
     };
-    return std::max(idle(staged) - idle(unstaged), 0.0) / blocks_per_sm;
+    return std::max(idle(staged) - idle(on_device_.in<place::global>()), 0.0) / blocks_per_sm;
   }
 
  private:
-  /// Enough runs to cover the indices, and the same number for every warp of a wave.
-  [[nodiscard]] unsigned whole_waves(const device& limits) const {
-    const auto blocks = static_cast<unsigned>(limits.max_threads_per_sm / threads) * sm_count_;
-    const unsigned runs = blocks * threads / 32;
-    const unsigned covered = runs * workload::run_length * 32;
-    return (on_device_.size() + covered - 1) / covered * runs;
-  }
+  static constexpr unsigned waves = 16;
 
-  [[nodiscard]] workload work(unsigned runs, unsigned rounds) const {
+  [[nodiscard]] workload work(unsigned stretches, unsigned rounds) const {
     return {on_device_.data(),
             static_cast<unsigned*>(sums_.data()),
             on_device_.size() / 32,
-            runs,
+            stretches,
             rounds,
             0};
   }
@@ -89,19 +82,19 @@ class bench {
 
   template <class Run, class T>
   void check(const Run& run, const std::vector<T>& entries) const {
-    constexpr unsigned rounds = 3;
-    detail::check(cudaMemsetAsync(sums_.data(), 0xff, sums_.bytes(), stream), "clear the sums");
-    run(rounds);
-    std::vector<unsigned> sums(std::size_t{runs_} * 32);
-    detail::check(cudaMemcpy(sums.data(), sums_.data(), sums_.bytes(), cudaMemcpyDeviceToHost),
+    const workload load = work(wave_, 3);
+    std::vector<unsigned> sums(std::size_t{load.stretches} * block_threads);
+    const std::size_t bytes = sums.size() * sizeof(unsigned);
+    detail::check(cudaMemsetAsync(load.sums, 0xff, bytes, stream), "clear the sums");
+    run(load);
+    detail::check(cudaMemcpy(sums.data(), load.sums, bytes, cudaMemcpyDeviceToHost),
                   "read the sums");
-    const workload layout = work(runs_, rounds);
     for (unsigned id = 0; id < sums.size(); ++id) {
       unsigned expected = 0;
       for (unsigned k = 0; k < workload::run_length; ++k) {
-        expected += digest(entries[indices_[layout.position(id, k)]]);
+        expected += digest(entries[indices_[load.position(id, k)]]);
       }
-      if (sums[id] != expected * rounds) {
+      if (sums[id] != expected * load.rounds) {
         throw std::runtime_error("the GPU returned a wrong entry, so its times mean nothing");
       }
     }
@@ -110,7 +103,7 @@ class bench {
   const std::vector<std::uint32_t>& indices_;
   table<unsigned> on_device_;
   unsigned sm_count_;
-  unsigned runs_;
+  unsigned wave_;  // the blocks that the GPU holds at once
   detail::buffer sums_;
   detail::stopwatch watch_{stream};
 };
@@ -118,10 +111,8 @@ class bench {
 template <class Place, class T>
 rate measure_staged(const bench& gpu, const std::vector<T>& entries) {
   const table<T> owner(entries, stream);
-  return {Place::rank,
-          {},
-          gpu.lookups_per_second(owner.template in<Place>(), entries),
-          gpu.staging_seconds(owner.template in<Place>(), owner.template in<place::global>())};
+  const auto placed = owner.template in<Place>();
+  return {Place::rank, {}, gpu.lookups_per_second(placed, entries), gpu.staging_seconds(placed)};
 }
 
 template <class T>
@@ -141,7 +132,7 @@ double measure_unstaged(const bench& gpu, const std::vector<T>& entries, placeme
   if (where == placement::texture) {
     return gpu.lookups_per_second(texture_of<T>(owner).ref(), entries);
   }
-  return gpu.lookups_per_second(owner.template in<place::global>(), entries);
+  return gpu.lookups_per_second(owner.data(), entries);
 }
 
 template <class T>

@@ -19,6 +19,7 @@ __device__ __forceinline__ void fill(Word* to, unsigned first, unsigned end, Mak
   constexpr unsigned depth = 4;  // 16 registers at most, so a small kernel still needs only 32
   const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
   unsigned k = first + thread_rank();
+  if (k >= end) return;  // spares the idle warps of a small table the set-up of both loops
 #pragma unroll 1
   for (; k + (depth - 1) * threads < end; k += depth * threads) {
     Word held[depth];
