@@ -4,13 +4,14 @@
 #include <cstddef>
 #include <onchip/detail/hardware.cuh>
 #include <onchip/detail/kernel_cache.cuh>
+#include <onchip/detail/local.hpp>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
 
 namespace onchip {
 namespace detail {
 
-inline cudaFuncAttributes attributes_of(const void* kernel) {
+ONCHIP_LOCAL inline cudaFuncAttributes attributes_of(const void* kernel) {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "query the kernel");
   return attributes;
@@ -23,7 +24,7 @@ class budget {
  public:
   /// For a `__global__` function on the current device.
   template <class... Parameters>
-  explicit budget(void (*kernel)(Parameters...))
+  __forceinline__ explicit budget(void (*kernel)(Parameters...))
       : budget(device::current(),
                detail::attributes_of(reinterpret_cast<const void*>(kernel)).sharedSizeBytes) {}
 
@@ -80,20 +81,22 @@ namespace detail {
 
 /// The limit is only ever set to the most that fits. No thread can then lower it between another
 /// thread's opt-in and launch.
-inline kernel_facts& opt_in(const void* kernel) {
+ONCHIP_LOCAL inline kernel_facts& opt_in(const void* kernel) {
   const cudaFuncAttributes attributes = attributes_of(kernel);
   const auto most = budget(device::current(), attributes.sharedSizeBytes).max_dynamic_bytes();
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              static_cast<int>(most)),
         "raise the kernel's limit of shared memory");
+  cudaFunction_t handle = nullptr;
+  check(cudaGetFuncBySymbol(&handle, kernel), "find the kernel");
   // Only now is there surely a context, and only a success is remembered.
   return kernel_cache::of_this_thread().insert(
-      {kernel, context_id(), static_cast<unsigned>(most),
+      {kernel, context_id(), handle, static_cast<unsigned>(most),
        static_cast<unsigned>(attributes.maxThreadsPerBlock), 0, 0, 0});
 }
 
 /// Makes `kernel` launchable with `dynamic_bytes` in the current context.
-inline kernel_facts& prepare(const void* kernel, std::size_t dynamic_bytes) {
+ONCHIP_LOCAL inline kernel_facts& prepare(const void* kernel, std::size_t dynamic_bytes) {
   kernel_facts* known = kernel_cache::of_this_thread().find(kernel, context_id());
   kernel_facts& facts = known != nullptr ? *known : opt_in(kernel);
   if (dynamic_bytes > facts.max_dynamic_bytes) {
@@ -107,7 +110,7 @@ inline kernel_facts& prepare(const void* kernel, std::size_t dynamic_bytes) {
 /// Lets `kernel` launch with `dynamic_bytes` on the current device, or throws a `refusal` that says
 /// what is left. It is safe from any thread and during capture, and cheap enough for every launch.
 template <class... Parameters>
-void allow_shared(void (*kernel)(Parameters...), std::size_t dynamic_bytes) {
+static void allow_shared(void (*kernel)(Parameters...), std::size_t dynamic_bytes) {
   detail::prepare(reinterpret_cast<const void*>(kernel), dynamic_bytes);
 }
 

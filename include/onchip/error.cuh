@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <onchip/detail/local.hpp>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -48,7 +49,7 @@ std::string text(const Parts&... parts) {
   return message;
 }
 
-inline void check(cudaError_t status, const char* action) {
+ONCHIP_LOCAL inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   // The exception is the report. Left set, the error would be blamed on the user's next launch.
   (void)cudaGetLastError();

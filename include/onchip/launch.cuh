@@ -5,6 +5,7 @@
 #include <onchip/budget.cuh>
 #include <onchip/detail/argument.cuh>
 #include <onchip/detail/hardware.cuh>
+#include <onchip/detail/local.hpp>
 #include <onchip/detail/packer.cuh>
 #include <onchip/detail/prologue.cuh>
 #include <onchip/device.cuh>
@@ -75,9 +76,9 @@ class launch_config {
 namespace detail {
 
 struct launcher {
-  /// Checks the launch against the kernel's limits, opts in, and returns the grid.
-  static dim3 plan(const launch_config& config, const void* kernel, std::size_t shared_bytes) {
-    kernel_facts& facts = prepare(kernel, shared_bytes);
+  /// Checks the block against the kernel's limit, and returns the grid.
+  ONCHIP_LOCAL static dim3 plan(const launch_config& config, kernel_facts& facts,
+                                std::size_t shared_bytes) {
     const auto threads = static_cast<unsigned>(volume(config.block_));
     if (threads > facts.max_threads) {
       throw refusal(
@@ -89,7 +90,7 @@ struct launcher {
     if (!config.one_wave_) return config.grid_;
     if (facts.wave_threads != threads || facts.wave_bytes != shared_bytes) {
       int per_sm = 0;
-      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, kernel,
+      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, facts.kernel,
                                                           static_cast<int>(threads), shared_bytes),
             "size one wave");
       facts.wave_blocks = static_cast<unsigned>(per_sm * device::current().sm_count);
@@ -106,16 +107,17 @@ struct launcher {
     [[maybe_unused]] const bundle<typename argument<Arguments>::parameter...> packed{
         {argument<Arguments>::pack(arguments, shared)}...};
     const auto entry = kernel<Functor, Arguments...>;
-    const dim3 grid = plan(config, reinterpret_cast<const void*>(entry), shared.end());
+    kernel_facts& facts = prepare(reinterpret_cast<const void*>(entry), shared.end());
+    const dim3 grid = plan(config, facts, shared.end());
     if (volume(grid) == 0) return;
     (argument<Arguments>::check_grid(arguments, volume(grid)), ...);
     const addressed_seats<Arguments...> addressed{
         {detail::either<argument<Arguments>::addressed>(packed.template get<Is>(), vacant{})}...};
-    check(
-        detail::enqueue(
-            entry, grid, config.block_, shared.end(), config.stream_, addressed, functor,
-            detail::either<argument<Arguments>::addressed>(vacant{}, packed.template get<Is>())...),
-        "launch the kernel");
+    check(detail::enqueue_known(entry, facts.handle, grid, config.block_, shared.end(),
+                                config.stream_, addressed, functor,
+                                detail::either<argument<Arguments>::addressed>(
+                                    vacant{}, packed.template get<Is>())...),
+          "launch the kernel");
   }
 };
 

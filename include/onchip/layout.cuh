@@ -21,17 +21,13 @@ class array {
 
  public:
   template <class Integer, cuda::std::enable_if_t<cuda::std::is_integral_v<Integer>, int> = 0>
-  __host__ __device__ constexpr explicit array(Integer size)
-#ifdef __CUDA_ARCH__
-      : size_(static_cast<unsigned>(size)){}
-#else
-      : size_(detail::checked_size(size, 0, 0x7fffffff, "the size of an array")) {
-  }
+  __host__ __device__ constexpr explicit array(Integer size) : size_(static_cast<unsigned>(size)) {
+#ifndef __CUDA_ARCH__
+    detail::checked_size(size, 0, 0x7fffffff, "the size of an array");
 #endif
-
-        [[nodiscard]] __host__ __device__ constexpr unsigned size() const {
-    return size_;
   }
+
+  [[nodiscard]] __host__ __device__ constexpr unsigned size() const { return size_; }
 
  private:
   unsigned size_;

@@ -44,19 +44,44 @@ __device__ void fail(const Char* message) {
 
 #ifndef __CUDACC_RTC__
 
-template <class... Parameters>
-cudaError_t enqueue(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
-                    cudaStream_t stream, const Parameters&... arguments) {
-  const void* addresses[] = {&arguments..., nullptr};
-  return cudaLaunchKernel(kernel, grid, block, const_cast<void**>(addresses), shared_bytes, stream);
-}
-
 /// Goes through the runtime, so that users need not link libcuda. Null where there is no driver.
 template <class Function>
 Function* driver_function(const char* name) {
   void* address = nullptr;
-  (void)cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault);
+  (void)cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableLegacyStream);
   return reinterpret_cast<Function*>(address);
+}
+
+/// What `<<<>>>` does.
+template <class... Parameters>
+static cudaError_t enqueue(void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                           std::size_t shared_bytes, cudaStream_t stream,
+                           const Parameters&... arguments) {
+  const void* addresses[] = {&arguments..., nullptr};
+  return cudaLaunchKernel(kernel, grid, block, const_cast<void**>(addresses), shared_bytes, stream);
+}
+
+/// The same for a kernel whose `handle` in the current context is known. Handing that straight to
+/// the driver takes the host an eighth less time.
+template <class... Parameters>
+static cudaError_t enqueue_known(void (*kernel)(Parameters...), cudaFunction_t handle, dim3 grid,
+                                 dim3 block, std::size_t shared_bytes, cudaStream_t stream,
+                                 const Parameters&... arguments) {
+  static auto* const launch =
+      driver_function<int(cudaFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned,
+                          unsigned, unsigned, cudaStream_t, const void**, void**)>(
+          "cuLaunchKernel");
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+  if (stream == nullptr) stream = cudaStreamPerThread;
+#endif
+  const void* addresses[] = {&arguments..., nullptr};
+  if (launch(handle, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+             static_cast<unsigned>(shared_bytes), stream, addresses, nullptr) == 0) {
+    return cudaSuccess;
+  }
+  // The runtime can serve a stream of another context, and otherwise has its own word for the
+  // error.
+  return detail::enqueue<Parameters...>(kernel, grid, block, shared_bytes, stream, arguments...);
 }
 
 /// Identifies this thread's context, or is 0 while it has none. Unlike a device ordinal or a

@@ -2,14 +2,18 @@
 // launch 22% slower.
 #pragma once
 
+#include <cuda_runtime.h>
+
 #include <cstddef>
 #include <cstdint>
+#include <onchip/detail/local.hpp>
 
 namespace onchip::detail {
 
 struct kernel_facts {
   const void* kernel;
   unsigned long long context;  // 0 in a free slot
+  cudaFunction_t handle;
   unsigned max_dynamic_bytes;  // already opted in to
   unsigned max_threads;
   // The last shape that `one_wave` was asked about, and the answer.
@@ -25,7 +29,7 @@ struct kernel_facts {
 /// kernels. The context is part of it because an opt-in holds in one context only.
 class kernel_cache {
  public:
-  static kernel_cache& of_this_thread() {
+  ONCHIP_LOCAL static kernel_cache& of_this_thread() {
     static thread_local kernel_cache cache;
     return cache;
   }
