@@ -19,6 +19,8 @@ add_library(onchip_cli STATIC
   advise/text_report.cpp
   advise/verdict.cpp
   $<IF:$<BOOL:${ONCHIP_HAS_CUDA}>,measure/measure.cu,measure/without_cuda.cpp>)
+# As one file, so that fmt and nlohmann-json are compiled once.
+set_target_properties(onchip_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(onchip_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(onchip_cli PUBLIC onchip::onchip fmt::fmt-header-only nlohmann_json::nlohmann_json)
 

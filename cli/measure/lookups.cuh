@@ -43,10 +43,14 @@ __device__ auto read(Table table, unsigned index, unsigned zero) {
   return table[index + zero];
 }
 
-/// The compiler folds `zero` into a shared address by itself, but not into a 64-bit one.
+/// The compiler folds `zero` into a shared address by itself. Added to a 64-bit address it would
+/// cost every read two instructions, so here it enters once for each round, in a way that cannot
+/// move.
 template <class T>
 __device__ T read(const T* in_global_memory, unsigned index, unsigned zero) {
-  return table_ref<T, dynamic_extent, place::global>(in_global_memory + zero, ~0U, 0)[index];
+  const auto* entries =  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      reinterpret_cast<const T*>(reinterpret_cast<std::uintptr_t>(in_global_memory) ^ zero);
+  return table_ref<T, dynamic_extent, place::global>(entries, ~0U, 0)[index];
 }
 
 struct look_up {
