@@ -1,15 +1,3 @@
-set(portable_tests
-  alignment_test.cu
-  another_file.cu
-  bounds_test.cu
-  budget_test.cu
-  entries_test.cu
-  graph_test.cu
-  launch_test.cu
-  staging_test.cu
-  table_test.cu
-  tune_test.cu)
-
 add_library(onchip_test_support INTERFACE)
 target_include_directories(onchip_test_support INTERFACE .)
 target_link_libraries(onchip_test_support INTERFACE
@@ -24,7 +12,9 @@ foreach(variant alignment_debug alignment_relocatable)
   target_link_libraries(${variant} PRIVATE onchip_test_support)
 endforeach()
 
-add_executable(device_tests ${portable_tests} coexistence_test.cu)
+add_executable(device_tests ${portable_tests} coexistence_test.cu streams_test.cu)
+set_source_files_properties(streams_test.cu PROPERTIES
+  COMPILE_OPTIONS --default-stream=per-thread)
 set_target_properties(device_tests PROPERTIES CUDA_RESOLVE_DEVICE_SYMBOLS ON)
 target_link_libraries(device_tests PRIVATE
   alignment_debug alignment_relocatable onchip_test_support GTest::gtest_main)

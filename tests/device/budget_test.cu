@@ -9,7 +9,7 @@ namespace {
 
 using budget = gpu_test;
 using opt_in = gpu_test;
-using bytes = onchip::array<unsigned char>;
+using byte_array = onchip::array<unsigned char>;
 
 constexpr std::size_t needs_opt_in = 60'000;
 
@@ -29,13 +29,15 @@ template <std::size_t StaticBytes>
 void expect_exact_budget(cudaStream_t stream) {
   SCOPED_TRACE(StaticBytes);
   const auto kernel = with_static_bytes<StaticBytes>;
+  constexpr std::size_t padded = (StaticBytes + 15) / 16 * 16;  // up to the dynamic bytes
+  expect_compiled_with(kernel, padded);
   const onchip::budget room(kernel);
   const std::size_t most = room.max_dynamic_bytes();
-  EXPECT_GE(room.static_bytes(), StaticBytes);
+  EXPECT_EQ(room.static_bytes(), padded);
 
   const device_array<unsigned> out(1);
   const auto attempt = [&](std::size_t size) {
-    return launch_own(kernel, 1, 1, size, stream, onchip::layout(bytes(size)), out.data());
+    return launch_own(kernel, 1, 1, size, stream, onchip::layout(byte_array(size)), out.data());
   };
   for (const std::size_t size : {std::size_t{49'152}, most}) {
     out.poison();
@@ -66,17 +68,18 @@ TEST_F(budget, counts_static_bytes_and_is_exact) {
 TEST_F(budget, is_exact_through_launch) {
   const device_array<unsigned> out(1);
   const std::size_t most =
-      onchip::budget(onchip::kernel_of(fresh<0>{}, bytes(0), out.data())).max_dynamic_bytes();
-  onchip::launch({1, 1, stream}, fresh<0>{}, bytes(most), out.data());
+      onchip::budget(onchip::kernel_of(fresh<0>{}, byte_array(0), out.data())).max_dynamic_bytes();
+  onchip::launch({1, 1, stream}, fresh<0>{}, byte_array(most), out.data());
   EXPECT_EQ(out.read()[0], 3);
-  EXPECT_THROW(onchip::launch({1, 1, stream}, fresh<0>{}, bytes(most + 1), out.data()),
+  EXPECT_THROW(onchip::launch({1, 1, stream}, fresh<0>{}, byte_array(most + 1), out.data()),
                onchip::refusal);
-  EXPECT_THROW(onchip::launch({1, 1, stream, 1}, fresh<0>{}, bytes(most), out.data()),
+  EXPECT_THROW(onchip::launch({1, 1, stream, 1}, fresh<0>{}, byte_array(most), out.data()),
                onchip::refusal);
 }
 
 TEST_F(budget, for_several_blocks_is_the_most_that_cuda_grants_them) {
   const auto kernel = with_static_bytes<16>;
+  expect_compiled_with(kernel, 16);
   const onchip::budget room(kernel);
   onchip::allow_shared(kernel, room.max_dynamic_bytes());
   const auto blocks_with = [&](std::size_t size) {
@@ -99,7 +102,7 @@ TEST_F(opt_in, is_never_lowered_by_another_thread) {
     const own_stream mine;
     for (int i = 0; i < 20'000; ++i) {
       try {
-        onchip::launch({1, 1, mine}, fresh<1>{}, bytes(size), result);
+        onchip::launch({1, 1, mine}, fresh<1>{}, byte_array(size), result);
       } catch (const onchip::error&) {
         ++failures;
       }
@@ -115,9 +118,9 @@ TEST_F(opt_in, is_never_lowered_by_another_thread) {
 
 TEST_F(opt_in, follows_an_oversized_request) {
   const device_array<unsigned> out(1);
-  EXPECT_THROW(onchip::launch({1, 1, stream}, fresh<2>{}, bytes(1 << 20), out.data()),
+  EXPECT_THROW(onchip::launch({1, 1, stream}, fresh<2>{}, byte_array(1 << 20), out.data()),
                onchip::refusal);
-  onchip::launch({1, 1, stream}, fresh<2>{}, bytes(needs_opt_in), out.data());
+  onchip::launch({1, 1, stream}, fresh<2>{}, byte_array(needs_opt_in), out.data());
   EXPECT_EQ(out.read()[0], 3);
 }
 
@@ -125,7 +128,7 @@ TEST_F(opt_in, is_repeated_after_a_device_reset) {
   for (int context = 0; context < 3; ++context) {
     {
       const device_array<unsigned> out(1);
-      onchip::launch({1, 1, stream}, fresh<3>{}, bytes(needs_opt_in), out.data());
+      onchip::launch({1, 1, stream}, fresh<3>{}, byte_array(needs_opt_in), out.data());
       EXPECT_EQ(out.read()[0], 3);
     }
     cuda_check(cudaDeviceReset());
@@ -137,14 +140,14 @@ TEST_F(opt_in, is_repeated_after_a_device_reset) {
 TEST_F(opt_in, works_as_the_first_cuda_call_of_a_thread) {
   const device_array<unsigned> out(1);
   std::thread([&] {
-    onchip::launch({1, 1, nullptr}, fresh<4>{}, bytes(needs_opt_in), out.data());
+    onchip::launch({1, 1, nullptr}, fresh<4>{}, byte_array(needs_opt_in), out.data());
   }).join();
   EXPECT_EQ(out.read()[0], 3);
 }
 
 TEST_F(opt_in, reaches_one_functor_launched_from_two_files) {
   const device_array<unsigned> out(2);
-  onchip::launch({1, 1, stream}, touch_ends{}, bytes(needs_opt_in), out.data());
+  onchip::launch({1, 1, stream}, touch_ends{}, byte_array(needs_opt_in), out.data());
   touch_ends_from_another_file(needs_opt_in, out.data() + 1, stream);
   EXPECT_THAT(out.read(), testing::ElementsAre(3, 3));
 }

@@ -6,11 +6,6 @@
 
 namespace {
 
-template <std::size_t Bytes, std::size_t Alignment = 1>
-struct alignas(Alignment) blob {
-  unsigned char bytes[Bytes];
-};
-
 struct no_default_constructor {
   explicit no_default_constructor(float first) : values{first} {}
   float values[4];

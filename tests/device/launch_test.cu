@@ -48,6 +48,7 @@ struct bounded : report_shape {
 
 TEST_F(launch, keeps_to_the_functors_bounds) {
   const device_array<unsigned> out(2);
+  expect_compiled_with(onchip::kernel_of(bounded{}, out.data()), 0, 128);
   onchip::launch({1, 128, stream}, bounded{}, out.data());
   EXPECT_EQ(out.read()[1], 12'811);
   EXPECT_THAT(
@@ -112,6 +113,29 @@ TEST_F(launch, mixes_tables_arrays_layouts_and_plain_arguments) {
                  two.in<place::param>(), out.data());
   const std::vector<unsigned> sums = out.read();
   for (unsigned i = 0; i < 32; ++i) EXPECT_EQ(sums[i], first[i] * 4 + second[i] * 2 + 5);
+}
+
+struct overwrite_own_bytes {
+  template <class Table>
+  __device__ void operator()(Table table, cuda::std::span<unsigned> scratch, unsigned* out) const {
+    scratch[threadIdx.x] = table[threadIdx.x];
+    __syncthreads();
+    // Where the functor's own `extern __shared__` array would start.
+    for (unsigned i = threadIdx.x; i < 1000; i += 32) onchip::detail::dynamic_shared()[i] = 0;
+    __syncthreads();
+    out[threadIdx.x] = table[threadIdx.x] & scratch[threadIdx.x];
+  }
+};
+
+TEST_F(launch, leaves_the_first_bytes_to_the_functor) {
+  const std::vector<unsigned> values = random_words(32, 5);
+  const onchip::table<unsigned, 32> table(values, stream);
+  for_every_place([&](auto where) {
+    const device_array<unsigned> out(32);
+    onchip::launch({1, 32, stream, 1000}, overwrite_own_bytes{}, table.in<decltype(where)>(),
+                   onchip::array<unsigned>(32), out.data());
+    EXPECT_EQ(out.read(), values);
+  });
 }
 
 TEST_F(launch, carries_a_parameter_table_close_to_the_limit) {

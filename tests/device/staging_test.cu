@@ -72,7 +72,7 @@ TEST_F(staging, a_view_may_start_at_any_entry) {
   for_device_places([&](auto where) {
     for (const int first : {0, 1, 7, 16}) {
       const onchip::table_view view(memory.data() + first, 300 - first);
-      EXPECT_EQ(seen(view.in<decltype(where)>(), view.size(), stream),
+      EXPECT_EQ(seen(view.template in<decltype(where)>(), view.size(), stream),
                 std::vector<unsigned char>(values.begin() + first, values.end()));
     }
   });

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "device_array.cuh"
+#include "platform.cuh"
 
 namespace place = onchip::place;
 using testing::AllOf;
@@ -67,6 +68,12 @@ inline std::vector<unsigned> random_words(std::size_t count, unsigned seed) {
   for (unsigned& word : words) word = static_cast<unsigned>(random());
   return words;
 }
+
+/// An entry of any size.
+template <std::size_t Bytes, std::size_t Alignment = 1>
+struct alignas(Alignment) blob {
+  unsigned char bytes[Bytes];
+};
 
 __device__ inline unsigned thread_in_block() {
   return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);

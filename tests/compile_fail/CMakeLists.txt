@@ -1,0 +1,17 @@
+set(source ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu)
+set(compile ${nvcc} -std=c++17 -ptx -o /dev/null ${source})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+
+add_test(NAME compile_fail.control COMMAND ${compile})
+set_tests_properties(compile_fail.control PROPERTIES LABELS compile_fail)
+
+file(STRINGS ${source} cases REGEX "^#ifdef ")
+foreach(case IN LISTS cases)
+  if(NOT case MATCHES "^#ifdef ([A-Z_]+) +// (.+)$")
+    message(FATAL_ERROR "This case of misuse.cu names no error: ${case}")
+  endif()
+  string(TOLOWER compile_fail.${CMAKE_MATCH_1} name)
+  add_test(NAME ${name} COMMAND ${compile} -D${CMAKE_MATCH_1})
+  set_tests_properties(${name} PROPERTIES
+    LABELS compile_fail PASS_REGULAR_EXPRESSION "error: [^\n]*${CMAKE_MATCH_2}")
+endforeach()

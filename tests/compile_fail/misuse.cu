@@ -1,0 +1,102 @@
+// Code that must not compile. Each `#ifdef` is a test, and its comment is part of the error that
+// it must give. With none of them defined, the file must compile.
+#include <onchip/onchip.cuh>
+#include <string>
+#include <vector>
+
+namespace place = onchip::place;
+
+struct ignore {
+  template <class... Arguments>
+  __device__ void operator()(Arguments... /*arguments*/) const {}
+};
+
+struct half_of_the_bounds : ignore {
+  static constexpr int min_blocks_per_sm = 2;
+};
+
+struct fractional_index {
+  template <class Table>
+  __device__ void operator()(Table table, float* out) const {
+    *out = table[0.5F];
+  }
+};
+
+struct write_an_entry {
+  template <class Table>
+  __device__ void operator()(Table table) const {
+    table[0] = 1;
+  }
+};
+
+__global__ void plain_kernel() {}
+
+void misuse([[maybe_unused]] const onchip::launch_config& config,
+            [[maybe_unused]] const onchip::table<float, 5000>& table,
+            [[maybe_unused]] const onchip::table<float>& sized_at_run_time,
+            [[maybe_unused]] const onchip::table<float, 8192>& large,
+            [[maybe_unused]] float* data) {
+#ifdef ARRAY_OF_STRINGS  // nothing destroys an array's elements
+  onchip::array<std::string>(4);
+#endif
+#ifdef THREE_COPIES  // replicate 2, 4, 8, 16 or 32 times
+  (void)table.in<place::replicated<3>>();
+#endif
+#ifdef LAUNCH_A_FUNCTION  // launch takes a functor
+  onchip::launch(config, &plain_kernel);
+#endif
+#ifdef MIN_BLOCKS_ALONE  // min_blocks_per_sm needs max_threads_per_block
+  onchip::launch(config, half_of_the_bounds{});
+#endif
+#ifdef TOO_MANY_PARAMETER_BYTES  // the arguments exceed 32,764 bytes
+  onchip::launch(config, ignore{}, table.in<place::param>(), table.in<place::param>());
+#endif
+#ifdef VECTOR_AS_ARGUMENT  // a kernel argument cannot own memory
+  onchip::launch(config, ignore{}, std::vector<float>(4));
+#endif
+#ifdef UNPLACED_TABLE  // say where the table lives
+  onchip::launch(config, ignore{}, table);
+#endif
+#ifdef UNPLACED_VIEW  // say where the table lives
+  onchip::launch(config, ignore{}, table.view());
+#endif
+#ifdef FRACTIONAL_GRID  // a size must be an integer
+  onchip::launch({2.5, 32, nullptr}, ignore{});
+#endif
+#ifdef FRACTIONAL_INDEX  // must have integral
+  onchip::launch(config, fractional_index{}, table.in<place::shared>(), data);
+#endif
+#ifdef WRITE_AN_ENTRY  // must be a modifiable lvalue
+  onchip::launch(config, write_an_entry{}, table.in<place::shared>());
+#endif
+#ifdef TABLE_OF_STRINGS  // entries must be trivially copyable
+  onchip::table<std::string>(std::vector<std::string>(4), nullptr);
+#endif
+#ifdef CONST_ENTRIES  // drop const
+  onchip::table_view<const float>(data, 4);
+#endif
+#ifdef EMPTY_TABLE  // a table has from 1 to
+  (void)onchip::table_view<float, 0>(data);
+#endif
+#ifdef VIEW_WITHOUT_A_SIZE  // give the view a size
+  (void)onchip::table_view<float>(data);
+#endif
+#ifdef PARAM_OF_A_VIEW  // a view has none
+  (void)table.view().in<place::param>();
+#endif
+#ifdef PARAM_WITHOUT_A_STATIC_SIZE  // place::param needs a static size
+  (void)sized_at_run_time.in<place::param>();
+#endif
+#ifdef PARAM_TOO_LARGE  // place::param holds at most 32,764 bytes
+  (void)large.in<place::param>();
+#endif
+#ifdef NO_CANDIDATES  // name at least one placement
+  (void)table.among<>();
+#endif
+#ifdef CANDIDATES_OF_A_TEMPORARY  // deleted function
+  (void)table.view().among<place::shared>();
+#endif
+#ifdef COPY_A_TABLE  // deleted function
+  const auto copy = table;
+#endif
+}

@@ -1,0 +1,67 @@
+// Which banks the lanes of a warp really read. A wrong column gives right values, only slowly, so
+// no other test would notice one.
+#include <set>
+
+#include "support.cuh"
+
+namespace {
+
+/// Once the table is staged, writes into each byte of shared memory the number of its bank. A read
+/// then returns the banks that served it.
+struct read_banks {
+  template <class Table>
+  __device__ void operator()(Table table, const unsigned* indices,
+                             typename Table::value_type* out) const {
+    namespace hardware = onchip::detail;
+    const unsigned me = thread_in_block();
+    for (unsigned at = me; at < hardware::dynamic_shared_bytes(); at += threads_in_block()) {
+      hardware::dynamic_shared()[at] = (hardware::dynamic_shared_address() + at) / 4 % 32;
+    }
+    __syncthreads();
+    out[me] = table[indices[me]];
+  }
+};
+
+class banks : public gpu_test {
+ protected:
+  /// The hardware serves `lanes` lanes together, and each of them `load_bytes`.
+  template <std::size_t Bytes>
+  void expect_no_conflict(unsigned entries, unsigned lanes, std::size_t load_bytes) {
+    SCOPED_TRACE(testing::Message() << entries << " entries of " << Bytes << " bytes");
+    const dim3 block(6, 4, 8);  // so that no coordinate of a thread is its lane
+    const unsigned threads = block.x * block.y * block.z;
+    std::vector<unsigned> indices = random_words(threads, entries);
+    for (unsigned& index : indices) index %= entries;
+    const device_array<unsigned> on_device(indices);
+    const device_array<blob<Bytes>> out(threads);
+    const onchip::table<blob<Bytes>> table(std::vector<blob<Bytes>>(entries), stream);
+    onchip::launch({1, block, stream, 48}, read_banks{}, table.template in<place::replicated<>>(),
+                   on_device.data(), out.data());
+
+    const std::vector<blob<Bytes>> served = out.read();
+    for (unsigned first = 0; first < threads; first += lanes) {
+      for (std::size_t start = 0; start < Bytes; start += load_bytes) {
+        std::multiset<unsigned> used;
+        for (unsigned lane = first; lane < first + lanes; ++lane) {
+          for (std::size_t at = start; at < std::min(start + load_bytes, Bytes); at += 4) {
+            used.insert(served[lane].bytes[at]);
+          }
+        }
+        for (const unsigned bank : used) ASSERT_EQ(used.count(bank), 1) << "bank " << bank;
+      }
+    }
+  }
+};
+
+TEST_F(banks, no_two_lanes_of_a_replicated_table_meet_in_one) {
+  for (const unsigned entries : {100U, 900U}) {  // plain and packed
+    expect_no_conflict<1>(entries, 32, 4);
+    expect_no_conflict<2>(entries, 32, 4);
+  }
+  expect_no_conflict<4>(100, 32, 4);
+  expect_no_conflict<8>(100, 16, 8);
+  expect_no_conflict<12>(100, 8, 16);
+  expect_no_conflict<40>(100, 8, 16);
+}
+
+}  // namespace

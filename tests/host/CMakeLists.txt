@@ -1,0 +1,20 @@
+find_package(rapidcheck REQUIRED)
+
+add_executable(host_tests
+  command_test.cpp
+  npy_test.cpp
+  report_test.cpp
+  survey_test.cpp
+  verdict_test.cpp)
+set_target_properties(host_tests PROPERTIES UNITY_BUILD ON)
+target_link_libraries(host_tests PRIVATE onchip_cli GTest::gmock GTest::gtest_main)
+target_compile_definitions(host_tests PRIVATE ONCHIP_TOOL="$<TARGET_FILE:onchip_tool>")
+add_dependencies(host_tests onchip_tool)
+gtest_discover_tests(host_tests TEST_PREFIX host. PROPERTIES LABELS host)
+
+# The library's planning is pure, and the simulator's headers let the host compiler build it.
+add_executable(planning_tests planning_test.cpp)
+target_link_libraries(planning_tests PRIVATE
+  simulator onchip::onchip rapidcheck GTest::gmock GTest::gtest_main)
+gtest_discover_tests(planning_tests TEST_PREFIX host. DISCOVERY_TIMEOUT 60
+  PROPERTIES LABELS host ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")

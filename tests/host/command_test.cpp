@@ -1,0 +1,116 @@
+// The built command, as a user runs it. It is shown no GPU, so that it answers alike everywhere.
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "npy_file.hpp"
+
+namespace {
+
+class command : public testing::Test {
+ protected:
+  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
+  void TearDown() override { std::filesystem::remove_all(folder_); }
+
+  void write(const std::string& name, const std::string& bytes) const {
+    std::ofstream(folder_ + "/" + name, std::ios::binary) << bytes;
+  }
+
+  /// Returns the exit status, and fills `out` and `err`.
+  int run(const std::string& arguments) {
+    const std::string line = fmt::format("cd '{}' && CUDA_VISIBLE_DEVICES= '{}' >out 2>err {}",
+                                         folder_, ONCHIP_TOOL, arguments);
+    const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
+    out = read("out");
+    err = read("err");
+    return WEXITSTATUS(status);
+  }
+
+  nlohmann::json advice_on(const std::string& arguments) {
+    EXPECT_EQ(run("advise --format json " + arguments), 0) << err;
+    EXPECT_EQ(err, "");
+    return nlohmann::json::parse(out);
+  }
+
+  void expect_refused(const std::string& arguments, const std::string& words) {
+    EXPECT_EQ(run(arguments), 2) << arguments;
+    EXPECT_EQ(out, "") << arguments;
+    EXPECT_THAT(err, HasSubstr(words)) << arguments;
+  }
+
+  std::string out;
+  std::string err;
+
+ private:
+  [[nodiscard]] std::string read(const std::string& name) const {
+    return (std::ostringstream() << std::ifstream(folder_ + "/" + name).rdbuf()).str();
+  }
+
+  std::string folder_ = testing::TempDir() + "onchip-XXXXXX";
+};
+
+TEST_F(command, says_that_it_estimates_and_what_to_paste) {
+  ASSERT_EQ(run("advise --entries 100"), 0);
+  EXPECT_THAT(out, AllOf(HasSubstr("This is an estimate for NVIDIA H100"),
+                         HasSubstr("Staging pays from"), HasSubstr("place::replicated<>")));
+}
+
+TEST_F(command, picks_by_pattern_and_size) {
+  EXPECT_EQ(advice_on("--entries 100 --pattern random")["best"], "replicated");
+  EXPECT_EQ(advice_on("--entries 32 --pattern random")["best"], "shared");
+  EXPECT_EQ(advice_on("--entries 256 --pattern linear")["best"], "shared");
+  EXPECT_EQ(advice_on("--entries 1000000 --type f64")["best"], "global");
+}
+
+TEST_F(command, advises_against_shared_memory_for_one_entry_or_few_reads) {
+  for (const char* arguments : {"--entries 1", "--entries 100 --reads-per-block 256"}) {
+    ASSERT_EQ(run(std::string("advise ") + arguments), 0);
+    EXPECT_THAT(out, HasSubstr("Do not use shared memory")) << arguments;
+  }
+}
+
+TEST_F(command, counts_the_indices_of_a_file) {
+  std::vector<std::int64_t> indices(70, 5);  // one warp on one entry, one on a single bank, and 6
+  for (std::size_t lane = 0; lane < 32; ++lane)
+    indices[32 + lane] = static_cast<int>(lane % 8 * 32);
+  write("my indices.npy", npy_file("<i2", indices));
+  const nlohmann::json advice = advice_on("--entries 256 --indices 'my indices.npy'");
+  EXPECT_EQ(advice["source"], "estimated");
+  EXPECT_EQ(advice["indices"]["count"], 70);
+  EXPECT_EQ(advice["indices"]["distinct_per_warp"], 4.5);
+  EXPECT_EQ(advice["indices"]["shared_passes_per_warp"], 4.5);
+}
+
+TEST_F(command, names_the_file_and_the_position_of_a_problem) {
+  write("a.npy", npy_file("<i2", {1, 2, 300}));
+  expect_refused("advise --entries 256 --indices a.npy", "\"a.npy\": position [2] (byte 132)");
+  expect_refused("advise --entries 301 --indices a.npy", "\"a.npy\": 3 indices are too few");
+  expect_refused("advise --entries 256 --indices b.npy", "\"b.npy\": No such file");
+  expect_refused("advise --entries 256 --indices .", "Is a directory");
+}
+
+TEST_F(command, refuses_bad_arguments) {
+  expect_refused("", "A command");
+  expect_refused("advice", "advice");
+  expect_refused("advise", "--entries is required");
+  for (const char* entries : {"0", "-1", "1e3", "0x10", "16777217", "99999999999999999999"}) {
+    expect_refused(std::string("advise --entries ") + entries, "from 1 to 16777216");
+  }
+  expect_refused("advise --entries 9 --type f128", "f128");
+  expect_refused("advise --entries 9 --pattern linear --indices a.npy", "excludes");
+  expect_refused("advise --entries 9 --reads-per-block 0", "--reads-per-block");
+}
+
+TEST_F(command, reads_a_leading_zero_as_decimal) {
+  EXPECT_EQ(advice_on("--entries 0100")["table"]["entries"], 100);
+}
+
+TEST_F(command, fails_if_the_report_cannot_be_written) {
+  expect_refused("advise --entries 9 >/dev/full", "cannot write");
+}
+
+}  // namespace

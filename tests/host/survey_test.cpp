@@ -1,0 +1,94 @@
+// The counts of a stream of indices, for warps whose answers are known.
+#include "advise/survey.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "advise/indices.hpp"
+
+namespace {
+
+using onchip::cli::index_counts;
+using onchip::cli::survey;
+
+template <class Index>
+index_counts count_warp(unsigned entry_bytes, Index index_of_lane) {
+  survey counter({4096, entry_bytes});
+  for (std::uint32_t lane = 0; lane < 32; ++lane) counter.add(std::array{index_of_lane(lane)});
+  return counter.counts();
+}
+
+index_counts count_stride(unsigned entry_bytes, unsigned stride) {
+  return count_warp(entry_bytes, [=](unsigned lane) { return lane * stride; });
+}
+
+TEST(survey, a_stride_of_words_takes_as_many_passes_as_it_shares_with_32) {
+  for (unsigned stride = 1; stride <= 64; ++stride) {
+    EXPECT_EQ(count_stride(4, stride).passes, std::gcd(stride, 32U)) << stride;
+    EXPECT_EQ(count_stride(4, stride).distinct, 32);
+  }
+}
+
+TEST(survey, lanes_that_read_one_word_share_a_pass) {
+  EXPECT_EQ(count_stride(4, 0).distinct, 1);
+  EXPECT_EQ(count_stride(4, 0).passes, 1);
+  EXPECT_EQ(count_stride(1, 1).distinct, 32);
+  EXPECT_EQ(count_stride(1, 1).passes, 1);
+  EXPECT_EQ(count_stride(1, 128).passes, 32);
+  EXPECT_EQ(count_warp(4, [](unsigned lane) { return lane % 3 * 32; }).passes, 3);
+}
+
+TEST(survey, wide_entries_go_by_parts_of_a_warp_unless_lanes_read_in_pairs) {
+  EXPECT_EQ(count_stride(8, 1).passes, 2);
+  EXPECT_EQ(count_stride(16, 1).passes, 4);
+  const index_counts halves_alike = count_warp(8, [](unsigned lane) { return lane % 16; });
+  EXPECT_EQ(halves_alike.passes, 1);
+  EXPECT_EQ(halves_alike.split_passes, 2);
+  EXPECT_EQ(count_warp(8, [](unsigned lane) { return lane / 2; }).split_passes, 1);
+  EXPECT_EQ(count_stride(16, 0).split_passes, 2);
+}
+
+TEST(survey, counts_sectors_lines_and_tag_passes) {
+  const index_counts dense = count_stride(4, 1);
+  EXPECT_EQ(dense.sectors, 4);
+  EXPECT_EQ(dense.lines, 1);
+  EXPECT_EQ(dense.touched_bytes, 128);
+  EXPECT_EQ(count_stride(4, 32).tag_passes, 8);
+  EXPECT_EQ(count_stride(4, 128).tag_passes, 32);
+}
+
+TEST(survey, counts_all_indices_and_averages_over_whole_warps) {
+  survey counter({100, 4});
+  counter.add(std::vector<std::uint32_t>(31, 7));
+  EXPECT_THROW((void)counter.counts(), std::runtime_error);
+  counter.add(std::vector<std::uint32_t>{8, 1, 2, 3});
+  EXPECT_EQ(counter.counts().count, 35);
+  EXPECT_EQ(counter.counts().distinct, 2);
+  EXPECT_EQ(counter.sample().size(), 32);
+}
+
+TEST(survey, samples_a_long_stream_evenly_and_in_whole_warps) {
+  survey counter({2, 4});
+  counter.add(std::vector<std::uint32_t>(survey::max_sample, 0));
+  counter.add(std::vector<std::uint32_t>(survey::max_sample, 1));
+  const std::vector<std::uint32_t>& sample = counter.sample();
+  ASSERT_EQ(sample.size(), survey::max_sample);
+  const auto late = static_cast<std::size_t>(std::ranges::count(sample, 1U));
+  EXPECT_NEAR(static_cast<double>(late) / survey::max_sample, 0.5, 0.02);
+  EXPECT_EQ(late % 32, 0);
+}
+
+TEST(patterns, have_the_counts_that_their_names_promise) {
+  const auto counts_of = [](std::string_view pattern) {
+    survey counter({100, 4});
+    onchip::cli::generate_pattern(pattern, 100, [&](auto piece) { counter.add(piece); });
+    return counter.counts();
+  };
+  EXPECT_EQ(counts_of("uniform").distinct, 1);
+  EXPECT_EQ(counts_of("linear").distinct, 32);
+  EXPECT_NEAR(counts_of("random").distinct, 100 * (1 - std::pow(0.99, 32)), 0.02);
+}
+
+}  // namespace

@@ -1,0 +1,65 @@
+// What needs a second device, or a device of a given kind.
+#include <thread>
+
+#include "support.cuh"
+#include "touch_ends.cuh"
+
+namespace {
+
+using devices = gpu_test;
+using bytes = onchip::array<unsigned char>;
+
+struct gives_blocks {
+  __device__ void operator()(unsigned* out) const { *out = gridDim.x; }
+};
+
+TEST_F(devices, each_is_opted_in_for_itself) {
+  simulator::pose_as({90, 90}, 1);
+  for (const int device : {0, 1, 0}) {
+    cuda_check(cudaSetDevice(device));
+    const device_array<unsigned> out(1);
+    onchip::launch({1, 1, stream}, touch_ends{}, bytes(100'000), out.data());
+    EXPECT_EQ(out.read()[0], 3);
+  }
+}
+
+TEST_F(devices, each_has_its_own_limit_and_its_own_wave) {
+  simulator::pose_as({90, 75}, 1);
+  const auto wave_on = [&](int device) {
+    cuda_check(cudaSetDevice(device));
+    const device_array<unsigned> out(1);
+    onchip::launch({onchip::one_wave, 256, stream}, gives_blocks{}, out.data());
+    return out.read()[0] / static_cast<unsigned>(onchip::device::current().sm_count);
+  };
+  const auto launch_100_kb = [&] {
+    const device_array<unsigned> out(1);
+    onchip::launch({1, 1, stream}, touch_ends{}, bytes(100'000), out.data());
+  };
+  EXPECT_EQ(wave_on(0), 8);
+  EXPECT_NO_THROW(launch_100_kb());
+  EXPECT_EQ(wave_on(1), 4);
+  EXPECT_THAT(message_of<onchip::refusal>(launch_100_kb), HasSubstr("the limit is 65536"));
+  EXPECT_EQ(wave_on(0), 8);
+  EXPECT_NO_THROW(launch_100_kb());
+}
+
+TEST_F(devices, a_thread_follows_its_own_current_device) {
+  simulator::pose_as({90, 86}, 1);
+  std::thread([] {
+    cuda_check(cudaSetDevice(1));
+    EXPECT_EQ(onchip::device::current().compute_capability, 86);
+  }).join();
+  EXPECT_EQ(onchip::device::current().compute_capability, 90);
+}
+
+TEST_F(devices, the_budget_of_each_kind_is_what_its_manual_says) {
+  const auto most_on = [](int compute_capability) {
+    simulator::pose_as({compute_capability}, 1);
+    return onchip::budget(onchip::device::current(), 0).max_dynamic_bytes();
+  };
+  EXPECT_EQ(most_on(75), 64 * 1024);
+  EXPECT_EQ(most_on(86), 99 * 1024);
+  EXPECT_EQ(most_on(90), 227 * 1024);
+}
+
+}  // namespace

@@ -1,0 +1,45 @@
+// Comes first on the include path, and so takes the place of the library's header of this name.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <simulator.hpp>
+
+namespace onchip::detail {
+
+inline unsigned char* dynamic_shared() { return simulator::dynamic_shared(); }
+
+inline unsigned dynamic_shared_address() {
+  return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(dynamic_shared()));
+}
+
+inline unsigned dynamic_shared_bytes() { return simulator::dynamic_shared_bytes(); }
+
+template <class Word>
+Word load_read_only(const Word* address) {
+  return *address;
+}
+
+inline void fail(const char* message) { simulator::trap(message); }
+
+template <class... Parameters>
+cudaError_t enqueue(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
+                    cudaStream_t stream, const Parameters&... arguments) {
+  return simulator::enqueue({reinterpret_cast<const void*>(kernel), grid, block, shared_bytes,
+                             false, [=] { kernel(arguments...); }},
+                            stream);
+}
+
+template <class... Parameters>
+cudaError_t enqueue_known(void (*kernel)(Parameters...), cudaFunction_t handle, dim3 grid,
+                          dim3 block, std::size_t shared_bytes, cudaStream_t stream,
+                          const Parameters&... arguments) {
+  cudaFunction_t right = nullptr;
+  cudaGetFuncBySymbol(&right, reinterpret_cast<const void*>(kernel));
+  if (handle != right) return cudaErrorInvalidResourceHandle;
+  return detail::enqueue<Parameters...>(kernel, grid, block, shared_bytes, stream, arguments...);
+}
+
+inline unsigned long long context_id() { return simulator::context_id(); }
+
+}  // namespace onchip::detail

@@ -1,0 +1,108 @@
+// The state behind the simulated runtime: devices, their contexts, streams and memory.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <random>
+#include <simulator.hpp>
+#include <string>
+#include <thread>
+#include <vector>
+
+/// Work runs as late as CUDA allows: only when something waits for it. Code that relies on an order
+/// which it never asked for therefore fails.
+struct CUstream_st {
+  using work = std::function<void()>;
+
+  struct capture {
+    unsigned long long id;
+    std::vector<work> recorded;
+    bool valid = true;
+  };
+
+  bool blocking = true;  ///< ordered with the default stream
+  bool destroyed = false;
+  std::deque<work> pending;
+  std::size_t finished = 0;
+  std::optional<capture> capturing;
+
+  [[nodiscard]] std::size_t submitted() const { return finished + pending.size(); }
+  void run_until(std::size_t count);
+};
+
+namespace simulator {
+
+struct model {
+  int compute_capability;
+  int max_threads_per_sm;
+  int max_blocks_per_sm;
+  int shared_bytes_per_sm;
+  int reserved_bytes_per_block;
+
+  /// Few, so that a whole wave is quick to run, and odd, so that no size divides by it by chance.
+  static constexpr int sm_count = 3;
+
+  [[nodiscard]] int shared_bytes_per_block() const {
+    return shared_bytes_per_sm - reserved_bytes_per_block;
+  }
+};
+
+struct allocation {
+  std::size_t bytes;
+  cudaMemoryType type;
+  std::shared_ptr<void> memory;
+};
+
+/// All that `cudaDeviceReset` discards.
+struct context {
+  model gpu;
+  unsigned long long id;
+  std::string fault{};
+  std::map<const void*, std::optional<int>> functions{};  ///< the bytes that each opted in to
+  std::map<const void*, allocation> allocations{};
+  std::deque<CUstream_st> streams{};
+  std::map<std::thread::id, CUstream_st*> per_thread_streams{};
+  CUstream_st default_stream{};
+};
+
+struct machine {
+  std::vector<std::unique_ptr<context>> devices;
+  std::map<const void*, kernel_traits> kernels;
+  std::mt19937 random;
+  unsigned long long last_id = 0;  ///< of contexts and captures
+};
+
+/// What a runtime call throws to return `code`.
+struct failure {
+  cudaError_t code;
+};
+
+inline void require(bool holds, cudaError_t otherwise = cudaErrorInvalidValue) {
+  if (!holds) throw failure{otherwise};
+}
+
+/// Does one runtime call under the machine's lock, and keeps its failure for `cudaGetLastError`.
+cudaError_t call(const std::function<void(machine&, context&)>& body);
+
+// These need that lock.
+
+CUstream_st& find_stream(context& here, cudaStream_t handle);
+void submit(context& here, cudaStream_t handle, CUstream_st::work work);
+
+/// Fails, and spoils the capture, if any stream is being captured.
+void forbid_during_capture(context& here);
+
+/// Runs all streams to their ends, in random order.
+void finish_all(machine& all, context& here);
+
+inline void report_fault(const context& here) {
+  require(here.fault.empty(), cudaErrorLaunchFailure);
+}
+
+}  // namespace simulator

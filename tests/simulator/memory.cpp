@@ -1,0 +1,103 @@
+// The runtime's calls about memory. Device memory is heap memory, so AddressSanitizer guards it.
+#include <builtins.hpp>
+#include <cstdlib>
+#include <cstring>
+
+#include "machine.hpp"
+
+using namespace simulator;
+
+namespace {
+
+void* allocate(context& here, std::size_t bytes, cudaMemoryType type) {
+  constexpr std::size_t capacity = std::size_t{1} << 32;
+  void* memory = nullptr;
+  require(bytes <= capacity && posix_memalign(&memory, 256, bytes) == 0, cudaErrorMemoryAllocation);
+  std::memset(memory, poison, bytes);
+  here.allocations[memory] = {bytes, type, std::shared_ptr<void>(memory, std::free)};
+  return memory;
+}
+
+allocation release(context& here, const void* memory) {
+  auto node = here.allocations.extract(memory);
+  require(!node.empty());
+  return std::move(node.mapped());
+}
+
+cudaError_t allocate_now(void** memory, std::size_t bytes, cudaMemoryType type) {
+  return call([&](machine&, context& here) {
+    forbid_during_capture(here);
+    *memory = allocate(here, bytes, type);
+  });
+}
+
+cudaError_t enqueue_work(cudaStream_t stream, const CUstream_st::work& work) {
+  return call([&](machine&, context& here) { submit(here, stream, work); });
+}
+
+}  // namespace
+
+cudaError_t cudaMalloc(void** devPtr, size_t size) {
+  return allocate_now(devPtr, size, cudaMemoryTypeDevice);
+}
+
+cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned /*flags*/) {
+  return allocate_now(pHost, size, cudaMemoryTypeHost);
+}
+
+cudaError_t cudaFree(void* devPtr) {
+  return call([&](machine& all, context& here) {
+    finish_all(all, here);
+    if (devPtr != nullptr) release(here, devPtr);
+  });
+}
+
+cudaError_t cudaFreeHost(void* ptr) { return cudaFree(ptr); }
+
+cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
+  return call([&](machine&, context& here) {
+    find_stream(here, hStream);
+    *devPtr = allocate(here, size, cudaMemoryTypeDevice);
+  });
+}
+
+// The work owns the memory, which so lasts until it has run, or as long as a graph that holds it.
+cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
+  return call([&](machine&, context& here) {
+    submit(here, hStream, [freed = release(here, devPtr)] {
+      std::memset(freed.memory.get(), poison, freed.bytes);
+    });
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
+  return call([&](machine& all, context&) {
+    *attributes = {};
+    for (const auto& device : all.devices) {
+      for (const auto& [start, one] : device->allocations) {
+        const auto offset =
+            reinterpret_cast<std::uintptr_t>(ptr) - reinterpret_cast<std::uintptr_t>(start);
+        if (offset < one.bytes) attributes->type = one.type;
+      }
+    }
+  });
+}
+
+cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpyKind /*kind*/,
+                            cudaStream_t stream) {
+  return enqueue_work(
+      stream, [=] { std::copy_n(static_cast<const char*>(src), count, static_cast<char*>(dst)); });
+}
+
+cudaError_t cudaMemcpy(void* dst, const void* src, size_t count, cudaMemcpyKind kind) {
+  cudaMemcpyAsync(dst, src, count, kind, nullptr);
+  return cudaStreamSynchronize(nullptr);
+}
+
+cudaError_t cudaMemsetAsync(void* devPtr, int value, size_t count, cudaStream_t stream) {
+  return enqueue_work(stream, [=] { std::memset(devPtr, value, count); });
+}
+
+cudaError_t cudaMemset(void* devPtr, int value, size_t count) {
+  return cudaMemsetAsync(devPtr, value, count, nullptr);
+}

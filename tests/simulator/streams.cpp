@@ -1,0 +1,202 @@
+// The runtime's calls about streams, events and graphs.
+#include <algorithm>
+#include <chrono>
+
+#include "machine.hpp"
+
+struct CUevent_st {
+  using time = std::chrono::steady_clock::time_point;
+
+  CUstream_st* stream = nullptr;  // where it was last recorded
+  std::size_t position = 0;
+  std::shared_ptr<time> reached = std::make_shared<time>();
+
+  void wait() const {
+    if (stream != nullptr) stream->run_until(position);
+  }
+};
+
+struct CUgraph_st {
+  std::vector<CUstream_st::work> recorded;
+};
+
+struct CUgraphExec_st : CUgraph_st {};
+
+void CUstream_st::run_until(std::size_t count) {
+  for (; finished < count; ++finished) {
+    pending.front()();
+    pending.pop_front();
+  }
+}
+
+namespace simulator {
+
+CUstream_st& find_stream(context& here, cudaStream_t handle) {
+  if (handle == nullptr || handle == cudaStreamLegacy) return here.default_stream;
+  if (handle == cudaStreamPerThread) {
+    CUstream_st*& own = here.per_thread_streams[std::this_thread::get_id()];
+    return *(own != nullptr ? own : own = &here.streams.emplace_back());
+  }
+  require(std::ranges::any_of(here.streams, [&](auto& one) { return &one == handle; }) &&
+              !handle->destroyed,
+          cudaErrorInvalidResourceHandle);
+  return *handle;
+}
+
+void submit(context& here, cudaStream_t handle, CUstream_st::work work) {
+  CUstream_st& stream = find_stream(here, handle);
+  if (stream.capturing) {
+    stream.capturing->recorded.push_back(std::move(work));
+    return;
+  }
+  // The default stream and the blocking ones wait for what the other side was given before.
+  if (&stream == &here.default_stream) {
+    for (CUstream_st& other : here.streams) {
+      if (other.blocking) other.run_until(other.submitted());
+    }
+  } else if (stream.blocking) {
+    here.default_stream.run_until(here.default_stream.submitted());
+  }
+  stream.pending.push_back(std::move(work));
+}
+
+void forbid_during_capture(context& here) {
+  bool capturing = false;
+  for (CUstream_st& stream : here.streams) {
+    if (!stream.capturing) continue;
+    stream.capturing->valid = false;
+    capturing = true;
+  }
+  require(!capturing, cudaErrorStreamCaptureUnsupported);
+}
+
+void finish_all(machine& all, context& here) {
+  forbid_during_capture(here);
+  std::vector<CUstream_st*> order{&here.default_stream};
+  for (CUstream_st& stream : here.streams) order.push_back(&stream);
+  std::shuffle(order.begin(), order.end(), all.random);
+  for (CUstream_st* stream : order) stream->run_until(stream->submitted());
+}
+
+}  // namespace simulator
+
+using namespace simulator;
+
+cudaError_t cudaDeviceSynchronize() {
+  return call([](machine& all, context& here) {
+    finish_all(all, here);
+    report_fault(here);
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned flags) {
+  return call([&](machine&, context& here) {
+    *pStream = &here.streams.emplace_back();
+    (*pStream)->blocking = flags != cudaStreamNonBlocking;
+  });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return call([&](machine&, context& here) { find_stream(here, stream).destroyed = true; });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return call([&](machine&, context& here) {
+    CUstream_st& found = find_stream(here, stream);
+    if (found.capturing) forbid_during_capture(here);
+    submit(here, stream, [] {});
+    found.run_until(found.submitted());
+    report_fault(here);
+  });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  *event = new CUevent_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return call([&](machine&, context& here) {
+    CUstream_st& found = find_stream(here, stream);
+    require(!found.capturing, cudaErrorNotSupported);  // a graph here is one chain, with no forks
+    submit(here, stream,
+           [reached = event->reached] { *reached = std::chrono::steady_clock::now(); });
+    event->stream = &found;
+    event->position = found.submitted();
+  });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  return call(
+      [&](machine&, context& here) { submit(here, stream, [as_now = *event] { as_now.wait(); }); });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return call([&](machine&, context& here) {
+    event->wait();
+    report_fault(here);
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {
+  *ms = std::chrono::duration<float, std::milli>(*end->reached - *start->reached).count();
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+  return call([&](machine& all, context& here) {
+    CUstream_st& found = find_stream(here, stream);
+    require(&found != &here.default_stream, cudaErrorStreamCaptureUnsupported);
+    found.capturing = CUstream_st::capture{++all.last_id, {}};
+  });
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* pGraph) {
+  return call([&](machine&, context& here) {
+    const auto ended = std::exchange(find_stream(here, stream).capturing, std::nullopt);
+    if (!ended || !ended->valid) throw failure{cudaErrorStreamCaptureInvalidated};
+    *pGraph = new CUgraph_st{ended->recorded};
+  });
+}
+
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream,
+                                     cudaStreamCaptureStatus* captureStatus_out,
+                                     unsigned long long* id_out, cudaGraph_t* /*graph*/,
+                                     const cudaGraphNode_t** /*nodes*/,
+#if CUDART_VERSION >= 13000
+                                     const cudaGraphEdgeData** /*edges*/,
+#endif
+                                     size_t* /*count*/) {
+  return call([&](machine&, context& here) {
+    const auto& capture = find_stream(here, stream).capturing;
+    *captureStatus_out = capture ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+    if (capture) *id_out = capture->id;
+  });
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* pGraphExec, cudaGraph_t graph,
+                                 unsigned long long /*flags*/) {
+  *pGraphExec = new CUgraphExec_st{*graph};
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
+  return call([&](machine&, context& here) {
+    for (const CUstream_st::work& work : graphExec->recorded) submit(here, stream, work);
+  });
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  delete graph;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec) {
+  delete graphExec;
+  return cudaSuccess;
+}
