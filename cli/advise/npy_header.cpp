@@ -157,7 +157,7 @@ npy_header read_npy_header(std::istream& in) {
     fail(magic.size(), fmt::format("format version {}.{} is not 1.0, 2.0 or 3.0", major, minor));
   }
   std::uint64_t length = 0;
-  for (unsigned k = 0; k < (major == 1 ? 2 : 4); ++k) length |= byte() << (8 * k);
+  for (unsigned k = 0; k < (major == 1 ? 2U : 4U); ++k) length |= byte() << (8 * k);
   if (length > max_header_bytes) {
     fail(magic.size() + 2,
          fmt::format("a header of {} bytes is past the limit of {}", length, max_header_bytes));

@@ -70,7 +70,7 @@ void survey::count_warp() {
       slots < warp_size && (paired(warp_, 1) || paired(warp_, 2)) ? 2 * slots : slots;
   for (unsigned first = 0; first < warp_size; first += lanes) {
     const auto part = std::span(addresses).subspan(first, lanes);
-    std::sort(part.begin(), part.end());
+    std::ranges::sort(part);
     totals_.split_passes += longest_queue(part, slot_bytes, slots);
   }
   if (lanes < warp_size) std::ranges::sort(addresses);

@@ -74,7 +74,7 @@ class bench {
   }
 
   template <class Work>
-  double median_seconds(const Work& enqueue) const {
+  [[nodiscard]] double median_seconds(const Work& enqueue) const {
     detail::samples times;
     while (times.count() < 5) times.add(watch_.seconds(enqueue));
     return times.median();

@@ -101,8 +101,8 @@ struct launcher {
   }
 
   template <std::size_t... Is, class Functor, class... Arguments>
-  static void run(std::index_sequence<Is...>, const launch_config& config, const Functor& functor,
-                  const Arguments&... arguments) {
+  static void run(std::index_sequence<Is...> /*all*/, const launch_config& config,
+                  const Functor& functor, const Arguments&... arguments) {
     packer shared(config.user_bytes_);
     [[maybe_unused]] const bundle<typename argument<Arguments>::parameter...> packed{
         {argument<Arguments>::pack(arguments, shared)}...};

@@ -84,13 +84,13 @@ class layout {
 
   template <detail::size_t... Is>
   __host__ __device__ constexpr parameter pack(detail::packer& shared,
-                                               cuda::std::index_sequence<Is...>) const {
+                                               cuda::std::index_sequence<Is...> /*all*/) const {
     return {{detail::argument<array<Ts>>::pack(arrays_.template get<Is>(), shared)}...};
   }
 
   template <detail::size_t... Is>
-  __device__ static detail::bundle<cuda::std::span<Ts>...> bind(const parameter& packed,
-                                                                cuda::std::index_sequence<Is...>) {
+  __device__ static detail::bundle<cuda::std::span<Ts>...> bind(
+      const parameter& packed, cuda::std::index_sequence<Is...> /*all*/) {
     return {{detail::argument<array<Ts>>::bind(packed.template get<Is>())}...};
   }
 

@@ -19,28 +19,45 @@ struct no_reset {
   void operator()() const {}
 };
 
+/// How many calls of a candidate to time together. Events add about 3 us to a timing, which a batch
+/// of 300 us brings down to 1%.
+inline int batch_for(double seconds) {
+  constexpr int most = 64;
+  const double calls = 300e-6 / seconds;
+  return calls < most ? static_cast<int>(calls) + 1 : most;
+}
+
+struct runner {
+  int batch = 0;  // 0 once it is out of the race
+  samples times;
+};
+
+/// Drops the candidates that are far behind, and says whether the times of the others are steady.
+inline bool narrow_field(const std::vector<tune_result>& results, std::vector<runner>& runners) {
+  const std::size_t leader = winner(results);
+  bool steady = true;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (runners[i].batch == 0) continue;
+    if (results[i].seconds > 2 * results[leader].seconds) runners[i].batch = 0;
+    steady &= runners[i].batch == 0 || results[i].spread <= tie_margin / 3;
+  }
+  return steady;
+}
+
 /// The part of `tune` that does not depend on the kernel. `time(i, calls)` returns the seconds that
 /// so many calls of candidate `i` take.
 template <class Time>
 void race(std::vector<tune_result>& results, bool may_batch, const Time& time) {
-  // Events add about 3 us to a timing, which a batch of 300 us brings down to 1%.
-  constexpr double batch_seconds = 300e-6;
-  constexpr int max_batch = 64;
   constexpr int min_rounds = 3;
   constexpr int settled_rounds = 7;
   constexpr int max_rounds = 51;
   constexpr double max_seconds = 1;
 
-  struct runner {
-    int batch = 0;  // 0 once it is out of the race
-    samples times;
-  };
   std::vector<runner> runners(results.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
     try {
       time(i, 1);  // loads the kernel and warms the caches
-      const double calls = may_batch ? batch_seconds / time(i, 1) : 0;
-      runners[i].batch = calls < max_batch ? static_cast<int>(calls) + 1 : max_batch;
+      runners[i].batch = may_batch ? batch_for(time(i, 1)) : 1;
     } catch (const refusal& refused) {
       results[i].why_not = refused.what();
     }
@@ -58,14 +75,8 @@ void race(std::vector<tune_result>& results, bool may_batch, const Time& time) {
       results[i].spread = runners[i].times.spread();
     }
     if (round < min_rounds) continue;
-    const std::size_t leader = winner(results);
-    bool noisy = false;
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      if (runners[i].batch == 0) continue;
-      if (results[i].seconds > 2 * results[leader].seconds) runners[i].batch = 0;
-      noisy |= runners[i].batch != 0 && results[i].spread > tie_margin / 3;
-    }
-    if (spent > max_seconds || (round >= settled_rounds && !noisy)) break;
+    const bool steady = narrow_field(results, runners);
+    if (spent > max_seconds || (round >= settled_rounds && steady)) break;
   }
 }
 

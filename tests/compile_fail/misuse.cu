@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace place = onchip::place;
+namespace place = onchip::place;  // NOLINT(misc-unused-alias-decls): the cases use it
 
 struct ignore {
   template <class... Arguments>

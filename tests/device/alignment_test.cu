@@ -21,18 +21,19 @@ __device__ unsigned misalignment(cuda::std::span<T> array) {
 }
 
 struct fill_and_sum {
-  __device__ void operator()(cuda::std::span<char> letters, cuda::std::span<double> numbers,
-                             cuda::std::span<line> lines, unsigned* out) const {
-    __shared__ volatile char one_byte;
+  __device__ void operator()(cuda::std::span<unsigned char> letters,
+                             cuda::std::span<double> numbers, cuda::std::span<line> lines,
+                             unsigned* out) const {
+    __shared__ volatile unsigned char one_byte;
     one_byte = 1;
-    for (char& letter : letters) letter = 10;
+    for (unsigned char& letter : letters) letter = 10;
     for (double& number : numbers) number = 100;
     for (line& each : lines) {
       for (unsigned& word : each.words) word = 1000;
     }
     __syncthreads();
     auto sum = static_cast<unsigned>(one_byte);
-    for (const char letter : letters) sum += static_cast<unsigned>(letter);
+    for (const unsigned char letter : letters) sum += letter;
     for (const double number : numbers) sum += static_cast<unsigned>(number);
     for (const line& each : lines) sum += each.words[0] + each.words[31];
     out[0] = sum;
@@ -41,7 +42,7 @@ struct fill_and_sum {
   }
 };
 
-__global__ void carve_and_sum(onchip::layout<char, double, line> arrays, unsigned offset,
+__global__ void carve_and_sum(onchip::layout<unsigned char, double, line> arrays, unsigned offset,
                               unsigned* out) {
   const auto [letters, numbers, lines] = arrays.carve(offset);
   fill_and_sum{}(letters, numbers, lines, out);
@@ -51,7 +52,7 @@ TEST_F(ONCHIP_SUITE, holds_after_one_static_byte) {
   for (const unsigned n : {0U, 1U, 5U}) {
     for (const unsigned offset : {0U, 1U, 100U}) {
       const auto expected = testing::ElementsAre(1 + 30 + 100 * n + 4000, 0, 0);
-      const onchip::array<char> letters(3);
+      const onchip::array<unsigned char> letters(3);
       const onchip::array<double> numbers(n);
       const onchip::array<line> lines(2);
       const device_array<unsigned> out(3);

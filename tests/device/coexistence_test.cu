@@ -10,7 +10,7 @@ constexpr unsigned own_floats = 250;  // 1,000 bytes
 struct beside_own_array {
   template <class Table, class Carved>
   __device__ void operator()(Table table, Carved carved, unsigned* out) const {
-    extern __shared__ float smem[];
+    extern __shared__ float smem[];  // NOLINT(readability-redundant-declaration)
     const auto [shorts, doubles, lines] = carved;
     const unsigned me = threadIdx.x;
     smem[me] = 1;

@@ -7,7 +7,7 @@
 namespace {
 
 struct no_default_constructor {
-  explicit no_default_constructor(float first) : values{first} {}
+  no_default_constructor() = delete;
   float values[4];
 };
 
@@ -19,7 +19,8 @@ struct every_lane_reads_all {
     for (unsigned k = threadIdx.x / 32; k < table.size(); k += blockDim.x / 32) {
       const unsigned i = (k + lane * 7) % table.size();
       const typename Table::value_type entry = table[i];
-      memcpy(out + (lane * table.size() + i) * sizeof entry, &entry, sizeof entry);
+      memcpy(out + (lane * table.size() + i) * sizeof entry, static_cast<const void*>(&entry),
+             sizeof entry);
     }
   }
 };

@@ -21,7 +21,7 @@ void block::start(const launch& request, uint3 index, unsigned seed) {
   blockDim = request.block;
   blockIdx = index;
   random_.seed(seed);
-  shared_.emplace(request.shared_bytes, seed);
+  shared_ = std::make_unique<shared_memory>(request.shared_bytes, seed);
   threads_.assign(std::size_t{blockDim.x} * blockDim.y * blockDim.z, {});
   while (fibers_.size() < threads_.size()) fibers_.emplace_back([this] { run_thread(); });
   abandoning_ = false;

@@ -4,7 +4,7 @@
 #include <builtins.hpp>
 #include <deque>
 #include <map>
-#include <optional>
+#include <memory>
 #include <random>
 #include <simulator.hpp>
 #include <stdexcept>
@@ -69,7 +69,7 @@ class block {
 
   const launch* request_ = nullptr;
   std::minstd_rand random_;
-  std::optional<shared_memory> shared_;
+  std::unique_ptr<shared_memory> shared_;
   std::deque<fiber> fibers_;
   std::vector<thread> threads_;
   std::map<unsigned, warp_words> received_;  // by thread, from its last warp operation

@@ -20,7 +20,8 @@ class fiber {
  public:
   template <class Job>
   explicit fiber(Job job)
-      : other_(std::allocator_arg, boost::context::preallocated(stack_.sp, stack_.size, stack_),
+      : stack_(stack_allocator().allocate()),
+        other_(std::allocator_arg, boost::context::preallocated(stack_.sp, stack_.size, stack_),
                stack_allocator(), [this, job](boost::context::fiber&& caller) {
                  other_ = std::move(caller);
                  arrive(nullptr);
@@ -62,7 +63,7 @@ class fiber {
     __sanitizer_finish_switch_fiber(saved, &other_bottom_, &other_size_);
   }
 
-  boost::context::stack_context stack_ = stack_allocator().allocate();
+  boost::context::stack_context stack_;
   bool retiring_ = false;
 
   // The side that is not running, and its stack.

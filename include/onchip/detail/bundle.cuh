@@ -36,6 +36,7 @@ using bundle = indexed_bundle<cuda::std::index_sequence_for<Ts...>, Ts...>;
 }  // namespace onchip::detail
 
 // For structured bindings.
+// NOLINTBEGIN(bugprone-std-namespace-modification)
 namespace std {
 
 template <class Indices, class... Ts>
@@ -50,3 +51,4 @@ struct tuple_element<I, onchip::detail::indexed_bundle<Indices, Ts...>> {
 };
 
 }  // namespace std
+// NOLINTEND(bugprone-std-namespace-modification)

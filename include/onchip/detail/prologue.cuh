@@ -61,7 +61,8 @@ __device__ __forceinline__ void stage_and_call(
 }
 
 template <class... Arguments, class Functor, size_t... Is>
-__device__ __forceinline__ void gather_seats(cuda::std::index_sequence<Is...>, Functor& functor,
+__device__ __forceinline__ void gather_seats(cuda::std::index_sequence<Is...> /*all*/,
+                                             Functor& functor,
                                              const addressed_seats<Arguments...>& addressed,
                                              const own_seat<Arguments>&... others) {
   detail::stage_and_call<Arguments...>(functor, detail::either<argument<Arguments>::addressed>(

@@ -26,7 +26,7 @@ class stopwatch {
 
   /// The device time of what `work` enqueues. Blocks until that has run.
   template <class Work>
-  double seconds(const Work& work) const {
+  [[nodiscard]] double seconds(const Work& work) const {
     check(cudaEventRecord(start_.get(), stream_), "start a timing");
     work();
     check(cudaGetLastError(), "launch the timed work");  // all that a failed <<<>>> leaves
