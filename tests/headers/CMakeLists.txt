@@ -24,5 +24,11 @@ foreach(header IN LISTS headers)
   check_header(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
 endforeach()
 
-# Most of the library is templates, which only a use compiles.
-check_header(in_use ${PROJECT_SOURCE_DIR}/benchmarks/compile/tune.cu)
+# Most of the library is templates, which only a use compiles. The README's code is a whole file.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md)
+file(READ ${PROJECT_SOURCE_DIR}/README.md readme)
+if(NOT readme MATCHES "```cpp\n([^`]+)```")
+  message(FATAL_ERROR "README.md has lost its code")
+endif()
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/readme.cu "${CMAKE_MATCH_1}")
+check_header(in_use ${CMAKE_CURRENT_BINARY_DIR}/readme.cu)
