@@ -7,7 +7,7 @@
 #include <onchip/allocator.cuh>
 #include <onchip/candidates.cuh>
 #include <onchip/detail/banks.hpp>
-#include <onchip/detail/capture.cuh>
+#include <onchip/detail/streams.cuh>
 #include <onchip/detail/upload.cuh>
 #include <onchip/error.cuh>
 #include <onchip/launch.cuh>
@@ -41,7 +41,8 @@ class table : public detail::choosable<table<T, N>> {
     fill(values, stream);
   }
 
-  /// Replaces all entries. Kernels already on `stream` see the old ones.
+  /// Replaces all entries. Kernels already on `stream` or on the table's stream see the old ones,
+  /// if neither is being captured.
   void update(cuda::std::span<const T> values, cudaStream_t stream) { refill(values, stream); }
 
   template <std::size_t M>
@@ -96,7 +97,9 @@ class table : public detail::choosable<table<T, N>> {
   static constexpr bool fits_param = N <= detail::max_parameter_bytes / sizeof(T);
 
   table(cudaStream_t stream, allocator_ref allocator, unsigned size)
-      : memory_(detail::upload_room(size * sizeof(T)), stream, allocator), size_(size) {}
+      : memory_(detail::upload_room(size * sizeof(T)), stream, allocator),
+        size_(size),
+        fill_capture_(detail::capture_id(stream)) {}
 
   void fill(cuda::std::span<const T> values, cudaStream_t stream) {
     detail::require_host_memory(values.data());
@@ -123,9 +126,12 @@ class table : public detail::choosable<table<T, N>> {
                                                       values.size(), " were given"));
     }
     const unsigned long long capture = detail::capture_id(stream);
+    if (stream != memory_.stream() && capture == 0 && detail::capture_id(memory_.stream()) == 0) {
+      detail::make_wait(stream, memory_.stream());
+    }
     fill(values, stream);
     memory_.set_stream(stream);
-    if (capture != 0) update_capture_ = capture;
+    if (capture != 0) fill_capture_ = capture;
   }
 
   void require_host_copy() const {
@@ -135,17 +141,17 @@ class table : public detail::choosable<table<T, N>> {
                     "place::param needs the values on the host, but they last came from device "
                     "memory. Update the table from the host, or use another place");
     }
-    if (update_capture_ != 0 && update_capture_ != detail::capture_id(stream())) {
+    if (fill_capture_ != 0 && fill_capture_ != detail::capture_id(stream())) {
       throw refusal(cudaErrorInvalidValue,
-                    "place::param needs the values on the host, but a captured update can replace "
+                    "place::param needs the values on the host, but a captured fill can replace "
                     "them at any replay. Use it within that capture, or use another place");
     }
   }
 
   detail::buffer memory_;
   unsigned size_;
-  std::string host_copy_;                  // the bytes for place::param; empty while unknown
-  unsigned long long update_capture_ = 0;  // the last capture that holds an update
+  std::string host_copy_;            // the bytes for place::param; empty while unknown
+  unsigned long long fill_capture_;  // the last capture that holds a fill, or 0
 };
 
 namespace detail {

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <onchip/candidates.cuh>
-#include <onchip/detail/capture.cuh>
 #include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/streams.cuh>
 #include <onchip/error.cuh>
 #include <onchip/table.cuh>
 #include <onchip/tune_report.cuh>

@@ -131,6 +131,16 @@ TEST_F(cuda_rules, for_a_launch_beyond_the_limits) {
               Each(CUDART_VERSION < 13000 ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue));
 }
 
+TEST_F(cuda_rules, for_freeing_during_capture) {
+  void* older = nullptr;
+  ASSERT_EQ(cudaMallocAsync(&older, 16, stream), cudaSuccess);
+  const graph recorded(stream, [&] {
+    EXPECT_EQ(cudaFreeAsync(older, stream), cudaErrorInvalidValue);
+    EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidValue);
+  });
+  EXPECT_EQ(cudaFreeAsync(older, stream), cudaSuccess);
+}
+
 TEST_F(cuda_rules, for_waiting_during_capture) {
   const own_stream captured;
   ASSERT_EQ(cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal), cudaSuccess);

@@ -1,4 +1,6 @@
 // Everything but `tune` can be captured, and a graph keeps the values that it was given.
+#include <optional>
+
 #include "support.cuh"
 
 namespace {
@@ -51,11 +53,35 @@ TEST_F(capture, param_is_refused_once_a_replay_can_change_the_values) {
   const auto refusal = [&] {
     return message_of<onchip::refusal>([&] { return values.in<place::param>(); });
   };
-  EXPECT_THAT(refusal(), HasSubstr("a captured update"));
+  EXPECT_THAT(refusal(), HasSubstr("a captured fill"));
   values.update(a, stream);
   recorded.replay();
-  EXPECT_THAT(refusal(), HasSubstr("a captured update"));
+  EXPECT_THAT(refusal(), HasSubstr("a captured fill"));
   EXPECT_EQ(seen(values.in<place::shared>(), 64, stream), b);
+}
+
+TEST_F(capture, param_is_refused_outside_the_capture_that_made_the_table) {
+  std::optional<words> values;
+  const device_array<unsigned> out(64);
+  const graph recorded(stream, [&] {
+    values.emplace(a, stream);
+    onchip::launch({1, 32, stream}, copy_table{}, values->in<place::param>(), out.data());
+  });
+  recorded.replay();
+  EXPECT_EQ(out.read(), a);
+  values->update(b, stream);
+  EXPECT_THAT(message_of<onchip::refusal>([&] { return values->in<place::param>(); }),
+              HasSubstr("a captured fill"));
+  values.reset();
+}
+
+TEST_F(capture, an_update_can_be_captured_on_another_stream) {
+  const own_stream other;
+  words values(a, stream);
+  cuda_check(cudaStreamSynchronize(stream));
+  const graph recorded(other, [&] { values.update(b, other); });
+  recorded.replay();
+  EXPECT_EQ(seen(values.in<place::shared>(), 64, other), b);
 }
 
 struct never_launched_before : copy_table {};

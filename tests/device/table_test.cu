@@ -7,6 +7,8 @@
 
 namespace {
 
+using onchip::detail::make_wait;
+
 class table : public gpu_test {
  protected:
   using words = onchip::table<unsigned, 64>;
@@ -76,12 +78,6 @@ TEST_F(table, param_is_refused_while_the_values_are_known_only_to_the_device) {
   EXPECT_EQ(seen(values.in<place::param>(), 64, stream), a);
 }
 
-void make_wait(cudaStream_t waiting, cudaStream_t awaited) {
-  const onchip::detail::event done;
-  cuda_check(cudaEventRecord(done.get(), awaited));
-  cuda_check(cudaStreamWaitEvent(waiting, done.get(), 0));
-}
-
 // The rule in the manual: the reader waits for the fill, and the table's stream for the reader.
 TEST_F(table, the_rule_for_a_second_stream_is_enough) {
   for_every_place([&](auto where) {
@@ -105,6 +101,21 @@ TEST_F(table, the_rule_for_a_second_stream_is_enough) {
     const words in_the_freed_memory(std::vector<unsigned>(64), stream);
     EXPECT_EQ(first.read(), a);
     EXPECT_EQ(second.read(), b);
+  });
+}
+
+TEST_F(table, an_update_on_another_stream_waits_for_the_fill_and_its_readers) {
+  for_every_place([&](auto where) {
+    const own_stream other;
+    const device_array<unsigned> before(64);
+    const device_array<unsigned> scratch(1);
+    onchip::launch({1, 1, stream}, dawdle{}, scratch.data());
+    words values(a, stream);
+    onchip::launch({1, 32, stream}, copy_table{}, values.in<decltype(where)>(), before.data());
+    values.update(b, other);
+    cuda_check(cudaStreamSynchronize(other));
+    EXPECT_EQ(before.read(), a);
+    EXPECT_EQ(seen(values.in<decltype(where)>(), 64, other), b);
   });
 }
 

@@ -57,6 +57,7 @@ struct allocation {
   std::size_t bytes;
   cudaMemoryType type;
   std::shared_ptr<void> memory;
+  bool captured = false;
 };
 
 /// All that `cudaDeviceReset` discards.

@@ -56,14 +56,18 @@ cudaError_t cudaFreeHost(void* ptr) { return cudaFree(ptr); }
 
 cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
   return call([&](machine&, context& here) {
-    find_stream(here, hStream);
+    const bool captured = find_stream(here, hStream).capturing.has_value();
     *devPtr = allocate(here, size, cudaMemoryTypeDevice);
+    here.allocations[*devPtr].captured = captured;
   });
 }
 
 // The work owns the memory, which so lasts until it has run, or as long as a graph that holds it.
 cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
   return call([&](machine&, context& here) {
+    if (find_stream(here, hStream).capturing) {
+      require(here.allocations.contains(devPtr) && here.allocations[devPtr].captured);
+    }
     submit(here, hStream, [freed = release(here, devPtr)] {
       std::memset(freed.memory.get(), poison, freed.bytes);
     });

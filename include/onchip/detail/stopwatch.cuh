@@ -2,23 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <onchip/detail/streams.cuh>
 #include <onchip/error.cuh>
 #include <vector>
 
 namespace onchip::detail {
-
-class event {
- public:
-  event() { check(cudaEventCreate(&handle_), "create an event"); }
-  event(const event&) = delete;
-  event& operator=(const event&) = delete;
-  ~event() { (void)cudaEventDestroy(handle_); }
-
-  [[nodiscard]] cudaEvent_t get() const { return handle_; }
-
- private:
-  cudaEvent_t handle_ = nullptr;
-};
 
 class stopwatch {
  public:
