@@ -9,6 +9,7 @@
 #include "advise/advise.hpp"
 #include "advise/estimate.hpp"
 #include "advise/indices.hpp"
+#include "advise/quote.hpp"
 #include "cases.hpp"
 #include "measure/measure.hpp"
 
@@ -32,7 +33,7 @@ std::vector<timing> judge_estimate(const cli::question& asked) {
 
 unsigned largest_index(const std::string& file) {
   std::ifstream in(file, std::ios::binary);
-  if (!in) throw std::runtime_error(fmt::format("cannot open {:?}", file));
+  if (!in) throw std::runtime_error("cannot open " + cli::quote(file));
   unsigned largest = 0;
   cli::read_npy(in, cli::max_entries,
                 [&](auto piece) { largest = std::max(largest, std::ranges::max(piece)); });

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "advise/quote.hpp"
 #include "cases.hpp"
 #include "measure/measure.hpp"
 
@@ -24,7 +25,7 @@ std::vector<benchmark> select(const std::vector<std::string>& prefixes,
   std::ranges::move(advice_cases(files), std::back_inserter(all));
   for (const std::string& prefix : prefixes) {
     if (std::ranges::none_of(all, [&](const auto& one) { return one.name.starts_with(prefix); })) {
-      throw std::runtime_error(fmt::format("no case starts with {:?}", prefix));
+      throw std::runtime_error("no case starts with " + cli::quote(prefix));
     }
   }
   std::erase_if(all, [&](const benchmark& one) {
@@ -69,7 +70,7 @@ int run(int argc, char** argv) {
   }
   const nlohmann::ordered_json report{{"device", device}, {"results", results}};
   if (!json_file.empty() && !(std::ofstream(json_file) << report.dump(2) << '\n' << std::flush)) {
-    throw std::runtime_error(fmt::format("cannot write {:?}", json_file));
+    throw std::runtime_error("cannot write " + cli::quote(json_file));
   }
   return 0;
 }

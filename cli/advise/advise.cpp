@@ -1,7 +1,5 @@
 #include "advise/advise.hpp"
 
-#include <fmt/format.h>
-
 #include <cerrno>
 #include <fstream>
 #include <stdexcept>
@@ -9,6 +7,7 @@
 
 #include "advise/estimate.hpp"
 #include "advise/indices.hpp"
+#include "advise/quote.hpp"
 #include "measure/measure.hpp"
 
 namespace onchip::cli {
@@ -27,7 +26,7 @@ survey survey_indices(const question& asked) {
     read_npy(in, asked.entries, sink);
     (void)result.counts();  // throws if they are too few
   } catch (const std::runtime_error& problem) {
-    throw std::runtime_error(fmt::format("{:?}: {}", *asked.file, problem.what()));
+    throw std::runtime_error(quote(*asked.file) + ": " + problem.what());
   }
   return result;
 }

@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "advise/quote.hpp"
+
 namespace onchip::cli {
 namespace {
 
@@ -40,7 +42,7 @@ class dictionary_parser {
     while (!accept("}")) {
       const std::uint64_t key_position = position();
       const std::string_view key = quoted();
-      if (!seen.insert(key).second) fail(key_position, fmt::format("{:?} is given twice", key));
+      if (!seen.insert(key).second) fail(key_position, quote(key) + " is given twice");
       expect(":");
       if (key == "descr") {
         parse_type(header);
@@ -50,7 +52,7 @@ class dictionary_parser {
       } else if (key == "shape") {
         parse_shape(header);
       } else {
-        fail(key_position, fmt::format("the header has an unknown key, {:?}", key));
+        fail(key_position, "the header has an unknown key, " + quote(key));
       }
       if (!next_is("}")) expect(",");
     }
@@ -99,9 +101,9 @@ class dictionary_parser {
     };
     if (type.size() != 3 || !among(1, "iu") || !among(2, "1248") ||
         !among(0, type[2] == '1' ? "<>|" : "<>")) {
-      fail(where, fmt::format("the type {:?} is no integer type; save the indices with "
+      fail(where, fmt::format("the type {} is no integer type; save the indices with "
                               "astype(numpy.int32)",
-                              type));
+                              quote(type)));
     }
     header.big_endian = type[0] == '>';
     header.is_signed = type[1] == 'i';

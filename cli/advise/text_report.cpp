@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "advise/advise.hpp"
+#include "advise/quote.hpp"
 
 namespace onchip::cli {
 namespace {
@@ -42,8 +43,7 @@ std::string heading(const advice& answer) {
       "A warp   reads {:.1f} distinct entries, in {:.2f} passes over the 32 banks\n",
       counted(asked.entries, "entry", "entries"), asked.type.name,
       counted(asked.table().bytes(), "byte", "bytes"), grouped(answer.counts.count),
-      asked.file ? fmt::format("from {:?}", *asked.file)
-                 : fmt::format("in the {} pattern", asked.pattern),
+      asked.file ? "from " + quote(*asked.file) : fmt::format("in the {} pattern", asked.pattern),
       answer.counts.distinct, answer.counts.passes);
 }
 
@@ -108,7 +108,12 @@ std::string reason(const advice& answer) {
   }
   std::string why = "more copies would gain nothing";
   if (answer.choice.replicas_pay_from) why = "a block makes too few reads to repay more copies";
-  if (!answer.speeds.of(placement::replicated).obstacle.empty()) why = "more copies do not fit";
+  const double least_passes = std::max(answer.asked.type.bytes, 4U) / 4.0;
+  if (answer.counts.split_passes > least_passes &&
+      !answer.speeds.of(placement::replicated).obstacle.empty()) {
+    why = fmt::format("the {} copies that would end its bank conflicts do not fit",
+                      answer.asked.table().replicas().copies());
+  }
   return fmt::format("Use shared: it gives {:.1f} times the rate of global memory, and {}.", gain,
                      why);
 }

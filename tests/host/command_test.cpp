@@ -73,6 +73,13 @@ TEST_F(command, advises_against_shared_memory_for_one_entry_or_few_reads) {
   }
 }
 
+TEST_F(command, blames_the_space_for_copies_only_where_they_would_help) {
+  ASSERT_EQ(run("advise --entries 32768 --pattern random"), 0);
+  EXPECT_THAT(out, testing::ContainsRegex("the\\s32\\scopies\\sthat\\swould\\send"));
+  ASSERT_EQ(run("advise --entries 32768 --pattern linear"), 0);
+  EXPECT_THAT(out, testing::ContainsRegex("would\\sgain\\snothing"));
+}
+
 TEST_F(command, counts_the_indices_of_a_file) {
   std::vector<std::int64_t> indices(70, 5);  // one warp on one entry, one on a single bank, and 6
   for (std::size_t lane = 0; lane < 32; ++lane)

@@ -39,7 +39,7 @@ TEST(report, in_text_has_bars_a_reason_the_threshold_and_code) {
 }
 
 TEST(report, in_text_shows_a_file_name_and_does_not_obey_it) {
-  EXPECT_THAT(text_report(measured_advice()), HasSubstr(R"("two\nlines \x1b[31m{}.npy")"));
+  EXPECT_THAT(text_report(measured_advice()), HasSubstr(R"("two\nlines \u001b[31m{}.npy")"));
 }
 
 TEST(report, in_json_has_these_fields) {
