@@ -82,19 +82,22 @@ need_test_packages() {
   have nvdisasm || install_wheels nvidia-cuda-nvdisasm==13.2.86
 }
 
-# CUDAARCHS if it is set, else the first GPU's, else sm_90. One architecture builds fastest.
+# architecture NVCC: CUDAARCHS if it is set, else the first GPU's if onchip and NVCC support it, else
+# sm_90, whose PTX also serves later GPUs. One architecture builds fastest.
 architecture() {
   local capability
   capability=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader --id=0 2>/dev/null) || true
-  [[ $capability =~ ^[0-9]+\.[0-9]$ ]] || capability=9.0
-  echo "${CUDAARCHS:-${capability/./}}"
+  capability=${capability/./}
+  "$1" --list-gpu-arch | grep -Fx "compute_$capability" >/dev/null && ((capability >= 75)) ||
+    capability=90
+  echo "${CUDAARCHS:-$capability}"
 }
 
 # build PRESET [TARGET]: configures if the compiler or the GPU has changed, and builds.
 build() {
   local folder=$root/build/$1 nvcc options=(-DONCHIP_USE_CUDA=OFF)
   if nvcc=$(find_nvcc); then
-    options=("-DCMAKE_CUDA_COMPILER=$nvcc" "-DCMAKE_CUDA_ARCHITECTURES=$(architecture)")
+    options=("-DCMAKE_CUDA_COMPILER=$nvcc" "-DCMAKE_CUDA_ARCHITECTURES=$(architecture "$nvcc")")
   fi
   mkdir -p "$folder"
   (

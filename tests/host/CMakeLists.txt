@@ -18,3 +18,7 @@ target_link_libraries(planning_tests PRIVATE
   simulator onchip::onchip rapidcheck GTest::gmock GTest::gtest_main)
 gtest_discover_tests(planning_tests TEST_PREFIX host. DISCOVERY_TIMEOUT 60
   PROPERTIES LABELS host ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
+
+add_test(NAME setup.picks_an_architecture_that_compiles
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/architecture_test.sh)
+set_tests_properties(setup.picks_an_architecture_that_compiles PROPERTIES LABELS host)
