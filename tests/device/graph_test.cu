@@ -1,5 +1,5 @@
 // Everything but `tune` can be captured, and a graph keeps the values that it was given.
-#include <optional>
+#include <memory>
 
 #include "support.cuh"
 
@@ -61,10 +61,10 @@ TEST_F(capture, param_is_refused_once_a_replay_can_change_the_values) {
 }
 
 TEST_F(capture, param_is_refused_outside_the_capture_that_made_the_table) {
-  std::optional<words> values;
+  std::unique_ptr<words> values;
   const device_array<unsigned> out(64);
   const graph recorded(stream, [&] {
-    values.emplace(a, stream);
+    values = std::make_unique<words>(a, stream);
     onchip::launch({1, 32, stream}, copy_table{}, values->in<place::param>(), out.data());
   });
   recorded.replay();
