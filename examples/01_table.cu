@@ -1,6 +1,6 @@
 // A kernel reads 100 floats at random. Where should they live? Time every place, and use the best.
 //
-//     nvcc -std=c++17 -Iinclude examples/01_table.cu
+//     nvcc -std=c++17 -Iinclude examples/01_table.cu      (with CUDA 12, add -arch=native)
 #include <iostream>
 #include <onchip/tune.cuh>
 #include <vector>

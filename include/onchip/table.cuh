@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <cstring>
-#include <cuda/std/span>
 #include <onchip/allocator.cuh>
 #include <onchip/candidates.cuh>
 #include <onchip/detail/banks.hpp>
+#include <onchip/detail/host_values.hpp>
 #include <onchip/detail/streams.cuh>
 #include <onchip/detail/upload.cuh>
 #include <onchip/error.cuh>
@@ -28,8 +28,9 @@ class table : public detail::choosable<table<T, N>> {
  public:
   using value_type = T;
 
-  /// From host memory, which is read before the call returns.
-  table(cuda::std::span<const T> values, cudaStream_t stream, allocator_ref allocator = {})
+  /// From host memory, which is read before the call returns: an array, a contiguous container, a
+  /// span, a braced list or `{pointer, size}`.
+  table(detail::host_values<T> values, cudaStream_t stream, allocator_ref allocator = {})
       : table(stream, allocator, detail::table_size<T, N>(values.size())) {
     fill(values, stream);
   }
@@ -43,7 +44,7 @@ class table : public detail::choosable<table<T, N>> {
 
   /// Replaces all entries. Kernels already on `stream` or on the table's stream see the old ones,
   /// if neither is being captured.
-  void update(cuda::std::span<const T> values, cudaStream_t stream) { refill(values, stream); }
+  void update(detail::host_values<T> values, cudaStream_t stream) { refill(values, stream); }
 
   template <std::size_t M>
   void update(table_view<T, M> values, cudaStream_t stream) {
@@ -101,7 +102,7 @@ class table : public detail::choosable<table<T, N>> {
         size_(size),
         fill_capture_(detail::capture_id(stream)) {}
 
-  void fill(cuda::std::span<const T> values, cudaStream_t stream) {
+  void fill(detail::host_values<T> values, cudaStream_t stream) {
     detail::require_host_memory(values.data());
     host_copy_.clear();
     detail::upload<(fits_param ? N * sizeof(T) : dynamic_extent)>(memory_.data(), values.data(),

@@ -1,9 +1,16 @@
 set(source ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu)
-set(compile ${nvcc} -std=c++17 -ptx -o /dev/null ${source})
+set(compile ${nvcc} -std=c++17 -arch=sm_75 -ptx -o /dev/null ${source})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 
 add_test(NAME compile_fail.control COMMAND ${compile})
 set_tests_properties(compile_fail.control PROPERTIES LABELS compile_fail)
+
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+  add_test(NAME compile_fail.old_architecture
+    COMMAND ${nvcc} -std=c++17 -ptx -o /dev/null ${source})
+  set_tests_properties(compile_fail.old_architecture PROPERTIES
+    LABELS compile_fail PASS_REGULAR_EXPRESSION "compile for sm_75 or later")
+endif()
 
 file(STRINGS ${source} cases REGEX "^#ifdef ")
 foreach(case IN LISTS cases)

@@ -1,4 +1,5 @@
 // A table's life: filling, updating, moving and freeing, all in stream order.
+#include <array>
 #include <atomic>
 #include <optional>
 #include <thread>
@@ -15,6 +16,22 @@ class table : public gpu_test {
   const std::vector<unsigned> a = random_words(64, 1);
   const std::vector<unsigned> b = random_words(64, 2);
 };
+
+TEST_F(table, takes_host_values_in_any_contiguous_form) {
+  const std::vector<unsigned> expected{7, 8};
+  const auto check = [&](const onchip::table<unsigned>& values) {
+    EXPECT_EQ(seen(values.in<place::global>(), 2, stream), expected);
+  };
+  unsigned plain[] = {7, 8};
+  check({expected, stream});
+  check({plain, stream});
+  check({std::array<unsigned, 2>{7, 8}, stream});
+  check({cuda::std::span<unsigned>(plain), stream});
+  check({{expected.data(), expected.size()}, stream});
+  check({{7, 8}, stream});
+  static_assert(!std::is_constructible_v<words, std::vector<int>, cudaStream_t>);
+  static_assert(!std::is_constructible_v<words, words, cudaStream_t>);
+}
 
 TEST_F(table, an_update_reaches_later_launches_only) {
   for_every_place([&](auto where) {

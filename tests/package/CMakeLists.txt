@@ -26,8 +26,11 @@ set(tool_packages CLI11 fmt nlohmann_json GTest)
 list(TRANSFORM tool_packages REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
 build_consumer(fetch_content -DSOURCE=${PROJECT_SOURCE_DIR} ${tool_packages} --no-warn-unused-cli)
 
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+  set(architecture -arch=sm_75) # the default is sm_52
+endif()
 add_package_test(include_path_alone
-  ${nvcc} -std=c++17 ${PROJECT_SOURCE_DIR}/examples/01_table.cu -o ${here}/01_table)
+  ${nvcc} -std=c++17 ${architecture} ${PROJECT_SOURCE_DIR}/examples/01_table.cu -o ${here}/01_table)
 
 # Without a GPU the consumer cannot show that the plugin works, but its symbols can: no function
 # that takes a kernel's address may be exported. See detail/local.hpp.

@@ -6,6 +6,11 @@
 #include <onchip/detail/banks.hpp>
 #include <onchip/detail/bundle.cuh>
 
+#if defined(__CUDA_ARCH__) && \
+    __CUDA_ARCH__ < 700  // no __grid_constant__; CUDA 12 defaults to sm_52
+#error "onchip: compile for sm_75 or later, as with -arch=native or -arch=sm_75"
+#endif
+
 namespace onchip::detail {
 
 // `__launch_bounds__` ignores a 0.
