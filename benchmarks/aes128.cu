@@ -47,6 +47,13 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
+template <class Placed>
+__global__ void __launch_bounds__(threads)
+    own_kernel(const __grid_constant__ Placed placed, const __grid_constant__ aes::round_keys keys,
+               uint4* out) {
+  aes::keystream{}(placed.load(), keys, scrambled_counter{}, out, blocks);
+}
+
 /// One lookup in each bank of each SM at each tick of the highest clock.
 double bank_limit_seconds(int sm_count) {
   int kilohertz = 0;
@@ -91,10 +98,19 @@ std::vector<timing> aes128() {
         tables.data(), keys, out.data());
   };
 
+  const auto in_own_kernel = [&, placed = tables.in<place::replicated<>>()] {
+    const auto kernel = own_kernel<std::decay_t<decltype(placed)>>;
+    allow_shared(kernel, placed.shared_bytes());
+    kernel<<<static_cast<unsigned>(sm_count), threads, placed.shared_bytes(), stream>>>(
+        placed, keys, out.data());
+  };
+
   std::vector<timing> times =
       medians({checked("onchip", with(tables.in<place::replicated<>>())),
-               checked("handwritten", by_hand), checked("shared", with(tables.in<place::shared>())),
-               checked("global", with(tables.in<place::global>()))},
+               checked("own-kernel", in_own_kernel), checked("handwritten", by_hand),
+               checked("shared", with(tables.in<place::shared>())),
+               checked("global", with(tables.in<place::global>())),
+               checked("texture", with(tables.in<place::texture>()))},
               15);
   times.push_back(medians({checked("constant", with(in_constant_memory{}))}, 3)[0]);
   times.push_back({"bank-limit", bank_limit_seconds(sm_count)});

@@ -22,6 +22,7 @@ struct benchmark {
 std::string gpu_name();
 
 std::vector<timing> aes128();
+std::vector<timing> fir128();
 std::vector<timing> launch_rate();
 std::vector<timing> upload(unsigned bytes);
 std::vector<timing> compile_time();

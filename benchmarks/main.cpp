@@ -18,6 +18,7 @@ namespace {
 std::vector<benchmark> select(const std::vector<std::string>& prefixes,
                               const std::vector<std::string>& files) {
   std::vector<benchmark> all{{"aes128", aes128},
+                             {"fir128", fir128},
                              {"launch", launch_rate},
                              {"upload-1k", [] { return upload(1U << 10); }},
                              {"upload-1m", [] { return upload(1U << 20); }},

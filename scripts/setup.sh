@@ -71,6 +71,14 @@ need_nvcc() {
   ln -sfn lib "$wheels/nvidia/cu13/lib64" # where nvcc looks
 }
 
+have_nvrtc() {
+  local folder
+  for folder in "$(dirname "$(realpath "$(find_nvcc)")")"/..{,/targets/*} "$wheels/nvidia/cu13"; do
+    [[ ! -e $folder/include/nvrtc.h ]] || return 0
+  done
+  return 1
+}
+
 need_test_packages() {
   need_tool_packages libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev
   if ! have FileCheck && ! compgen -G '/usr/lib/llvm-*/bin/FileCheck' >/dev/null; then
@@ -79,6 +87,7 @@ need_test_packages() {
     need_packages "${tools:-llvm-dev}"
   fi
   need_nvcc
+  have_nvrtc || install_wheels nvidia-cuda-nvrtc==13.0.88
   have nvdisasm || install_wheels nvidia-cuda-nvdisasm==13.2.86
 }
 

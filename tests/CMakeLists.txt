@@ -21,6 +21,7 @@ list(TRANSFORM portable_tests PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/device/)
 add_batch(entries banks_test.cu entries_test.cu)
 add_batch(launches alignment_test.cu budget_test.cu cuda_rules_test.cu launch_test.cu)
 add_batch(tables graph_test.cu staging_test.cu table_test.cu tune_test.cu)
+add_batch(homes constant_test.cu immediate_test.cu staged_test.cu texture_test.cu threads_test.cu)
 
 add_subdirectory(device)
 add_subdirectory(simulator)

@@ -1,4 +1,4 @@
-// The kernel that is timed, and the two homes of a table that the library does not offer.
+// The kernel that is timed, and constant memory for a table of any size.
 #pragma once
 
 #include <onchip/table.cuh>
@@ -50,7 +50,7 @@ template <class T>
 __device__ T read(const T* in_global_memory, unsigned index, unsigned zero) {
   const auto* entries =  // NOLINTNEXTLINE(performance-no-int-to-ptr)
       reinterpret_cast<const T*>(reinterpret_cast<std::uintptr_t>(in_global_memory) ^ zero);
-  return table_ref<T, dynamic_extent, place::global>(entries, ~0U, 0)[index];
+  return table_ref<T, dynamic_extent, place::global>(~0U, {entries})[index];
 }
 
 struct look_up {
@@ -91,35 +91,6 @@ struct in_constant_memory {
   __device__ T operator[](unsigned i) const {
     return reinterpret_cast<const T*>(constant_memory)[i];
   }
-};
-
-template <class T>
-struct through_texture {
-  cudaTextureObject_t texture;
-  __device__ T operator[](unsigned i) const { return tex1Dfetch<T>(texture, static_cast<int>(i)); }
-};
-
-/// Owns a texture object over a table's device memory.
-template <class T>
-class texture_of {
- public:
-  explicit texture_of(const table<T>& entries) {
-    cudaResourceDesc resource{};
-    resource.resType = cudaResourceTypeLinear;
-    resource.res.linear = {const_cast<T*>(entries.data()), cudaCreateChannelDesc<T>(),
-                           entries.size() * sizeof(T)};
-    const cudaTextureDesc description{};
-    detail::check(cudaCreateTextureObject(&texture_, &resource, &description, nullptr),
-                  "create a texture");
-  }
-  texture_of(const texture_of&) = delete;
-  texture_of& operator=(const texture_of&) = delete;
-  ~texture_of() { (void)cudaDestroyTextureObject(texture_); }
-
-  [[nodiscard]] through_texture<T> ref() const { return {texture_}; }
-
- private:
-  cudaTextureObject_t texture_ = 0;
 };
 
 }  // namespace onchip::cli

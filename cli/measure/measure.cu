@@ -130,7 +130,7 @@ double measure_unstaged(const bench& gpu, const std::vector<T>& entries, placeme
   }
   const table<T> owner(entries, stream);
   if (where == placement::texture) {
-    return gpu.lookups_per_second(texture_of<T>(owner).ref(), entries);
+    return gpu.lookups_per_second(owner.template in<place::texture>(), entries);
   }
   return gpu.lookups_per_second(owner.data(), entries);
 }

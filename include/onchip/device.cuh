@@ -5,6 +5,22 @@
 #include <onchip/error.cuh>
 
 namespace onchip {
+namespace detail {
+
+inline int current_ordinal() {
+  int ordinal = 0;
+  check(cudaGetDevice(&ordinal), "find the current device");
+  return ordinal;
+}
+
+/// One at a time: cudaGetDeviceProperties also reads slow ones, such as clock rates.
+inline int attribute_of(int ordinal, cudaDeviceAttr attribute) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, attribute, ordinal), "query the device");
+  return value;
+}
+
+}  // namespace detail
 
 /// Fill one in by hand to plan for a GPU that is not there.
 struct device {
@@ -17,11 +33,8 @@ struct device {
   std::size_t reserved_bytes_per_block;  ///< what the system takes on top of that
 
   [[nodiscard]] static device query(int ordinal) {
-    // One attribute at a time: cudaGetDeviceProperties also reads slow ones, such as clock rates.
-    const auto get = [ordinal](cudaDeviceAttr attribute) {
-      int value = 0;
-      detail::check(cudaDeviceGetAttribute(&value, attribute, ordinal), "query the device");
-      return value;
+    const auto get = [ordinal](cudaDeviceAttr which) {
+      return detail::attribute_of(ordinal, which);
     };
     return {get(cudaDevAttrComputeCapabilityMajor) * 10 + get(cudaDevAttrComputeCapabilityMinor),
             get(cudaDevAttrMultiProcessorCount),
@@ -32,11 +45,7 @@ struct device {
             static_cast<std::size_t>(get(cudaDevAttrReservedSharedMemoryPerBlock))};
   }
 
-  [[nodiscard]] static device current() {
-    int ordinal = 0;
-    detail::check(cudaGetDevice(&ordinal), "find the current device");
-    return query(ordinal);
-  }
+  [[nodiscard]] static device current() { return query(detail::current_ordinal()); }
 };
 
 }  // namespace onchip

@@ -70,7 +70,8 @@ class layout {
 
   /// One span for each array, to take apart with a structured binding. `offset` must be the one
   /// that `bytes` was given.
-  [[nodiscard]] __device__ detail::bundle<cuda::std::span<Ts>...> carve(unsigned offset = 0) const {
+  [[nodiscard]] __device__ detail::bundle<cuda::std::span<Ts>...> carve(
+      detail::size_t offset = 0) const {
     detail::packer shared(offset);
     const parameter packed = pack(shared, indices{});
     shared.expect_room();

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <onchip/budget.cuh>
+#include <onchip/constant.cuh>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
+#include <onchip/immediate.cuh>
 #include <onchip/launch.cuh>
 #include <onchip/layout.cuh>
+#include <onchip/staged.cuh>
 #include <onchip/table.cuh>
 #include <onchip/tune.cuh>

@@ -4,6 +4,7 @@
 #include <cuda/std/span>
 #include <onchip/detail/argument.cuh>
 #include <onchip/detail/packer.cuh>
+#include <onchip/detail/readers.cuh>
 #include <onchip/detail/refs.cuh>
 #include <onchip/detail/sources.cuh>
 #include <onchip/detail/ties.hpp>
@@ -20,7 +21,7 @@ struct global {
   static constexpr const char* name = "global";
   static constexpr auto rank = detail::precedence::global;
   template <class T, detail::size_t N>
-  using ref = detail::direct_ref<T, N, true>;
+  using ref = detail::direct_ref<T, N, detail::global_reader<T>>;
 };
 
 /// The kernel's parameters: as fast as constant memory, and private to the launch. For entries
@@ -29,7 +30,16 @@ struct param {
   static constexpr const char* name = "param";
   static constexpr auto rank = detail::precedence::param;
   template <class T, detail::size_t N>
-  using ref = detail::direct_ref<T, N, false>;
+  using ref = detail::direct_ref<T, N, detail::param_reader<T>>;
+};
+
+/// The `__constant__` symbol of a `constant_table`. As `param`, and another kernel can have
+/// produced the values.
+struct constant {
+  static constexpr const char* name = "constant";
+  static constexpr auto rank = detail::precedence::constant;
+  template <class T, detail::size_t N>
+  using ref = detail::direct_ref<T, N, detail::array_reader<T>>;
 };
 
 /// One copy in each block's shared memory. For scattered reads, enough of them to repay staging.
@@ -59,7 +69,25 @@ struct replicated {
   using ref = detail::replicated_ref<T, N, Copies>;
 };
 
+/// A texture object over global memory. It never wins on Hopper, so `tune` tries it only if asked.
+struct texture {
+  static constexpr const char* name = "texture";
+  static constexpr auto rank = detail::precedence::texture;
+  template <class T, detail::size_t N>
+  using ref = detail::direct_ref<T, N, detail::texture_reader<T>>;
+};
+
 }  // namespace place
+
+namespace detail {
+
+template <class T, size_t N, class Place>
+using source_for =
+    cuda::std::conditional_t<cuda::std::is_same_v<Place, place::param>, inline_source<T, N>,
+                             cuda::std::conditional_t<cuda::std::is_same_v<Place, place::texture>,
+                                                      texture_source<T, N>, global_source<T, N>>>;
+
+}  // namespace detail
 
 /// What device code reads a table through: `ref[i]`, `ref.size()` and `value_type`. Pass it by
 /// value, within the thread that received it.
@@ -68,10 +96,7 @@ using table_ref = typename Place::template ref<T, N>;
 
 /// A table and its placement, as `table.in<Place>()` returns them. It owns nothing. `launch` turns
 /// it into a `table_ref`; a kernel of your own does that with `load`.
-template <class T, detail::size_t N, class Place,
-          class Source =
-              cuda::std::conditional_t<cuda::std::is_same_v<Place, place::param>,
-                                       detail::inline_source<T, N>, detail::global_source<T, N>>>
+template <class T, detail::size_t N, class Place, class Source = detail::source_for<T, N, Place>>
 class placed {
  public:
   using placement = Place;
@@ -90,15 +115,15 @@ class placed {
 
   /// Every thread of the block must call it, with the `offset` that `shared_bytes` was given. For
   /// `shared` and `replicated` it stages the table and synchronises; otherwise it costs nothing.
-  [[nodiscard]] __device__ ref load(unsigned offset = 0) const {
+  [[nodiscard]] __device__ ref load(detail::size_t offset = 0) const {
+    detail::packer shared(offset);
+    const unsigned start = take(shared);
     if constexpr (ref::stages) {
-      detail::packer shared(offset);
-      offset = take(shared);
       shared.expect_room();
-      stage(offset);
+      stage(start);
       __syncthreads();
     }
-    return bind(offset);
+    return bind(start);
   }
 
  private:
@@ -110,11 +135,14 @@ class placed {
   }
 
   __device__ void stage([[maybe_unused]] unsigned offset) const {
-    if constexpr (ref::stages) ref::stage(source_.entries(), source_.size(), offset);
+    if constexpr (ref::stages) {
+      ref::stage(detail::dynamic_shared() + offset, source_.reader(), source_.size());
+    }
   }
 
-  [[nodiscard]] __device__ ref bind(unsigned offset) const {
-    return ref(source_.entries(), source_.size(), offset);
+  [[nodiscard]] __device__ ref bind([[maybe_unused]] unsigned offset) const {
+    if constexpr (ref::stages) return ref(source_.size(), offset);
+    if constexpr (!ref::stages) return ref(source_.size(), source_.reader());
   }
 
   Source source_;

@@ -8,6 +8,7 @@
 #include <onchip/detail/banks.hpp>
 #include <onchip/detail/host_values.hpp>
 #include <onchip/detail/streams.cuh>
+#include <onchip/detail/textured_buffer.cuh>
 #include <onchip/detail/upload.cuh>
 #include <onchip/error.cuh>
 #include <onchip/launch.cuh>
@@ -17,6 +18,22 @@
 #include <type_traits>
 
 namespace onchip {
+namespace detail {
+
+/// `param` is a default candidate up to here: even reads by whole warps slow five-fold on the way.
+inline constexpr std::size_t param_candidate_bytes = 4096;
+
+template <class Values, class T>
+inline constexpr bool is_view_of = false;
+template <class T, std::size_t N>
+inline constexpr bool is_view_of<table_view<T, N>, T> = true;
+
+/// Values that arrive in stream order: a view, or a function that enqueues what writes them.
+template <class Values, class T>
+using if_device_values =
+    std::enable_if_t<is_view_of<Values, T> || std::is_invocable_v<Values&, T*>, int>;
+
+}  // namespace detail
 
 /// `N` entries of any trivially copyable type; `table<T>` takes its size at run time.
 ///
@@ -32,25 +49,39 @@ class table : public detail::choosable<table<T, N>> {
   /// span, a braced list or `{pointer, size}`.
   table(detail::host_values<T> values, cudaStream_t stream, allocator_ref allocator = {})
       : table(stream, allocator, detail::table_size<T, N>(values.size())) {
+    detail::require_host_memory(values.data());
     fill(values, stream);
   }
 
-  /// From device memory, which is read in stream order.
-  template <std::size_t M>
-  table(table_view<T, M> values, cudaStream_t stream, allocator_ref allocator = {})
-      : table(stream, allocator, detail::table_size<T, N>(values.size())) {
-    fill(values, stream);
+  /// From a `table_view` of device memory, which is read in stream order. With a static size it
+  /// can also be a function, as for `update`.
+  template <class Values, detail::if_device_values<Values, T> = 0>
+  table(Values values, cudaStream_t stream, allocator_ref allocator = {})
+      : table(stream, allocator, detail::table_size<T, N>(size_of(values, N))) {
+    static_assert(detail::is_view_of<Values, T> || N != dynamic_extent,
+                  "onchip: a function does not say how many entries it writes; use table<T, N>");
+    fill_on_device(values, stream);
   }
 
   /// Replaces all entries. Kernels already on `stream` or on the table's stream see the old ones,
   /// if neither is being captured.
-  void update(detail::host_values<T> values, cudaStream_t stream) { refill(values, stream); }
-
-  template <std::size_t M>
-  void update(table_view<T, M> values, cudaStream_t stream) {
-    refill(values, stream);
+  void update(detail::host_values<T> values, cudaStream_t stream) {
+    detail::require_host_memory(values.data());
+    take_turn(values.size(), stream);
+    fill(values, stream);
   }
 
+  /// From a `table_view`, or with no copy at all from a function: `values(entries)` gets the
+  /// table's own device memory, and must enqueue on `stream` the work that writes it.
+  template <class Values, detail::if_device_values<Values, T> = 0>
+  void update(Values values, cudaStream_t stream) {
+    take_turn(size_of(values, size_), stream);
+    fill_on_device(values, stream);
+  }
+
+  /// For `place::texture` the first call makes a texture object, and from then on the destructor
+  /// blocks until the table's stream is idle.
+  ///
   /// For `place::param` the result holds the values themselves, as they are now.
   template <class Place>
   [[nodiscard]] placed<T, N, Place> in() const {
@@ -63,6 +94,9 @@ class table : public detail::choosable<table<T, N>> {
       detail::inline_source<T, N> source;
       std::memcpy(source.words, host_copy_.data(), sizeof source.words);
       return placed<T, N, Place>(source);
+    } else if constexpr (std::is_same_v<Place, place::texture>) {
+      return placed<T, N, Place>({detail::table_shape<T, N>(view().size()),
+                                  memory_.template texture<detail::word<sizeof(T)>>()});
     } else {
       return view().template in<Place>();
     }
@@ -79,9 +113,8 @@ class table : public detail::choosable<table<T, N>> {
     return view().template per_block<Entries>(blocks_per_table);
   }
 
-  /// `param` joins only up to 4 KB: even reads by whole warps slow five-fold on the way there.
   [[nodiscard]] auto default_candidates() const {
-    if constexpr (N <= 4096 / sizeof(T)) {
+    if constexpr (N <= detail::param_candidate_bytes / sizeof(T)) {
       return this
           ->template among<place::global, place::param, place::shared, place::replicated<>>();
     } else {
@@ -103,7 +136,6 @@ class table : public detail::choosable<table<T, N>> {
         fill_capture_(detail::capture_id(stream)) {}
 
   void fill(detail::host_values<T> values, cudaStream_t stream) {
-    detail::require_host_memory(values.data());
     host_copy_.clear();
     detail::upload<(fits_param ? N * sizeof(T) : dynamic_extent)>(memory_.data(), values.data(),
                                                                   values.size_bytes(), stream);
@@ -112,25 +144,35 @@ class table : public detail::choosable<table<T, N>> {
     }
   }
 
-  template <std::size_t M>
-  void fill(table_view<T, M> values, cudaStream_t stream) {
+  template <class Values>
+  void fill_on_device(Values& values, cudaStream_t stream) {
     host_copy_.clear();
-    detail::check(cudaMemcpyAsync(memory_.data(), values.data(), size_ * sizeof(T),
-                                  cudaMemcpyDefault, stream),
-                  "copy the values");
+    if constexpr (detail::is_view_of<Values, T>) {
+      detail::check(cudaMemcpyAsync(memory_.data(), values.data(), size_ * sizeof(T),
+                                    cudaMemcpyDefault, stream),
+                    "copy the values");
+    } else {
+      values(static_cast<T*>(memory_.data()));
+    }
   }
 
   template <class Values>
-  void refill(Values values, cudaStream_t stream) {
-    if (values.size() != view().size()) {
-      throw error(cudaErrorInvalidValue, detail::text("the table has ", size_, " entries, but ",
-                                                      values.size(), " were given"));
+  static std::size_t size_of([[maybe_unused]] const Values& values,
+                             [[maybe_unused]] std::size_t of_a_function) {
+    if constexpr (detail::is_view_of<Values, T>) return values.size();
+    if constexpr (!detail::is_view_of<Values, T>) return of_a_function;
+  }
+
+  /// Hands the table to the stream that is about to fill it.
+  void take_turn(std::size_t entries, cudaStream_t stream) {
+    if (entries != view().size()) {
+      throw error(cudaErrorInvalidValue,
+                  detail::text("the table has ", size_, " entries, but ", entries, " were given"));
     }
     const unsigned long long capture = detail::capture_id(stream);
     if (stream != memory_.stream() && capture == 0 && detail::capture_id(memory_.stream()) == 0) {
       detail::make_wait(stream, memory_.stream());
     }
-    fill(values, stream);
     memory_.set_stream(stream);
     if (capture != 0) fill_capture_ = capture;
   }
@@ -149,7 +191,7 @@ class table : public detail::choosable<table<T, N>> {
     }
   }
 
-  detail::buffer memory_;
+  detail::textured_buffer memory_;
   unsigned size_;
   std::string host_copy_;            // the bytes for place::param; empty while unknown
   unsigned long long fill_capture_;  // the last capture that holds a fill, or 0

@@ -46,6 +46,12 @@ class view_base {
     static_assert(!std::is_same_v<Place, place::param>,
                   "onchip: place::param needs one table's values on the host, and a view has none; "
                   "use an onchip::table, or another place");
+    static_assert(!std::is_same_v<Place, place::texture>,
+                  "onchip: place::texture needs an owner for its texture object, and a view is "
+                  "none; use an onchip::table, or another place");
+    static_assert(!std::is_same_v<Place, place::constant>,
+                  "onchip: place::constant needs a __constant__ symbol; use an "
+                  "onchip::constant_table<symbol>, or place::param");
     return placed<T, N, Place, Source>(source_);
   }
 

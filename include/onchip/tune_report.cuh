@@ -33,7 +33,7 @@ class tune_report {
   }
 
   /// The winner's name, to store or to give to `visit`. Times within 3% of the fastest tie, and a
-  /// tie goes to the first of global, param, shared and replicated.
+  /// tie goes to the first of global, param, constant, shared, replicated and texture.
   [[nodiscard]] std::string best() const { return results_[best_].name; }
 
   /// One for each candidate, in their order.

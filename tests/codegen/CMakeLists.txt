@@ -3,17 +3,39 @@ cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH nvcc_folder)
 find_program(FILECHECK FileCheck PATHS ${llvm_folders} REQUIRED)
 find_program(NVDISASM nvdisasm HINTS ${nvcc_folder} REQUIRED)
 
-# check_sass(SOURCE VARIANT FLAG...)
+# check_sass(SOURCE VARIANT COMPILER FLAG...)
 function(check_sass source variant)
   add_test(NAME codegen.${source}.${variant}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_sass.sh ${NVDISASM} ${FILECHECK}
-            ${CMAKE_CURRENT_SOURCE_DIR}/${source}.cu ${nvcc} -std=c++17 ${ARGN})
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source}.cu ${ARGN} -std=c++17)
   set_tests_properties(codegen.${source}.${variant} PROPERTIES LABELS codegen)
 endfunction()
 
-check_sass(shared_reads sm_75 -arch=sm_75)
-check_sass(shared_reads sm_90 -arch=sm_90)
-check_sass(shared_reads relocatable -arch=sm_90 -rdc=true)
-check_sass(parameters sm_75 -arch=sm_75)
-check_sass(parameters sm_90 -arch=sm_90)
-check_sass(aes sm_90 -arch=sm_90 -I${PROJECT_SOURCE_DIR}/examples)
+list(APPEND nvcc -I${PROJECT_SOURCE_DIR}/examples -I${PROJECT_SOURCE_DIR}/tests/device)
+foreach(source constants parameters shared_reads staged_reads)
+  check_sass(${source} sm_75 ${nvcc} -arch=sm_75)
+  check_sass(${source} sm_90 ${nvcc} -arch=sm_90)
+endforeach()
+check_sass(shared_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
+check_sass(staged_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
+check_sass(aes sm_90 ${nvcc} -arch=sm_90)
+
+# ./test adds NVIDIA's wheel where the toolkit lacks NVRTC. FindCUDAToolkit would miss that, since
+# it has only the library's name with a version.
+find_path(NVRTC_HEADERS nvrtc.h REQUIRED HINTS
+  ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} ${PROJECT_SOURCE_DIR}/build/wheels/nvidia/cu13/include)
+find_library(NVRTC_LIBRARY NAMES nvrtc libnvrtc.so.13 NAMES_PER_DIR
+  HINTS ${NVRTC_HEADERS}/../lib REQUIRED)
+add_executable(nvrtc_compile nvrtc_compile.cpp)
+target_include_directories(nvrtc_compile SYSTEM PRIVATE ${NVRTC_HEADERS})
+target_link_libraries(nvrtc_compile PRIVATE ${NVRTC_LIBRARY})
+
+set(nvrtc $<TARGET_FILE:nvrtc_compile> -I${PROJECT_SOURCE_DIR}/include)
+foreach(folder IN LISTS CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES)
+  list(APPEND nvrtc -I${folder} -I${folder}/cccl)
+endforeach()
+check_sass(staged_reads nvrtc ${nvrtc} -arch=sm_90)
+add_test(NAME codegen.nvrtc_compiles_the_bounds_checks
+  COMMAND ${nvrtc} -std=c++17 -arch=sm_75 -DONCHIP_CHECK_BOUNDS -cubin -o /dev/null
+          ${CMAKE_CURRENT_SOURCE_DIR}/staged_reads.cu)
+set_tests_properties(codegen.nvrtc_compiles_the_bounds_checks PROPERTIES LABELS codegen)

@@ -29,7 +29,28 @@ struct write_an_entry {
   }
 };
 
-__global__ void plain_kernel() {}
+__constant__ float symbol[8];
+__constant__ const float const_symbol[2] = {1, 2};
+
+__global__ void plain_kernel() {
+#ifdef STAGED_TOO_LARGE  // holds 48 KB.*an onchip::table and placed.load
+  __shared__ onchip::staged<float, 12'289> table;
+#endif
+#ifdef STAGED_WITH_TOO_MANY_COPIES  // or 384 replicated words. Use place::shared or fewer copies
+  __shared__ onchip::staged<float, 385, place::replicated<>> table;
+#endif
+#ifdef STAGED_IN_GLOBAL_MEMORY  // a staged table is in place::shared or place::replicated
+  __shared__ onchip::staged<float, 8, place::global> table;
+#endif
+#ifdef STAGED_FROM_A_SHORT_ARRAY  // the array is shorter than the staged table
+  __shared__ onchip::staged<float, 9> table;
+  table.load(symbol);
+#endif
+#ifdef STAGED_BY_VALUE  // deleted function
+  __shared__ onchip::staged<float, 8> table;
+  ignore{}(table);
+#endif
+}
 
 void misuse([[maybe_unused]] const onchip::launch_config& config,
             [[maybe_unused]] const onchip::table<float, 5000>& table,
@@ -89,6 +110,21 @@ void misuse([[maybe_unused]] const onchip::launch_config& config,
 #endif
 #ifdef PARAM_TOO_LARGE  // place::param holds at most 32,764 bytes
   (void)large.in<place::param>();
+#endif
+#ifdef TEXTURE_OF_A_VIEW  // place::texture needs an owner
+  (void)table.view().in<place::texture>();
+#endif
+#ifdef CONSTANT_WITHOUT_A_SYMBOL  // place::constant needs a __constant__ symbol
+  (void)table.in<place::constant>();
+#endif
+#ifdef CONST_SYMBOL  // drop the const
+  (void)onchip::constant_table<const_symbol>(nullptr);
+#endif
+#ifdef UNPLACED_CONSTANT_TABLE  // say where the table lives
+  onchip::launch(config, ignore{}, onchip::constant_table<symbol>(nullptr));
+#endif
+#ifdef WRITTEN_WITHOUT_A_SIZE  // a function does not say how many entries it writes
+  (void)onchip::table<float>([](float*) {}, nullptr);
 #endif
 #ifdef NO_CANDIDATES  // name at least one placement
   (void)table.among<>();

@@ -3,13 +3,13 @@ target_include_directories(onchip_test_support INTERFACE .)
 target_link_libraries(onchip_test_support INTERFACE
   onchip::onchip onchip_example_headers GTest::gmock)
 
-add_library(alignment_debug OBJECT alignment_test.cu)
-target_compile_options(alignment_debug PRIVATE -G)
-add_library(alignment_relocatable OBJECT alignment_test.cu)
-set_target_properties(alignment_relocatable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
-foreach(variant alignment_debug alignment_relocatable)
-  target_compile_definitions(${variant} PRIVATE ONCHIP_SUITE=${variant})
-  target_link_libraries(${variant} PRIVATE onchip_test_support)
+add_library(debug_tests OBJECT alignment_test.cu)
+target_compile_options(debug_tests PRIVATE -G)
+add_library(relocatable_tests OBJECT alignment_test.cu full_bank.cu full_bank_test.cu)
+set_target_properties(relocatable_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+foreach(variant debug relocatable)
+  target_compile_definitions(${variant}_tests PRIVATE ONCHIP_SUITE=alignment_${variant})
+  target_link_libraries(${variant}_tests PRIVATE onchip_test_support)
 endforeach()
 
 add_executable(device_tests ${portable_tests} coexistence_test.cu streams_test.cu)
@@ -17,5 +17,5 @@ set_source_files_properties(streams_test.cu PROPERTIES
   COMPILE_OPTIONS --default-stream=per-thread)
 set_target_properties(device_tests PROPERTIES CUDA_RESOLVE_DEVICE_SYMBOLS ON)
 target_link_libraries(device_tests PRIVATE
-  alignment_debug alignment_relocatable onchip_test_support GTest::gtest_main)
+  debug_tests relocatable_tests onchip_test_support GTest::gtest_main)
 gtest_discover_tests(device_tests TEST_PREFIX gpu. NO_PRETTY_TYPES PROPERTIES LABELS gpu)

@@ -64,4 +64,25 @@ TEST_F(banks, no_two_lanes_of_a_replicated_table_meet_in_one) {
   expect_no_conflict<40>(100, 8, 16);
 }
 
+/// As `read_banks`, for a table in static shared memory.
+__global__ void read_staged_banks(const unsigned* indices, unsigned* out) {
+  __shared__ onchip::staged<unsigned, 100, place::replicated<>> table;
+  for (unsigned at = thread_in_block(); at < sizeof table / 4; at += threads_in_block()) {
+    reinterpret_cast<unsigned*>(&table)[at] = at % 32;
+  }
+  __syncthreads();
+  out[thread_in_block()] = table[indices[thread_in_block()] % 100];
+}
+
+TEST_F(banks, no_two_lanes_of_a_staged_table_meet_in_one) {
+  const device_array<unsigned> indices(random_words(96, 1));
+  const device_array<unsigned> out(96);
+  ASSERT_EQ(launch_own(read_staged_banks, 1, dim3(6, 4, 4), 0, stream, indices.data(), out.data()),
+            cudaSuccess);
+  for (unsigned first = 0; first < 96; first += 32) {
+    const std::vector<unsigned> served = out.read(first, 32);
+    EXPECT_EQ(std::set<unsigned>(served.begin(), served.end()).size(), 32);
+  }
+}
+
 }  // namespace

@@ -45,6 +45,40 @@ TEST_F(bounds_check, catches_an_index_outside_the_table) {
   }
 }
 
+__global__ void read_row(const entry (*values)[2], int column, unsigned* out) {
+  __shared__ onchip::staged<entry[2], 2> rows;
+  rows.load(values);
+  *out = rows[0][column].value;
+}
+
+TEST_F(bounds_check, catches_an_index_outside_its_row_of_a_staged_table) {
+  const device_array<entry> values(std::vector<entry>{{1}, {2}, {3}, {4}});
+  const device_array<unsigned> out(1);
+  const auto read = [&](int column) {
+    launch_own(read_row, 1, 1, 0, stream, reinterpret_cast<const entry(*)[2]>(values.data()),
+               column, out.data());
+  };
+  read(1);
+  EXPECT_EQ(out.read()[0], 2);
+  EXPECT_EXIT(exit_with_its_outcome([&] { read(2); }), testing::ExitedWithCode(1),
+              "an index is outside its table");
+}
+
+#ifdef __CUDACC__  // the simulator does not know where a variable lies
+
+__device__ onchip::staged<entry, 1> not_in_shared_memory;
+
+__global__ void load_misplaced(const entry* values) { not_in_shared_memory.load(values); }
+
+TEST_F(bounds_check, catches_a_staged_table_that_is_not_declared_shared) {
+  const device_array<entry> values(1);
+  EXPECT_EXIT(
+      exit_with_its_outcome([&] { launch_own(load_misplaced, 1, 1, 0, stream, values.data()); }),
+      testing::ExitedWithCode(1), "not declared __shared__");
+}
+
+#endif
+
 __global__ void carve(onchip::layout<entry> arrays) { (void)arrays.carve(); }
 
 TEST_F(bounds_check, catches_a_launch_with_too_few_bytes) {

@@ -7,9 +7,13 @@ using coexistence = gpu_test;
 
 constexpr unsigned own_floats = 250;  // 1,000 bytes
 
+__shared__ onchip::staged<unsigned, own_floats> by_name;
+
 struct beside_own_array {
   template <class Table, class Carved>
-  __device__ void operator()(Table table, Carved carved, unsigned* out) const {
+  __device__ void operator()(Table table, Carved carved, const unsigned* values,
+                             unsigned* out) const {
+    by_name.load(values);
     extern __shared__ float smem[];  // NOLINT(readability-redundant-declaration)
     const auto [shorts, doubles, lines] = carved;
     const unsigned me = threadIdx.x;
@@ -20,7 +24,7 @@ struct beside_own_array {
     __syncthreads();
     const unsigned other = own_floats - 1 - me;
     out[other] =
-        table[other] + lines[other].w +
+        table[other] + by_name[other] + lines[other].w +
         static_cast<unsigned>(smem[other] + static_cast<float>(shorts[other]) + doubles[other]);
   }
 };
@@ -29,30 +33,55 @@ using three_arrays = onchip::layout<short, double, uint4>;
 
 template <class Placed>
 __global__ void own_kernel(const __grid_constant__ Placed placed, three_arrays arrays,
-                           unsigned* out) {
+                           const unsigned* values, unsigned* out) {
   constexpr unsigned own_bytes = own_floats * sizeof(float);
-  beside_own_array{}(placed.load(own_bytes),
-                     arrays.carve(static_cast<unsigned>(placed.shared_bytes(own_bytes))), out);
+  beside_own_array{}(placed.load(own_bytes), arrays.carve(placed.shared_bytes(own_bytes)), values,
+                     out);
 }
 
-TEST_F(coexistence, a_table_and_a_layout_leave_the_users_bytes_alone) {
+TEST_F(coexistence, tables_and_a_layout_leave_the_users_bytes_alone) {
   const std::vector<unsigned> values = random_words(own_floats, 1);
   std::vector<unsigned> expected = values;
-  for (unsigned& sum : expected) sum += 4321;
+  for (unsigned& sum : expected) sum += sum + 4321;
   const onchip::table<unsigned, own_floats> table(values, stream);
   const three_arrays arrays{onchip::array<short>(own_floats), onchip::array<double>(own_floats),
                             onchip::array<uint4>(own_floats)};
   for_every_place([&](auto where) {
     const auto placed = table.in<decltype(where)>();
     const device_array<unsigned> out(own_floats);
-    onchip::launch({1, own_floats, stream, 1000}, beside_own_array{}, placed, arrays, out.data());
+    onchip::launch({1, own_floats, stream, 1000}, beside_own_array{}, placed, arrays, table.data(),
+                   out.data());
     EXPECT_EQ(out.read(), expected);
 
     out.poison();
-    own_kernel<<<1, own_floats, arrays.bytes(placed.shared_bytes(1000)), stream>>>(placed, arrays,
-                                                                                   out.data());
+    own_kernel<<<1, own_floats, arrays.bytes(placed.shared_bytes(1000)), stream>>>(
+        placed, arrays, table.data(), out.data());
     EXPECT_EQ(out.read(), expected);
   });
+}
+
+template <class Placed>
+__global__ void copy_in_own_kernel(const __grid_constant__ Placed placed, unsigned* out) {
+  copy_table{}(placed.load(), out);
+}
+
+TEST_F(coexistence, tune_and_visit_work_on_a_launch_with_chevrons) {
+  const std::vector<unsigned> values = random_words(15'000, 2);  // staged only after an opt-in
+  const onchip::table<unsigned> table(values, stream);
+  const device_array<unsigned> out(values.size());
+  const auto run = [&](auto placed) {
+    const auto kernel = copy_in_own_kernel<decltype(placed)>;
+    onchip::allow_shared(kernel, placed.shared_bytes());
+    kernel<<<1, 256, placed.shared_bytes(), stream>>>(placed, out.data());
+  };
+  const auto report = onchip::tune(table, stream, run);
+  for (const auto& result : report.results()) {
+    ASSERT_EQ(result.ran(), result.name != "replicated") << result.why_not;
+    if (!result.ran()) continue;
+    out.poison();
+    table.visit(result.name, run);
+    EXPECT_EQ(out.read(), values) << result.name;
+  }
 }
 
 struct alignas(256) page {

@@ -61,7 +61,7 @@ TYPED_TEST(entries, of_a_static_size) {
 TYPED_TEST(entries, of_a_size_given_at_run_time) {
   for (const unsigned size : {1U, 2U, 33U, 127U}) {
     this->template expect_exact<onchip::dynamic_extent, place::global, place::shared,
-                                place::replicated<>, place::replicated<2>>(size);
+                                place::replicated<>, place::replicated<2>, place::texture>(size);
   }
 }
 

@@ -163,4 +163,29 @@ TEST_F(launch, is_optional_since_a_kernel_can_load_a_table_itself) {
   });
 }
 
+template <class First, class Second>
+__global__ void load_two(First first, Second second, unsigned* out) {
+  const auto a = first.load(1000);
+  const auto b = second.load(first.shared_bytes(1000));
+  for (unsigned i = threadIdx.x; i < 1000; i += 32) onchip::detail::dynamic_shared()[i] = 0;
+  __syncthreads();
+  out[threadIdx.x] = a[31 - threadIdx.x] ^ b[31 - threadIdx.x];
+}
+
+TEST_F(launch, is_optional_for_two_tables_after_the_kernels_own_bytes) {
+  const std::vector<unsigned> a = random_words(32, 6);
+  const std::vector<unsigned> b = random_words(32, 7);
+  const onchip::table<unsigned> one(a, stream);
+  const onchip::table<unsigned> two(b, stream);
+  auto first = one.in<place::shared>();
+  auto second = two.in<place::replicated<>>();
+  const device_array<unsigned> out(32);
+  ASSERT_EQ(
+      launch_own(load_two<decltype(first), decltype(second)>, 1, 32,
+                 second.shared_bytes(first.shared_bytes(1000)), stream, first, second, out.data()),
+      cudaSuccess);
+  const std::vector<unsigned> found = out.read();
+  for (unsigned i = 0; i < 32; ++i) EXPECT_EQ(found[i], a[31 - i] ^ b[31 - i]);
+}
+
 }  // namespace

@@ -92,9 +92,16 @@ struct copy_table {
   }
 };
 
+/// Keeps its stream busy, so that what follows is still waiting when the host goes on.
+struct dawdle {
+  __device__ void operator()(volatile unsigned* scratch) const {
+    for (unsigned i = 0; i < 20'000; ++i) *scratch = *scratch + 1;
+  }
+};
+
 /// The table as a kernel sees it.
-template <class T, std::size_t N, class Place>
-std::vector<T> seen(const onchip::placed<T, N, Place>& placed, std::size_t size,
+template <class T, std::size_t N, class Place, class Source>
+std::vector<T> seen(const onchip::placed<T, N, Place, Source>& placed, std::size_t size,
                     cudaStream_t stream, dim3 block = 96) {
   const device_array<T> out(size);
   onchip::launch({1, block, stream}, copy_table{}, placed, out.data());

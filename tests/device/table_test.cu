@@ -1,8 +1,6 @@
 // A table's life: filling, updating, moving and freeing, all in stream order.
 #include <array>
-#include <atomic>
 #include <optional>
-#include <thread>
 
 #include "support.cuh"
 
@@ -45,13 +43,6 @@ TEST_F(table, an_update_reaches_later_launches_only) {
     EXPECT_EQ(after.read(), b);
   });
 }
-
-/// Keeps its stream busy, so that what follows is still waiting when the host goes on.
-struct dawdle {
-  __device__ void operator()(volatile unsigned* scratch) const {
-    for (unsigned i = 0; i < 20'000; ++i) *scratch = *scratch + 1;
-  }
-};
 
 TEST_F(table, a_pinned_source_is_free_as_soon_as_the_call_returns) {
   unsigned* pinned = nullptr;
@@ -136,22 +127,18 @@ TEST_F(table, an_update_on_another_stream_waits_for_the_fill_and_its_readers) {
   });
 }
 
-TEST_F(table, threads_with_tables_of_their_own_never_see_each_others) {
-  std::atomic<int> wrong{0};
-  std::vector<std::thread> threads;
-  threads.reserve(8);
-  for (unsigned seed = 0; seed < 8; ++seed) {
-    threads.emplace_back([&wrong, seed] {
-      const own_stream mine;
-      const std::vector<unsigned> expected = random_words(64, seed);
-      const words values(expected, mine);
-      for_every_place([&](auto where) {
-        if (seen(values.in<decltype(where)>(), 64, mine) != expected) ++wrong;
-      });
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
-  EXPECT_EQ(wrong, 0);
+TEST_F(table, a_kernel_can_write_it_in_place) {
+  const words source(a, stream);
+  const auto copy = [&](unsigned* entries) {
+    onchip::launch({1, 32, stream}, copy_table{}, source.in<place::param>(), entries);
+  };
+  const words made(copy, stream);
+  EXPECT_EQ(seen(made.in<place::shared>(), 64, stream), a);
+
+  words updated(b, stream);
+  updated.update(copy, stream);
+  EXPECT_EQ(seen(updated.in<place::global>(), 64, stream), a);
+  EXPECT_THROW((void)updated.in<place::param>(), onchip::refusal);
 }
 
 struct recording_allocator {

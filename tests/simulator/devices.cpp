@@ -39,6 +39,8 @@ int attribute_of(const model& gpu, cudaDeviceAttr attribute) {
     case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return gpu.shared_bytes_per_sm;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: return gpu.shared_bytes_per_block();
     case cudaDevAttrReservedSharedMemoryPerBlock: return gpu.reserved_bytes_per_block;
+    case cudaDevAttrMaxTexture1DLinearWidth: return model::max_texels;
+    case cudaDevAttrTextureAlignment: return model::texture_alignment;
     default: throw failure{cudaErrorNotSupported};
   }
 }
@@ -118,6 +120,7 @@ const char* cudaGetErrorName(cudaError_t error) {
   switch (error) {
     NAMED(cudaSuccess);
     NAMED(cudaErrorCooperativeLaunchTooLarge);
+    NAMED(cudaErrorIllegalState);
     NAMED(cudaErrorInvalidConfiguration);
     NAMED(cudaErrorInvalidDevice);
     NAMED(cudaErrorInvalidResourceHandle);

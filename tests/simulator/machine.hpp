@@ -48,6 +48,10 @@ struct model {
   /// Few, so that a whole wave is quick to run, and odd, so that no size divides by it by chance.
   static constexpr int sm_count = 3;
 
+  /// Far below any GPU's, so that a test can exceed it.
+  static constexpr int max_texels = 1 << 16;
+  static constexpr int texture_alignment = 512;
+
   [[nodiscard]] int shared_bytes_per_block() const {
     return shared_bytes_per_sm - reserved_bytes_per_block;
   }

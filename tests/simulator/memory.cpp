@@ -12,7 +12,8 @@ namespace {
 void* allocate(context& here, std::size_t bytes, cudaMemoryType type) {
   constexpr std::size_t capacity = std::size_t{1} << 32;
   void* memory = nullptr;
-  require(bytes <= capacity && posix_memalign(&memory, 256, bytes) == 0, cudaErrorMemoryAllocation);
+  require(bytes <= capacity && posix_memalign(&memory, model::texture_alignment, bytes) == 0,
+          cudaErrorMemoryAllocation);
   std::memset(memory, poison, bytes);
   here.allocations[memory] = {bytes, type, std::shared_ptr<void>(memory, std::free)};
   return memory;
@@ -104,4 +105,44 @@ cudaError_t cudaMemsetAsync(void* devPtr, int value, size_t count, cudaStream_t 
 
 cudaError_t cudaMemset(void* devPtr, int value, size_t count) {
   return cudaMemsetAsync(devPtr, value, count, nullptr);
+}
+
+// A `__constant__` symbol is the host's own variable, which all devices share.
+
+cudaError_t cudaGetSymbolSize(size_t* size, const void* /*symbol*/) {
+  *size = 0;  // only nvcc knows
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* src, size_t count,
+                                    size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+  return cudaMemcpyAsync(static_cast<char*>(const_cast<void*>(symbol)) + offset, src, count, kind,
+                         stream);
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void* dst, const void* symbol, size_t count, size_t offset,
+                                      cudaMemcpyKind kind, cudaStream_t stream) {
+  return cudaMemcpyAsync(dst, static_cast<const char*>(symbol) + offset, count, kind, stream);
+}
+
+// A texture object is destroyed at once, so a kernel that still waits for it meets freed memory.
+
+cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind f) {
+  return {x, y, z, w, f};
+}
+
+cudaError_t cudaCreateTextureObject(cudaTextureObject_t* pTexObject,
+                                    const cudaResourceDesc* pResDesc,
+                                    const cudaTextureDesc* /*pTexDesc*/,
+                                    const cudaResourceViewDesc* /*pResViewDesc*/) {
+  return call([&](machine&, context&) {
+    const auto address = reinterpret_cast<std::uintptr_t>(pResDesc->res.linear.devPtr);
+    require(address % model::texture_alignment == 0);
+    *pTexObject = reinterpret_cast<cudaTextureObject_t>(new cudaResourceDesc(*pResDesc));
+  });
+}
+
+cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texObject) {
+  delete reinterpret_cast<cudaResourceDesc*>(texObject);  // NOLINT(performance-no-int-to-ptr)
+  return cudaSuccess;
 }

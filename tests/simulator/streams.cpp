@@ -179,6 +179,11 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream,
   });
 }
 
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* pCaptureStatus) {
+  unsigned long long id = 0;
+  return cudaStreamGetCaptureInfo(stream, pCaptureStatus, &id);
+}
+
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* pGraphExec, cudaGraph_t graph,
                                  unsigned long long /*flags*/) {
   *pGraphExec = new CUgraphExec_st{*graph};

@@ -19,6 +19,9 @@ inline constexpr unsigned widest_load = 16;
 /// The most that a kernel's parameters take together.
 inline constexpr unsigned max_parameter_bytes = 32764;
 
+/// The most static shared memory that a kernel has, and the most of any kind without an opt-in.
+inline constexpr unsigned max_static_bytes = 48 * 1024;
+
 /// A replicated table is a stack of rows. A row holds one slot for each copy, side by side, and a
 /// lane reads only its own column, so lanes never meet in a bank whatever their indices are.
 ///
@@ -48,7 +51,7 @@ class replicas {
   /// Packing costs an instruction on each read, so it starts only where the table would outgrow
   /// the 48 KB that every GPU grants without an opt-in.
   [[nodiscard]] ONCHIP_HOST_DEVICE constexpr bool packed() const {
-    return entry_bytes_ <= 2 && copies() >= 4 && entries_ > 48 * 1024 / row_bytes();
+    return entry_bytes_ <= 2 && copies() >= 4 && entries_ > max_static_bytes / row_bytes();
   }
 
   /// Entry `i` of the first copy starts at byte `i * stride() & mask()`.

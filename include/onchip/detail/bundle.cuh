@@ -50,5 +50,17 @@ struct tuple_element<I, onchip::detail::indexed_bundle<Indices, Ts...>> {
       ::cuda::std::declval<onchip::detail::indexed_bundle<Indices, Ts...>>()))>::type;
 };
 
+#ifdef __CUDACC_RTC__  // which has no standard library to see through a const
+
+template <class Indices, class... Ts>
+struct tuple_size<const onchip::detail::indexed_bundle<Indices, Ts...>>
+    : tuple_size<onchip::detail::indexed_bundle<Indices, Ts...>> {};
+
+template <size_t I, class Indices, class... Ts>
+struct tuple_element<I, const onchip::detail::indexed_bundle<Indices, Ts...>>
+    : tuple_element<I, onchip::detail::indexed_bundle<Indices, Ts...>> {};
+
+#endif
+
 }  // namespace std
 // NOLINTEND(bugprone-std-namespace-modification)

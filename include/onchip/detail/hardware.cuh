@@ -29,10 +29,44 @@ __device__ __forceinline__ unsigned dynamic_shared_bytes() {
   return bytes;
 }
 
+/// Not `__isShared`, on which CUDA 13.0 breaks down under -rdc if the address is a struct's.
+__device__ __forceinline__ bool is_shared(const void* address) {
+  unsigned answer = 0;
+  asm("{ .reg .pred p; isspacep.shared p, %1; selp.u32 %0, 1, 0, p; }"
+      : "=r"(answer)
+      : "l"(address));
+  return answer != 0;
+}
+
+/// Keeps the loads from a shared address LDS. Within a whole program the compiler traces a pointer
+/// across calls by itself, and the empty `asm` would only hide a constant address from it.
+template <class T>
+__device__ __forceinline__ T* as_shared(T* address) {
+#ifdef __CUDACC_RDC__
+  auto offset = static_cast<unsigned>(__cvta_generic_to_shared(address));
+  asm("" : "+r"(offset));
+  return static_cast<T*>(__cvta_shared_to_generic(offset));
+#else
+  return address;
+#endif
+}
+
+/// One instruction, where the rank of a thread takes five.
+__device__ __forceinline__ unsigned lane_id() {
+  unsigned lane = 0;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
 /// Only for global memory that nothing writes while the kernel runs.
 template <class Word>
 __device__ __forceinline__ Word load_read_only(const Word* address) {
   return __ldg(address);
+}
+
+template <class Word>
+__device__ __forceinline__ Word load_texel(cudaTextureObject_t texture, unsigned index) {
+  return tex1Dfetch<Word>(texture, static_cast<int>(index));
 }
 
 /// Ends the kernel. Unlike `assert`, it does not depend on NDEBUG.

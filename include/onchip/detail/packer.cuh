@@ -1,13 +1,10 @@
 // Hands out aligned pieces of dynamic shared memory, the same way on the host and on the device.
 #pragma once
 
-#include <cuda/std/cstddef>
 #include <onchip/detail/bounds.cuh>
 #include <onchip/detail/hardware.cuh>
 
 namespace onchip::detail {
-
-using cuda::std::size_t;
 
 /// All that is known of the start of dynamic shared memory before a kernel runs.
 inline constexpr size_t base_alignment = 16;

@@ -1,7 +1,7 @@
 // What a kernel reads a table through, one class for each memory space.
 //
-// All have the same shape: `value_type`, `size()` and `operator[]` for the user, and for `placed`
-// a constructor, `stages` and, where that is true, `footprint_of` and `stage`.
+// Each has `value_type`, `size()` and `operator[]` for the user. The rest is for `placed` and
+// `staged`: a constructor, `stages` and, where that is true, `footprint_of`, `stage` and `read`.
 #pragma once
 
 #include <cuda/std/span>
@@ -33,28 +33,21 @@ class table_shape<T, cuda::std::dynamic_extent> {
   unsigned size_;
 };
 
-/// Reads where the entries already are: in kernel parameters, or in global memory through the
-/// read-only path.
-template <class T, size_t N, bool Global>
+/// Reads the entries where they already are.
+template <class T, size_t N, class Reader>
 class direct_ref : public table_shape<T, N> {
  public:
   static constexpr bool stages = false;
 
-  __device__ direct_ref(const T* entries, unsigned size, unsigned /*offset*/)
-      : table_shape<T, N>(size), entries_(entries) {}
+  __device__ direct_ref(unsigned size, Reader reader) : table_shape<T, N>(size), reader_(reader) {}
 
   template <class Index>
   __device__ __forceinline__ T operator[](Index index) const {
-    const auto* words = reinterpret_cast<const word<sizeof(T)>*>(
-        entries_ + detail::checked_index(index, this->size()));
-    return assemble<T>([words](unsigned k) {
-      if constexpr (Global) return load_read_only(words + k);
-      if constexpr (!Global) return words[k];
-    });
+    return reader_.entry(detail::checked_index(index, this->size()));
   }
 
  private:
-  const T* entries_;
+  Reader reader_;
 };
 
 /// Shared refs hold an offset and add the base at each read. A pointer would lose its memory space
@@ -64,21 +57,27 @@ class shared_ref : public table_shape<T, N> {
  public:
   static constexpr bool stages = true;
 
-  __host__ __device__ static constexpr footprint footprint_of(unsigned size) {
+  __host__ __device__ static constexpr footprint footprint_of(size_t size) {
     return {size * sizeof(T), widest_load};
   }
 
-  __device__ static void stage(const T* entries, unsigned size, unsigned offset) {
-    detail::stage_once(shared_at<unsigned char>(offset), entries, size);
+  template <class Reader>
+  __device__ __forceinline__ static void stage(void* to, Reader from, unsigned size) {
+    detail::stage_once(to, from, size);
   }
 
-  __device__ shared_ref(const T* /*entries*/, unsigned size, unsigned offset)
+  __device__ shared_ref(unsigned size, unsigned offset)
       : table_shape<T, N>(size), offset_(offset) {}
 
   template <class Index>
   __device__ __forceinline__ T operator[](Index index) const {
-    const unsigned at = offset_ + detail::checked_index(index, this->size()) * unsigned{sizeof(T)};
-    return assemble<T>([at](unsigned k) { return shared_at<const word<sizeof(T)>>(at)[k]; });
+    return read(dynamic_shared(), detail::checked_index(index, this->size()));
+  }
+
+  [[nodiscard]] __device__ __forceinline__ T read(const unsigned char* base, unsigned i) const {
+    const auto* words =
+        reinterpret_cast<const word<sizeof(T)>*>(base + (offset_ + i * unsigned{sizeof(T)}));
+    return assemble<T>([words](unsigned k) { return words[k]; });
   }
 
  private:
@@ -90,28 +89,34 @@ class replicated_ref : public table_shape<T, N> {
  public:
   static constexpr bool stages = true;
 
-  __host__ __device__ static constexpr footprint footprint_of(unsigned size) {
-    return {replicas(sizeof(T), size, Copies).bytes(), widest_load};
+  __host__ __device__ static constexpr footprint footprint_of(size_t size) {
+    return {replicas(sizeof(T), static_cast<unsigned>(size), Copies).bytes(), widest_load};
   }
 
-  __device__ static void stage(const T* entries, unsigned size, unsigned offset) {
-    stage_replicas<Copies>(shared_at<unsigned char>(offset), entries, size);
+  template <class Reader>
+  __device__ __forceinline__ static void stage(void* to, Reader from, unsigned size) {
+    stage_replicas<Copies>(to, from, size);
   }
 
-  __device__ replicated_ref(const T* /*entries*/, unsigned size, unsigned offset)
+  __device__ replicated_ref(unsigned size, unsigned offset)
       : table_shape<T, N>(size),
         offset_(offset),
-        column_(replicas(sizeof(T), size, Copies).column(thread_rank())) {}
+        column_(replicas(sizeof(T), size, Copies).column(lane_id())) {}
 
   template <class Index>
   __device__ __forceinline__ T operator[](Index index) const {
+    return read(dynamic_shared(), detail::checked_index(index, this->size()));
+  }
+
+  [[nodiscard]] __device__ __forceinline__ T read(const unsigned char* base, unsigned i) const {
     const replicas shape(sizeof(T), this->size(), Copies);
-    const unsigned scaled = detail::checked_index(index, this->size()) * shape.stride();
-    // The two forms are equal where nothing is packed. The second is one instruction.
-    const unsigned at =
-        may_pack ? offset_ + ((scaled & shape.mask()) | column_) : (offset_ + column_) + scaled;
+    const unsigned scaled = i * shape.stride();
+    // The two forms are equal where nothing is packed. The second is one instruction, which also
+    // absorbs a mask on the index as long as `offset_` stays apart, in a uniform register.
+    const unsigned at = may_pack ? (scaled & shape.mask()) | column_ : column_ + scaled;
     return assemble<T>([&](unsigned row) {
-      return *shared_at<const word<load_bytes>>(at + row * shape.row_bytes());
+      return *reinterpret_cast<const word<load_bytes>*>(base + offset_ +
+                                                        (at + row * shape.row_bytes()));
     });
   }
 

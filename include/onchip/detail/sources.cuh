@@ -2,6 +2,7 @@
 #pragma once
 
 #include <onchip/detail/bounds.cuh>
+#include <onchip/detail/readers.cuh>
 #include <onchip/detail/refs.cuh>
 #include <onchip/detail/words.cuh>
 
@@ -17,7 +18,25 @@ struct inline_source {
   word<sizeof(T)> words[N * words_in<T>];
 
   [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return N; }
-  [[nodiscard]] __device__ const T* entries() const { return reinterpret_cast<const T*>(words); }
+  [[nodiscard]] __device__ param_reader<T> reader() const {
+    return {reinterpret_cast<const T*>(words)};
+  }
+};
+
+/// In a `__constant__` symbol of the user's.
+template <class T, size_t N, auto& Symbol>
+struct symbol_source {
+  [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return N; }
+  [[nodiscard]] __device__ array_reader<T> reader() const {
+    return {reinterpret_cast<const T*>(&Symbol)};
+  }
+};
+
+template <class T, size_t N>
+struct texture_source : table_shape<T, N> {
+  cudaTextureObject_t texture;
+
+  [[nodiscard]] __device__ texture_reader<T> reader() const { return {texture}; }
 };
 
 /// In global memory, the same for every block.
@@ -25,7 +44,7 @@ template <class T, size_t N>
 struct global_source : table_shape<T, N> {
   const T* data;
 
-  [[nodiscard]] __device__ const T* entries() const { return data; }
+  [[nodiscard]] __device__ global_reader<T> reader() const { return {data}; }
 };
 
 /// In global memory, where `tables` tables lie end to end.
@@ -35,11 +54,11 @@ struct per_block_source : table_shape<T, N> {
   unsigned tables;
   unsigned blocks_per_table;
 
-  [[nodiscard]] __device__ const T* entries() const {
+  [[nodiscard]] __device__ global_reader<T> reader() const {
     const size_t block = blockIdx.x + gridDim.x * (blockIdx.y + size_t{gridDim.y} * blockIdx.z);
     const size_t table = block / blocks_per_table;
     expect(table < tables, "a block has no table of its own");
-    return data + table * this->size();
+    return {data + table * this->size()};
   }
 };
 

@@ -1,5 +1,5 @@
-// A block copies a table from global to shared memory. Any block shape works, and the caller
-// supplies the barrier.
+// A block copies a table from one of the readers in readers.cuh to shared memory. Any block shape
+// works, and the caller supplies the barrier.
 #pragma once
 
 #include <onchip/detail/banks.hpp>
@@ -32,42 +32,42 @@ __device__ __forceinline__ void fill(Word* to, unsigned first, unsigned end, Mak
   for (; k < end; k += threads) to[k] = make(k);
 }
 
-template <class Word>
-__device__ __forceinline__ void copy_words(void* to, const void* from, unsigned first,
-                                           unsigned end) {
+template <class Word, class Reader>
+__device__ __forceinline__ void copy_words(void* to, Reader from, unsigned first, unsigned end) {
   detail::fill(static_cast<Word*>(to), first, end,
-               [from](unsigned k) { return load_read_only(static_cast<const Word*>(from) + k); });
+               [from](unsigned k) { return from.template word_at<Word>(k); });
 }
 
 /// One copy. `to` is aligned to 16 bytes.
-template <class T>
-__device__ __forceinline__ void stage_once(void* to, const T* from, unsigned entries) {
-  using narrow = word<sizeof(T)>;
+template <class Reader>
+__device__ __forceinline__ void stage_once(void* to, Reader from, unsigned entries) {
+  using narrow = typename Reader::narrow;
   constexpr unsigned per_wide = widest_load / sizeof(narrow);
-  const unsigned words = entries * words_in<T>;
+  const unsigned words = entries * Reader::words_per_entry;
   unsigned done = 0;
   if constexpr (per_wide > 1) {
-    if (reinterpret_cast<size_t>(from) % widest_load == 0) done = words / per_wide * per_wide;
+    if (reinterpret_cast<size_t>(from.data) % widest_load == 0) done = words / per_wide * per_wide;
     copy_words<word<widest_load>>(to, from, 0, done / per_wide);
   }
   copy_words<narrow>(to, from, done, words);
 }
 
 /// What every slot of one row of a replicated table holds.
-template <class Slot, class T>
-__device__ __forceinline__ Slot row_contents(const T* from, unsigned entries, replicas shape,
+template <class Slot, class Reader>
+__device__ __forceinline__ Slot row_contents(Reader from, unsigned entries, replicas shape,
                                              unsigned row) {
-  using narrow = word<sizeof(T)>;
-  const auto* words = reinterpret_cast<const narrow*>(from);
-  if constexpr (sizeof(T) <= 2) {
-    if (!shape.packed()) return load_read_only(words + row);
+  using narrow = typename Reader::narrow;
+  constexpr unsigned entry_bytes = sizeof(typename Reader::value_type);
+  if constexpr (entry_bytes <= 2) {
+    using bits = word<entry_bytes>;
+    if (!shape.packed()) return from.template entry<bits>(row);
     // An entry that belongs to the next row lands on a byte that this row leaves unused.
     const unsigned first = (row * shape.row_bytes() + shape.stride() - 1) / shape.stride();
     unsigned slot = 0;
 #pragma unroll
-    for (unsigned k = 0; k < bank_bytes / sizeof(T); ++k) {
+    for (unsigned k = 0; k < bank_bytes / entry_bytes; ++k) {
       const unsigned i = first + k;
-      const unsigned entry = i < entries ? load_read_only(words + i) : 0U;
+      const unsigned entry = i < entries ? from.template entry<bits>(i) : 0U;
       slot |= entry << (i * shape.stride() % bank_bytes * 8);
     }
     return slot;
@@ -75,15 +75,15 @@ __device__ __forceinline__ Slot row_contents(const T* from, unsigned entries, re
     const unsigned entry = row / shape.rows_per_entry();
     const unsigned first = row % shape.rows_per_entry() * unsigned{sizeof(Slot) / sizeof(narrow)};
     return assemble<Slot>([&](unsigned k) {
-      return first + k < words_in<T> ? load_read_only(words + (entry * words_in<T> + first + k))
-                                     : narrow{};
+      return first + k < Reader::words_per_entry ? from.word_at(first + k, entry) : narrow{};
     });
   }
 }
 
 /// All copies, written 16 bytes at a time. `to` is aligned to 16 bytes.
-template <unsigned Copies, class T>
-__device__ __forceinline__ void stage_replicas(void* to, const T* from, unsigned entries) {
+template <unsigned Copies, class Reader>
+__device__ __forceinline__ void stage_replicas(void* to, Reader from, unsigned entries) {
+  using T = typename Reader::value_type;
   constexpr unsigned row_bytes = replicas(sizeof(T), 1, Copies).row_bytes();
   using slot = word<replicas(sizeof(T), 1, Copies).slot_bytes()>;
   using chunk = word<row_bytes>;

@@ -9,6 +9,8 @@ enum class precedence : unsigned char { global, param, constant, shared, replica
 /// Times this close to the fastest tie with it.
 inline constexpr double tie_margin = 0.03;
 
+#ifndef __CUDACC_RTC__
+
 /// The index of the winner. A row has `seconds`, which is 0 if it did not run, and a `rank`.
 /// Returns `rows.size()` if none ran.
 template <class Rows>
@@ -24,5 +26,7 @@ auto winner(const Rows& rows) {
   }
   return best;
 }
+
+#endif
 
 }  // namespace onchip::detail

@@ -15,6 +15,24 @@ inline unsigned dynamic_shared_address() {
 
 inline unsigned dynamic_shared_bytes() { return simulator::dynamic_shared_bytes(); }
 
+inline bool is_shared(const void* /*address*/) { return true; }
+
+template <class T>
+T* as_shared(T* address) {
+  return address;
+}
+
+inline unsigned lane_id() { return simulator::lane(); }
+
+/// A texture object is the address of its description.
+template <class Word>
+Word load_texel(cudaTextureObject_t texture, unsigned index) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto& texels = reinterpret_cast<const cudaResourceDesc*>(texture)->res.linear;
+  const bool within = index < texels.sizeInBytes / sizeof(Word);
+  return within ? static_cast<const Word*>(texels.devPtr)[index] : Word{};
+}
+
 template <class Word>
 Word load_read_only(const Word* address) {
   return *address;

@@ -1,0 +1,99 @@
+// A table in static shared memory, which any device function reads by name.
+#pragma once
+
+#include <cuda/std/type_traits>
+#include <onchip/detail/bounds.cuh>
+#include <onchip/detail/hardware.cuh>
+#include <onchip/detail/readers.cuh>
+#include <onchip/place.cuh>
+
+namespace onchip {
+
+/// Takes the place of `__constant__ T name[N]` and leaves its readers as they are:
+///
+///     __shared__ onchip::staged<unsigned, 256, onchip::place::replicated<>> sbox;
+///     __device__ unsigned helper(unsigned x) { return sbox[x & 255]; }
+///     __global__ void kernel(const unsigned* values) { sbox.load(values); ... }
+///
+/// It must be declared `__shared__`, and every kernel that reaches a reader must call `load`. `T`
+/// may be an array: `staged<float[256], 4>` is read as `name[row][i]`.
+template <class T, detail::size_t N, class Place = place::shared>
+class staged {
+  using entry = cuda::std::remove_all_extents_t<T>;
+  static constexpr detail::size_t entries = N * (sizeof(T) / sizeof(entry));
+  using ref = table_ref<entry, entries, Place>;
+
+  static_assert(detail::copies_bitwise<entry> && !cuda::std::is_const_v<entry>,
+                "onchip: a staged table's entries must be trivially copyable, and not const");
+  static_assert(ref::stages, "onchip: a staged table is in place::shared or place::replicated<>");
+  static_assert(N >= 1 && N != dynamic_extent, "onchip: a staged table needs a static size");
+  static_assert(N == dynamic_extent ||
+                    (entries <= detail::max_static_bytes &&
+                     ref::footprint_of(entries).bytes <= detail::max_static_bytes),
+                "onchip: static shared memory holds 48 KB, or 384 replicated words. Use "
+                "place::shared or fewer copies, or an onchip::table and placed.load(), which can "
+                "have all of shared memory");
+
+ public:
+  using value_type = T;
+
+  staged() = default;
+
+  /// A copy would land on each thread's stack. Pass a reference.
+  staged(const staged&) = delete;
+  staged& operator=(const staged&) = delete;
+
+  /// Copies `N` values from a pointer or an array in any memory space. Every thread of the block
+  /// must call it, so call it before any `return`. It synchronises before and after, so a loop can
+  /// load one table after another.
+  template <class Values>
+  __device__ __forceinline__ void load(const Values& values) {
+    static_assert(cuda::std::extent_v<Values> == 0 || cuda::std::extent_v<Values> >= N,
+                  "onchip: the array is shorter than the staged table");
+    const T* const first = values;
+    detail::expect(detail::is_shared(bytes_), "a staged table is not declared __shared__");
+    __syncthreads();
+    ref::stage(detail::as_shared(bytes_),
+               detail::array_reader<entry>{reinterpret_cast<const entry*>(first)}, entries);
+    __syncthreads();
+  }
+
+  /// An entry by value, or a row that takes the next index.
+  template <class Index>
+  __device__ __forceinline__ auto operator[](Index index) const {
+    return element<T>(detail::checked_index(index, N));
+  }
+
+  [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return N; }
+
+ private:
+  template <class Row>
+  struct row {
+    const staged* table;
+    unsigned number;
+
+    template <class Index>
+    __device__ __forceinline__ auto operator[](Index index) const {
+      constexpr unsigned length = cuda::std::extent_v<Row>;
+      return table->template element<cuda::std::remove_extent_t<Row>>(
+          number * length + detail::checked_index(index, length));
+    }
+  };
+
+  template <class Element>
+  using value_or_row =
+      cuda::std::conditional_t<cuda::std::is_array_v<Element>, row<Element>, entry>;
+
+  template <class Element>
+  [[nodiscard]] __device__ __forceinline__ value_or_row<Element> element(unsigned number) const {
+    if constexpr (cuda::std::is_array_v<Element>) {
+      return row<Element>{this, number};
+    } else {
+      return ref(entries, 0).read(detail::as_shared(bytes_), number);
+    }
+  }
+
+  alignas(detail::widest_load) unsigned char bytes_[ref::footprint_of(entries).bytes];
+};
+
+}  // namespace onchip

@@ -1,0 +1,64 @@
+// A `staged` table is read with LDS from anywhere, and never passes through the stack. This file
+// is also compiled by NVRTC, so it has device code only.
+#include <onchip/immediate.cuh>
+#include <onchip/layout.cuh>
+#include <onchip/staged.cuh>
+
+using replicated_words = onchip::staged<unsigned, 256, onchip::place::replicated<>>;
+
+__shared__ replicated_words sbox;
+
+// by_name-NOT: {{ LD[L. ]}}
+// by_name: LDS
+// by_name-NOT: {{ LD[L. ]}}
+__device__ __noinline__ unsigned helper_by_name(unsigned x) { return sbox[x & 255]; }
+
+__global__ void reads_by_name(const unsigned* values, unsigned* data) {
+  sbox.load(values);
+  data[threadIdx.x] = helper_by_name(data[threadIdx.x]);
+}
+
+// Two tables reach the helper, so the compiler cannot trace its argument to one of them.
+// by_reference-NOT: {{ LD[L. ]}}
+// by_reference: LDS
+// by_reference-NOT: {{ LD[L. ]}}
+using rows = onchip::staged<unsigned long long[16], 4>;
+
+__device__ __noinline__ unsigned long long helper_by_reference(const rows& table, unsigned x) {
+  return table[x >> 4 & 3][x & 15];
+}
+
+__global__ void reads_by_reference(const unsigned long long (*values)[16],
+                                   unsigned long long* out) {
+  __shared__ rows first;
+  __shared__ rows second;
+  first.load(values);
+  second.load(values + 4);
+  out[threadIdx.x] =
+      helper_by_reference(first, threadIdx.x) + helper_by_reference(second, blockIdx.x);
+}
+
+// The lane's column is worked out once, however many reads there are.
+// one_column: SR_LANEID
+// one_column-NOT: SR_LANEID
+__global__ void one_column(const unsigned* values, unsigned* data) {
+  sbox.load(values);
+  data[threadIdx.x] = sbox[sbox[sbox[data[threadIdx.x] & 255] & 255] & 255];
+}
+
+struct gray_codes {
+  static constexpr unsigned size = 256;
+  __device__ constexpr unsigned operator()(unsigned i) const { return i ^ i >> 1; }
+};
+
+// beside_a_layout-NOT: {{ (LD|ST)[L. ]}}
+// beside_a_layout: BAR.SYNC
+// beside_a_layout-COUNT-2: LDS
+// beside_a_layout-NOT: {{ (LD|ST)[L. ]}}
+__global__ void beside_a_layout(unsigned* out) {
+  const auto [bytes, words] =
+      onchip::layout{onchip::array<char>(blockDim.x), onchip::array<unsigned>(blockDim.x)}.carve();
+  words[threadIdx.x] = bytes.size();
+  sbox.load(onchip::immediate<gray_codes>::data());
+  out[threadIdx.x] = sbox[words[threadIdx.x ^ 1] & 255];
+}
