@@ -3,6 +3,7 @@
 
 #include <cuda/std/type_traits>
 #include <onchip/detail/bounds.cuh>
+#include <onchip/detail/words.cuh>
 
 namespace onchip {
 namespace detail {
@@ -42,7 +43,7 @@ class immediate {
   using value_type = typename detail::generated<Generator>::value_type;
 
   template <class Index>
-  __host__ __device__ __forceinline__ value_type operator[](Index index) const {
+  __host__ __device__ __forceinline__ detail::read_value<value_type> operator[](Index index) const {
     return data()[detail::checked_index(index, size())];
   }
 

@@ -148,6 +148,15 @@ class placed {
   Source source_;
 };
 
+/// `placed.load(offset)`, for a kernel that some callers still give a plain pointer, or a null one.
+/// That comes back as it is.
+template <class Placed>
+__device__ __forceinline__ auto load(const Placed& placed,
+                                     [[maybe_unused]] detail::size_t offset = 0) {
+  if constexpr (cuda::std::is_class_v<Placed>) return placed.load(offset);
+  if constexpr (!cuda::std::is_class_v<Placed>) return placed;
+}
+
 namespace detail {
 
 template <class T, size_t N, class Place, class Source>

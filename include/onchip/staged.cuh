@@ -19,13 +19,14 @@ namespace onchip {
 /// may be an array: `staged<float[256], 4>` is read as `name[row][i]`.
 template <class T, detail::size_t N, class Place = place::shared>
 class staged {
-  using entry = cuda::std::remove_all_extents_t<T>;
+  using entry = cuda::std::remove_const_t<cuda::std::remove_all_extents_t<T>>;
   static constexpr detail::size_t entries = N * (sizeof(T) / sizeof(entry));
-  using ref = table_ref<entry, entries, Place>;
+  static constexpr bool can_stage = table_ref<entry, entries, Place>::stages;
+  using ref = table_ref<entry, entries, cuda::std::conditional_t<can_stage, Place, place::shared>>;
 
-  static_assert(detail::copies_bitwise<entry> && !cuda::std::is_const_v<entry>,
-                "onchip: a staged table's entries must be trivially copyable, and not const");
-  static_assert(ref::stages, "onchip: a staged table is in place::shared or place::replicated<>");
+  static_assert(detail::copies_bitwise<entry>,
+                "onchip: a table's entries must be trivially copyable");
+  static_assert(can_stage, "onchip: a staged table is in place::shared or place::replicated<>");
   static_assert(N >= 1 && N != dynamic_extent, "onchip: a staged table needs a static size");
   static_assert(N == dynamic_extent ||
                     (entries <= detail::max_static_bytes &&
@@ -34,8 +35,15 @@ class staged {
                 "place::shared or fewer copies, or an onchip::table and placed.load(), which can "
                 "have all of shared memory");
 
+  template <class Row>
+  struct row;
+
+  template <class Element>
+  using value_or_row = detail::read_value<
+      cuda::std::conditional_t<cuda::std::is_array_v<Element>, row<Element>, entry>>;
+
  public:
-  using value_type = T;
+  using value_type = cuda::std::remove_const_t<T>;
 
   staged() = default;
 
@@ -60,8 +68,15 @@ class staged {
 
   /// An entry by value, or a row that takes the next index.
   template <class Index>
-  __device__ __forceinline__ auto operator[](Index index) const {
+  __device__ __forceinline__ value_or_row<T> operator[](Index index) const {
     return element<T>(detail::checked_index(index, N));
+  }
+
+  /// For code that needs a pointer. Only one copy is a plain array.
+  [[nodiscard]] __device__ __forceinline__ const T* data() const {
+    static_assert(cuda::std::is_same_v<Place, place::shared>,
+                  "onchip: replicas are no plain array; read table[i], or use place::shared");
+    return reinterpret_cast<const T*>(detail::as_shared(bytes_));
   }
 
   [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return N; }
@@ -73,16 +88,13 @@ class staged {
     unsigned number;
 
     template <class Index>
-    __device__ __forceinline__ auto operator[](Index index) const {
+    __device__ __forceinline__ value_or_row<cuda::std::remove_extent_t<Row>> operator[](
+        Index index) const {
       constexpr unsigned length = cuda::std::extent_v<Row>;
       return table->template element<cuda::std::remove_extent_t<Row>>(
           number * length + detail::checked_index(index, length));
     }
   };
-
-  template <class Element>
-  using value_or_row =
-      cuda::std::conditional_t<cuda::std::is_array_v<Element>, row<Element>, entry>;
 
   template <class Element>
   [[nodiscard]] __device__ __forceinline__ value_or_row<Element> element(unsigned number) const {
@@ -93,7 +105,8 @@ class staged {
     }
   }
 
-  alignas(detail::widest_load) unsigned char bytes_[ref::footprint_of(entries).bytes];
+  alignas(detail::widest_load) alignas(
+      entry) unsigned char bytes_[ref::footprint_of(entries).bytes];
 };
 
 }  // namespace onchip

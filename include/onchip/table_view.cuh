@@ -96,7 +96,8 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
             {detail::table_shape<T, N>(detail::table_size<T, N>(size)), data}) {
     constexpr std::size_t alignment = sizeof(detail::word<sizeof(T)>);
     if (data == nullptr) {
-      throw error(cudaErrorInvalidValue, "the table's address is null. Was it moved from?");
+      throw error(cudaErrorInvalidValue,
+                  "the table's address is null. If it is an owner, it was moved from");
     }
     if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
       throw error(cudaErrorMisalignedAddress,

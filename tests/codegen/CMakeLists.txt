@@ -12,13 +12,12 @@ function(check_sass source variant)
 endfunction()
 
 list(APPEND nvcc -I${PROJECT_SOURCE_DIR}/examples -I${PROJECT_SOURCE_DIR}/tests/device)
-foreach(source constants parameters shared_reads staged_reads)
+foreach(source aes constants parameters shared_reads staged_reads)
   check_sass(${source} sm_75 ${nvcc} -arch=sm_75)
   check_sass(${source} sm_90 ${nvcc} -arch=sm_90)
 endforeach()
 check_sass(shared_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
 check_sass(staged_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
-check_sass(aes sm_90 ${nvcc} -arch=sm_90)
 
 # ./test adds NVIDIA's wheel where the toolkit lacks NVRTC. FindCUDAToolkit would miss that, since
 # it has only the library's name with a version.

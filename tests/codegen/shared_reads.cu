@@ -35,22 +35,6 @@ void emit(onchip::placed<unsigned char, 1024, place::replicated<>> table, unsign
   instantiate<packed_bytes>(table, out);
 }
 
-// A step of a CRC takes five instructions: two for the address, the load, a shift and an XOR.
-// masked_index: [[#BARRIER:]]: BAR.SYNC
-// masked_index-NOT: {{^}}[[#BARRIER + mul(100, 5) + 30]]:
-struct masked_index {
-  template <class Table>
-  __device__ void operator()(Table table, unsigned* data) const {
-    unsigned crc = data[threadIdx.x];
-#pragma unroll
-    for (int step = 0; step < 100; ++step) crc = table[crc & 255] ^ crc >> 8;
-    data[threadIdx.x] = crc;
-  }
-};
-void emit(onchip::placed<unsigned, 256, place::replicated<>> table, unsigned* data) {
-  instantiate<masked_index>(table, data);
-}
-
 // A struct is one load, though its own alignment is 4.
 // wide_entry: BAR.SYNC
 // wide_entry: LDS{{(\.U)?}}.128

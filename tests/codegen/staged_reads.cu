@@ -38,12 +38,16 @@ __global__ void reads_by_reference(const unsigned long long (*values)[16],
       helper_by_reference(first, threadIdx.x) + helper_by_reference(second, blockIdx.x);
 }
 
-// The lane's column is worked out once, however many reads there are.
-// one_column: SR_LANEID
-// one_column-NOT: SR_LANEID
-__global__ void one_column(const unsigned* values, unsigned* data) {
+// A step of a CRC takes five instructions: two for the address, the load, a shift and an XOR.
+// short_steps: BAR.SYNC
+// short_steps: [[#BARRIER:]]: BAR.SYNC
+// short_steps-NOT: {{^}}[[#BARRIER + mul(100, 5) + 30]]:
+__global__ void short_steps(const unsigned* values, unsigned* data) {
   sbox.load(values);
-  data[threadIdx.x] = sbox[sbox[sbox[data[threadIdx.x] & 255] & 255] & 255];
+  unsigned crc = data[threadIdx.x];
+#pragma unroll
+  for (int step = 0; step < 100; ++step) crc = sbox[crc & 255] ^ crc >> 8;
+  data[threadIdx.x] = crc;
 }
 
 struct gray_codes {

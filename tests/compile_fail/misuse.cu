@@ -25,7 +25,7 @@ struct fractional_index {
 struct write_an_entry {
   template <class Table>
   __device__ void operator()(Table table) const {
-    table[0] = 1;
+    table[0] = table[1];
   }
 };
 
@@ -45,6 +45,14 @@ __global__ void plain_kernel() {
 #ifdef STAGED_FROM_A_SHORT_ARRAY  // the array is shorter than the staged table
   __shared__ onchip::staged<float, 9> table;
   table.load(symbol);
+#endif
+#ifdef POINTER_TO_REPLICAS  // replicas are no plain array
+  __shared__ onchip::staged<float, 8, place::replicated<>> table;
+  (void)table.data();
+#endif
+#ifdef WRITE_A_STAGED_STRUCT  // no operator "=" matches
+  __shared__ onchip::staged<float2[2], 8> table;
+  table[0][0] = float2{1, 2};
 #endif
 #ifdef STAGED_BY_VALUE  // deleted function
   __shared__ onchip::staged<float, 8> table;
@@ -89,6 +97,10 @@ void misuse([[maybe_unused]] const onchip::launch_config& config,
 #endif
 #ifdef WRITE_AN_ENTRY  // must be a modifiable lvalue
   onchip::launch(config, write_an_entry{}, table.in<place::shared>());
+#endif
+#ifdef WRITE_A_STRUCT  // no operator "=" matches
+  onchip::launch(config, write_an_entry{},
+                 onchip::table_view<float2, 1>(nullptr).in<place::global>());
 #endif
 #ifdef TABLE_OF_STRINGS  // entries must be trivially copyable
   onchip::table<std::string>(std::vector<std::string>(4), nullptr);

@@ -163,6 +163,25 @@ TEST_F(launch, is_optional_since_a_kernel_can_load_a_table_itself) {
   });
 }
 
+template <class Source>
+__global__ void load_either(Source source, unsigned* out) {
+  const auto table = onchip::load(source, 40);
+  out[threadIdx.x] = table[31 - threadIdx.x];
+}
+
+TEST_F(launch, is_optional_for_a_kernel_that_also_takes_a_plain_pointer) {
+  const std::vector<unsigned> values = random_words(32, 8);
+  const onchip::table<unsigned> table(values, stream);
+  const auto check = [&](auto source, std::size_t bytes) {
+    const device_array<unsigned> out(32);
+    ASSERT_EQ(launch_own(load_either<decltype(source)>, 1, 32, bytes, stream, source, out.data()),
+              cudaSuccess);
+    EXPECT_EQ(out.read(), std::vector<unsigned>(values.rbegin(), values.rend()));
+  };
+  check(table.data(), 0);
+  check(table.in<place::shared>(), table.in<place::shared>().shared_bytes(40));
+}
+
 template <class First, class Second>
 __global__ void load_two(First first, Second second, unsigned* out) {
   const auto a = first.load(1000);

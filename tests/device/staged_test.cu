@@ -84,14 +84,14 @@ __device__ const short from_global[12] = {-1, -2, -3, -4, -5, -6, -7, -8, -9, -1
 
 __global__ void load_arrays(int* out) {
   __shared__ onchip::staged<short[3][2], 2, place::replicated<>> cube;
-  __shared__ onchip::staged<short, 12> line;
+  __shared__ onchip::staged<const short, 12> line;
   cube.load(from_constant);
   line.load(from_global);
   const unsigned i = threadIdx.x;
-  out[i] = cube[i / 6][i / 2 % 3][i % 2] * 100 + line[i];
+  out[i] = cube[i / 6][i / 2 % 3][i % 2] * 100 + (i % 2 == 0 ? line[i] : *(line.data() + i));
 }
 
-TEST_F(staged, has_rows_and_loads_from_constant_and_global_arrays) {
+TEST_F(staged, has_rows_or_a_pointer_and_loads_from_constant_and_global_arrays) {
   const device_array<int> out(12);
   ASSERT_EQ(launch_own(load_arrays, 1, 12, 0, stream, out.data()), cudaSuccess);
   const std::vector<int> found = out.read();

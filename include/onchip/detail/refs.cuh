@@ -42,7 +42,7 @@ class direct_ref : public table_shape<T, N> {
   __device__ direct_ref(unsigned size, Reader reader) : table_shape<T, N>(size), reader_(reader) {}
 
   template <class Index>
-  __device__ __forceinline__ T operator[](Index index) const {
+  __device__ __forceinline__ read_value<T> operator[](Index index) const {
     return reader_.entry(detail::checked_index(index, this->size()));
   }
 
@@ -70,7 +70,7 @@ class shared_ref : public table_shape<T, N> {
       : table_shape<T, N>(size), offset_(offset) {}
 
   template <class Index>
-  __device__ __forceinline__ T operator[](Index index) const {
+  __device__ __forceinline__ read_value<T> operator[](Index index) const {
     return read(dynamic_shared(), detail::checked_index(index, this->size()));
   }
 
@@ -104,19 +104,19 @@ class replicated_ref : public table_shape<T, N> {
         column_(replicas(sizeof(T), size, Copies).column(lane_id())) {}
 
   template <class Index>
-  __device__ __forceinline__ T operator[](Index index) const {
+  __device__ __forceinline__ read_value<T> operator[](Index index) const {
     return read(dynamic_shared(), detail::checked_index(index, this->size()));
   }
 
   [[nodiscard]] __device__ __forceinline__ T read(const unsigned char* base, unsigned i) const {
     const replicas shape(sizeof(T), this->size(), Copies);
     const unsigned scaled = i * shape.stride();
-    // The two forms are equal where nothing is packed. The second is one instruction, which also
-    // absorbs a mask on the index as long as `offset_` stays apart, in a uniform register.
-    const unsigned at = may_pack ? (scaled & shape.mask()) | column_ : column_ + scaled;
+    // The two forms are equal where nothing is packed. The second is one instruction; with
+    // `offset_` added last it would be two before sm_90, and in any function that is not inlined.
+    const unsigned at =
+        may_pack ? offset_ + ((scaled & shape.mask()) | column_) : (offset_ + column_) + scaled;
     return assemble<T>([&](unsigned row) {
-      return *reinterpret_cast<const word<load_bytes>*>(base + offset_ +
-                                                        (at + row * shape.row_bytes()));
+      return *reinterpret_cast<const word<load_bytes>*>(base + (at + row * shape.row_bytes()));
     });
   }
 

@@ -23,6 +23,11 @@ inline constexpr bool copies_bitwise =
     cuda::std::is_trivially_copyable_v<T> || cuda::std::is_same_v<T, __half2> ||
     cuda::std::is_same_v<T, __nv_bfloat162>;
 
+/// What a read returns. Without the const, `table[i] = x` would compile for a class, and write to a
+/// temporary.
+template <class T>
+using read_value = cuda::std::conditional_t<cuda::std::is_scalar_v<T>, T, const T>;
+
 template <size_t Bytes>
 struct word_of_size;
 // clang-format off
