@@ -41,6 +41,11 @@ struct parameter_taps : fir::filter {};
 // symbol_taps-NOT: {{ LD[LS]?[. ]|LDG.E R}}
 struct symbol_taps : fir::filter {};
 
+// Staged taps are read four at a time.
+// shared_taps-COUNT-32: LDS{{(\.U)?}}.128
+// shared_taps-NOT: LDS
+struct shared_taps : fir::filter {};
+
 // texture_taps: TLD
 struct texture_taps : fir::filter {};
 
@@ -60,5 +65,6 @@ void emit(const onchip::constant_table<symbol>& taps, const float4* in, float4* 
   instantiate<literal_taps>(onchip::immediate<fir::decay>{}, in, out);
   instantiate<parameter_taps>(taps.in<place::param>(), in, out);
   instantiate<symbol_taps>(taps.in<place::constant>(), in, out);
+  instantiate<shared_taps>(taps.in<place::shared>(), in, out);
   instantiate<texture_taps>(taps.in<place::texture>(), in, out);
 }

@@ -103,6 +103,9 @@ void submit(context& here, cudaStream_t handle, CUstream_st::work work);
 /// Fails, and spoils the capture, if any stream is being captured.
 void forbid_during_capture(context& here);
 
+/// The same, unless this thread has asked for `cudaStreamCaptureModeRelaxed`.
+void forbid_unless_relaxed(context& here);
+
 /// Runs all streams to their ends, in random order.
 void finish_all(machine& all, context& here);
 

@@ -27,7 +27,7 @@ allocation release(context& here, const void* memory) {
 
 cudaError_t allocate_now(void** memory, std::size_t bytes, cudaMemoryType type) {
   return call([&](machine&, context& here) {
-    forbid_during_capture(here);
+    forbid_unless_relaxed(here);
     *memory = allocate(here, bytes, type);
   });
 }
@@ -135,7 +135,8 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* pTexObject,
                                     const cudaResourceDesc* pResDesc,
                                     const cudaTextureDesc* /*pTexDesc*/,
                                     const cudaResourceViewDesc* /*pResViewDesc*/) {
-  return call([&](machine&, context&) {
+  return call([&](machine&, context& here) {
+    forbid_unless_relaxed(here);
     const auto address = reinterpret_cast<std::uintptr_t>(pResDesc->res.linear.devPtr);
     require(address % model::texture_alignment == 0);
     *pTexObject = reinterpret_cast<cudaTextureObject_t>(new cudaResourceDesc(*pResDesc));

@@ -60,6 +60,12 @@ void submit(context& here, cudaStream_t handle, CUstream_st::work work) {
   stream.pending.push_back(std::move(work));
 }
 
+static thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+
+void forbid_unless_relaxed(context& here) {
+  if (capture_mode != cudaStreamCaptureModeRelaxed) forbid_during_capture(here);
+}
+
 void forbid_during_capture(context& here) {
   bool capturing = false;
   for (CUstream_st& stream : here.streams) {
@@ -177,6 +183,11 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream,
     *captureStatus_out = capture ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
     if (capture) *id_out = capture->id;
   });
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  std::swap(*mode, capture_mode);
+  return cudaSuccess;
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* pCaptureStatus) {

@@ -66,8 +66,9 @@ class shared_ref : public table_shape<T, N> {
     detail::stage_once(to, from, size);
   }
 
+  /// The offset is aligned already. Showing that lets the compiler merge reads of neighbours.
   __device__ shared_ref(unsigned size, unsigned offset)
-      : table_shape<T, N>(size), offset_(offset) {}
+      : table_shape<T, N>(size), offset_(offset / widest_load * widest_load) {}
 
   template <class Index>
   __device__ __forceinline__ read_value<T> operator[](Index index) const {

@@ -33,4 +33,17 @@ inline unsigned long long capture_id(cudaStream_t stream) {
   return status == cudaStreamCaptureStatusNone ? 0 : id + 1;
 }
 
+/// CUDA forbids some calls while any stream is being captured, in case they were meant for the
+/// graph, and spoils the capture. This lets the thread make those that were not.
+class beside_capture {
+ public:
+  beside_capture() { (void)cudaThreadExchangeStreamCaptureMode(&mode_); }
+  beside_capture(const beside_capture&) = delete;
+  beside_capture& operator=(const beside_capture&) = delete;
+  ~beside_capture() { (void)cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
 }  // namespace onchip::detail

@@ -41,6 +41,7 @@ class textured_buffer : public buffer {
     resource.resType = cudaResourceTypeLinear;
     resource.res.linear = {data(), cudaCreateChannelDesc<Word>(), bytes()};
     const cudaTextureDesc raw_texels{};
+    const beside_capture allowed;
     cudaTextureObject_t made = 0;
     check(cudaCreateTextureObject(&made, &resource, &raw_texels, nullptr), "create a texture");
     if (texture_.compare_exchange_strong(known, made)) return made;
@@ -68,6 +69,7 @@ class textured_buffer : public buffer {
   /// CUDA cannot destroy a texture object in stream order, so this blocks.
   void destroy(cudaTextureObject_t texture) const noexcept {
     if (texture == 0) return;
+    const beside_capture allowed;
     (void)cudaStreamSynchronize(stream());  // a failure stays for cudaGetLastError
     (void)cudaDestroyTextureObject(texture);
   }
