@@ -39,8 +39,8 @@ __global__ void __launch_bounds__(fir::threads) handwritten(const float4* in, fl
 }  // namespace
 
 std::vector<timing> fir128() {
-  constexpr immediate<fir::decay> literals;
-  const constant_table<constant_taps> taps({literals.data(), literals.size()}, stream);
+  using literals = immediate<fir::decay>;
+  const constant_table<constant_taps> taps({literals::data(), literals::size()}, stream);
   const std::vector<float> signal = fir::noise(outputs);
   const device_array<float> samples(signal);
   const device_array<float> filtered(outputs);
@@ -62,7 +62,8 @@ std::vector<timing> fir128() {
   return medians(
       {checked("onchip", with(taps.in<place::param>())),
        checked("handwritten", [=] { handwritten<<<blocks, fir::threads, 0, stream>>>(in, out); }),
-       checked("immediate", with(literals)), checked("constant", with(taps.in<place::constant>())),
+       checked("immediate", with(literals{})),
+       checked("constant", with(taps.in<place::constant>())),
        checked("shared", with(taps.in<place::shared>())),
        checked("global", with(taps.in<place::global>())),
        checked("texture", with(taps.in<place::texture>()))},

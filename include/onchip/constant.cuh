@@ -13,6 +13,21 @@
 #include <utility>
 
 namespace onchip {
+namespace detail {
+
+/// What `host_values` takes, or a `Whole` that is no plain row of entries.
+template <class Whole>
+struct host_image : host_values<std::remove_cv_t<std::remove_all_extents_t<Whole>>> {
+  using entry = std::remove_cv_t<std::remove_all_extents_t<Whole>>;
+  using host_values<entry>::host_values;
+
+  template <class Same,
+            std::enable_if_t<std::is_same_v<Same, Whole> && std::rank_v<Same> != 1, int> = 0>
+  host_image(const Same& whole)
+      : host_values<entry>(reinterpret_cast<const entry*>(&whole), sizeof whole / sizeof(entry)) {}
+};
+
+}  // namespace detail
 
 /// A `table` whose every fill also reaches `Symbol`, in stream order. Kernels read the symbol by
 /// name or through `in<place::constant>()`, and all other placements work too.
@@ -23,47 +38,43 @@ namespace onchip {
 template <auto& Symbol>
 class constant_table : public detail::choosable<constant_table<Symbol>> {
   using symbol_type = std::remove_reference_t<decltype(Symbol)>;
-  static_assert(!std::is_const_v<symbol_type>,
-                "onchip: the compiler may fold a const symbol into the code; drop the const");
+  static_assert(std::is_same_v<symbol_type, std::remove_cv_t<symbol_type>>,
+                "onchip: the symbol is about to be written, so it cannot be const or volatile");
 
  public:
   using value_type = std::remove_cv_t<std::remove_all_extents_t<symbol_type>>;
 
-  /// Starts with the values that the symbol has, such as those of its initialiser.
-  explicit constant_table(cudaStream_t stream, allocator_ref allocator = {})
-      : claim_(&Symbol, stream),
-        table_(
-            [stream](value_type* to) {
-              detail::check(cudaMemcpyFromSymbolAsync(to, address(), sizeof(symbol_type), 0,
-                                                      cudaMemcpyDeviceToDevice, stream),
-                            "read the __constant__ symbol");
-            },
-            stream, allocator) {}
+  // The constructors name the symbol, and so are always inlined. See detail/local.hpp.
 
-  /// From host memory, which is read before the call returns.
-  constant_table(detail::host_values<value_type> values, cudaStream_t stream,
-                 allocator_ref allocator = {})
+  /// Starts with the values that the symbol has, such as those of its initialiser.
+  __forceinline__ explicit constant_table(cudaStream_t stream, allocator_ref allocator = {})
+      : claim_(&Symbol, stream),
+        table_([this, stream](value_type* to) { copy(to, claim_.address(), stream); }, stream,
+               allocator) {}
+
+  /// From host memory, which is read before the call returns: the entries in a row, or an object of
+  /// the symbol's own type.
+  __forceinline__ constant_table(detail::host_image<symbol_type> values, cudaStream_t stream,
+                                 allocator_ref allocator = {})
       : claim_(&Symbol, stream), table_(values, stream, allocator) {
-    publish(stream);
+    copy(claim_.address(), data(), stream);
   }
 
   /// From a `table_view` of device memory, or from a function that enqueues a kernel.
   template <class Values, detail::if_device_values<Values, value_type> = 0>
-  constant_table(Values values, cudaStream_t stream, allocator_ref allocator = {})
+  __forceinline__ constant_table(Values values, cudaStream_t stream, allocator_ref allocator = {})
       : claim_(&Symbol, stream), table_(std::move(values), stream, allocator) {
-    publish(stream);
+    copy(claim_.address(), data(), stream);
   }
 
   /// See `table::update`.
-  void update(detail::host_values<value_type> values, cudaStream_t stream) {
-    table_.update(values, stream);
-    publish(stream);
+  void update(detail::host_image<symbol_type> values, cudaStream_t stream) {
+    refill(values, stream);
   }
 
   template <class Values, detail::if_device_values<Values, value_type> = 0>
   void update(Values values, cudaStream_t stream) {
-    table_.update(std::move(values), stream);
-    publish(stream);
+    refill(std::move(values), stream);
   }
 
   template <class Place>
@@ -96,15 +107,22 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
  private:
   static constexpr std::size_t entries = sizeof(symbol_type) / sizeof(value_type);
 
-  /// Untyped, or the runtime's templates would take the pointer itself for the symbol.
-  static const void* address() { return &Symbol; }
+  static void copy(void* to, const void* from, cudaStream_t stream) {
+    detail::check(cudaMemcpyAsync(to, from, sizeof(symbol_type), cudaMemcpyDeviceToDevice, stream),
+                  "copy the __constant__ symbol's values");
+  }
 
   /// Only a copy may write constant memory, never a kernel. So values arrive in the table first.
-  void publish(cudaStream_t stream) {
+  template <class Values>
+  void refill(Values values, cudaStream_t stream) {
+    try {
+      table_.update(std::move(values), stream);
+    } catch (...) {
+      claim_.set_stream(table_.stream());  // which may have changed all the same
+      throw;
+    }
     claim_.set_stream(stream);
-    detail::check(cudaMemcpyToSymbolAsync(address(), table_.data(), sizeof(symbol_type), 0,
-                                          cudaMemcpyDeviceToDevice, stream),
-                  "fill the __constant__ symbol");
+    copy(claim_.address(), data(), stream);
   }
 
   detail::symbol_claim claim_;

@@ -13,6 +13,24 @@ inline int current_ordinal() {
   return ordinal;
 }
 
+/// Makes a device current for a while. A failure stays for cudaGetLastError.
+class on_device {
+ public:
+  explicit on_device(int ordinal) noexcept : wanted_(ordinal), before_(ordinal) {
+    (void)cudaGetDevice(&before_);
+    if (before_ != wanted_) (void)cudaSetDevice(wanted_);
+  }
+  on_device(const on_device&) = delete;
+  on_device& operator=(const on_device&) = delete;
+  ~on_device() {
+    if (before_ != wanted_) (void)cudaSetDevice(before_);
+  }
+
+ private:
+  int wanted_;
+  int before_;
+};
+
 /// One at a time: cudaGetDeviceProperties also reads slow ones, such as clock rates.
 inline int attribute_of(int ordinal, cudaDeviceAttr attribute) {
   int value = 0;

@@ -51,14 +51,19 @@ class staged {
   staged(const staged&) = delete;
   staged& operator=(const staged&) = delete;
 
-  /// Copies `N` values from a pointer or an array in any memory space. Every thread of the block
-  /// must call it, so call it before any `return`. It synchronises before and after, so a loop can
-  /// load one table after another.
+  /// Copies the values from a pointer or an array in any memory space, as rows or as plain entries.
+  /// Every thread of the block must call it, so call it before any `return`. It synchronises before
+  /// and after, so a loop can load one table after another.
   template <class Values>
   __device__ __forceinline__ void load(const Values& values) {
-    static_assert(cuda::std::extent_v<Values> == 0 || cuda::std::extent_v<Values> >= N,
-                  "onchip: the array is shorter than the staged table");
-    const T* const first = values;
+    using element = cuda::std::remove_reference_t<decltype(*values)>;
+    static_assert(cuda::std::is_same_v<const cuda::std::remove_all_extents_t<element>, const entry>,
+                  "onchip: the values are not of the staged table's type");
+    if constexpr (cuda::std::extent_v<Values> != 0) {
+      static_assert(sizeof(Values) >= N * sizeof(T),
+                    "onchip: the array is shorter than the staged table");
+    }
+    const element* const first = values;
     detail::expect(detail::is_shared(bytes_), "a staged table is not declared __shared__");
     __syncthreads();
     ref::stage(detail::as_shared(bytes_),
@@ -86,6 +91,8 @@ class staged {
   struct row {
     const staged* table;
     unsigned number;
+
+    void operator&() const = delete;  // old code would cast it to a pointer to the entries
 
     template <class Index>
     __device__ __forceinline__ value_or_row<cuda::std::remove_extent_t<Row>> operator[](

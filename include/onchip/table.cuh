@@ -152,6 +152,8 @@ class table : public detail::choosable<table<T, N>> {
                                     cudaMemcpyDefault, stream),
                     "copy the values");
     } else {
+      static_assert(std::is_class_v<Values>,
+                    "onchip: a kernel cannot launch itself; pass a lambda that launches it");
       values(static_cast<T*>(memory_.data()));
     }
   }

@@ -31,7 +31,9 @@ __global__ void unknown_index(unsigned* out) {
 // The filter loads its 33 vectors of samples and nothing else.
 // literal_taps-COUNT-33: LDG.E.128
 // literal_taps-NOT: {{ LD[GLS]?[. ]}}
+// taps_as_operands: FFMA {{.*}}, 0.25,
 struct literal_taps : fir::filter {};
+struct taps_as_operands : fir::filter {};
 
 // parameter_taps-COUNT-33: LDG.E.128
 // parameter_taps-NOT: {{ LD[GLS]?[. ]}}
@@ -63,6 +65,7 @@ __constant__ float symbol[fir::tap_count];
 
 void emit(const onchip::constant_table<symbol>& taps, const float4* in, float4* out) {
   instantiate<literal_taps>(onchip::immediate<fir::decay>{}, in, out);
+  instantiate<taps_as_operands>(onchip::immediate<fir::decay>{}, in, out);
   instantiate<parameter_taps>(taps.in<place::param>(), in, out);
   instantiate<symbol_taps>(taps.in<place::constant>(), in, out);
   instantiate<shared_taps>(taps.in<place::shared>(), in, out);

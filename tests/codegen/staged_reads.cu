@@ -18,24 +18,22 @@ __global__ void reads_by_name(const unsigned* values, unsigned* data) {
   data[threadIdx.x] = helper_by_name(data[threadIdx.x]);
 }
 
-// Two tables reach the helper, so the compiler cannot trace its argument to one of them.
-// by_reference-NOT: {{ LD[L. ]}}
-// by_reference: LDS
-// by_reference-NOT: {{ LD[L. ]}}
+// The compiler cannot trace pointers that have been in memory, and would make the read generic.
+// by_pointer: LDS
 using rows = onchip::staged<unsigned long long[16], 4>;
 
-__device__ __noinline__ unsigned long long helper_by_reference(const rows& table, unsigned x) {
-  return table[x >> 4 & 3][x & 15];
+__device__ __noinline__ unsigned long long helper_by_pointer(const rows* const* tables,
+                                                             unsigned x) {
+  return (*tables[x >> 6 & 1])[x >> 4 & 3][x & 15];
 }
 
-__global__ void reads_by_reference(const unsigned long long (*values)[16],
-                                   unsigned long long* out) {
+__global__ void reads_by_pointer(const unsigned long long* values, unsigned long long* out) {
   __shared__ rows first;
   __shared__ rows second;
   first.load(values);
-  second.load(values + 4);
-  out[threadIdx.x] =
-      helper_by_reference(first, threadIdx.x) + helper_by_reference(second, blockIdx.x);
+  second.load(values + 64);
+  const rows* const tables[] = {&first, &second};
+  out[threadIdx.x] = helper_by_pointer(tables, threadIdx.x);
 }
 
 // A step of a CRC takes five instructions: two for the address, the load, a shift and an XOR.

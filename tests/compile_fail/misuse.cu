@@ -32,6 +32,8 @@ struct write_an_entry {
 __constant__ float symbol[8];
 __constant__ const float const_symbol[2] = {1, 2};
 
+__global__ void writes_entries(float* entries) { *entries = 1; }
+
 __global__ void plain_kernel() {
 #ifdef STAGED_TOO_LARGE  // holds 48 KB.*an onchip::table and placed.load
   __shared__ onchip::staged<float, 12'289> table;
@@ -53,6 +55,14 @@ __global__ void plain_kernel() {
 #ifdef WRITE_A_STAGED_STRUCT  // no operator "=" matches
   __shared__ onchip::staged<float2[2], 8> table;
   table[0][0] = float2{1, 2};
+#endif
+#ifdef STAGED_FROM_ANOTHER_TYPE  // the values are not of the staged table's type
+  __shared__ onchip::staged<int, 8> table;
+  table.load(symbol);
+#endif
+#ifdef ADDRESS_OF_A_ROW  // deleted function
+  __shared__ onchip::staged<float[2], 8> table;
+  (void)&table[1];
 #endif
 #ifdef STAGED_BY_VALUE  // deleted function
   __shared__ onchip::staged<float, 8> table;
@@ -129,7 +139,7 @@ void misuse([[maybe_unused]] const onchip::launch_config& config,
 #ifdef CONSTANT_WITHOUT_A_SYMBOL  // place::constant needs a __constant__ symbol
   (void)table.in<place::constant>();
 #endif
-#ifdef CONST_SYMBOL  // drop the const
+#ifdef CONST_SYMBOL  // it cannot be const or volatile
   (void)onchip::constant_table<const_symbol>(nullptr);
 #endif
 #ifdef UNPLACED_CONSTANT_TABLE  // say where the table lives
@@ -137,6 +147,9 @@ void misuse([[maybe_unused]] const onchip::launch_config& config,
 #endif
 #ifdef WRITTEN_WITHOUT_A_SIZE  // a function does not say how many entries it writes
   (void)onchip::table<float>([](float*) {}, nullptr);
+#endif
+#ifdef KERNEL_AS_VALUES  // pass a lambda that launches it
+  (void)onchip::table<float, 8>(writes_entries, nullptr);
 #endif
 #ifdef NO_CANDIDATES  // name at least one placement
   (void)table.among<>();

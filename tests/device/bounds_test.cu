@@ -45,7 +45,7 @@ TEST_F(bounds_check, catches_an_index_outside_the_table) {
   }
 }
 
-__global__ void read_row(const entry (*values)[2], int column, unsigned* out) {
+__global__ void read_row(const entry* values, int column, unsigned* out) {
   __shared__ onchip::staged<entry[2], 2> rows;
   rows.load(values);
   *out = rows[0][column].value;
@@ -55,8 +55,7 @@ TEST_F(bounds_check, catches_an_index_outside_its_row_of_a_staged_table) {
   const device_array<entry> values(std::vector<entry>{{1}, {2}, {3}, {4}});
   const device_array<unsigned> out(1);
   const auto read = [&](int column) {
-    launch_own(read_row, 1, 1, 0, stream, reinterpret_cast<const entry(*)[2]>(values.data()),
-               column, out.data());
+    launch_own(read_row, 1, 1, 0, stream, values.data(), column, out.data());
   };
   read(1);
   EXPECT_EQ(out.read()[0], 2);

@@ -32,11 +32,16 @@ TEST_F(constant, reaches_a_kernel_that_knows_nothing_of_onchip_in_stream_order) 
 __constant__ short grid[2][3] = {{1, 2, 3}, {4, 5, 6}};
 
 TEST_F(constant, can_start_from_the_initialiser_of_an_array_of_any_rank) {
-  const onchip::constant_table<grid> values(stream);
+  onchip::constant_table<grid> values(stream);
   for_places<place::constant, place::replicated<>>([&](auto where) {
     EXPECT_THAT(seen(values.in<decltype(where)>(), 6, stream),
                 testing::ElementsAre(1, 2, 3, 4, 5, 6));
   });
+  const short reversed[2][3] = {{6, 5, 4}, {3, 2, 1}};
+  values.update(reversed, stream);
+  EXPECT_THAT(seen(values.in<place::constant>(), 6, stream),
+              testing::ElementsAre(6, 5, 4, 3, 2, 1));
+  values.update({1, 2, 3, 4, 5, 6}, stream);  // for a repeat of this test
 }
 
 struct settings {
@@ -46,7 +51,7 @@ struct settings {
 __constant__ settings one_struct;
 
 TEST_F(constant, takes_a_symbol_that_is_no_array_as_one_entry) {
-  const onchip::constant_table<one_struct> values({settings{1, 2, 3, 4}}, stream);
+  const onchip::constant_table<one_struct> values(settings{1, 2, 3, 4}, stream);
   EXPECT_THAT(seen(values.in<place::constant>(), values.size(), stream),
               testing::ElementsAre(testing::FieldsAre(1, 2, 3, 4)));
 }
@@ -132,21 +137,29 @@ TEST_F(constant, bad_values_leave_the_symbol_as_it_was_and_free) {
 }
 
 TEST_F(constant, the_next_owner_waits_for_the_kernels_of_the_last) {
-  const own_stream first;
-  const own_stream last;
-  const own_stream next;
-  const device_array<unsigned> out(64);
-  const device_array<unsigned> scratch(1);
-  {
-    owner values(b, first);
-    values.update(a, last);
-    onchip::launch({1, 1, last}, dawdle{}, scratch.data());
-    onchip::launch({1, 32, last}, copy_table{}, values.in<place::constant>(), out.data());
+  for (const bool update_fails : {false, true}) {
+    const own_stream first;
+    const own_stream last;
+    const own_stream next;
+    const device_array<unsigned> out(64);
+    const device_array<unsigned> scratch(1);
+    {
+      owner values(a, first);
+      if (update_fails) {
+        EXPECT_THROW(values.update([](unsigned*) { throw std::range_error(""); }, last),
+                     std::range_error);
+      } else {
+        values.update(a, last);
+      }
+      ASSERT_EQ(values.stream(), last);
+      onchip::launch({1, 1, last}, dawdle{}, scratch.data());
+      onchip::launch({1, 32, last}, copy_table{}, values.in<place::constant>(), out.data());
+    }
+    const owner values(b, next);
+    cuda_check(cudaStreamSynchronize(next));
+    cuda_check(cudaStreamSynchronize(last));
+    EXPECT_EQ(out.read(), a) << "update_fails: " << update_fails;
   }
-  const owner values(b, next);
-  cuda_check(cudaStreamSynchronize(next));
-  cuda_check(cudaStreamSynchronize(last));
-  EXPECT_EQ(out.read(), a);
 }
 
 }  // namespace

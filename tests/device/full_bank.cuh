@@ -16,7 +16,7 @@ struct add_from_everywhere {
   __device__ void operator()(Table table, unsigned* sums) const {
     constexpr onchip::immediate<doubled> doubles;
     __shared__ onchip::staged<unsigned, 64> first_doubles;
-    first_doubles.load(doubles.data());
+    first_doubles.load(onchip::immediate<doubled>::data());
     const unsigned i = threadIdx.x;
     sums[i] += table[table.size() - 1 - i] + doubles[i] + first_doubles[i];
   }

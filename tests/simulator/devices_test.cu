@@ -23,6 +23,30 @@ TEST_F(devices, each_is_opted_in_for_itself) {
   }
 }
 
+/// The simulator frees memory only on its own device.
+struct never_frees {
+  static void* allocate(std::size_t size, cudaStream_t on) {
+    return onchip::allocator_ref().allocate(size, on);
+  }
+  static void deallocate(void* /*memory*/, std::size_t /*size*/, cudaStream_t /*on*/) {}
+};
+
+TEST_F(devices, a_texture_is_made_and_destroyed_on_that_of_its_table) {
+  simulator::pose_as({90, 90}, 1);
+  never_frees allocator;
+  for (const int when_made : {0, 1}) {
+    cuda_check(cudaSetDevice(0));
+    {
+      const onchip::table<unsigned> table({1, 2}, stream, allocator);
+      cuda_check(cudaSetDevice(when_made));
+      (void)table.in<place::texture>();
+      cuda_check(cudaSetDevice(1 - when_made));
+    }
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+    EXPECT_EQ(onchip::detail::current_ordinal(), 1 - when_made);
+  }
+}
+
 TEST_F(devices, each_has_its_own_limit_and_its_own_wave) {
   simulator::pose_as({90, 75}, 1);
   const auto wave_on = [&](int device) {

@@ -71,6 +71,7 @@ struct context {
   std::string fault{};
   std::map<const void*, std::optional<int>> functions{};  ///< the bytes that each opted in to
   std::map<const void*, allocation> allocations{};
+  std::map<cudaTextureObject_t, std::unique_ptr<cudaResourceDesc>> textures{};
   std::deque<CUstream_st> streams{};
   std::map<std::thread::id, CUstream_st*> per_thread_streams{};
   CUstream_st default_stream{};

@@ -109,20 +109,9 @@ cudaError_t cudaMemset(void* devPtr, int value, size_t count) {
 
 // A `__constant__` symbol is the host's own variable, which all devices share.
 
-cudaError_t cudaGetSymbolSize(size_t* size, const void* /*symbol*/) {
-  *size = 0;  // only nvcc knows
+cudaError_t cudaGetSymbolAddress(void** devPtr, const void* symbol) {
+  *devPtr = const_cast<void*>(symbol);
   return cudaSuccess;
-}
-
-cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* src, size_t count,
-                                    size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
-  return cudaMemcpyAsync(static_cast<char*>(const_cast<void*>(symbol)) + offset, src, count, kind,
-                         stream);
-}
-
-cudaError_t cudaMemcpyFromSymbolAsync(void* dst, const void* symbol, size_t count, size_t offset,
-                                      cudaMemcpyKind kind, cudaStream_t stream) {
-  return cudaMemcpyAsync(dst, static_cast<const char*>(symbol) + offset, count, kind, stream);
 }
 
 // A texture object is destroyed at once, so a kernel that still waits for it meets freed memory.
@@ -139,11 +128,12 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* pTexObject,
     forbid_unless_relaxed(here);
     const auto address = reinterpret_cast<std::uintptr_t>(pResDesc->res.linear.devPtr);
     require(address % model::texture_alignment == 0);
-    *pTexObject = reinterpret_cast<cudaTextureObject_t>(new cudaResourceDesc(*pResDesc));
+    auto made = std::make_unique<cudaResourceDesc>(*pResDesc);
+    *pTexObject = reinterpret_cast<cudaTextureObject_t>(made.get());
+    here.textures[*pTexObject] = std::move(made);
   });
 }
 
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texObject) {
-  delete reinterpret_cast<cudaResourceDesc*>(texObject);  // NOLINT(performance-no-int-to-ptr)
-  return cudaSuccess;
+  return call([&](machine&, context& here) { require(here.textures.erase(texObject) == 1); });
 }

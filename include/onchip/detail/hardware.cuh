@@ -38,17 +38,14 @@ __device__ __forceinline__ bool is_shared(const void* address) {
   return answer != 0;
 }
 
-/// Keeps the loads from a shared address LDS. Within a whole program the compiler traces a pointer
-/// across calls by itself, and the empty `asm` would only hide a constant address from it.
+/// Keeps the loads from a shared address LDS, wherever the pointer has been. It must be aligned to
+/// 16 bytes, which the mask tells the compiler again. With the intrinsic for the first conversion,
+/// nvcc would cancel the two, or crash if the address is not a shared one.
 template <class T>
 __device__ __forceinline__ T* as_shared(T* address) {
-#ifdef __CUDACC_RDC__
-  auto offset = static_cast<unsigned>(__cvta_generic_to_shared(address));
-  asm("" : "+r"(offset));
-  return static_cast<T*>(__cvta_shared_to_generic(offset));
-#else
-  return address;
-#endif
+  unsigned long long offset = 0;
+  asm("cvta.to.shared.u64 %0, %1;" : "=l"(offset) : "l"(address));
+  return static_cast<T*>(__cvta_shared_to_generic(static_cast<unsigned>(offset) & ~15U));
 }
 
 /// One instruction, where the rank of a thread takes five.

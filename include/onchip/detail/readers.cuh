@@ -20,6 +20,7 @@ struct pointer_reader {
   [[nodiscard]] __device__ __forceinline__ Word word_at(unsigned k, unsigned i = 0) const {
     const Word* address = reinterpret_cast<const Word*>(data + i) + k;
     if constexpr (ReadOnly) return load_read_only(address);
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it lets the size of a block overflow
     if constexpr (!ReadOnly) return *address;
   }
 

@@ -1,13 +1,11 @@
 // Gives each `__constant__` symbol one owner at a time on each device.
 #pragma once
 
-#include <cstddef>
 #include <map>
 #include <mutex>
 #include <onchip/detail/hardware.cuh>
 #include <onchip/detail/local.hpp>
 #include <onchip/detail/streams.cuh>
-#include <onchip/device.cuh>
 #include <onchip/error.cuh>
 #include <utility>
 
@@ -18,12 +16,12 @@ namespace onchip::detail {
 class symbol_claim {
  public:
   ONCHIP_LOCAL symbol_claim(const void* symbol, cudaStream_t stream) : stream_(stream) {
-    std::size_t bytes = 0;  // asking also gives this thread its context
-    check(cudaGetSymbolSize(&bytes, symbol), "find the __constant__ symbol");
+    // From here on the address serves, since any library's runtime can copy to that.
+    check(cudaGetSymbolAddress(&address_, symbol), "find the __constant__ symbol");
     const bool captured = capture_id(stream) != 0;
 
-    const std::lock_guard<std::mutex> held(all().lock);
-    record& found = all().records[{symbol, current_ordinal()}];
+    const std::scoped_lock held(all().lock);
+    record& found = all().records[address_];
     if (found.owned) {
       throw refusal(cudaErrorIllegalState,
                     "the __constant__ symbol already has an owner on this device, whose kernels "
@@ -41,11 +39,14 @@ class symbol_claim {
   }
 
   symbol_claim(symbol_claim&& other) noexcept
-      : record_(std::exchange(other.record_, nullptr)), stream_(other.stream_) {}
+      : record_(std::exchange(other.record_, nullptr)),
+        address_(other.address_),
+        stream_(other.stream_) {}
 
   symbol_claim& operator=(symbol_claim&& other) noexcept {
     symbol_claim taken(std::move(other));
     std::swap(record_, taken.record_);
+    std::swap(address_, taken.address_);
     std::swap(stream_, taken.stream_);
     return *this;
   }
@@ -55,9 +56,12 @@ class symbol_claim {
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusActive;
     (void)cudaStreamIsCapturing(stream_, &status);  // a failure stays for cudaGetLastError
     if (status == cudaStreamCaptureStatusNone) (void)cudaEventRecord(record_->released, stream_);
-    const std::lock_guard<std::mutex> held(all().lock);
+    const std::scoped_lock held(all().lock);
     record_->owned = false;
   }
+
+  /// For copies only. A kernel may not write it.
+  [[nodiscard]] void* address() const { return address_; }
 
   void set_stream(cudaStream_t stream) { stream_ = stream; }
 
@@ -70,7 +74,7 @@ class symbol_claim {
 
   struct registry {
     std::mutex lock;
-    std::map<std::pair<const void*, int>, record> records;
+    std::map<const void*, record> records;  // by address, which differs between devices
   };
 
   /// Never destroyed, since an owner may be a static object.
@@ -80,6 +84,7 @@ class symbol_claim {
   }
 
   record* record_ = nullptr;
+  void* address_ = nullptr;
   cudaStream_t stream_;
 };
 

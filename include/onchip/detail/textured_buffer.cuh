@@ -15,15 +15,19 @@ namespace onchip::detail {
 class textured_buffer : public buffer {
  public:
   textured_buffer(std::size_t bytes, cudaStream_t stream, allocator_ref allocator)
-      : buffer(bytes, stream, allocator), in_graph_(capture_id(stream) != 0) {}
+      : buffer(bytes, stream, allocator),
+        ordinal_(current_ordinal()),
+        in_graph_(capture_id(stream) != 0) {}
 
   textured_buffer(textured_buffer&& other) noexcept
       : buffer(static_cast<buffer&&>(other)),
+        ordinal_(other.ordinal_),
         in_graph_(other.in_graph_),
         texture_(other.texture_.exchange(0)) {}
 
   textured_buffer& operator=(textured_buffer&& other) noexcept {
     destroy(texture_.exchange(other.texture_.exchange(0)));
+    ordinal_ = other.ordinal_;
     in_graph_ = other.in_graph_;
     buffer::operator=(std::move(other));
     return *this;
@@ -41,6 +45,7 @@ class textured_buffer : public buffer {
     resource.resType = cudaResourceTypeLinear;
     resource.res.linear = {data(), cudaCreateChannelDesc<Word>(), bytes()};
     const cudaTextureDesc raw_texels{};
+    const on_device home(ordinal_);
     const beside_capture allowed;
     cudaTextureObject_t made = 0;
     check(cudaCreateTextureObject(&made, &resource, &raw_texels, nullptr), "create a texture");
@@ -55,8 +60,8 @@ class textured_buffer : public buffer {
       throw refusal(cudaErrorInvalidValue, text("place::texture ", why..., ". Use another place"));
     };
     if (in_graph_) refuse("cannot serve a table that was made during capture");
-    const auto limit = [](cudaDeviceAttr which) {
-      return static_cast<std::size_t>(attribute_of(current_ordinal(), which));
+    const auto limit = [this](cudaDeviceAttr which) {
+      return static_cast<std::size_t>(attribute_of(ordinal_, which));
     };
     const std::size_t most = limit(cudaDevAttrMaxTexture1DLinearWidth);
     if (texels > most) refuse("holds ", most, " words, but the table has ", texels);
@@ -69,11 +74,13 @@ class textured_buffer : public buffer {
   /// CUDA cannot destroy a texture object in stream order, so this blocks.
   void destroy(cudaTextureObject_t texture) const noexcept {
     if (texture == 0) return;
+    const on_device home(ordinal_);
     const beside_capture allowed;
     (void)cudaStreamSynchronize(stream());  // a failure stays for cudaGetLastError
     (void)cudaDestroyTextureObject(texture);
   }
 
+  int ordinal_;    // on another device the same handle is another texture
   bool in_graph_;  // the memory exists only while a graph runs
   mutable std::atomic<cudaTextureObject_t> texture_{0};
 };
