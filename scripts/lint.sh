@@ -7,7 +7,8 @@ set -euo pipefail
 source "$(dirname "$(realpath "$0")")/setup.sh"
 cd "$root"
 
-need_packages clang-format-22 clang-tidy-22 shellcheck git # older ones cannot parse CUDA 13
+# Older versions cannot parse CUDA 13. The runtime package has the sanitizers' headers.
+need_packages clang-format-22 clang-tidy-22 libclang-rt-22-dev shellcheck git
 cuda=$(dirname "$(dirname "$(realpath "$(find_nvcc)")")")
 export cuda
 

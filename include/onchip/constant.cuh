@@ -23,7 +23,7 @@ struct host_image : host_values<std::remove_cv_t<std::remove_all_extents_t<Whole
 
   template <class Same,
             std::enable_if_t<std::is_same_v<Same, Whole> && std::rank_v<Same> != 1, int> = 0>
-  host_image(const Same& whole)
+  host_image(const Same& whole, int /*or clang lets it hide an inherited one*/ = 0)
       : host_values<entry>(reinterpret_cast<const entry*>(&whole), sizeof whole / sizeof(entry)) {}
 };
 
