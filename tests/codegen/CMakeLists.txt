@@ -38,3 +38,8 @@ add_test(NAME codegen.nvrtc_compiles_the_bounds_checks
   COMMAND ${nvrtc} -std=c++17 -arch=sm_75 -DONCHIP_CHECK_BOUNDS -cubin -o /dev/null
           ${CMAKE_CURRENT_SOURCE_DIR}/staged_reads.cu)
 set_tests_properties(codegen.nvrtc_compiles_the_bounds_checks PROPERTIES LABELS codegen)
+
+# NVRTC opens its library of built-ins by name alone.
+cmake_path(GET NVRTC_LIBRARY PARENT_PATH nvrtc_folder)
+set_tests_properties(codegen.staged_reads.nvrtc codegen.nvrtc_compiles_the_bounds_checks PROPERTIES
+  ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${nvrtc_folder})

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <chrono>
 #include <deque>
 #include <functional>
 #include <map>
@@ -34,6 +35,18 @@ struct CUstream_st {
 
   [[nodiscard]] std::size_t submitted() const { return finished + pending.size(); }
   void run_until(std::size_t count);
+};
+
+struct CUevent_st {
+  using time = std::chrono::steady_clock::time_point;
+
+  CUstream_st* stream = nullptr;  // where it was last recorded
+  std::size_t position = 0;
+  std::shared_ptr<time> reached = std::make_shared<time>();
+
+  void wait() const {
+    if (stream != nullptr) stream->run_until(position);
+  }
 };
 
 namespace simulator {
@@ -72,6 +85,7 @@ struct context {
   std::map<const void*, std::optional<int>> functions{};  ///< the bytes that each opted in to
   std::map<const void*, allocation> allocations{};
   std::map<cudaTextureObject_t, std::unique_ptr<cudaResourceDesc>> textures{};
+  std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events{};
   std::deque<CUstream_st> streams{};
   std::map<std::thread::id, CUstream_st*> per_thread_streams{};
   CUstream_st default_stream{};

@@ -1,20 +1,7 @@
 // The runtime's calls about streams, events and graphs.
 #include <algorithm>
-#include <chrono>
 
 #include "machine.hpp"
-
-struct CUevent_st {
-  using time = std::chrono::steady_clock::time_point;
-
-  CUstream_st* stream = nullptr;  // where it was last recorded
-  std::size_t position = 0;
-  std::shared_ptr<time> reached = std::make_shared<time>();
-
-  void wait() const {
-    if (stream != nullptr) stream->run_until(position);
-  }
-};
 
 struct CUgraph_st {
   std::vector<CUstream_st::work> recorded;
@@ -117,13 +104,18 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t* event) {
-  *event = new CUevent_st;
-  return cudaSuccess;
+  return call([&](machine&, context& here) {
+    auto made = std::make_unique<CUevent_st>();
+    *event = made.get();
+    here.events[*event] = std::move(made);
+  });
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  delete event;
-  return cudaSuccess;
+  return call([&](machine& all, context&) {
+    const auto erases = [&](const auto& device) { return device->events.erase(event) == 1; };
+    require(std::ranges::any_of(all.devices, erases), cudaErrorInvalidResourceHandle);
+  });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
