@@ -105,6 +105,21 @@ ONCHIP_LOCAL inline kernel_facts& prepare(const void* kernel, std::size_t dynami
   return facts;
 }
 
+/// How many blocks of a prepared kernel the current device holds at once.
+ONCHIP_LOCAL inline unsigned resident_blocks(kernel_facts& facts, unsigned threads,
+                                             std::size_t dynamic_bytes) {
+  if (facts.wave_threads != threads || facts.wave_bytes != dynamic_bytes) {
+    int per_sm = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, facts.kernel,
+                                                        static_cast<int>(threads), dynamic_bytes),
+          "count the blocks that fit");
+    facts.wave_blocks = static_cast<unsigned>(per_sm * device::current().sm_count);
+    facts.wave_threads = threads;
+    facts.wave_bytes = static_cast<unsigned>(dynamic_bytes);
+  }
+  return facts.wave_blocks;
+}
+
 }  // namespace detail
 
 /// Lets `kernel` launch with `dynamic_bytes` on the current device, or throws a `refusal` that says

@@ -8,6 +8,7 @@
 #include <onchip/detail/local.hpp>
 #include <onchip/detail/packer.cuh>
 #include <onchip/detail/prologue.cuh>
+#include <onchip/detail/shapes.cuh>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
 #include <type_traits>
@@ -25,24 +26,6 @@ inline constexpr one_wave_t one_wave{};
 
 namespace detail {
 
-template <class Integer>
-dim3 checked_shape(Integer size, unsigned least, dim3 most, const char* what) {
-  return {checked_size(size, least, most.x, what)};
-}
-
-inline dim3 checked_shape(dim3 size, unsigned least, dim3 most, const char* what) {
-  if (size.x < least || size.y < least || size.z < least || size.x > most.x || size.y > most.y ||
-      size.z > most.z) {
-    throw error(
-        cudaErrorInvalidValue,
-        text(what, " is (", size.x, ", ", size.y, ", ", size.z, "), but must be from (", least,
-             ", ", least, ", ", least, ") to (", most.x, ", ", most.y, ", ", most.z, ")"));
-  }
-  return size;
-}
-
-inline std::size_t volume(dim3 size) { return std::size_t{size.x} * size.y * size.z; }
-
 struct launcher;
 
 }  // namespace detail
@@ -55,11 +38,11 @@ class launch_config {
   template <class Grid, class Block, class Bytes = int>
   launch_config(Grid grid, Block block, cudaStream_t stream, Bytes user_bytes = 0)
       : one_wave_(std::is_same_v<Grid, one_wave_t>),
-        block_(detail::checked_shape(block, 1, {1024, 1024, 64}, "the size of a block")),
+        block_(detail::checked_block(block)),
         stream_(stream),
         user_bytes_(detail::checked_size(user_bytes, 0, 0x7fffffff, "user_bytes")) {
     if constexpr (!std::is_same_v<Grid, one_wave_t>) {
-      grid_ = detail::checked_shape(grid, 0, {0x7fffffff, 65535, 65535}, "the size of a grid");
+      grid_ = detail::checked_grid(grid, 0);
     }
   }
 
@@ -87,17 +70,7 @@ struct launcher {
                " for this kernel. Use a smaller block, or give the functor a larger "
                "max_threads_per_block (at most 1024)"));
     }
-    if (!config.one_wave_) return config.grid_;
-    if (facts.wave_threads != threads || facts.wave_bytes != shared_bytes) {
-      int per_sm = 0;
-      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, facts.kernel,
-                                                          static_cast<int>(threads), shared_bytes),
-            "size one wave");
-      facts.wave_blocks = static_cast<unsigned>(per_sm * device::current().sm_count);
-      facts.wave_threads = threads;
-      facts.wave_bytes = static_cast<unsigned>(shared_bytes);
-    }
-    return {facts.wave_blocks};
+    return config.one_wave_ ? dim3(resident_blocks(facts, threads, shared_bytes)) : config.grid_;
   }
 
   template <std::size_t... Is, class Functor, class... Arguments>

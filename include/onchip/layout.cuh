@@ -109,7 +109,7 @@ struct argument<layout<Ts...>> : plain_argument<layout<Ts...>> {
     return arrays.pack(shared, cuda::std::index_sequence_for<Ts...>{});
   }
 
-  __device__ static auto bind(const parameter& packed) {
+  __device__ static bundle<cuda::std::span<Ts>...> bind(const parameter& packed) {
     return layout<Ts...>::bind(packed, cuda::std::index_sequence_for<Ts...>{});
   }
 };

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <onchip/budget.cuh>
+#include <onchip/chain.cuh>
 #include <onchip/constant.cuh>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
+#include <onchip/grid.cuh>
 #include <onchip/immediate.cuh>
 #include <onchip/launch.cuh>
 #include <onchip/layout.cuh>
 #include <onchip/staged.cuh>
+#include <onchip/state.cuh>
 #include <onchip/table.cuh>
 #include <onchip/tune.cuh>

@@ -181,7 +181,9 @@ struct argument<placed<T, N, Place, Source>> {
 #endif
 
   __device__ static void stage(const parameter& packed) { packed.value.stage(packed.offset); }
-  __device__ static auto bind(const parameter& packed) { return packed.value.bind(packed.offset); }
+  __device__ static typename table::ref bind(const parameter& packed) {
+    return packed.value.bind(packed.offset);
+  }
 };
 
 }  // namespace detail

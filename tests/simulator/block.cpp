@@ -9,6 +9,7 @@ namespace simulator {
 namespace {
 
 thread_local block* current_block = nullptr;
+thread_local unsigned turns_taken = 0;
 
 struct abandoned {};
 
@@ -47,6 +48,7 @@ void block::resume(unsigned rank) {
 }
 
 block::status block::turn() {
+  ++turns_taken;
   std::vector<unsigned> ready;
   for (unsigned rank = 0; rank < threads_.size(); ++rank) {
     if (threads_[rank].now == state::ready) ready.push_back(rank);
@@ -186,5 +188,7 @@ unsigned dynamic_shared_bytes() {
   return static_cast<unsigned>(current_block->dynamic_shared().size());
 }
 void trap(const std::string& why) { throw kernel_fault(why); }
+void exit_thread() { throw abandoned{}; }
+unsigned turns() { return turns_taken; }
 
 }  // namespace simulator

@@ -28,7 +28,8 @@ struct plain_argument {
   template <class Parameter>
   __device__ static void stage(const Parameter& /*packed*/) {}
 
-  /// Device: what the functor receives.
+  /// Device: what the functor receives. The type is spelt out, since nvcc hides a deduced one from
+  /// the host.
   __device__ static const T& bind(const T& packed) { return packed; }
 };
 

@@ -66,6 +66,55 @@ __device__ __forceinline__ Word load_texel(cudaTextureObject_t texture, unsigned
   return tex1Dfetch<Word>(texture, static_cast<int>(index));
 }
 
+// Words in global memory that other blocks write while the kernel runs.
+
+__device__ __forceinline__ unsigned long long load_relaxed(const unsigned long long* address) {
+  unsigned long long value = 0;
+  asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];"
+               : "=l"(value)
+               : "l"(__cvta_generic_to_global(address))
+               : "memory");
+  return value;
+}
+
+__device__ __forceinline__ unsigned long long load_acquire(const unsigned long long* address) {
+  unsigned long long value = 0;
+  asm volatile("ld.acquire.gpu.global.b64 %0, [%1];"
+               : "=l"(value)
+               : "l"(__cvta_generic_to_global(address))
+               : "memory");
+  return value;
+}
+
+__device__ __forceinline__ void store_relaxed(unsigned long long* address,
+                                              unsigned long long value) {
+  asm volatile("st.relaxed.gpu.global.b64 [%0], %1;"
+               :
+               : "l"(__cvta_generic_to_global(address)), "l"(value)
+               : "memory");
+}
+
+/// Returns the value before.
+__device__ __forceinline__ unsigned long long add_release(unsigned long long* address,
+                                                          unsigned long long amount) {
+  unsigned long long old = 0;
+  asm volatile("atom.release.gpu.global.add.u64 %0, [%1], %2;"
+               : "=l"(old)
+               : "l"(__cvta_generic_to_global(address)), "l"(amount)
+               : "memory");
+  return old;
+}
+
+/// The time in ticks of 1,024 ns. It wraps after 73 minutes.
+__device__ __forceinline__ unsigned ticks() {
+  unsigned long long nanoseconds = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+  return static_cast<unsigned>(nanoseconds >> 10);
+}
+
+/// As if the thread had returned from the kernel. The context stays usable.
+__device__ __forceinline__ void leave_kernel() { asm volatile("exit;" : : : "memory"); }
+
 /// Ends the kernel. Unlike `assert`, it does not depend on NDEBUG.
 template <class Char>
 __device__ void fail(const Char* message) {
@@ -92,7 +141,17 @@ static cudaError_t enqueue(void (*kernel)(Parameters...), dim3 grid, dim3 block,
   return cudaLaunchKernel(kernel, grid, block, const_cast<void**>(addresses), shared_bytes, stream);
 }
 
-/// The same for a kernel whose `handle` in the current context is known. Handing that straight to
+/// The same, but all blocks are resident at once, or the launch fails.
+template <class Parameter>
+static cudaError_t enqueue_together(void (*kernel)(Parameter), dim3 grid, dim3 block,
+                                    std::size_t shared_bytes, cudaStream_t stream,
+                                    const Parameter& argument) {
+  const void* address = &argument;
+  return cudaLaunchCooperativeKernel(kernel, grid, block, const_cast<void**>(&address),
+                                     shared_bytes, stream);
+}
+
+/// `enqueue` for a kernel whose `handle` in the current context is known. Handing that straight to
 /// the driver takes the host an eighth less time.
 template <class... Parameters>
 static cudaError_t enqueue_known(void (*kernel)(Parameters...), cudaFunction_t handle, dim3 grid,

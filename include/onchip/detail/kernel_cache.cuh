@@ -16,7 +16,7 @@ struct kernel_facts {
   cudaFunction_t handle;
   unsigned max_dynamic_bytes;  // already opted in to
   unsigned max_threads;
-  // The last shape that `one_wave` was asked about, and the answer.
+  // The last shape that `resident_blocks` was asked about, and the answer.
   unsigned wave_threads;
   unsigned wave_bytes;
   unsigned wave_blocks;

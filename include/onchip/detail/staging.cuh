@@ -4,20 +4,17 @@
 
 #include <onchip/detail/banks.hpp>
 #include <onchip/detail/hardware.cuh>
+#include <onchip/detail/ranks.cuh>
 #include <onchip/detail/words.cuh>
 
 namespace onchip::detail {
-
-__device__ __forceinline__ unsigned thread_rank() {
-  return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
-}
 
 /// Sets `to[k] = make(k)` for `first <= k < end`. Neighbouring threads write neighbouring words,
 /// which is free of bank conflicts, and each has several loads in flight.
 template <class Word, class Make>
 __device__ __forceinline__ void fill(Word* to, unsigned first, unsigned end, Make make) {
   constexpr unsigned depth = 4;  // 16 registers at most, so a small kernel still needs only 32
-  const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
+  const unsigned threads = thread_count();
   unsigned k = first + thread_rank();
   if (k >= end) return;  // spares the idle warps of a small table the set-up of both loops
 #pragma unroll 1

@@ -48,6 +48,12 @@ unsigned dynamic_shared_bytes();
 /// Ends the kernel, and spoils the context as a trap does.
 [[noreturn]] void trap(const std::string& why);
 
+/// Ends this thread alone, as returning from the kernel does.
+[[noreturn]] void exit_thread();
+
+/// The only clock: it goes on by one whenever the threads of this block get to run.
+unsigned turns();
+
 /// Every thread of a cooperative launch must call it.
 void sync_grid();
 

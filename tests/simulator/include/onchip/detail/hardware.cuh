@@ -38,6 +38,27 @@ Word load_read_only(const Word* address) {
   return *address;
 }
 
+inline unsigned long long load_relaxed(const unsigned long long* address) {
+  simulator::pause(false);
+  return *address;
+}
+
+inline unsigned long long load_acquire(const unsigned long long* address) {
+  return load_relaxed(address);
+}
+
+inline void store_relaxed(unsigned long long* address, unsigned long long value) {
+  atomicExch(address, value);
+}
+
+inline unsigned long long add_release(unsigned long long* address, unsigned long long amount) {
+  return atomicAdd(address, amount);
+}
+
+inline unsigned ticks() { return simulator::turns(); }
+
+inline void leave_kernel() { simulator::exit_thread(); }
+
 inline void fail(const char* message) { simulator::trap(message); }
 
 template <class... Parameters>
@@ -45,6 +66,15 @@ cudaError_t enqueue(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::s
                     cudaStream_t stream, const Parameters&... arguments) {
   return simulator::enqueue({reinterpret_cast<const void*>(kernel), grid, block, shared_bytes,
                              false, [=] { kernel(arguments...); }},
+                            stream);
+}
+
+template <class Parameter>
+cudaError_t enqueue_together(void (*kernel)(Parameter), dim3 grid, dim3 block,
+                             std::size_t shared_bytes, cudaStream_t stream,
+                             const Parameter& argument) {
+  return simulator::enqueue({reinterpret_cast<const void*>(kernel), grid, block, shared_bytes, true,
+                             [=] { kernel(argument); }},
                             stream);
 }
 

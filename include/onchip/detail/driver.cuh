@@ -1,0 +1,196 @@
+// The kernel that runs a program on a state: restore, run, save. A fused chain is one launch of it,
+// and a split chain one for each stage.
+#pragma once
+
+#include <onchip/detail/program.cuh>
+#include <onchip/detail/tile.cuh>
+#include <onchip/grid.cuh>
+#include <type_traits>
+
+namespace onchip::detail {
+
+/// Whether a launch is one stage of a split chain, and then its place in the loops.
+///
+/// The launches that vote have rising tickets, and one that wants another pass leaves its ticket in
+/// the mail. The next pass runs only if it finds that ticket or a later one. Later ones can only
+/// come from that pass itself, so one word serves loops of any depth.
+struct turn {
+  bool is_split = false;
+  unsigned iteration = 0;
+  unsigned long long needed_ticket = 0;
+  unsigned long long ticket = 0;  // 0 unless the stage votes
+};
+
+template <class Program, class... Ts>
+struct job {
+  mailroom mail;
+  unsigned workspace;
+  turn when;
+  bundle<tile<Ts>...> tiles;
+  Program program;
+};
+
+struct driver {
+  template <class Program, class... Ts>
+  __device__ __forceinline__ static void run_job(const job<Program, Ts...>& work) {
+    using need = needs<Program, Ts...>;
+    const mailroom& mail = work.mail;
+    if (work.when.needed_ticket != 0 &&
+        load_relaxed(&mail.header->last_ticket) < work.when.needed_ticket) {
+      return;
+    }
+
+    const bool healthy = thread_rank() != 0 || !mail.has_failed();
+    grid context(mail, work.workspace / widest_load * widest_load);
+    context.iteration_ = work.when.iteration;
+    if constexpr (need::waits) context.board_round_ = mail.header->board_round;
+    if constexpr (need::collectives) copy_rounds(context.link_rounds(), kept_rounds(mail));
+    each(work.tiles, [&](const auto& one) {
+      if (work.when.is_split || !one.is_transient) one.restore();
+    });
+    stage_tables(work.program);
+    go_on_if(healthy);
+
+    const bool done = run<false, false>(work.program, context, work.tiles);
+
+    // A block that gave up never arrives, so either all blocks save or none does.
+    if constexpr (need::waits) meet(mail, wait::commit);
+    if (__syncthreads_or(done ? 0 : 1) != 0 && work.when.ticket != 0 && thread_rank() == 0) {
+      store_relaxed(&mail.header->last_ticket, work.when.ticket);
+    }
+    if (need::waits && block_rank() == 0 && thread_rank() == 0) {
+      mail.header->board_round = context.board_round_;
+    }
+    if constexpr (need::collectives) copy_rounds(kept_rounds(mail), context.link_rounds());
+    each(work.tiles, [&](const auto& one) {
+      if (work.when.is_split || !one.is_transient) one.save();
+    });
+  }
+
+ private:
+  template <size_t... Is, class... Members, class Action>
+  __device__ __forceinline__ static void each(
+      [[maybe_unused]] const indexed_bundle<cuda::std::index_sequence<Is...>, Members...>& members,
+      [[maybe_unused]] Action action) {
+    (action(members.template get<Is>()), ...);
+  }
+
+  __device__ static unsigned* kept_rounds(const mailroom& mail) {
+    return mail.link_rounds + size_t{block_rank()} * mailroom::sides;
+  }
+
+  __device__ __forceinline__ static void copy_rounds(unsigned* to, const unsigned* from) {
+#pragma unroll 1
+    for (unsigned k = thread_rank(); k < mailroom::sides; k += thread_count()) to[k] = from[k];
+  }
+
+  template <class Functor, class... Arguments>
+  __device__ __forceinline__ static void stage_tables(
+      const packed_stage<Functor, Arguments...>& step) {
+    stage_tables(step, cuda::std::index_sequence_for<Arguments...>{});
+  }
+
+  template <class Functor, class... Arguments, size_t... Is>
+  __device__ __forceinline__ static void stage_tables(
+      [[maybe_unused]] const packed_stage<Functor, Arguments...>& step,
+      cuda::std::index_sequence<Is...> /*all*/) {
+    (argument<Arguments>::stage(step.arguments.template get<Is>()), ...);
+  }
+
+  template <grouping Kind, class... Steps>
+  __device__ __forceinline__ static void stage_tables(const group<Kind, Steps...>& step) {
+    each(step.steps, [](const auto& one) { stage_tables(one); });
+  }
+
+  template <bool Local>
+  __device__ __forceinline__ static void barrier([[maybe_unused]] grid& context) {
+    if constexpr (Local) __syncthreads();
+    if constexpr (!Local) context.sync();
+  }
+
+  // `Local` says that the step lies within `block_local`, and `Votes` that it ends a
+  // `repeat_until`. The result is then this thread's vote.
+
+  template <bool Local, bool Votes, class Functor, class... Arguments, size_t... Ks, class... Ts>
+  __device__ __forceinline__ static bool run(
+      const packed_stage<Functor, Arguments...>& step, grid& context,
+      [[maybe_unused]] const indexed_bundle<cuda::std::index_sequence<Ks...>, tile<Ts>...>& tiles) {
+    using need = needs<packed_stage<Functor, Arguments...>, Ts...>;
+    static_assert(need::template takes<grid> || need::template takes<block>,
+                  "onchip: a stage takes an onchip::block& or onchip::grid&, then a span for each "
+                  "array of the state, then its own arguments");
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+    static_assert(!need::collectives || !__nv_is_extended_device_lambda_closure_type(Functor),
+                  "onchip: nvcc hides a __device__ lambda's parameters from the host, so a stage "
+                  "that takes an onchip::grid& must be a class");
+#endif
+    std::conditional_t<need::collectives, grid, block>& given = context;
+    return call<Votes>(step, cuda::std::index_sequence_for<Arguments...>{}, given,
+                       tiles.template get<Ks>().on_chip()...);
+  }
+
+  template <bool Votes, class Functor, class... Arguments, size_t... Is, class Context,
+            class... Spans>
+  __device__ __forceinline__ static bool call(const packed_stage<Functor, Arguments...>& step,
+                                              cuda::std::index_sequence<Is...> /*all*/,
+                                              Context& context, Spans... spans) {
+    Functor functor = step.functor;  // afresh, as in a launch of its own
+    const auto body = [&] {
+      return functor(context, Spans(spans)...,
+                     argument<Arguments>::bind(step.arguments.template get<Is>())...);
+    };
+    if constexpr (std::is_same_v<decltype(body()), bool>) {
+      return body();
+    } else {
+      static_assert(!Votes, "onchip: the last stage of repeat_until must return bool");
+      body();
+      return true;
+    }
+  }
+
+  template <bool Local, bool Votes, grouping Kind, class... Steps, class Tiles>
+  __device__ __forceinline__ static bool run(const group<Kind, Steps...>& step, grid& context,
+                                             const Tiles& tiles) {
+    constexpr auto all = cuda::std::index_sequence_for<Steps...>{};
+    constexpr bool until = Kind == grouping::repeat_until;
+    if constexpr (Kind == grouping::repeat || until) {
+      static_assert(!Votes, "onchip: repeat_until must end with a stage, not with a loop");
+      const unsigned outer = context.iteration_;
+#pragma unroll 1
+      for (unsigned pass = 0; pass < step.passes; ++pass) {
+        if (!until && pass != 0) barrier<Local>(context);
+        context.iteration_ = pass;
+        const bool done = run_in_turn<Local, until>(step.steps, all, context, tiles);
+        if (until && vote(context.mail_, ++context.board_round_, done)) break;
+      }
+      context.iteration_ = outer;
+      return true;
+    } else {
+      constexpr bool local = Local || Kind == grouping::block_local;
+      return run_in_turn<local, Votes>(step.steps, all, context, tiles);
+    }
+  }
+
+  template <bool Local, bool Votes, class Steps, size_t... Is, class Tiles>
+  __device__ __forceinline__ static bool run_in_turn(const Steps& steps,
+                                                     cuda::std::index_sequence<Is...> /*all*/,
+                                                     grid& context, const Tiles& tiles) {
+    bool done = true;
+    ((Is == 0 ? void() : barrier<Local>(context),
+      done =
+          run<Local, (Votes && Is + 1 == sizeof...(Is))>(steps.template get<Is>(), context, tiles)),
+     ...);
+    return done;
+  }
+};
+
+/// `__grid_constant__` lets a `place::param` table be read in place. It also makes the compiler
+/// drop a stage's `__restrict__`, as it must: another stage may write what this one only reads.
+template <class Program, class... Ts>
+__global__ void __launch_bounds__(needs<Program, Ts...>::max_threads,
+                                  needs<Program, Ts...>::min_blocks)
+    chain_kernel(const __grid_constant__ job<Program, Ts...> work) {
+  driver::run_job(work);
+}
+
+}  // namespace onchip::detail

@@ -1,0 +1,141 @@
+// How resident blocks write to each other, and wait without hanging.
+//
+// A letter is one 64-bit word: 16 bits of round, 16 of the message's size and 32 of data. So data
+// arrives with its own flag, needs no fence, and may hold any bits. Each slot has one writer and is
+// there twice, for even and odd rounds. A writer has heard from its readers in round r + 1 before
+// it starts r + 2, so it never overwrites an unread letter. Rounds are kept in device memory from
+// one launch to the next, so a replayed graph never takes an old letter for a new one.
+#pragma once
+
+#include <onchip/detail/hardware.cuh>
+#include <onchip/detail/ranks.cuh>
+
+namespace onchip::detail {
+
+using letter = unsigned long long;
+
+/// What the letters of one message have in common.
+class stamp {
+ public:
+  __device__ stamp(unsigned round, unsigned bytes) : bits_(round << 16 | (bytes & 0xffff)) {}
+
+  [[nodiscard]] __device__ letter on(unsigned data) const { return letter{bits_} << 32 | data; }
+  [[nodiscard]] __device__ bool is_on(letter got) const { return difference(got) == 0; }
+
+  /// Whether `got` is of this round, but its writer had another size in mind.
+  [[nodiscard]] __device__ bool clashes_with(letter got) const {
+    return difference(got) != 0 && difference(got) <= 0xffff;
+  }
+
+  /// Rounds wrap, and a slot that only long messages reach could keep a letter until its round
+  /// comes again. So in two rounds of every half turn a writer fills all of its slots.
+  [[nodiscard]] __device__ bool fills_all_slots() const { return (bits_ & 0x7ffe0000) == 0; }
+
+ private:
+  [[nodiscard]] __device__ unsigned difference(letter got) const {
+    return static_cast<unsigned>(got >> 32) ^ bits_;
+  }
+
+  unsigned bits_;
+};
+
+enum class wait : unsigned char { barrier, reduce, exchange, vote, commit };
+
+/// Why a launch gave up.
+struct failure {
+  unsigned block;
+  wait where;
+  bool sizes_differ;    // otherwise the time ran out
+  unsigned short made;  // 1, so that no failure is all zeros
+};
+
+/// All zeros at the start and after a failure has been reported, like the rest of the mail.
+struct mail_header {
+  unsigned long long arrivals;  // at the barrier
+  unsigned long long commits;
+  unsigned long long failure_bits;
+  unsigned long long last_ticket;  // of a split loop that goes on
+  unsigned board_round;
+};
+
+/// Where a state's blocks leave their letters.
+struct mailroom {
+  static constexpr unsigned sides = 8;
+  static constexpr unsigned board_words = 16;
+
+  /// Copies of each round's letters to all. An H100 sums in 0.98 us with one or eight, and in 0.95
+  /// with four.
+  static constexpr unsigned most_boards = 4;
+
+  mail_header* header;
+  unsigned* link_rounds;  // [block][side]
+  letter* boards;         // [board][round % 2][board_words][board_pitch]
+  letter* links;          // [reader][side][round % 2][link_words]
+  unsigned board_mask;    // the boards in use, less one
+  unsigned board_pitch;
+  unsigned link_words;
+  unsigned timeout_ticks;
+
+  /// The first report stands.
+  __device__ void report(wait where, bool sizes_differ) const {
+    const failure why{block_rank(), where, sizes_differ, 1};
+    unsigned long long bits = 0;
+    memcpy(&bits, &why, sizeof bits);
+    atomicCAS(&header->failure_bits, 0, bits);
+  }
+
+  [[nodiscard]] __device__ bool has_failed() const {
+    return load_relaxed(&header->failure_bits) != 0;
+  }
+
+  /// Polls until `arrived()`. False if this thread or any other has given up. `clashed()` tells
+  /// whether the last poll found a letter of the wrong size.
+  ///
+  /// With `WholeWarp` all lanes call it, and leave together. Lanes that leave a spin one by one
+  /// stay apart, and the shuffles of a sum then take an H100 0.7 us longer.
+  template <bool WholeWarp = false, class Poll, class Clash>
+  [[nodiscard]] __device__ __forceinline__ bool await(wait where, Poll arrived,
+                                                      Clash clashed) const {
+    constexpr unsigned between_looks = 64;  // so a wait of a few microseconds never reads the clock
+    bool hopeful = true;
+    unsigned start = 0;
+    const auto finished = [&] {
+      const bool mine = arrived() || !hopeful;
+      return WholeWarp ? __all_sync(~0U, mine ? 1 : 0) != 0 : mine;
+    };
+#pragma unroll 1
+    for (unsigned polls = 1; !finished(); ++polls) {
+      if (polls % between_looks != 0) continue;
+      const unsigned now = ticks();
+      if (polls == between_looks) start = now;
+      polls = between_looks;
+      if (clashed() || (where != wait::commit && now - start > timeout_ticks))
+        report(where, clashed());
+      hopeful = !has_failed();
+    }
+    return hopeful;
+  }
+};
+
+/// A block barrier, at which all threads leave the kernel if any has given up. So no made-up value
+/// ever reaches the user's code.
+__device__ __forceinline__ void go_on_if(bool succeeded) {
+  if (__syncthreads_or(succeeded ? 0 : 1) != 0) leave_kernel();
+}
+
+/// A barrier for the grid. The blocks add up to 2^63 between them, so the last flips the counter's
+/// top bit and leaves the rest as it was. Nothing is ever reset.
+__device__ __forceinline__ void meet(const mailroom& mail, wait where) {
+  constexpr unsigned long long top = 1ULL << 63;
+  auto* const counter = where == wait::commit ? &mail.header->commits : &mail.header->arrivals;
+  __syncthreads();
+  bool met = true;
+  if (thread_rank() == 0) {
+    const auto old = add_release(counter, block_rank() == 0 ? top - (block_count() - 1) : 1);
+    met = mail.await(
+        where, [&] { return ((load_acquire(counter) ^ old) & top) != 0; }, [] { return false; });
+  }
+  go_on_if(met);
+}
+
+}  // namespace onchip::detail

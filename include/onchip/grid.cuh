@@ -1,0 +1,142 @@
+// The first parameter of a stage: where it runs, and what all blocks can do together.
+#pragma once
+
+#include <onchip/detail/boards.cuh>
+#include <onchip/detail/bundle.cuh>
+#include <onchip/detail/links.cuh>
+#include <onchip/detail/mail.cuh>
+#include <onchip/detail/ranks.cuh>
+#include <onchip/trade.cuh>
+
+namespace onchip {
+namespace detail {
+
+struct driver;
+
+/// A grid's shared memory: the rounds of its links, then the partial results of a reduction.
+inline constexpr unsigned link_rounds_bytes = mailroom::sides * sizeof(unsigned);
+
+constexpr unsigned workspace_bytes(unsigned threads) {
+  return link_rounds_bytes + partials_bytes(threads);
+}
+
+// Behind a name, since nvcc cannot mangle an index sequence in a function's signature.
+template <class... Ts>
+struct sums_of {
+  using type = bundle<Ts...>;
+};
+
+struct add {
+  template <class T>
+  __device__ T operator()(const T& a, const T& b) const {
+    return static_cast<T>(a + b);
+  }
+
+  template <size_t... Is, class... Ts>
+  __device__ bundle<Ts...> operator()(
+      const indexed_bundle<cuda::std::index_sequence<Is...>, Ts...>& a,
+      const indexed_bundle<cuda::std::index_sequence<Is...>, Ts...>& b) const {
+    return {{(*this)(a.template get<Is>(), b.template get<Is>())}...};
+  }
+};
+
+}  // namespace detail
+
+/// For a stage in which each block works alone. It runs with any number of blocks.
+class block {
+ public:
+  // Counted x first, whatever the shapes.
+  [[nodiscard]] __device__ static unsigned thread_in_block() { return detail::thread_rank(); }
+  [[nodiscard]] __device__ static unsigned threads_in_block() { return detail::thread_count(); }
+  [[nodiscard]] __device__ static unsigned block_in_grid() { return detail::block_rank(); }
+  [[nodiscard]] __device__ static unsigned blocks_in_grid() { return detail::block_count(); }
+
+  /// The pass of the innermost loop around this stage, from 0; outside any loop, 0.
+  [[nodiscard]] __device__ unsigned iteration() const { return iteration_; }
+
+ private:
+  friend struct detail::driver;
+
+  unsigned iteration_ = 0;
+};
+
+/// For a stage in which blocks wait for each other, so that all must be resident at once.
+///
+/// Every thread of a block makes the same calls, and each call is a barrier for the block. If a
+/// wait fails the call does not return: the kernel ends, and `state::check` throws.
+class grid : public block {
+ public:
+  grid(const grid&) = delete;
+  grid& operator=(const grid&) = delete;
+
+  /// Waits for all blocks. It alone makes their writes to global memory visible.
+  __device__ __forceinline__ void sync() const { detail::meet(mail_, detail::wait::barrier); }
+
+  /// Combines the `value` of every thread of the grid with an associative and commutative `op`. The
+  /// order depends only on the numbers of blocks and threads, so every thread gets the same bits,
+  /// on every run. A struct carries several values in one trip.
+  template <class T, class Op>
+  [[nodiscard]] __device__ __forceinline__ T reduce(const T& value, Op op) {
+    static_assert(detail::copies_bitwise<T>,
+                  "onchip: only trivially copyable types can be reduced");
+    return combine(value, op);
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ __forceinline__ T sum(const T& value) {
+    return reduce(value, detail::add{});
+  }
+
+  /// Several sums in one trip: `const auto [a, b] = grid.sum(x, y);`
+  template <class A, class B, class... More>
+  [[nodiscard]] __device__ __forceinline__ typename detail::sums_of<A, B, More...>::type sum(
+      const A& a, const B& b, const More&... more) {
+    static_assert(((detail::copies_bitwise<A> && detail::copies_bitwise<B>) && ... &&
+                   detail::copies_bitwise<More>),
+                  "onchip: only trivially copyable types can be reduced");
+    return combine(detail::bundle<A, B, More...>{{a}, {b}, {more}...}, detail::add{});
+  }
+
+  /// Makes the trades, and waits only for the blocks that they name. Each of those must make the
+  /// trade of the opposite side. Past an open edge nothing is sent, and `receive` stays as it was.
+  /// The spans lie in shared or global memory, and none that receives may overlap another.
+  template <side... Sides, class... Ts>
+  __device__ __forceinline__ void exchange(edges kind,
+                                           const detail::trade_of<Sides, Ts>&... trades) {
+    static_assert(sizeof...(Sides) > 0 &&
+                      ((1U << unsigned(Sides)) + ... + 0) == ((1U << unsigned(Sides)) | ... | 0),
+                  "onchip: an exchange takes one trade or more, each for another side");
+    __syncthreads();
+    detail::exchange_over(mail_, detail::link<Sides, Ts>(mail_, link_rounds(), kind, trades)...);
+  }
+
+  template <side... Sides, class... Ts>
+  __device__ __forceinline__ void exchange(const detail::trade_of<Sides, Ts>&... trades) {
+    exchange(edges::open, trades...);
+  }
+
+ private:
+  friend struct detail::driver;
+
+  __device__ grid(const detail::mailroom& mail, unsigned workspace)
+      : mail_(mail), workspace_(workspace) {}
+
+  [[nodiscard]] __device__ unsigned* link_rounds() const {
+    return reinterpret_cast<unsigned*>(detail::dynamic_shared() + workspace_);
+  }
+
+  template <class T, class Op>
+  __device__ __forceinline__ T combine(const T& value, Op op) {
+    static_assert(sizeof(T) <= detail::mailroom::board_words * 4,
+                  "onchip: a reduction takes at most 64 bytes; make it several");
+    unsigned char* const partials =
+        detail::dynamic_shared() + (workspace_ + detail::link_rounds_bytes);
+    return detail::reduce_grid(mail_, ++board_round_, partials, value, op);
+  }
+
+  detail::mailroom mail_;
+  unsigned workspace_;  // an offset into dynamic shared memory
+  unsigned board_round_ = 0;
+};
+
+}  // namespace onchip

@@ -1,0 +1,285 @@
+// Arrays that each block keeps in shared memory from one stage to the next.
+#pragma once
+
+#include <cstddef>
+#include <onchip/allocator.cuh>
+#include <onchip/detail/host_values.hpp>
+#include <onchip/detail/mail_owner.cuh>
+#include <onchip/detail/shapes.cuh>
+#include <onchip/detail/streams.cuh>
+#include <onchip/detail/tile.cuh>
+#include <onchip/device.cuh>
+#include <onchip/error.cuh>
+#include <onchip/layout.cuh>
+#include <onchip/state_ref.cuh>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace onchip {
+
+/// In place of an `array`: one that only hands results from stage to stage. It is undefined before
+/// and after a chain, and a fused chain never moves it through global memory.
+template <class T>
+class transient : public array<T> {
+ public:
+  using array<T>::array;
+};
+
+namespace detail {
+
+struct state_access;
+
+template <class T>
+struct state_array {
+  state_array(array<T> kept) : size(kept.size()), is_transient(false) {}
+  state_array(transient<T> passing) : size(passing.size()), is_transient(true) {}
+
+  unsigned size;
+  bool is_transient;
+};
+
+}  // namespace detail
+
+/// `{blocks, threads, stream}` or `{blocks, threads, stream, exchange_bytes}`. A size is any
+/// integer or a `dim3`. `grid::exchange` moves `exchange_bytes` to a neighbour in one trip, and a
+/// longer span in several; each block takes 32 times as much global memory for that.
+struct state_config {
+  template <class Blocks, class Threads, class Bytes = int>
+  state_config(Blocks blocks_wanted, Threads threads_wanted, cudaStream_t first_stream,
+               Bytes bytes_in_a_trip = 1024)
+      : blocks(detail::checked_grid(blocks_wanted, 1)),
+        threads(detail::checked_block(threads_wanted)),
+        stream(first_stream),
+        exchange_bytes(detail::checked_size(bytes_in_a_trip, 0, 1U << 16, "exchange_bytes")) {}
+
+  dim3 blocks;
+  dim3 threads;
+  cudaStream_t stream;
+  unsigned exchange_bytes;
+};
+
+/// The same arrays for each block, all zeros at first. Between chains they lie in global memory.
+///
+/// A call on another stream than the last waits for that one first, and the memory is freed on the
+/// last, which must outlive the state. A captured call changes no stream and waits for none.
+template <class... Ts>
+class state {
+  static_assert((detail::copies_bitwise<Ts> && ...) && !(std::is_const_v<Ts> || ...),
+                "onchip: a state's elements must be trivially copyable, and not const");
+
+  template <std::size_t I>
+  using element = typename std::tuple_element<I, detail::bundle<Ts...>>::type;
+
+ public:
+  /// The type of the elements of array `I`.
+  template <std::size_t I>
+  using value_type = std::remove_const_t<element<I>>;
+
+  /// Each of `arrays` is an `array` or a `transient`.
+  explicit state(const state_config& config, detail::state_array<Ts>... arrays)
+      : state(config, allocator_ref{}, arrays...) {}
+
+  /// Throws a `refusal` if the arrays exceed a block's shared memory on the current device.
+  state(const state_config& config, allocator_ref allocator, detail::state_array<Ts>... arrays)
+      : config_(config),
+        blocks_(detail::checked_size(detail::volume(config.blocks), 1, 0x7fffffff,
+                                     "the number of blocks")),
+        threads_(detail::checked_size(detail::volume(config.threads), 1, 1024,
+                                      "the number of threads in a block")),
+        ordinal_(detail::current_ordinal()),
+        memory_(lay_out(nullptr, arrays...), config.stream, allocator) {
+    lay_out(memory_.data(), arrays...);
+    set_timeout(10);
+    detail::check(cudaMemsetAsync(memory_.data(), 0, memory_.bytes(), stream()), "clear the state");
+  }
+
+  /// Replaces array `I` of all blocks, which `values` holds end to end. Blocks until it is done.
+  template <std::size_t I = 0>
+  void write(detail::host_values<value_type<I>> values, cudaStream_t stream) {
+    write_to(ref().all().template get<I>(), values, stream);
+  }
+
+  /// The same for one block.
+  template <std::size_t I = 0, class Integer>
+  void write(Integer block, detail::host_values<value_type<I>> values, cudaStream_t stream) {
+    write_to(ref()[checked_block(block)].template get<I>(), values, stream);
+  }
+
+  /// Array `I` of all blocks, end to end, as a `std::vector`. Blocks, and throws as `check` does.
+  template <std::size_t I = 0>
+  [[nodiscard]] auto read(cudaStream_t stream) {
+    return read_from(ref().all().template get<I>(), stream);
+  }
+
+  /// The same for one block.
+  template <std::size_t I = 0, class Integer>
+  [[nodiscard]] auto read(Integer block, cudaStream_t stream) {
+    return read_from(ref()[checked_block(block)].template get<I>(), stream);
+  }
+
+  /// For ordinary kernels. Order them with the state's stream.
+  [[nodiscard]] state_ref<Ts...> ref() const { return ref(std::index_sequence_for<Ts...>{}); }
+
+  /// Blocks until the state's work is done, and throws if a wait between blocks has failed. From a
+  /// failure until it is thrown, chains do nothing; afterwards they run again.
+  void check() { check(stream()); }
+
+  /// The same, after a graph that holds a chain was launched on `stream`.
+  void check(cudaStream_t stream) {
+    if (detail::capture_id(stream) != 0) {
+      throw refusal(cudaErrorStreamCaptureUnsupported,
+                    "write, read and check wait for their stream, so they cannot be captured. Call "
+                    "them outside the capture, or copy to and from the spans of ref()");
+    }
+    take_turn(stream);
+    detail::failure why{};
+    copy_now(&why, &mail_.header->failure_bits, sizeof why);
+    if (why.made == 0) return;
+    detail::check(cudaMemsetAsync(memory_.data(), 0, mail_bytes_, stream), "reset the state");
+    detail::check(cudaStreamSynchronize(stream), "reset the state");
+    throw detail::error_of(why);
+  }
+
+  /// How long a block waits for another in the chains enqueued from now on. At first it is 10 s.
+  void set_timeout(double seconds) {
+    if (!(seconds > 0 && seconds <= 3600)) {
+      throw error(cudaErrorInvalidValue, detail::text("a timeout is ", std::to_string(seconds),
+                                                      " s, but must be above 0 and at most 3600"));
+    }
+    mail_.timeout_ticks = static_cast<unsigned>(seconds * 1e9 / 1024);
+  }
+
+  [[nodiscard]] unsigned blocks() const { return blocks_; }
+  [[nodiscard]] unsigned threads() const { return threads_; }
+
+  /// What the arrays take of each block's shared memory. Each starts at a multiple of 16 bytes.
+  [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
+
+  [[nodiscard]] cudaStream_t stream() const { return memory_.stream(); }
+
+ private:
+  friend struct detail::state_access;
+
+  /// Returns the bytes that `memory` must have.
+  std::size_t lay_out(void* memory, detail::state_array<Ts>... arrays) {
+    const device gpu = device::query(ordinal_);
+    detail::carver global(memory);
+    detail::packer shared(0);
+    mail_ = detail::carve_mailroom(global, gpu, blocks_, threads_, config_.exchange_bytes);
+    mail_bytes_ = global.bytes();
+    tiles_ = {{detail::tile<Ts>{{global.take<Ts>(std::size_t{blocks_} * arrays.size), arrays.size},
+                                shared.take(detail::tile<Ts>::footprint_of(arrays.size)),
+                                arrays.is_transient}}...};
+    shared_bytes_ = shared.end();
+    if (shared_bytes_ > gpu.shared_bytes_per_block) {
+      throw refusal(cudaErrorInvalidValue,
+                    detail::text("a state of ", shared_bytes_,
+                                 " bytes for each block does not fit; the limit is ",
+                                 gpu.shared_bytes_per_block,
+                                 " on this device. Use more blocks with smaller arrays"));
+    }
+    return global.bytes();
+  }
+
+  template <std::size_t... Is>
+  [[nodiscard]] state_ref<Ts...> ref(std::index_sequence<Is...> /*all*/) const {
+    require_memory();
+    return {blocks_, {{tiles_.template get<Is>().home}...}};
+  }
+
+  template <class Integer>
+  [[nodiscard]] unsigned checked_block(Integer block) const {
+    return detail::checked_size(block, 0, blocks_ - 1, "the number of a block");
+  }
+
+  void require_memory() const {
+    if (memory_.data() == nullptr) throw error(cudaErrorInvalidValue, "the state was moved from");
+  }
+
+  void require_device() const {
+    require_memory();
+    if (const int current = detail::current_ordinal(); current != ordinal_) {
+      throw error(cudaErrorInvalidDevice,
+                  detail::text("the state is on device ", ordinal_, ", but device ", current,
+                               " is current. Call cudaSetDevice, or make a state on that device"));
+    }
+  }
+
+  void take_turn(cudaStream_t next) {
+    require_device();
+    if (next == stream() || detail::capture_id(next) != 0) return;
+    if (detail::capture_id(stream()) == 0) detail::make_wait(next, stream());
+    memory_.set_stream(next);
+  }
+
+  void copy_now(void* to, const void* from, std::size_t bytes) const {
+    detail::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copy the state");
+    detail::check(cudaStreamSynchronize(stream()), "wait for the state");
+  }
+
+  template <class T>
+  void write_to(cuda::std::span<T> to, detail::host_values<T> values, cudaStream_t stream) {
+    if (values.size() != to.size()) {
+      throw error(cudaErrorInvalidValue,
+                  detail::text("the array has ", to.size(), " elements, but ", values.size(),
+                               " were given"));
+    }
+    check(stream);
+    copy_now(to.data(), values.data(), values.size_bytes());
+  }
+
+  template <class T>
+  auto read_from(cuda::std::span<T> from, cudaStream_t stream) {
+    check(stream);
+    // A vector of bool has no bytes to copy to.
+    std::vector<std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>> values(from.size());
+    copy_now(values.data(), from.data(), from.size_bytes());
+    return values;
+  }
+
+  state_config config_;
+  unsigned blocks_;
+  unsigned threads_;
+  int ordinal_;
+  detail::mailroom mail_{};
+  std::size_t mail_bytes_ = 0;  // at the start of the memory
+  detail::bundle<detail::tile<Ts>...> tiles_{};
+  std::size_t shared_bytes_ = 0;
+  detail::buffer memory_;
+};
+
+template <class... Ts>
+state(const state_config&, array<Ts>...) -> state<Ts...>;
+
+template <class... Ts>
+state(const state_config&, allocator_ref, array<Ts>...) -> state<Ts...>;
+
+namespace detail {
+
+/// For what runs stages on a state.
+struct state_access {
+  template <class State>
+  static const state_config& config(const State& of) {
+    return of.config_;
+  }
+  template <class State>
+  static const mailroom& mail(const State& of) {
+    return of.mail_;
+  }
+  template <class State>
+  static const auto& tiles(const State& of) {
+    return of.tiles_;
+  }
+  template <class State>
+  static void require_device(const State& of) {
+    of.require_device();
+  }
+  template <class State>
+  static void take_turn(State& of, cudaStream_t stream) {
+    of.take_turn(stream);
+  }
+};
+
+}  // namespace detail
+}  // namespace onchip

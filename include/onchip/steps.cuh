@@ -1,0 +1,94 @@
+// The steps of a chain: stages, and groups of steps. They are values that describe work.
+#pragma once
+
+#include <onchip/detail/argument.cuh>
+#include <onchip/detail/bundle.cuh>
+#include <onchip/detail/prologue.cuh>
+#include <onchip/error.cuh>
+#include <type_traits>
+
+namespace onchip {
+namespace detail {
+
+template <class Functor, class... Arguments>
+struct stage_step {
+  static_assert(std::is_class_v<Functor>,
+                "onchip: a stage is a functor with a __device__ operator(), not a function or a "
+                "value. Give it arguments with onchip::stage(functor, arguments...)");
+  static_assert(min_blocks_of<Functor> == 0 || max_threads_of<Functor> != 0,
+                "onchip: min_blocks_per_sm needs max_threads_per_block beside it");
+  static_assert(((sizeof(argument<Arguments>) != 0) && ...));  // for their own checks
+
+  Functor functor;
+  bundle<Arguments...> arguments;
+};
+
+enum class grouping : unsigned char { sequence, block_local, repeat, repeat_until };
+
+template <grouping Kind, class... Steps>
+struct group {
+  static_assert(sizeof...(Steps) > 0, "onchip: a chain or a loop needs at least one stage");
+
+  unsigned passes;
+  bundle<Steps...> steps;
+};
+
+template <class Functor>
+stage_step<Functor> as_step(const Functor& functor) {
+  return {functor, {}};
+}
+
+template <class Functor, class... Arguments>
+stage_step<Functor, Arguments...> as_step(const stage_step<Functor, Arguments...>& step) {
+  return step;
+}
+
+template <grouping Kind, class... Steps>
+group<Kind, Steps...> as_step(const group<Kind, Steps...>& step) {
+  return step;
+}
+
+template <grouping Kind, class Integer, class... Steps>
+auto make_group(Integer passes, const Steps&... steps) {
+  return group<Kind, decltype(detail::as_step(steps))...>{
+      checked_size(passes, 0, 0xffffffff, "the count of a loop"), {{detail::as_step(steps)}...}};
+}
+
+/// A lone stage stays as it is, so that one kernel serves it fused and split.
+template <class... Steps>
+auto in_sequence(const Steps&... steps) {
+  if constexpr (sizeof...(Steps) == 1) return detail::as_step(steps...);
+  if constexpr (sizeof...(Steps) != 1) return detail::make_group<grouping::sequence>(1, steps...);
+}
+
+}  // namespace detail
+
+/// A stage that runs `functor(context, arrays..., arguments...)`. The arguments arrive as they do
+/// through `launch`. A functor that has none is a stage as it is.
+template <class Functor, class... Arguments>
+[[nodiscard]] detail::stage_step<Functor, Arguments...> stage(const Functor& functor,
+                                                              const Arguments&... arguments) {
+  return {functor, {{arguments}...}};
+}
+
+/// Runs the steps `count` times.
+template <class Integer, class... Steps>
+[[nodiscard]] auto repeat(Integer count, const Steps&... steps) {
+  return detail::make_group<detail::grouping::repeat>(count, steps...);
+}
+
+/// Runs the steps until the last of them, a stage, returns true in every thread of the grid, but at
+/// most `cap` times. Each pass ends with a grid barrier, also within `block_local`.
+template <class Integer, class... Steps>
+[[nodiscard]] auto repeat_until(Integer cap, const Steps&... steps) {
+  return detail::make_group<detail::grouping::repeat_until>(cap, steps...);
+}
+
+/// Promises that among these steps no block depends on what another does. Only a block barrier then
+/// lies between them, and between the passes of a `repeat` among them.
+template <class... Steps>
+[[nodiscard]] auto block_local(const Steps&... steps) {
+  return detail::make_group<detail::grouping::block_local>(1, steps...);
+}
+
+}  // namespace onchip
