@@ -1,5 +1,5 @@
 set(source ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu)
-set(compile ${nvcc} -std=c++17 -arch=sm_75 -ptx -o /dev/null ${source})
+set(compile ${nvcc} -std=c++17 -arch=sm_75 --extended-lambda -ptx -o /dev/null ${source})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 
 add_test(NAME compile_fail.control COMMAND ${compile})

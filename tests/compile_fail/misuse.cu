@@ -11,6 +11,55 @@ struct ignore {
   __device__ void operator()(Arguments... /*arguments*/) const {}
 };
 
+struct without_context {
+  __device__ void operator()(cuda::std::span<float> /*tile*/) const {}
+};
+
+struct collective_misuse {
+  __device__ void operator()([[maybe_unused]] onchip::grid& grid,
+                             [[maybe_unused]] cuda::std::span<float> tile) const {
+#ifdef ONE_SIDE_TWICE  // each for another side
+    const auto west = onchip::trade<onchip::side::west>(tile, tile);
+    grid.exchange(west, west);
+#endif
+#ifdef TRADE_OF_TWO_TYPES  // two spans of one type
+    (void)onchip::trade<onchip::side::west>(cuda::std::span<int>(), tile);
+#endif
+#ifdef REDUCE_TOO_MUCH  // at most 64 bytes
+    (void)grid.sum(1., 2., 3., 4., 5., 6., 7., 8., 9.);
+#endif
+#ifdef COPY_A_GRID  // deleted function
+    const onchip::grid copy = grid;
+#endif
+  }
+};
+
+void misuse_chains(onchip::state<float>& tiles) {
+  onchip::chain(tiles, nullptr, collective_misuse{});
+#ifdef STAGE_WITHOUT_CONTEXT  // a stage takes an onchip::block& or onchip::grid&
+  onchip::chain(tiles, nullptr, without_context{});
+#endif
+#ifdef ARGUMENT_AS_STAGE  // Give it arguments with onchip::stage
+  onchip::chain(tiles, nullptr, ignore{}, 5);
+#endif
+#ifdef LOOP_WITHOUT_VERDICT  // the last stage of repeat_until must return bool
+  onchip::chain(tiles, nullptr, onchip::repeat_until(5, ignore{}));
+#endif
+#ifdef LOOP_AS_VERDICT  // must end with a stage, not with a loop
+  onchip::chain(tiles, nullptr, onchip::repeat_until(5, onchip::repeat(2, ignore{})));
+#endif
+  onchip::chain(tiles, nullptr, [] __device__(onchip::block&, cuda::std::span<float>) {});
+#ifdef LAMBDA_WITH_A_GRID  // an onchip::grid& must be a class
+  onchip::chain(tiles, nullptr, [] __device__(onchip::grid&, cuda::std::span<float>) {});
+#endif
+#ifdef EMPTY_CHAIN  // needs at least one stage
+  onchip::chain(tiles, nullptr);
+#endif
+#ifdef STATE_OF_STRINGS  // must be trivially copyable
+  (void)sizeof(onchip::state<std::string>);
+#endif
+}
+
 struct half_of_the_bounds : ignore {
   static constexpr int min_blocks_per_sm = 2;
 };

@@ -12,10 +12,15 @@ foreach(variant debug relocatable)
   target_link_libraries(${variant}_tests PRIVATE onchip_test_support)
 endforeach()
 
+add_library(fast_math_tests OBJECT special_values_test.cu)
+target_compile_options(fast_math_tests PRIVATE --use_fast_math)
+target_compile_definitions(fast_math_tests PRIVATE ONCHIP_VALUES_SUITE=special_values_fast_math)
+target_link_libraries(fast_math_tests PRIVATE onchip_test_support)
+
 add_executable(device_tests ${portable_tests} coexistence_test.cu streams_test.cu)
 set_source_files_properties(streams_test.cu PROPERTIES
   COMPILE_OPTIONS --default-stream=per-thread)
 set_target_properties(device_tests PROPERTIES CUDA_RESOLVE_DEVICE_SYMBOLS ON)
 target_link_libraries(device_tests PRIVATE
-  debug_tests relocatable_tests onchip_test_support GTest::gtest_main)
+  debug_tests fast_math_tests relocatable_tests onchip_test_support GTest::gtest_main)
 gtest_discover_tests(device_tests TEST_PREFIX gpu. NO_PRETTY_TYPES PROPERTIES LABELS gpu)

@@ -1,7 +1,7 @@
 // What needs a second device, or a device of a given kind.
 #include <thread>
 
-#include "support.cuh"
+#include "chain_support.cuh"
 #include "touch_ends.cuh"
 
 namespace {
@@ -84,6 +84,26 @@ TEST_F(devices, the_budget_of_each_kind_is_what_its_manual_says) {
   EXPECT_EQ(most_on(75), 64 * 1024);
   EXPECT_EQ(most_on(86), 99 * 1024);
   EXPECT_EQ(most_on(90), 227 * 1024);
+}
+
+TEST_F(devices, a_chain_sized_for_a_larger_one_is_planned_anew_or_refused) {
+  simulator::pose_as({90, 75}, 1);
+  const auto run = [&](std::size_t size) {
+    onchip::state tiles({2 * sm_count(), 8, stream}, onchip::array<unsigned>(1), bytes(size));
+    const bool fused = onchip::chain(tiles, stream, add_to_each{1}, add_to_each{2}).fused;
+    EXPECT_THAT(tiles.read(stream), Each(3));
+    return fused;
+  };
+  EXPECT_TRUE(run(40'000));
+  EXPECT_TRUE(run(100'000));
+  onchip::state on_first({1, 8, stream}, onchip::array<unsigned>(1));
+
+  cuda_check(cudaSetDevice(1));
+  EXPECT_FALSE(run(40'000));
+  EXPECT_THAT(message_of([&] { run(100'000); }), HasSubstr("the limit is 65536"));
+  EXPECT_THAT(message_of([&] { onchip::chain(on_first, stream, add_to_each{1}); }),
+              HasSubstr("on device 0, but device 1 is current"));
+  cuda_check(cudaSetDevice(0));
 }
 
 }  // namespace

@@ -1,0 +1,61 @@
+// What blocks write to each other is never read in pieces or through the non-coherent path, and a
+// stage's arrays and tables stay as fast as they are through `launch`.
+#include <onchip/chain.cuh>
+#include <onchip/place.cuh>
+
+using cuda::std::span;
+
+// A letter is one 64-bit access, and a sum or an exchange has no fence.
+// sums_and_trades-NOT: {{MEMBAR|CONSTANT| (LD|ST)[L. ]}}
+// sums_and_trades: ATOMG.E.EXCH.64.STRONG.GPU
+// sums_and_trades-NOT: {{MEMBAR|CONSTANT| (LD|ST)[L. ]}}
+// sums_and_trades: LDG.E.64.STRONG.GPU
+// sums_and_trades-NOT: {{MEMBAR|CONSTANT| (LD|ST)[L. ]}}
+// sums_and_trades: MUFU.EX2
+struct sums_and_trades {
+  __device__ void operator()(onchip::grid& grid, span<float> tile) const {
+    grid.exchange(onchip::trade<onchip::side::west>(tile.first(8), tile.last(8)));
+    tile[threadIdx.x] = exp2f(grid.sum(tile[threadIdx.x]));
+  }
+};
+
+// The barrier releases and acquires, and `__restrict__` cannot make a later stage miss the write.
+// reads_what_was_written-NOT: CONSTANT
+// reads_what_was_written: MEMBAR.{{.*}}GPU
+// reads_what_was_written-NOT: CONSTANT
+// reads_what_was_written: CCTL.IVALL
+// reads_what_was_written-NOT: CONSTANT
+struct writes {
+  __device__ void operator()(onchip::block& /*block*/, span<float> tile,
+                             float* __restrict__ out) const {
+    out[blockIdx.x] = tile[0];
+  }
+};
+
+struct reads_what_was_written {
+  __device__ void operator()(onchip::block& /*block*/, span<float> tile,
+                             const float* __restrict__ in) const {
+    tile[threadIdx.x] = in[threadIdx.x];
+  }
+};
+
+// stays_on_chip-NOT: {{MEMBAR|ATOM| (LD|ST)[L. ]}}
+// stays_on_chip: LDS
+// stays_on_chip-NOT: {{MEMBAR|ATOM| (LD|ST)[L. ]}}
+struct stays_on_chip {
+  template <class Table>
+  __device__ void operator()(onchip::block& block, span<float> tile, Table table) const {
+    tile[threadIdx.x] *= table[block.iteration()];
+  }
+};
+
+void instantiate(onchip::state<float>& tiles, float* data,
+                 const onchip::placed<float, 256, onchip::place::param>& table) {
+  onchip::chain(tiles, nullptr, sums_and_trades{});
+  // The fused kernel alone: those of a split chain would match the same checks.
+  using namespace onchip::detail;
+  (void)fit_of(pack_launch(tiles, in_sequence(onchip::stage(writes{}, data),
+                                              onchip::stage(reads_what_was_written{}, data))));
+  onchip::chain(tiles, nullptr,
+                onchip::block_local(onchip::repeat(9, onchip::stage(stays_on_chip{}, table))));
+}
