@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(onchip-benchmarks
-  main.cpp advice.cpp aes128.cu compile_time.cpp fir128.cu host_costs.cu)
+  main.cpp advice.cpp aes128.cu cg512.cu chain_stages.cu collectives.cu compile_time.cpp
+  fir128.cu host_costs.cu losing_chains.cu)
 target_link_libraries(onchip-benchmarks PRIVATE onchip_cli onchip_example_headers CLI11::CLI11)
 target_compile_definitions(onchip-benchmarks PRIVATE
   ONCHIP_NVCC="${CMAKE_CUDA_COMPILER}"

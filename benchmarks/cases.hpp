@@ -11,6 +11,7 @@ namespace onchip::benchmarks {
 struct timing {
   std::string variant;
   double seconds;
+  unsigned iterations = 0;  ///< for a solver
 };
 
 struct benchmark {
@@ -23,6 +24,13 @@ std::string gpu_name();
 
 std::vector<timing> aes128();
 std::vector<timing> fir128();
+std::vector<timing> grid_sum();
+std::vector<timing> grid_barrier();
+std::vector<timing> grid_exchange();
+std::vector<timing> chain_stages();
+std::vector<timing> chain_uneven();
+std::vector<timing> chain_registers();
+std::vector<timing> cg512();
 std::vector<timing> launch_rate();
 std::vector<timing> upload(unsigned bytes);
 std::vector<timing> compile_time();

@@ -19,6 +19,13 @@ std::vector<benchmark> select(const std::vector<std::string>& prefixes,
                               const std::vector<std::string>& files) {
   std::vector<benchmark> all{{"aes128", aes128},
                              {"fir128", fir128},
+                             {"grid-sum", grid_sum},
+                             {"grid-barrier", grid_barrier},
+                             {"grid-exchange", grid_exchange},
+                             {"chain-stages", chain_stages},
+                             {"chain-uneven", chain_uneven},
+                             {"chain-registers", chain_registers},
+                             {"cg-512", cg512},
                              {"launch", launch_rate},
                              {"upload-1k", [] { return upload(1U << 10); }},
                              {"upload-1m", [] { return upload(1U << 20); }},
@@ -63,10 +70,11 @@ int run(int argc, char** argv) {
   for (const benchmark& one : cases) {
     const std::vector<timing> times = one.run();
     const double ours = std::ranges::find(times, "onchip", &timing::variant)->seconds;
-    for (const auto& [variant, seconds] : times) {
-      fmt::print("{:<28}{:<14}{:>14.2f}{:>12.3f}\n", one.name, variant, seconds * 1e6,
-                 seconds / ours);
+    for (const auto& [variant, seconds, iterations] : times) {
+      fmt::print("{:<28}{:<14}{:>14.2f}{:>12.3f}{}\n", one.name, variant, seconds * 1e6,
+                 seconds / ours, iterations != 0 ? fmt::format("  {} iterations", iterations) : "");
       results.push_back({{"case", one.name}, {"variant", variant}, {"seconds", seconds}});
+      if (iterations != 0) results.back()["iterations"] = iterations;
     }
   }
   const nlohmann::ordered_json report{{"device", device}, {"results", results}};
