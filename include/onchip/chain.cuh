@@ -24,6 +24,38 @@ struct chain_report {
   std::string reason;  ///< such as "132 blocks fit at once, and the state has 264"
 };
 
+namespace detail {
+
+template <class Step, class... Ts>
+static chain_report try_to_fuse(state<Ts...>& tiles, cudaStream_t stream, chain_mode mode,
+                                const Step& all) {
+  const auto give_up = [mode](cudaError_t code, const std::string& reason,
+                              const std::string& remedy) {
+    if (mode == chain_mode::fused)
+      throw refusal(code, "the chain cannot be fused: " + reason + ". " + remedy);
+    return chain_report{false, reason};
+  };
+  constexpr std::size_t parameters = sizeof(job<typename program_of<Step>::type, Ts...>);
+  if constexpr (parameters > max_parameter_bytes) {
+    return give_up(
+        cudaErrorInvalidValue,
+        text("the arguments take ", parameters, " bytes, and the limit is ", max_parameter_bytes),
+        "Move a table from place::param to another place");
+  } else {
+    const auto whole = detail::pack_launch(tiles, all);
+    const fit found = detail::fit_of(whole);
+    const bool in_waves =
+        mode == chain_mode::fused && !whole.waits && found.can_launch() && !found.is_resident();
+    if (!found.is_resident() && !in_waves)
+      return give_up(found.code(), found.reason(), found.remedy());
+    state_access::take_turn(tiles, stream);
+    detail::enqueue_launch(whole, !in_waves, stream);
+    return {true, found.reason() + (in_waves ? ", but none waits for another" : "")};
+  }
+}
+
+}  // namespace detail
+
 /// Enqueues the steps: functors, and what `stage`, `repeat`, `repeat_until` and `block_local`
 /// return. Between two stages lies a grid barrier. Fused or split, the results are the same.
 ///
@@ -33,23 +65,10 @@ static chain_report chain(state<Ts...>& tiles, cudaStream_t stream, chain_mode m
                           const Steps&... steps) {
   detail::state_access::require_device(tiles);
   const auto all = detail::in_sequence(steps...);
-  std::string reason = "it was asked for";
-  if (mode != chain_mode::split) {
-    const auto whole = detail::pack_launch(tiles, all);
-    const detail::fit fit = detail::fit_of(whole);
-    const bool in_waves = mode == chain_mode::fused && !whole.waits && !fit.is_resident();
-    reason = fit.reason();
-    if (fit.is_resident() || (in_waves && fit.can_launch())) {
-      detail::state_access::take_turn(tiles, stream);
-      detail::enqueue_launch(whole, !in_waves, stream);
-      return {true, in_waves ? reason + ", but none waits for another" : reason};
-    }
-    if (mode == chain_mode::fused) {
-      throw refusal(fit.code(), "the chain cannot be fused: " + reason + ". " + fit.remedy());
-    }
-  }
-  detail::run_split(tiles, stream, all);
-  return {false, reason};
+  chain_report report{false, "it was asked for"};
+  if (mode != chain_mode::split) report = detail::try_to_fuse(tiles, stream, mode, all);
+  if (!report.fused) detail::run_split(tiles, stream, all);
+  return report;
 }
 
 template <class... Ts, class... Steps>

@@ -29,6 +29,9 @@ struct sums_of {
 struct add {
   template <class T>
   __device__ T operator()(const T& a, const T& b) const {
+    static_assert(
+        !cuda::std::is_same_v<T, bool>,
+        "onchip: a sum has the type of its terms, so a bool cannot count; sum `flag ? 1 : 0`");
     return static_cast<T>(a + b);
   }
 
@@ -101,8 +104,7 @@ class grid : public block {
   /// trade of the opposite side. Past an open edge nothing is sent, and `receive` stays as it was.
   /// The spans lie in shared or global memory, and none that receives may overlap another.
   template <side... Sides, class... Ts>
-  __device__ __forceinline__ void exchange(edges kind,
-                                           const detail::trade_of<Sides, Ts>&... trades) {
+  __device__ __forceinline__ void exchange(edges kind, const trade_spans<Sides, Ts>&... trades) {
     static_assert(sizeof...(Sides) > 0 &&
                       ((1U << unsigned(Sides)) + ... + 0) == ((1U << unsigned(Sides)) | ... | 0),
                   "onchip: an exchange takes one trade or more, each for another side");
@@ -111,7 +113,7 @@ class grid : public block {
   }
 
   template <side... Sides, class... Ts>
-  __device__ __forceinline__ void exchange(const detail::trade_of<Sides, Ts>&... trades) {
+  __device__ __forceinline__ void exchange(const trade_spans<Sides, Ts>&... trades) {
     exchange(edges::open, trades...);
   }
 

@@ -69,12 +69,12 @@ class state {
                 "onchip: a state's elements must be trivially copyable, and not const");
 
   template <std::size_t I>
-  using element = typename std::tuple_element<I, detail::bundle<Ts...>>::type;
+  using element = std::remove_const_t<typename std::tuple_element<I, detail::bundle<Ts...>>::type>;
 
  public:
-  /// The type of the elements of array `I`.
+  /// An element of array `I` on the host. A `bool` is a byte, since `std::vector` packs its own.
   template <std::size_t I>
-  using value_type = std::remove_const_t<element<I>>;
+  using host_type = std::conditional_t<std::is_same_v<element<I>, bool>, unsigned char, element<I>>;
 
   /// Each of `arrays` is an `array` or a `transient`.
   explicit state(const state_config& config, detail::state_array<Ts>... arrays)
@@ -96,29 +96,29 @@ class state {
 
   /// Replaces array `I` of all blocks, which `values` holds end to end. Blocks until it is done.
   template <std::size_t I = 0>
-  void write(detail::host_values<value_type<I>> values, cudaStream_t stream) {
-    write_to(ref().all().template get<I>(), values, stream);
+  void write(detail::host_values<host_type<I>> values, cudaStream_t stream) {
+    write_to(kept<I>(0, blocks_), values, stream);
   }
 
   /// The same for one block.
   template <std::size_t I = 0, class Integer>
-  void write(Integer block, detail::host_values<value_type<I>> values, cudaStream_t stream) {
-    write_to(ref()[checked_block(block)].template get<I>(), values, stream);
+  void write(Integer block, detail::host_values<host_type<I>> values, cudaStream_t stream) {
+    write_to(kept<I>(checked_block(block), 1), values, stream);
   }
 
-  /// Array `I` of all blocks, end to end, as a `std::vector`. Blocks, and throws as `check` does.
+  /// Array `I` of all blocks, end to end. Blocks, and throws as `check` does.
   template <std::size_t I = 0>
-  [[nodiscard]] auto read(cudaStream_t stream) {
-    return read_from(ref().all().template get<I>(), stream);
+  [[nodiscard]] std::vector<host_type<I>> read(cudaStream_t stream) {
+    return read_from<host_type<I>>(kept<I>(0, blocks_), stream);
   }
 
   /// The same for one block.
   template <std::size_t I = 0, class Integer>
-  [[nodiscard]] auto read(Integer block, cudaStream_t stream) {
-    return read_from(ref()[checked_block(block)].template get<I>(), stream);
+  [[nodiscard]] std::vector<host_type<I>> read(Integer block, cudaStream_t stream) {
+    return read_from<host_type<I>>(kept<I>(checked_block(block), 1), stream);
   }
 
-  /// For ordinary kernels. Order them with the state's stream.
+  /// For ordinary kernels, ordered with the state's stream, and not for this state's own stages.
   [[nodiscard]] state_ref<Ts...> ref() const { return ref(std::index_sequence_for<Ts...>{}); }
 
   /// Blocks until the state's work is done, and throws if a wait between blocks has failed. From a
@@ -188,6 +188,18 @@ class state {
     return {blocks_, {{tiles_.template get<Is>().home}...}};
   }
 
+  template <std::size_t I>
+  [[nodiscard]] cuda::std::span<element<I>> kept(unsigned first, unsigned blocks) const {
+    if (tiles_.template get<I>().is_transient) {
+      throw error(
+          cudaErrorInvalidValue,
+          detail::text(
+              "array ", I,
+              " is transient, so it holds nothing between chains. Make it an onchip::array"));
+    }
+    return tiles_.template get<I>().home.of(first, blocks);
+  }
+
   template <class Integer>
   [[nodiscard]] unsigned checked_block(Integer block) const {
     return detail::checked_size(block, 0, blocks_ - 1, "the number of a block");
@@ -209,7 +221,12 @@ class state {
   void take_turn(cudaStream_t next) {
     require_device();
     if (next == stream() || detail::capture_id(next) != 0) return;
-    if (detail::capture_id(stream()) == 0) detail::make_wait(next, stream());
+    if (detail::capture_id(stream()) != 0) {
+      throw refusal(cudaErrorStreamCaptureUnsupported,
+                    "the state's stream is being captured, so another cannot wait for it. End the "
+                    "capture first");
+    }
+    detail::make_wait(next, stream());
     memory_.set_stream(next);
   }
 
@@ -218,8 +235,8 @@ class state {
     detail::check(cudaStreamSynchronize(stream()), "wait for the state");
   }
 
-  template <class T>
-  void write_to(cuda::std::span<T> to, detail::host_values<T> values, cudaStream_t stream) {
+  template <class T, class Host>
+  void write_to(cuda::std::span<T> to, detail::host_values<Host> values, cudaStream_t stream) {
     if (values.size() != to.size()) {
       throw error(cudaErrorInvalidValue,
                   detail::text("the array has ", to.size(), " elements, but ", values.size(),
@@ -229,11 +246,12 @@ class state {
     copy_now(to.data(), values.data(), values.size_bytes());
   }
 
-  template <class T>
-  auto read_from(cuda::std::span<T> from, cudaStream_t stream) {
+  template <class Host, class T>
+  std::vector<Host> read_from(cuda::std::span<T> from, cudaStream_t stream) {
     check(stream);
-    // A vector of bool has no bytes to copy to.
-    std::vector<std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>> values(from.size());
+    alignas(Host)
+        const unsigned char blank[sizeof(Host)] = {};  // it may have no default constructor
+    std::vector<Host> values(from.size(), *reinterpret_cast<const Host*>(blank));
     copy_now(values.data(), from.data(), from.size_bytes());
     return values;
   }

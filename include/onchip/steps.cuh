@@ -84,8 +84,8 @@ template <class Integer, class... Steps>
   return detail::make_group<detail::grouping::repeat_until>(cap, steps...);
 }
 
-/// Promises that among these steps no block depends on what another does. Only a block barrier then
-/// lies between them, and between the passes of a `repeat` among them.
+/// Puts only a block barrier between these steps, and between the passes of a `repeat` among them.
+/// So none of them may read global memory that another block wrote in an earlier one.
 template <class... Steps>
 [[nodiscard]] auto block_local(const Steps&... steps) {
   return detail::make_group<detail::grouping::block_local>(1, steps...);

@@ -22,20 +22,16 @@ enum class side : unsigned char {
 /// What lies past the last block: nothing, or the first one.
 enum class edges : unsigned char { open, periodic };
 
-namespace detail {
-
 template <side Side, class T>
-struct trade_of {
+struct trade_spans {
   cuda::std::span<const T> send;
   cuda::std::span<T> receive;
 };
 
-}  // namespace detail
-
 /// Sends `send` to the block on that side, and fills `receive` with what it sends back. The two may
 /// differ in length, and either may be empty.
 template <side Side, class Sent, detail::size_t SentExtent, class T, detail::size_t Extent>
-[[nodiscard]] __device__ __forceinline__ detail::trade_of<Side, T> trade(
+[[nodiscard]] __device__ __forceinline__ trade_spans<Side, T> trade(
     cuda::std::span<Sent, SentExtent> send, cuda::std::span<T, Extent> receive) {
   static_assert(cuda::std::is_same_v<cuda::std::remove_const_t<Sent>, T>,
                 "onchip: a trade takes two spans of one type, and writes to the second");

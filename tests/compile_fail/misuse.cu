@@ -28,6 +28,9 @@ struct collective_misuse {
 #ifdef REDUCE_TOO_MUCH  // at most 64 bytes
     (void)grid.sum(1., 2., 3., 4., 5., 6., 7., 8., 9.);
 #endif
+#ifdef SUM_OF_FLAGS  // a bool cannot count
+    (void)grid.sum(tile[0] > 0);
+#endif
 #ifdef COPY_A_GRID  // deleted function
     const onchip::grid copy = grid;
 #endif

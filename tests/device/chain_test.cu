@@ -186,6 +186,21 @@ TEST_F(chains, are_split_if_their_tables_fit_only_one_at_a_time) {
   EXPECT_THAT(tiles.read(stream), Each(2));
 }
 
+struct add_last {
+  template <class Table>
+  __device__ void operator()(onchip::block& /*block*/, span<unsigned> words, Table table) const {
+    words[0] += table[table.size() - 1];
+  }
+};
+
+TEST_F(chains, are_split_if_their_parameters_fit_only_one_at_a_time) {
+  const onchip::table<unsigned, 4100> table(std::vector(4100, 3U), stream);
+  onchip::state tiles({1, 1, stream}, onchip::array<unsigned>(1));
+  const auto step = onchip::stage(add_last{}, table.in<place::param>());
+  EXPECT_THAT(onchip::chain(tiles, stream, step, step).reason, HasSubstr("the limit is 32764"));
+  EXPECT_THAT(tiles.read(stream), Each(6));
+}
+
 struct counts_calls {
   unsigned calls = 0;
 

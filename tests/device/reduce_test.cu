@@ -24,7 +24,7 @@ class reductions : public gpu_test {
             {2, 33},
             {dim3(3, 2, 2), dim3(5, 3, 2)},
             {on_gpu_or_simulator(sm_count(), 1), 256},
-            {on_gpu_or_simulator(sm_count(), 2), 290},
+            {on_gpu_or_simulator(2 * sm_count(), 2), 289},
             {on_gpu_or_simulator(sm_count(), 1), on_gpu_or_simulator(1024, 64)},
             {on_gpu_or_simulator(3 * sm_count(), 34), on_gpu_or_simulator(320, 33)}};
   }

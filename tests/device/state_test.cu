@@ -19,6 +19,20 @@ TEST_F(states, start_as_zeros_and_keep_what_the_host_writes) {
   EXPECT_THAT(tiles.read<2>(0, stream), testing::ElementsAre(0.5));
 }
 
+TEST_F(states, take_back_what_they_gave_whatever_the_type) {
+  struct named {
+    explicit named(int given) : value(given) {}
+    int value;
+  };
+  onchip::state tiles({2, 1, stream}, onchip::array<named>(1), onchip::array<bool>(1));
+  tiles.write<0>({named(3), named(4)}, stream);
+  tiles.write<1>({true, false}, stream);
+  tiles.write<0>(0, tiles.read<0>(1, stream), stream);
+  tiles.write<1>(1, tiles.read<1>(0, stream), stream);
+  EXPECT_EQ(tiles.read<0>(stream)[0].value, 4);
+  EXPECT_THAT(tiles.read<1>(stream), Each(1));
+}
+
 __global__ void number_elements(onchip::state_ref<unsigned, char> ref) {
   const auto [words, letters] = ref[blockIdx.x];
   words[threadIdx.x] = blockIdx.x * 100 + threadIdx.x;
@@ -109,7 +123,11 @@ TEST_F(states, hand_a_transient_array_on_and_save_it_only_when_split) {
   onchip::state tiles({1, 3, stream}, onchip::array<unsigned>(3), onchip::transient<unsigned>(3));
   onchip::chain(tiles, stream, produce{}, consume{});
   EXPECT_THAT(tiles.read<0>(stream), testing::ElementsAre(3, 2, 1));
-  EXPECT_THAT(tiles.read<1>(stream), Each(0));
+  unsigned off_chip[] = {9, 9, 9};
+  cuda_check(
+      cudaMemcpy(off_chip, tiles.ref().all().get<1>().data(), sizeof off_chip, cudaMemcpyDefault));
+  EXPECT_THAT(off_chip, Each(0));
+  EXPECT_THAT(message_of([&] { tiles.write<1>({1, 2, 3}, stream); }), HasSubstr("1 is transient"));
   onchip::chain(tiles, stream, chain_mode::split, produce{}, consume{});
   EXPECT_THAT(tiles.read<0>(stream), testing::ElementsAre(6, 4, 2));
 }
@@ -167,7 +185,10 @@ TEST_F(states, refuse_bad_requests_and_lose_nothing) {
   EXPECT_THAT(message_of([&] { (void)tiles.read(-1, stream); }), HasSubstr("block is -1"));
   EXPECT_THAT(message_of([&] { tiles.set_timeout(0); }), HasSubstr("above 0"));
   EXPECT_THAT(message_of([&] { (void)onchip::repeat(-1, add_to_each{1}); }), HasSubstr("is -1"));
+  const own_stream other;
   const graph replayed(stream, [&] {
+    EXPECT_THAT(message_of<onchip::refusal>([&] { onchip::chain(tiles, other, add_to_each{9}); }),
+                HasSubstr("is being captured"));
     EXPECT_THAT(message_of<onchip::refusal>([&] { tiles.write({1, 2}, stream); }),
                 HasSubstr("cannot be captured"));
     onchip::chain(tiles, stream, add_to_each{1});

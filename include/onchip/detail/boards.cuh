@@ -88,8 +88,8 @@ class board {
 
 /// The shared memory that `reduce_grid` needs: two partial results for each warp.
 __host__ __device__ constexpr unsigned partials_bytes(unsigned threads) {
-  const unsigned warps = (threads + 31) / 32;
-  return 2 * (warps < few_warps ? few_warps : warps) * mailroom::board_words * 4;
+  const unsigned groups = (threads - 1) / (32 * warps_at_once) + 1;
+  return 2 * groups * warps_at_once * mailroom::board_words * 4;
 }
 
 template <class T, class Op>
@@ -103,10 +103,8 @@ __device__ __forceinline__ T reduce_grid(const mailroom& mail, unsigned round,
 
   fold_warps(value, op, threads, of_threads);
   __syncthreads();
-  if (thread_rank() < 32) {
-    const T of_block = fold_partials(op, threads, of_threads);
-    if (all.is_poster()) all.post(spelling<T>::of(of_block));
-  }
+  if (all.is_poster()) all.post(spelling<T>::of(fold_partials(op, threads, of_threads)));
+  __syncwarp();
   bool succeeded = true;
   if (board::is_in_a_reading_warp()) {
     succeeded = all.gather<wait::reduce>(value, op);

@@ -49,7 +49,7 @@ struct fit {
 template <class Program, class... Ts>
 struct chain_launch {
   static_assert(sizeof(job<Program, Ts...>) <= max_parameter_bytes,
-                "onchip: the stages' arguments exceed 32,764 bytes; move a table from place::param "
+                "onchip: a stage's arguments exceed 32,764 bytes; move a table from place::param "
                 "to another place");
   static constexpr bool waits = needs<Program, Ts...>::waits;
 

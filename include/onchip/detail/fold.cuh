@@ -23,19 +23,15 @@ struct spelling {
   }
 };
 
-template <class T, class Shuffle>
-__device__ __forceinline__ T shuffled(const T& value, Shuffle shuffle) {
-  const auto spelt = spelling<T>::of(value);
-  return assemble<T>([&](unsigned k) { return shuffle(spelt.words[k]); });
-}
-
 /// Lane 0 gets the result for the first `count` lanes. The whole warp calls it.
 template <class T, class Op>
 __device__ __forceinline__ T fold_lanes(T value, Op op, unsigned count) {
   const unsigned lane = thread_rank() % 32;
 #pragma unroll
   for (unsigned step = 1; step < 32; step *= 2) {
-    const T other = shuffled(value, [step](unsigned w) { return __shfl_down_sync(~0U, w, step); });
+    const auto mine = spelling<T>::of(value);
+    const T other =
+        assemble<T>([&](unsigned k) { return __shfl_down_sync(~0U, mine.words[k], step); });
     if (lane + step < count) value = op(value, other);
   }
   return value;
@@ -51,32 +47,35 @@ __device__ __forceinline__ void fold_warps(const T& value, Op op, unsigned count
   if (thread_rank() % 32 == 0) partials[warp] = spelling<T>::of(partial);
 }
 
-/// So many partial results are read at once and folded in registers, which is quicker than
-/// shuffles.
-inline constexpr unsigned few_warps = 8;
+/// Partial results are read so many at once. Folding them in registers is quicker than by shuffles,
+/// and works in a warp that lacks lanes.
+inline constexpr unsigned warps_at_once = 8;
 
-/// The second half. Every lane of a warp that calls it gets the result. `partials` has room for at
-/// least `few_warps`.
+template <class T, class Op>
+__device__ __forceinline__ T fold_few(Op op, unsigned count, const spelling<T>* partials) {
+  spelling<T> held[warps_at_once];
+#pragma unroll
+  for (unsigned k = 0; k < warps_at_once; ++k) held[k] = partials[k];
+#pragma unroll
+  for (unsigned step = 1; step < warps_at_once; step *= 2) {
+#pragma unroll
+    for (unsigned k = 0; k < warps_at_once; k += 2 * step) {
+      if (k + step < count) held[k] = spelling<T>::of(op(held[k].value(), held[k + step].value()));
+    }
+  }
+  return held[0].value();
+}
+
+/// The second half, for any thread. `partials` has room for a multiple of `warps_at_once`.
 template <class T, class Op>
 __device__ __forceinline__ T fold_partials(Op op, unsigned count, const spelling<T>* partials) {
   const unsigned warps = (count + 31) / 32;
-  if (warps <= few_warps) {
-    spelling<T> held[few_warps];
-#pragma unroll
-    for (unsigned warp = 0; warp < few_warps; ++warp) held[warp] = partials[warp];
-#pragma unroll
-    for (unsigned step = 1; step < few_warps; step *= 2) {
-#pragma unroll
-      for (unsigned k = 0; k < few_warps; k += 2 * step) {
-        if (k + step < warps)
-          held[k] = spelling<T>::of(op(held[k].value(), held[k + step].value()));
-      }
-    }
-    return held[0].value();
+  T result = fold_few(op, warps, partials);
+#pragma unroll 1
+  for (unsigned first = warps_at_once; first < warps; first += warps_at_once) {
+    result = op(result, fold_few(op, warps - first, partials + first));
   }
-  const unsigned lane = thread_rank() % 32;
-  const T result = fold_lanes(partials[lane < warps ? lane : 0].value(), op, warps);
-  return shuffled(result, [](unsigned w) { return __shfl_sync(~0U, w, 0); });
+  return result;
 }
 
 }  // namespace onchip::detail

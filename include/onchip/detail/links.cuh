@@ -20,7 +20,7 @@ class link {
  public:
   /// `rounds` are this block's, one for each side.
   __device__ __forceinline__ link(const mailroom& mail, unsigned* rounds, edges kind,
-                                  const trade_of<Side, T>& trade)
+                                  const trade_spans<Side, T>& trade)
       : mail_(mail),
         kept_round_(rounds + here),
         round_(*kept_round_),
