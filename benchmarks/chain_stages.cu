@@ -56,7 +56,7 @@ std::vector<timing> chain_stages() {
   std::vector<float> start(data.size() * 4);
   std::iota(start.begin(), start.end(), 0.F);
 
-  const auto checked = [&](const std::string& variant, auto run) -> contender {
+  const auto checked = [&](const std::string& variant, const auto& run) -> contender {
     tiles.write({reinterpret_cast<const float4*>(start.data()), start.size() / 4}, stream);
     run();
     const std::vector<float4> got = tiles.read(stream);

@@ -18,6 +18,7 @@ using cuda::std::span;
 using word = unsigned long long;
 
 constexpr unsigned threads = 256;
+constexpr std::size_t board_words = std::size_t{threads} * threads;
 constexpr unsigned rounds = 10'000;
 constexpr cudaStream_t stream = nullptr;
 
@@ -31,7 +32,8 @@ __device__ void check_sums(Sum sum, unsigned* verdicts) {
   bool right = true;
   for (unsigned round = 1; round <= rounds; ++round) {
     const float total = sum(static_cast<float>(round % 8 + threadIdx.x % 2), round);
-    right &= total == static_cast<float>((round % 8 * threads + threads / 2) * gridDim.x);
+    const unsigned expected = (round % 8 * threads + threads / 2) * gridDim.x;
+    right &= total == static_cast<float>(expected);
   }
   conclude(right, verdicts);
 }
@@ -47,7 +49,7 @@ __global__ void sums_by_sync(word* posts, unsigned* verdicts) {
   using slot = cuda::atomic_ref<word, cuda::thread_scope_device>;
   const auto sum = [&](float value, unsigned round) {
     const word mine = word{round} << 32 | __float_as_uint(block_sum(value));
-    word* const board = posts + round % 2 * threads * threads;
+    word* const board = posts + round % 2 * board_words;
     if (threadIdx.x == 0) slot(board[blockIdx.x]).store(mine, cuda::memory_order_relaxed);
     this_grid().sync();
     const word got =
@@ -103,7 +105,7 @@ __global__ void exchanges_by_sync(word* posts, unsigned* verdicts) {
   const unsigned from_east = message(blockIdx.x + 1, 0);
   bool right = true;
   for (unsigned round = 1; round <= rounds; ++round) {
-    auto* const board = reinterpret_cast<unsigned*>(posts + round % 2 * threads * threads);
+    auto* const board = reinterpret_cast<unsigned*>(posts + round % 2 * board_words);
     board[blockIdx.x * threads + threadIdx.x] = message(blockIdx.x, round);
     this_grid().sync();
     right &= (board[from_west] ^ from_west) == round << 16;
@@ -117,7 +119,7 @@ template <class Step>
 std::vector<timing> compare(Step step, void (*baseline)(word*, unsigned*)) {
   const auto blocks = std::min(static_cast<unsigned>(device::current().sm_count), threads);
   state<> nothing({blocks, threads, stream});
-  const device_array<word> posts(std::size_t{2} * threads * threads);
+  const device_array<word> posts(2 * board_words);
   const device_array<unsigned> verdicts(blocks);
   const detail::stopwatch watch(stream);
 

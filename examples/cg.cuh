@@ -104,11 +104,41 @@ inline matrix matrix_of(const system& a, unsigned rows_per_block, cudaStream_t s
   return made;
 }
 
+/// A thread's rows of its block: `threadIdx.x`, `threadIdx.x + threads` and so on.
+template <unsigned Count>
+class thread_rows {
+ public:
+  __device__ static unsigned row(unsigned j) { return j * threads + threadIdx.x; }
+
+  __device__ explicit thread_rows(span<const unsigned short> starts) {
+    for (unsigned j = 0; j < Count; ++j) {
+      begin_[j] = starts[row(j)];
+      length_[j] = starts[row(j) + 1] - begin_[j];
+      if (length_[j] > longest_) longest_ = length_[j];
+    }
+  }
+
+  /// The rows advance together, so that their loads overlap.
+  __device__ void multiply(span<const entry> entries, span<const float> window,
+                           float (&sums)[Count]) const {
+#pragma unroll 1
+    for (unsigned k = 0; k < longest_; ++k) {
+      for (unsigned j = 0; j < Count; ++j) {
+        const entry a = entries[begin_[j] + k];
+        sums[j] += (k < length_[j] ? a.value : 0) * window[a.place];
+      }
+    }
+  }
+
+ private:
+  unsigned begin_[Count];
+  unsigned length_[Count];
+  unsigned longest_ = 0;
+};
+
 /// One stage that runs its own loop, so that the vectors stay in registers.
 template <unsigned RowsPerBlock>
 struct solver {
-  static constexpr unsigned rows_per_block = RowsPerBlock;
-  static constexpr unsigned rows_per_thread = rows_per_block / threads;
   static constexpr int max_threads_per_block = threads;
   static constexpr int min_blocks_per_sm = 1;
 
@@ -122,47 +152,33 @@ struct solver {
   __device__ void operator()(onchip::grid& grid, span<const entry> entries,
                              span<const unsigned short> starts, span<float> window) const {
     using onchip::side;
-    const auto band = static_cast<unsigned>(window.size() - rows_per_block) / 2;
-    const span<float> own = window.subspan(band, rows_per_block);
-    const auto local = [](unsigned j) { return j * threads + threadIdx.x; };
-    const auto global = [&](unsigned j) { return blockIdx.x * rows_per_block + local(j); };
+    constexpr unsigned count = RowsPerBlock / threads;
+    using mine = thread_rows<count>;
+    const mine a(starts);
+    const auto band = static_cast<unsigned>(window.size() - RowsPerBlock) / 2;
+    const span<float> own = window.subspan(band, RowsPerBlock);
+    const auto global = [](unsigned j) { return blockIdx.x * RowsPerBlock + mine::row(j); };
 
-    float x[rows_per_thread] = {};
-    float p[rows_per_thread] = {};
-    float ap[rows_per_thread] = {};
-    float r[rows_per_thread];
-    for (unsigned j = 0; j < rows_per_thread; ++j) r[j] = global(j) < rows ? b[global(j)] : 0;
-
-    unsigned begin[rows_per_thread];
-    unsigned length[rows_per_thread];
-    unsigned longest = 0;
-    for (unsigned j = 0; j < rows_per_thread; ++j) {
-      begin[j] = starts[local(j)];
-      length[j] = starts[local(j) + 1] - begin[j];
-      if (length[j] > longest) longest = length[j];
-    }
+    float x[count] = {};
+    float p[count] = {};
+    float ap[count] = {};
+    float r[count];
+    for (unsigned j = 0; j < count; ++j) r[j] = global(j) < rows ? b[global(j)] : 0;
 
     float enough = 0;
     float over_last_rr = 0;
     float pap = 0;
     unsigned done = 0;
     for (; done < cap; ++done) {
-      for (unsigned j = 0; j < rows_per_thread; ++j) own[local(j)] = r[j];
+      for (unsigned j = 0; j < count; ++j) own[mine::row(j)] = r[j];
       grid.exchange(onchip::trade<side::west>(own.first(band), window.first(band)),
                     onchip::trade<side::east>(own.last(band), window.last(band)));
+      float ar[count] = {};
+      a.multiply(entries, window, ar);
 
-      float ar[rows_per_thread] = {};
-      // A thread's rows advance together, so that their loads overlap.
-#pragma unroll 1
-      for (unsigned k = 0; k < longest; ++k) {
-        for (unsigned j = 0; j < rows_per_thread; ++j) {
-          const entry a = entries[begin[j] + k];
-          ar[j] += (k < length[j] ? a.value : 0) * window[a.place];
-        }
-      }
       float my_rr = 0;
       float my_rar = 0;
-      for (unsigned j = 0; j < rows_per_thread; ++j) {
+      for (unsigned j = 0; j < count; ++j) {
         my_rr += r[j] * r[j];
         my_rar += r[j] * ar[j];
       }
@@ -174,14 +190,14 @@ struct solver {
       pap = rar - beta * beta * pap;  // p.Ap, with no sum of its own
       const float alpha = __fdividef(rr, pap);
       over_last_rr = __fdividef(1, rr);
-      for (unsigned j = 0; j < rows_per_thread; ++j) {
+      for (unsigned j = 0; j < count; ++j) {
         p[j] = r[j] + beta * p[j];
         ap[j] = ar[j] + beta * ap[j];
         x[j] += alpha * p[j];
         r[j] -= alpha * ap[j];
       }
     }
-    for (unsigned j = 0; j < rows_per_thread; ++j) {
+    for (unsigned j = 0; j < count; ++j) {
       if (global(j) < rows) solution[global(j)] = x[j];
     }
     if (global(0) == 0) *iterations = done;

@@ -26,6 +26,10 @@ struct sums_of {
   using type = bundle<Ts...>;
 };
 
+template <side Side>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): it sees one in the substituted argument
+inline constexpr unsigned bit_of = 1U << static_cast<unsigned>(Side);
+
 struct add {
   template <class T>
   __device__ T operator()(const T& a, const T& b) const {
@@ -49,10 +53,12 @@ struct add {
 class block {
  public:
   // Counted x first, whatever the shapes.
-  [[nodiscard]] __device__ static unsigned thread_in_block() { return detail::thread_rank(); }
-  [[nodiscard]] __device__ static unsigned threads_in_block() { return detail::thread_count(); }
-  [[nodiscard]] __device__ static unsigned block_in_grid() { return detail::block_rank(); }
-  [[nodiscard]] __device__ static unsigned blocks_in_grid() { return detail::block_count(); }
+  // NOLINTBEGIN(readability-convert-member-functions-to-static): callers have a context at hand
+  [[nodiscard]] __device__ unsigned thread_in_block() const { return detail::thread_rank(); }
+  [[nodiscard]] __device__ unsigned threads_in_block() const { return detail::thread_count(); }
+  [[nodiscard]] __device__ unsigned block_in_grid() const { return detail::block_rank(); }
+  [[nodiscard]] __device__ unsigned blocks_in_grid() const { return detail::block_count(); }
+  // NOLINTEND(readability-convert-member-functions-to-static)
 
   /// The pass of the innermost loop around this stage, from 0; outside any loop, 0.
   [[nodiscard]] __device__ unsigned iteration() const { return iteration_; }
@@ -106,7 +112,7 @@ class grid : public block {
   template <side... Sides, class... Ts>
   __device__ __forceinline__ void exchange(edges kind, const trade_spans<Sides, Ts>&... trades) {
     static_assert(sizeof...(Sides) > 0 &&
-                      ((1U << unsigned(Sides)) + ... + 0) == ((1U << unsigned(Sides)) | ... | 0),
+                      (detail::bit_of<Sides> + ... + 0) == (detail::bit_of<Sides> | ... | 0),
                   "onchip: an exchange takes one trade or more, each for another side");
     __syncthreads();
     detail::exchange_over(mail_, detail::link<Sides, Ts>(mail_, link_rounds(), kind, trades)...);
@@ -129,7 +135,7 @@ class grid : public block {
 
   template <class T, class Op>
   __device__ __forceinline__ T combine(const T& value, Op op) {
-    static_assert(sizeof(T) <= detail::mailroom::board_words * 4,
+    static_assert(sizeof(T) <= detail::mailroom::board_words * sizeof(unsigned),
                   "onchip: a reduction takes at most 64 bytes; make it several");
     unsigned char* const partials =
         detail::dynamic_shared() + (workspace_ + detail::link_rounds_bytes);

@@ -69,7 +69,7 @@ class state {
                 "onchip: a state's elements must be trivially copyable, and not const");
 
   template <std::size_t I>
-  using element = std::remove_const_t<typename std::tuple_element<I, detail::bundle<Ts...>>::type>;
+  using element = std::remove_const_t<std::tuple_element_t<I, detail::bundle<Ts...>>>;
 
  public:
   /// An element of array `I` on the host. A `bool` is a byte, since `std::vector` packs its own.
@@ -143,7 +143,8 @@ class state {
 
   /// How long a block waits for another in the chains enqueued from now on. At first it is 10 s.
   void set_timeout(double seconds) {
-    if (!(seconds > 0 && seconds <= 3600)) {
+    const bool within = seconds > 0 && seconds <= 3600;  // false for a NaN too
+    if (!within) {
       throw error(cudaErrorInvalidValue, detail::text("a timeout is ", std::to_string(seconds),
                                                       " s, but must be above 0 and at most 3600"));
     }

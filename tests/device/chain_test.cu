@@ -8,7 +8,7 @@ namespace {
 class chains : public gpu_test {
  protected:
   /// One block of these fits on an SM.
-  onchip::state<unsigned, char> large_tiles(unsigned blocks, cudaStream_t on) {
+  static onchip::state<unsigned, char> large_tiles(unsigned blocks, cudaStream_t on) {
     return onchip::state({blocks, 64, on}, onchip::array<unsigned>(1),
                          onchip::transient<char>(bytes_for(1)));
   }

@@ -28,7 +28,8 @@ struct trade_with {
   unsigned pass;
 
   template <side Side>
-  [[nodiscard]] __device__ auto trade(unsigned me, span<T> given, span<T> taken) const {
+  [[nodiscard]] __device__ onchip::trade_spans<Side, T> trade(unsigned me, span<T> given,
+                                                              span<T> taken) const {
     const auto to = static_cast<unsigned>(Side);
     const unsigned due = length(neighbour(gridDim, me, to, wraps), 7 - to, pass);
     return onchip::trade<Side>(given.subspan(to * room, length(me, to, pass)),

@@ -53,7 +53,7 @@ class protocol : public gpu_test {
   }
 
   /// As if that many rounds had gone by, all with short messages.
-  void set_rounds(onchip::state<unsigned>& tiles, unsigned round) {
+  static void set_rounds(onchip::state<unsigned>& tiles, unsigned round) {
     tiles.check();
     const onchip::detail::mailroom& mail = onchip::detail::state_access::mail(tiles);
     const std::vector<unsigned> rounds(std::size_t{tiles.blocks()} * 8, round);

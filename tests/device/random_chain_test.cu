@@ -128,12 +128,12 @@ struct model {
   }
 
   template <class... Steps>
-  static step local(Steps... steps) {
+  static step local(const Steps&... steps) {
     return [=](unsigned iteration) { return (steps(iteration), ...); };
   }
 
   template <class... Steps>
-  static step repeat(unsigned count, Steps... steps) {
+  static step repeat(unsigned count, const Steps&... steps) {
     return [=](unsigned) {
       for (unsigned pass = 0; pass < count; ++pass) (steps(pass), ...);
       return true;
@@ -141,7 +141,7 @@ struct model {
   }
 
   template <class... Steps>
-  static step until(unsigned cap, Steps... steps) {
+  static step until(unsigned cap, const Steps&... steps) {
     return [=](unsigned) {
       for (unsigned pass = 0; pass < cap && !(steps(pass), ...);) ++pass;
       return true;
@@ -203,7 +203,7 @@ class random_chains : public gpu_test {
               std::vector<unsigned char>(std::size_t{blocks} * sizes[2]),
               std::vector<triple>(std::size_t{blocks} * sizes[3]),
               std::vector<unsigned>(board.size())};
-    build<Stages>(cpu, seed, board.data(), [](auto... steps) { (steps(0), ...); });
+    build<Stages>(cpu, seed, board.data(), [](const auto&... steps) { (steps(0), ...); });
 
     for (const chain_mode mode : {chain_mode::automatic, chain_mode::split}) {
       onchip::state<unsigned, double, unsigned char, triple, unsigned> tiles(

@@ -11,7 +11,7 @@ TEST_F(states, start_as_zeros_and_keep_what_the_host_writes) {
   EXPECT_THAT(tiles.read<0>(stream), AllOf(testing::SizeIs(6), Each(0)));
   tiles.write<0>({1, 2, 3, 4, 5, 6}, stream);
   tiles.write<0>(1, {-3, -4}, stream);
-  tiles.write<1>(2, {true}, stream);
+  tiles.write<1>(2, {1}, stream);
   tiles.write<2>(std::vector{0.5, 1.5, 2.5}, stream);
   EXPECT_THAT(tiles.read<0>(stream), testing::ElementsAre(1, 2, -3, -4, 5, 6));
   EXPECT_THAT(tiles.read<0>(2, stream), testing::ElementsAre(5, 6));
@@ -26,7 +26,7 @@ TEST_F(states, take_back_what_they_gave_whatever_the_type) {
   };
   onchip::state tiles({2, 1, stream}, onchip::array<named>(1), onchip::array<bool>(1));
   tiles.write<0>({named(3), named(4)}, stream);
-  tiles.write<1>({true, false}, stream);
+  tiles.write<1>({1, 0}, stream);
   tiles.write<0>(0, tiles.read<0>(1, stream), stream);
   tiles.write<1>(1, tiles.read<1>(0, stream), stream);
   EXPECT_EQ(tiles.read<0>(stream)[0].value, 4);

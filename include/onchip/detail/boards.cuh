@@ -77,7 +77,8 @@ class board {
   }
 
   [[nodiscard]] __device__ letter* start_of(unsigned which, unsigned round) const {
-    return mail_.boards + (which * 2 + round % 2) * mailroom::board_words * mail_.board_pitch;
+    const unsigned start = (which * 2 + round % 2) * mailroom::board_words * mail_.board_pitch;
+    return mail_.boards + start;
   }
 
   const mailroom& mail_;

@@ -116,7 +116,7 @@ struct driver {
       const packed_stage<Functor, Arguments...>& step, grid& context,
       [[maybe_unused]] const indexed_bundle<cuda::std::index_sequence<Ks...>, tile<Ts>...>& tiles) {
     using need = needs<packed_stage<Functor, Arguments...>, Ts...>;
-    static_assert(need::template takes<grid> || need::template takes<block>,
+    static_assert(!need::collectives || need::template takes<grid>,
                   "onchip: a stage takes an onchip::block& or onchip::grid&, then a span for each "
                   "array of the state, then its own arguments");
 #ifdef __CUDACC_EXTENDED_LAMBDA__

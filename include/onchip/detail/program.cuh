@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda/std/span>
+#include <cuda/std/type_traits>
 #include <onchip/detail/argument.cuh>
 #include <onchip/detail/packer.cuh>
 #include <onchip/detail/prologue.cuh>
@@ -99,7 +100,7 @@ template <class Functor, class... Arguments, class... Ts>
 struct needs<packed_stage<Functor, Arguments...>, Ts...> {
   template <class Context>
   static constexpr bool takes =
-      std::is_invocable_v<Functor&, Context&, cuda::std::span<Ts>..., bound<Arguments>...>;
+      cuda::std::is_invocable_v<Functor&, Context&, cuda::std::span<Ts>..., bound<Arguments>...>;
 
   static constexpr bool collectives = !takes<block>;
   static constexpr bool waits_when_local = collectives;
