@@ -9,12 +9,17 @@
 
 using cuda::std::span;
 
+constexpr unsigned threads = 1024;
+constexpr unsigned batch = 8 * threads;  // loads in flight, to keep the memory busy
+
 struct exponentiate {
   const float* scores;
 
   __device__ void operator()(onchip::block& /*block*/, span<float> tile) const {
     const float* const mine = scores + blockIdx.x * tile.size();
-    for (unsigned i = threadIdx.x; i < tile.size(); i += blockDim.x) tile[i] = expf(mine[i]);
+    for (std::size_t first = threadIdx.x; first < tile.size(); first += batch) {
+      for (std::size_t i = 0; i < batch; i += threads) tile[first + i] = expf(mine[first + i]);
+    }
   }
 };
 
@@ -23,18 +28,18 @@ struct normalise {
 
   __device__ void operator()(onchip::grid& grid, span<float> tile) const {
     float part = 0;
-    for (unsigned i = threadIdx.x; i < tile.size(); i += blockDim.x) part += tile[i];
+    for (unsigned i = threadIdx.x; i < tile.size(); i += threads) part += tile[i];
     const float scale = 1 / grid.sum(part);
     float* const mine = shares + blockIdx.x * tile.size();
-    for (unsigned i = threadIdx.x; i < tile.size(); i += blockDim.x) mine[i] = tile[i] * scale;
+    for (unsigned i = threadIdx.x; i < tile.size(); i += threads) mine[i] = tile[i] * scale;
   }
 };
 
 int main() try {
   cudaStream_t stream = cudaStreamPerThread;
   const auto gpu = onchip::device::current();
-  const std::size_t tile_size = gpu.shared_bytes_per_block * 7 / 8 / sizeof(float) / 32 * 32;
-  onchip::state tiles({gpu.sm_count, 1024, stream}, onchip::transient<float>(tile_size));
+  const std::size_t tile_size = (gpu.shared_bytes_per_block - 8192) / sizeof(float) / batch * batch;
+  onchip::state tiles({gpu.sm_count, threads, stream}, onchip::transient<float>(tile_size));
 
   std::vector<float> scores(tiles.blocks() * tile_size);
   for (std::size_t i = 0; i < scores.size(); ++i) scores[i] = static_cast<float>(i % 1009) / 200;

@@ -82,8 +82,8 @@ class grid : public block {
   __device__ __forceinline__ void sync() const { detail::meet(mail_, detail::wait::barrier); }
 
   /// Combines the `value` of every thread of the grid with an associative and commutative `op`. The
-  /// order depends only on the numbers of blocks and threads, so every thread gets the same bits,
-  /// on every run. A struct carries several values in one trip.
+  /// order depends only on `T` and the numbers of blocks and threads, so every thread gets the same
+  /// bits, on every run. A struct carries several values in one trip.
   template <class T, class Op>
   [[nodiscard]] __device__ __forceinline__ T reduce(const T& value, Op op) {
     static_assert(detail::copies_bitwise<T>,

@@ -89,8 +89,8 @@ class board {
 
 /// The shared memory that `reduce_grid` needs: two partial results for each warp.
 __host__ __device__ constexpr unsigned partials_bytes(unsigned threads) {
-  const unsigned groups = (threads - 1) / (32 * warps_at_once) + 1;
-  return 2 * groups * warps_at_once * mailroom::board_words * 4;
+  const unsigned groups = (threads - 1) / (32 * most_at_once) + 1;
+  return 2 * groups * most_at_once * mailroom::board_words * 4;
 }
 
 template <class T, class Op>

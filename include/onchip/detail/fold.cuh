@@ -47,32 +47,38 @@ __device__ __forceinline__ void fold_warps(const T& value, Op op, unsigned count
   if (thread_rank() % 32 == 0) partials[warp] = spelling<T>::of(partial);
 }
 
-/// Partial results are read so many at once. Folding them in registers is quicker than by shuffles,
-/// and works in a warp that lacks lanes.
-inline constexpr unsigned warps_at_once = 8;
+inline constexpr unsigned most_at_once = 8;
+
+/// How many partial results are read at once: as many as 16 registers hold. Folding them there is
+/// quicker than by shuffles, and works in a warp that lacks lanes.
+template <class T>
+inline constexpr unsigned at_once = sizeof(T) <= 8    ? most_at_once
+                                    : sizeof(T) <= 16 ? 4
+                                    : sizeof(T) <= 32 ? 2
+                                                      : 1;
 
 template <class T, class Op>
 __device__ __forceinline__ T fold_few(Op op, unsigned count, const spelling<T>* partials) {
-  spelling<T> held[warps_at_once];
+  spelling<T> held[at_once<T>];
 #pragma unroll
-  for (unsigned k = 0; k < warps_at_once; ++k) held[k] = partials[k];
+  for (unsigned k = 0; k < at_once<T>; ++k) held[k] = partials[k];
 #pragma unroll
-  for (unsigned step = 1; step < warps_at_once; step *= 2) {
+  for (unsigned step = 1; step < at_once<T>; step *= 2) {
 #pragma unroll
-    for (unsigned k = 0; k < warps_at_once; k += 2 * step) {
+    for (unsigned k = 0; k < at_once<T>; k += 2 * step) {
       if (k + step < count) held[k] = spelling<T>::of(op(held[k].value(), held[k + step].value()));
     }
   }
   return held[0].value();
 }
 
-/// The second half, for any thread. `partials` has room for a multiple of `warps_at_once`.
+/// The second half, for any thread. `partials` has room for a multiple of `most_at_once`.
 template <class T, class Op>
 __device__ __forceinline__ T fold_partials(Op op, unsigned count, const spelling<T>* partials) {
   const unsigned warps = (count + 31) / 32;
   T result = fold_few(op, warps, partials);
 #pragma unroll 1
-  for (unsigned first = warps_at_once; first < warps; first += warps_at_once) {
+  for (unsigned first = at_once<T>; first < warps; first += at_once<T>) {
     result = op(result, fold_few(op, warps - first, partials + first));
   }
   return result;
