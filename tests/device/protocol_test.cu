@@ -16,13 +16,13 @@ struct strain {
   __device__ void operator()(onchip::grid& grid, span<unsigned> words) const {
     const unsigned me = blockIdx.x;
     const unsigned blocks = gridDim.x;
-    const bool leads = threadIdx.x == 0;
+    const bool leads = threadIdx.x + 1 == blockDim.x;  // not the thread that the library sends with
     unsigned wrong = 0;
     for (unsigned k = first; k < first + count; ++k) {
       if (me == late_block || scramble(k, me, threadIdx.x / 32) % (2 * blocks) == 0) hold_back(8);
       const unsigned kind = scramble(k) % 3;
       if (kind == 0) {
-        if (threadIdx.x + 1 == blockDim.x) board[me] = scramble(k, me);
+        if (leads) board[me] = scramble(k, me);
         grid.sync();
         const unsigned other = (me + k + threadIdx.x) % blocks;
         wrong += board[other] != scramble(k, other) ? 1 : 0;
@@ -83,6 +83,19 @@ TEST_F(protocol, holds_through_many_launches_of_one_step_with_one_late_block) {
     onchip::chain(tiles, stream, strain{k, 1, k % tiles.blocks(), board.data()});
   }
   expect_all_right(tiles, count);
+}
+
+struct sums_in_a_row {
+  __device__ void operator()(onchip::grid& grid, span<unsigned> right) const {
+    for (unsigned k = 0; k < 500; ++k) right[0] += grid.sum(k) == 2 * k ? 1 : 0;
+  }
+};
+
+TEST_F(protocol, lets_a_block_post_its_next_sum_before_another_has_read_the_last) {
+  onchip::state tiles({2, 1, stream}, onchip::array<unsigned>(1));
+  tiles.set_timeout(on_gpu_or_simulator(1000, 10) * 1e-3);
+  onchip::chain(tiles, stream, sums_in_a_row{});
+  EXPECT_THAT(tiles.read(stream), Each(500));
 }
 
 /// Three sums and three exchanges of one word or of two, for which block 0 comes late.

@@ -95,7 +95,7 @@ class scheduler {
         if (!open_grid_barrier()) return;
         continue;
       }
-      seat& next = *able[random_() % able.size()];
+      seat& next = choose(able);
       take_turn(next);
       fruitless = next.status == block::status::spinning ? fruitless + 1 : 0;
     }
@@ -104,6 +104,19 @@ class scheduler {
   }
 
  private:
+  /// Now and then a block is held up for a while, so that the others can get a round ahead.
+  seat& choose(std::vector<seat*>& able) {
+    if (held_for_ > 0 && able.size() > 1) std::erase(able, held_);
+    seat& next = *able[random_() % able.size()];
+    if (held_for_ > 0) {
+      --held_for_;
+    } else if (random_() % 64 == 0) {
+      held_ = &next;
+      held_for_ = 64;
+    }
+    return next;
+  }
+
   void take_turn(seat& where) {
     where.call([&](block& tenant) {
       if (where.status == block::status::ended) {
@@ -139,6 +152,8 @@ class scheduler {
   std::vector<unsigned> waiting_;  // the blocks that have not started
   std::size_t blocks_;
   std::vector<seat*> seats_;
+  seat* held_ = nullptr;
+  unsigned held_for_ = 0;  // turns of others
 };
 
 }  // namespace
