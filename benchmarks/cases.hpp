@@ -22,6 +22,9 @@ struct benchmark {
 
 std::string gpu_name();
 
+/// What one case leaves in the context can slow the graphs of the next by an eighth.
+void new_context();
+
 std::vector<timing> aes128();
 std::vector<timing> fir128();
 std::vector<timing> grid_sum();

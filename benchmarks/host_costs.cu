@@ -32,6 +32,8 @@ std::vector<unsigned> counting(unsigned count) {
 
 }  // namespace
 
+void new_context() { cuda_check(cudaDeviceReset()); }
+
 std::string gpu_name() {
   cudaDeviceProp properties{};
   cuda_check(cudaGetDeviceProperties(&properties, 0));

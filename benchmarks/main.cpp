@@ -68,6 +68,7 @@ int run(int argc, char** argv) {
   nlohmann::ordered_json results = nlohmann::ordered_json::array();
   fmt::print("{}\n{:<28}{:<14}{:>14}{:>12}\n", device, "case", "variant", "time (us)", "vs onchip");
   for (const benchmark& one : cases) {
+    if (one.needs_gpu) new_context();
     const std::vector<timing> times = one.run();
     const double ours = std::ranges::find(times, "onchip", &timing::variant)->seconds;
     for (const auto& [variant, seconds, iterations] : times) {
