@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <cuda/std/span>
+#include <onchip/detail/extent.cuh>
 #include <onchip/detail/gather_kernel.cuh>
 #include <onchip/detail/gather_plan.cuh>
 #include <onchip/launch.cuh>
@@ -53,27 +54,6 @@ auto rule_for(const outside::fill<Given>& rule) {
   std::memcpy(&bits, static_cast<const void*>(&value), sizeof(T));
   return outside::fill(bits);
 }
-
-/// Some bytes of device memory.
-struct extent {
-  std::uintptr_t first;
-  std::uintptr_t end;
-
-  template <class T>
-  extent(const T* data, std::size_t size, const char* name)
-      : first(reinterpret_cast<std::uintptr_t>(data)), end(first + size * sizeof(T)) {
-    if (data == nullptr || size > (UINTPTR_MAX - first) / sizeof(T)) {
-      throw error(cudaErrorInvalidValue,
-                  text("there can be no ", size, " ", name, " at the address ", first));
-    }
-    if (first % alignof(T) != 0) {
-      throw error(cudaErrorMisalignedAddress, text("the ", name, " must be aligned to ", alignof(T),
-                                                   " bytes, as their type is"));
-    }
-  }
-
-  [[nodiscard]] bool overlaps(extent other) const { return first < other.end && other.first < end; }
-};
 
 inline void check_apart(extent table, extent indices, extent out) {
   if (out.overlaps(table)) {

@@ -1,0 +1,31 @@
+// Checks the addresses that a call is given.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <onchip/error.cuh>
+
+namespace onchip::detail {
+
+/// Some bytes of device memory.
+struct extent {
+  std::uintptr_t first;
+  std::uintptr_t end;
+
+  template <class T>
+  extent(const T* data, std::size_t size, const char* name)
+      : first(reinterpret_cast<std::uintptr_t>(data)), end(first + size * sizeof(T)) {
+    if (data == nullptr || size > (UINTPTR_MAX - first) / sizeof(T)) {
+      throw error(cudaErrorInvalidValue,
+                  text("there can be no ", size, " ", name, " at the address ", first));
+    }
+    if (first % alignof(T) != 0) {
+      throw error(cudaErrorMisalignedAddress, text("the ", name, " must be aligned to ", alignof(T),
+                                                   " bytes, as their type is"));
+    }
+  }
+
+  [[nodiscard]] bool overlaps(extent other) const { return first < other.end && other.first < end; }
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,187 @@
+// The host's side of a stencil: its checked arguments, its plan, and the memory that the plan needs.
+#pragma once
+
+#include <cstddef>
+#include <onchip/detail/extent.cuh>
+#include <onchip/detail/stencil_fit.cuh>
+#include <onchip/detail/stencil_stage.cuh>
+#include <onchip/state.cuh>
+#include <utility>
+
+namespace onchip::detail {
+
+template <class T>
+extent extent_of(const field<T>& cells, const char* name) {
+  const auto rows = static_cast<std::size_t>(cells.height());
+  return {cells.data(),
+          (rows - 1) * static_cast<std::size_t>(cells.pitch()) +
+              static_cast<std::size_t>(cells.width()),
+          name};
+}
+
+template <class T, class Argument>
+void check_beside(const field<T>& /*cells*/, const Argument& /*argument*/) {}
+
+template <class T, class Coefficient>
+void check_beside(const field<T>& cells, const field<Coefficient>& coefficients) {
+  static_assert(copies_bitwise<std::remove_const_t<Coefficient>> &&
+                    std::is_default_constructible_v<std::remove_const_t<Coefficient>> &&
+                    sizeof(Coefficient) <= max_cell_bytes && alignof(Coefficient) <= 16,
+                "onchip: a coefficient field's cells must meet the limits of a stencil's own");
+  if (coefficients.width() != cells.width() || coefficients.height() != cells.height()) {
+    throw error(cudaErrorInvalidValue,
+                text("a coefficient field has ", coefficients.width(), " x ", coefficients.height(),
+                     " cells, but the stencil's field has ", cells.width(), " x ", cells.height()));
+  }
+  if (extent_of(coefficients, "coefficients").overlaps(extent_of(cells, "cells"))) {
+    throw error(cudaErrorInvalidValue,
+                "a coefficient field overlaps the stencil's field, from its first row to its last. "
+                "Give it memory of its own");
+  }
+}
+
+template <class T, class... Arguments>
+stencil_problem checked_problem(const field<T>& cells, stencil_shape shape,
+                                const boundaries<T>& edges, const Arguments&... arguments) {
+  (void)detail::extent_of(cells, "cells");
+  (detail::check_beside(cells, arguments), ...);
+  packer tables(0);
+  (void)detail::pack_program(onchip::stage(nobody{}, arguments...), 1, tables);
+  return {cells.width(),
+          cells.height(),
+          sizeof(T),
+          shape,
+          edges.x,
+          edges.y,
+          (coefficient_bytes_of<Arguments> + ... + 0),
+          tables.end()};
+}
+
+template <class T>
+class stencil_memory {
+ public:
+  stencil_memory(field<T> cells, const stencil_problem& problem, const stencil_plan& plan,
+                 cudaStream_t stream, allocator_ref allocator)
+      : cells_(cells),
+        allocator_(allocator),
+        gpu_(device::current()),
+        plan_(plan),
+        fit_(gpu_, problem, plan),
+        blocks_(blocks_for(plan, fit_, stream)),
+        images_(lay_out(nullptr), stream, allocator) {
+    lay_out(images_.data());
+    check(cudaMemsetAsync(log_, 0, sizeof *log_, stream), "clear the stencil's log");
+  }
+
+  stencil_memory(stencil_memory&&) noexcept = default;
+
+  stencil_memory& operator=(stencil_memory&& other) noexcept = delete;
+
+  ~stencil_memory() { images_.set_stream(stream()); }
+
+  void set_plan(const stencil_problem& problem, const stencil_plan& plan) {
+    state_access::require_device(blocks_);
+    const stencil_fit fit(gpu_, problem, plan);
+    if (!fit.can_run()) {
+      throw refusal(cudaErrorInvalidValue,
+                    text("the plan (", to_string(plan), ") cannot run: ", fit.reason()));
+    }
+    blocks_ = blocks_for(plan, fit, stream());
+    plan_ = plan;
+    fit_ = fit;
+  }
+
+  void set_timeout(double seconds) {
+    blocks_.set_timeout(seconds);
+    timeout_ = seconds;
+  }
+
+  /// A run that is shorter than a round needs less halo, and so fewer tiles.
+  [[nodiscard]] stencil_run<T> run_of(const stencil_problem& problem, const T& fixed_value,
+                                      unsigned first, unsigned steps) const {
+    stencil_plan plan = plan_;
+    plan.steps_per_round =
+        static_cast<int>(least_of(static_cast<unsigned>(plan.steps_per_round), steps));
+    const image<T> own(cells_);
+    const auto spare = [&](T* memory) {
+      return image<T>({memory, cells_.width(), cells_.height(), spare_pitch()});
+    };
+    return {tiling_of(problem, plan),
+            {own, spare(spares_[0]), own.aligned ? own : spare(spares_[1])},
+            fixed_value,
+            first,
+            steps,
+            plan.method == stencil_method::exchange ? ~0U
+                                                    : static_cast<unsigned>(plan.steps_per_round),
+            fit_.rim_copies,
+            static_cast<unsigned>(fit_.rim_bytes(fit_.rim_copies)),
+            log_};
+  }
+
+  [[nodiscard]] array<uint4> scratch() const {
+    return array<uint4>((fit_.rim_bytes(fit_.rim_copies) + fit_.coefficient_bytes()) / 16);
+  }
+
+  stencil_log checked_log(cudaStream_t stream, stencil_shape shape) {
+    blocks_.check(stream);
+    stencil_log log{};
+    check(cudaMemcpyAsync(&log, log_, sizeof log, cudaMemcpyDefault, stream), "copy the outcome");
+    check(cudaStreamSynchronize(stream), "wait for the stencil");
+    if (log.strayed == 0) return log;
+    check(cudaMemsetAsync(log_, 0, sizeof log, stream), "clear the stencil's log");
+    throw error(cudaErrorInvalidValue,
+                text("the update read a cell outside its ", shape.corners ? "box" : "star",
+                     " of radius ", shape.radius, ", so the field is wrong. Give the stencil ",
+                     shape.corners ? "a larger radius" : "a box, or a larger radius"));
+  }
+
+  [[nodiscard]] const device& gpu() const { return gpu_; }
+  [[nodiscard]] const stencil_plan& plan() const { return plan_; }
+  [[nodiscard]] const stencil_fit& fit() const { return fit_; }
+  [[nodiscard]] state<>& blocks() { return blocks_; }
+  [[nodiscard]] cudaStream_t stream() const { return blocks_.stream(); }
+
+ private:
+  [[nodiscard]] state<> blocks_for(const stencil_plan& plan, const stencil_fit& fit,
+                                   cudaStream_t stream) const {
+    const long long most = 1LL * gpu_.sm_count * fit.blocks_per_sm;
+    const dim3 shape = plan.method == stencil_method::exchange
+                           ? dim3(static_cast<unsigned>(fit.tiles.tiles_x),
+                                  static_cast<unsigned>(fit.tiles.tiles_y))
+                           : dim3(static_cast<unsigned>(least_of(fit.tile_count(), most)));
+    state<> made({shape, fit.threads, stream, least_of<std::size_t>(fit.message_bytes(), 1U << 16)},
+                 allocator_);
+    made.set_timeout(timeout_);
+    return made;
+  }
+
+  /// Rows start on a cache line, or at least on a chunk.
+  [[nodiscard]] int spare_pitch() const { return pieces_of(cells_.width(), 32) * 32; }
+
+  /// Returns the bytes that `memory` must have. A field with aligned rows serves as an image itself.
+  std::size_t lay_out(void* memory) {
+    const std::size_t count =
+        static_cast<std::size_t>(spare_pitch()) * static_cast<std::size_t>(cells_.height());
+    if (count > (std::size_t{1} << 48)) {
+      throw error(cudaErrorMemoryAllocation, text("no device has room for ", count, " cells"));
+    }
+    carver pieces(memory);
+    log_ = pieces.take<stencil_log>(1);
+    spares_[0] = pieces.take<T>(count);
+    spares_[1] = image<T>(cells_).aligned ? nullptr : pieces.take<T>(count);
+    return pieces.bytes();
+  }
+
+  field<T> cells_;
+  allocator_ref allocator_;
+  device gpu_;
+  stencil_plan plan_;
+  stencil_fit fit_;
+  double timeout_ = 10;
+  stencil_log* log_ = nullptr;
+  T* spares_[2] = {};
+  state<> blocks_;
+  buffer images_;
+};
+
+}  // namespace onchip::detail

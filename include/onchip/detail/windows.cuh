@@ -1,0 +1,189 @@
+// What a thread's update reads in one step: its patch with the cells around it, and the same of
+// each coefficient field. A window fills row by row, just ahead of the updates, so that few of its
+// cells need registers at once. The compiler drops the loads of cells that no update reads.
+#pragma once
+
+#include <onchip/detail/rims.cuh>
+#include <onchip/neighbourhood.cuh>
+
+namespace onchip::detail {
+
+/// The cell and the step that an update is for.
+struct update_site {
+  int column;  // of the patch
+  int row;
+  int x;  // of the field
+  int y;
+  unsigned step;
+};
+
+template <class Traits, class T, int Margin>
+struct window {
+  static constexpr int pitch = Traits::width + 2 * Margin;
+
+  T cells[(Traits::height + 2 * Traits::radius) * pitch];
+
+  __device__ __forceinline__ T& at(int x, int y) {
+    return cells[(y + Traits::radius) * pitch + (x + Margin)];
+  }
+
+  __device__ __forceinline__ neighbourhood<T> around(const update_site& site, bool& strayed) {
+    return {&at(site.column, site.row),
+            pitch,
+            {Traits::radius, Traits::corners},
+            site.x,
+            site.y,
+            site.step,
+            strayed};
+  }
+};
+
+template <class Traits, bool Exchanges>
+class cell_window : public window<Traits, typename Traits::cell, Traits::radius> {
+  using neighbours = rims<Traits, Exchanges>;
+  using chunk = typename neighbours::chunk;
+  static constexpr int radius = Traits::radius;
+
+ public:
+  __device__ __forceinline__ cell_window(const patch<Traits>& own, const neighbours& others) : others_(others) {
+#pragma unroll
+    for (int y = 0; y < Traits::height; ++y) {
+#pragma unroll
+      for (int x = 0; x < Traits::width; ++x) this->at(x, y) = own.cells[y][x];
+    }
+  }
+
+  /// All that the updates of row `y - radius` need beyond those before them.
+  __device__ __forceinline__ void fetch(int y) {
+    const int beside = Traits::corners ? y : y - radius;
+    for_each_direction<Traits::corners>([&](auto to) {
+      constexpr int dy = decltype(to)::dy;
+      if constexpr (dy == 0) {
+        if (0 <= beside && beside < Traits::height && beside % Traits::chunk == 0) {
+#pragma unroll
+          for (int line = 0; line < radius; ++line) take(to, line, beside / Traits::chunk);
+        }
+      } else if (dy < 0 ? y < 0 : y >= Traits::height) {
+        constexpr int chunks = Traits::rim().line_chunks(decltype(to)::dx, dy);
+#pragma unroll
+        for (int k = 0; k < chunks; ++k) take(to, dy < 0 ? y + radius : y - Traits::height, k);
+      }
+    });
+  }
+
+ private:
+  template <class Direction>
+  __device__ __forceinline__ void take(Direction to, int line, int which) {
+    constexpr int dx = Direction::dx;
+    constexpr int dy = Direction::dy;
+    constexpr int left = dx < 0 ? -radius : dx * Traits::width;
+    constexpr int top = dy < 0 ? -radius : dy * Traits::height;
+    constexpr int length = Traits::rim().line_cells(dx, dy);
+    const chunk got = others_.beyond(to, line, which);
+#pragma unroll
+    for (int c = 0; c < Traits::chunk; ++c) {
+      const int along = which * Traits::chunk + c;
+      if (along >= length) continue;
+      this->at(left + (dy == 0 ? line : along), top + (dy == 0 ? along : line)) = got.cells[c];
+    }
+  }
+
+  const neighbours& others_;
+};
+
+/// Any argument but a field reaches the update as it is.
+template <class Traits, class Argument>
+struct feed {
+  const Argument& argument;
+
+  __device__ feed(const Argument& given, const tiling& /*tiles*/, unsigned char*& /*memory*/)
+      : argument(given) {}
+
+  __device__ void copy_tile(const placement<Traits>& /*at*/) const {}
+
+  struct view {
+    const Argument& argument;
+
+    __device__ void fetch(int /*y*/) const {}
+    __device__ const Argument& around(const update_site& /*site*/, bool& /*strayed*/) const {
+      return argument;
+    }
+  };
+
+  [[nodiscard]] __device__ view open(const placement<Traits>& /*at*/) const { return {argument}; }
+};
+
+/// A coefficient field waits in shared memory, as plain rows.
+template <class Traits, class Coefficient>
+class feed<Traits, field<Coefficient>> {
+  using T = std::remove_const_t<Coefficient>;
+  static constexpr int margin = coefficient_margin;
+  static constexpr int together = Traits::width % 4 == 0 ? 4 : Traits::width % 2 == 0 ? 2 : 1;
+
+ public:
+  /// Takes its room from the start of `memory`.
+  __device__ feed(const field<Coefficient>& source, const tiling& tiles, unsigned char*& memory)
+      : source_(source), copy_(reinterpret_cast<T*>(memory)), pitch_(tiles.x.span + 2 * margin) {
+    memory += sizeof(T) * static_cast<unsigned>(
+                              coefficient_cells(tiles.x.span, tiles.y.span, Traits::radius));
+  }
+
+  /// By all threads, between barriers.
+  __device__ __forceinline__ void copy_tile(const placement<Traits>& at) const {
+    const axis& columns = at.x.line();
+    const axis& rows = at.y.line();
+    const int left = columns.origin(at.x.tile()) - margin;
+    const int top = rows.origin(at.y.tile()) - Traits::radius;
+    const int count = rows.span + 2 * Traits::radius;
+    const auto warps = static_cast<int>(blockDim.x / 32);
+    constexpr int in_flight = 8;
+#pragma unroll 1
+    for (int x = static_cast<int>(threadIdx.x % 32); x < pitch_; x += 32) {
+      const int column = columns.cell_at(left + x);
+#pragma unroll 1
+      for (int y = static_cast<int>(threadIdx.x / 32); y < count; y += in_flight * warps) {
+        T got[in_flight];
+#pragma unroll
+        for (int k = 0; k < in_flight; ++k) {
+          got[k] = source_.row(rows.cell_at(top + least_of(y + k * warps, count - 1)))[column];
+        }
+#pragma unroll
+        for (int k = 0; k < in_flight; ++k) {
+          if (y + k * warps < count) copy_[(y + k * warps) * pitch_ + x] = got[k];
+        }
+      }
+    }
+  }
+
+  class view : public window<Traits, T, margin> {
+   public:
+    __device__ view(const T* first, int row_pitch) : first_(first), row_pitch_(row_pitch) {}
+
+    __device__ __forceinline__ void fetch(int y) {
+      const auto* const chunks =
+          reinterpret_cast<const chunk_of<T, together>*>(first_ + (y + Traits::radius) * row_pitch_);
+#pragma unroll
+      for (int k = 0; k < view::pitch / together; ++k) {
+        const chunk_of<T, together> got = chunks[k];
+#pragma unroll
+        for (int c = 0; c < together; ++c) this->at(k * together + c - margin, y) = got.cells[c];
+      }
+    }
+
+   private:
+    const T* first_;
+    int row_pitch_;
+  };
+
+  [[nodiscard]] __device__ view open(const placement<Traits>& at) const {
+    return {copy_ + (at.y.thread() * Traits::height * pitch_ + at.x.thread() * Traits::width),
+            pitch_};
+  }
+
+ private:
+  const field<Coefficient>& source_;
+  T* copy_;
+  int pitch_;
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,72 @@
+// What the update of a stencil sees: a cell, and those around it.
+#pragma once
+
+namespace onchip {
+
+/// Which cells an update may read.
+struct stencil_shape {
+  int radius;
+  bool corners;  ///< also those in neither the cell's row nor its column
+
+  [[nodiscard]] __host__ __device__ constexpr bool holds(int dx, int dy) const {
+    return -radius <= dx && dx <= radius && -radius <= dy && dy <= radius &&
+           (corners || dx == 0 || dy == 0);
+  }
+};
+
+namespace detail {
+
+template <int Radius, bool Corners>
+struct shape_tag {
+  static_assert(1 <= Radius && Radius <= 4, "onchip: a stencil's radius is from 1 to 4");
+  static constexpr int radius = Radius;
+  static constexpr bool corners = Corners;
+
+  __host__ __device__ constexpr operator stencil_shape() const { return {Radius, Corners}; }
+};
+
+}  // namespace detail
+
+/// The cells up to `Radius` away in the same row or column.
+template <int Radius>
+inline constexpr detail::shape_tag<Radius, false> star{};
+
+/// The square of cells up to `Radius` away.
+template <int Radius>
+inline constexpr detail::shape_tag<Radius, true> box{};
+
+/// Offsets should be constants, if only after loops are unrolled. The cells then stay in registers.
+template <class T>
+class neighbourhood {
+ public:
+  /// Over rows that start `pitch` cells apart, so that a test can call an update itself. A read
+  /// outside `shape` gives the centre, and sets `strayed`.
+  __host__ __device__ neighbourhood(const T* centre, int pitch, stencil_shape shape, int at_x,
+                                    int at_y, unsigned at_step, bool& strayed)
+      : x(at_x),
+        y(at_y),
+        step(at_step),
+        centre_(centre),
+        pitch_(pitch),
+        shape_(shape),
+        strayed_(&strayed) {}
+
+  /// The cell `dx` to the right and `dy` below, as it was before this step.
+  [[nodiscard]] __host__ __device__ __forceinline__ T operator()(int dx, int dy) const {
+    if (shape_.holds(dx, dy)) return centre_[dy * pitch_ + dx];
+    *strayed_ = true;
+    return *centre_;
+  }
+
+  int x;  ///< always within the field
+  int y;
+  unsigned step;
+
+ private:
+  const T* centre_;
+  int pitch_;
+  stencil_shape shape_;
+  bool* strayed_;
+};
+
+}  // namespace onchip

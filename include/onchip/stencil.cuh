@@ -1,0 +1,157 @@
+// Iterates a two-dimensional field without leaving the chip. The user gives the update of one cell.
+#pragma once
+
+#include <cstddef>
+#include <onchip/allocator.cuh>
+#include <onchip/chain.cuh>
+#include <onchip/detail/stencil_memory.cuh>
+#include <onchip/detail/stencil_stage.cuh>
+#include <onchip/field.cuh>
+#include <onchip/neighbourhood.cuh>
+#include <onchip/observe.cuh>
+#include <onchip/stencil_planner.cuh>
+#include <type_traits>
+#include <utility>
+
+namespace onchip {
+
+/// How the last run ended.
+struct stencil_outcome {
+  unsigned steps;  ///< that it took
+  bool converged;  ///< whether `run_until` reached its tolerance
+  double change;   ///< the largest measure at the last check of `run_until`
+};
+
+/// Replaces every cell of a field with `update(neighbourhood<T>, arguments...)`, step after step. A
+/// `field` among the arguments arrives as a `neighbourhood` too, and the others as through `launch`.
+///
+/// Tiles overlap, so the update runs more than once for a cell, also on stale neighbours whose
+/// results are dropped. It must be pure. Streams are ordered as they are for a `state`.
+template <class T, class Shape, class Update, class... Arguments>
+class stencil {
+  static_assert(!std::is_const_v<T>, "onchip: a stencil writes its field, so it cannot be const");
+  static_assert(detail::copies_bitwise<T> && std::is_default_constructible_v<T>,
+                "onchip: a cell must be trivially copyable, and have a default constructor");
+  static_assert(sizeof(T) <= detail::max_cell_bytes && alignof(T) <= 16,
+                "onchip: a cell has at most 64 bytes, and is aligned to at most 16");
+  static_assert(std::is_class_v<Update>,
+                "onchip: an update is a functor with a __device__ operator(), not a function");
+
+ public:
+  /// `shape` is a `star` or a `box`. It plans for the current device, and allocates on `stream`.
+  stencil(field<T> cells, Shape shape, const boundaries<std::common_type_t<T>>& edges,
+          cudaStream_t stream, const Update& update, const Arguments&... arguments)
+      : stencil(allocator_ref{}, cells, shape, edges, stream, update, arguments...) {}
+
+  stencil(allocator_ref allocator, field<T> cells, Shape shape,
+          const boundaries<std::common_type_t<T>>& edges, cudaStream_t stream, const Update& update,
+          const Arguments&... arguments)
+      : problem_(detail::checked_problem(cells, shape, edges, arguments...)),
+        memory_(cells, problem_, plan_stencil(device::current(), problem_), stream, allocator),
+        fixed_value_(edges.value),
+        update_(update),
+        arguments_{{arguments}...} {}
+
+  /// Enqueues `steps` steps, numbered from `first_step`. The field holds the result.
+  template <class Steps, class First = int, std::enable_if_t<std::is_integral_v<First>, int> = 0>
+  __forceinline__ void run(Steps steps, cudaStream_t stream, First first_step = 0) {
+    run(steps, stream, observe(detail::nobody{}), first_step);
+  }
+
+  template <class Steps, class Observer, class First = int>
+  __forceinline__ void run(Steps steps, cudaStream_t stream, const observer<Observer>& watcher,
+                           First first_step = 0) {
+    enqueue(detail::stop_rule<detail::nobody>{{}, 0, 1}, steps, stream, watcher, first_step);
+  }
+
+  /// The same, but the device stops once no cell has moved by more than `tolerance` in one step, as
+  /// `measure(before, after)` says. It looks after every `check_every` steps, and after the last.
+  template <class Measure, class Every, class Steps, class First = int,
+            std::enable_if_t<std::is_integral_v<First>, int> = 0>
+  __forceinline__ void run_until(const Measure& measure, double tolerance, Every check_every,
+                                 Steps max_steps, cudaStream_t stream, First first_step = 0) {
+    run_until(measure, tolerance, check_every, max_steps, stream, observe(detail::nobody{}),
+              first_step);
+  }
+
+  template <class Measure, class Every, class Steps, class Observer, class First = int>
+  __forceinline__ void run_until(const Measure& measure, double tolerance, Every check_every,
+                                 Steps max_steps, cudaStream_t stream,
+                                 const observer<Observer>& watcher, First first_step = 0) {
+    static_assert(std::is_class_v<Measure>,
+                  "onchip: a measure is a functor with a __device__ operator(), not a function");
+    if (!(tolerance >= 0)) {
+      throw error(cudaErrorInvalidValue, detail::text("the tolerance is ", std::to_string(tolerance),
+                                                      ", but must be 0 or more"));
+    }
+    const unsigned every = detail::checked_size(check_every, 1, ~0U, "check_every");
+    enqueue(detail::stop_rule<Measure>{measure, tolerance, every}, max_steps, stream, watcher,
+            first_step);
+  }
+
+  /// Blocks until the stencil's work is done. Throws if an update has read outside its shape, or a
+  /// wait between blocks has failed; the field is then undefined.
+  stencil_outcome check() { return check(stream()); }
+
+  /// The same, after a graph that holds a run was launched on `stream`.
+  stencil_outcome check(cudaStream_t stream) {
+    const detail::stencil_log log = memory_.checked_log(stream, problem_.shape);
+    return {log.steps, log.converged != 0, log.change};
+  }
+
+  [[nodiscard]] const stencil_problem& problem() const { return problem_; }
+  [[nodiscard]] const stencil_plan& plan() const { return memory_.plan(); }
+
+  /// For the runs enqueued from now on; graphs that hold earlier ones must not be launched again.
+  /// If the plan cannot run on the stencil's device it throws a `refusal`, and the old one stands.
+  void set_plan(const stencil_plan& plan) { memory_.set_plan(problem_, plan); }
+
+  /// The best plan of that method.
+  void set_plan(stencil_method method) { set_plan(plan_stencil(memory_.gpu(), problem_, method)); }
+
+  /// How long a block waits for another in the runs enqueued from now on. At first it is 10 s.
+  void set_timeout(double seconds) { memory_.set_timeout(seconds); }
+
+  [[nodiscard]] cudaStream_t stream() const { return memory_.stream(); }
+
+ private:
+  template <class Measure, class Steps, class Observer, class First>
+  __forceinline__ void enqueue(const detail::stop_rule<Measure>& stop, Steps steps,
+                               cudaStream_t stream, const observer<Observer>& watcher,
+                               First first_step) {
+    const unsigned first = detail::checked_size(first_step, 0, ~0U, "the first step");
+    const unsigned count = detail::checked_size(steps, 0, ~0U - first, "the number of steps");
+    const detail::stencil_run<T> work = memory_.run_of(problem_, fixed_value_, first, count);
+    const auto watch = detail::observer_access::open(watcher);
+    constexpr auto all = std::index_sequence_for<Arguments...>{};
+    if (plan().method == stencil_method::exchange) {
+      enqueue_as<true, true>(work, stop, watch, stream, all);
+    } else if (memory_.fit().large) {
+      enqueue_as<true, false>(work, stop, watch, stream, all);
+    } else {
+      enqueue_as<false, false>(work, stop, watch, stream, all);
+    }
+  }
+
+  template <bool Large, bool Exchanges, class Measure, class Observer, std::size_t... Is>
+  __forceinline__ void enqueue_as(const detail::stencil_run<T>& work,
+                                  const detail::stop_rule<Measure>& stop,
+                                  const detail::watch<Observer>& watch, cudaStream_t stream,
+                                  std::index_sequence<Is...> /*all*/) {
+    constexpr detail::patch_size size = detail::patch_for(
+        sizeof(T), (detail::coefficient_bytes_of<Arguments> + ... + 0), Shape{}, Large);
+    using traits = detail::patch_traits<T, Shape, size.width, size.height>;
+    const detail::stencil_stage<traits, size.max_threads, Exchanges, Update, Measure, Observer> all{
+        work, update_, stop, watch};
+    onchip::chain(memory_.blocks(), stream, chain_mode::fused,
+                  stage(all, memory_.scratch(), arguments_.template get<Is>()...));
+  }
+
+  stencil_problem problem_;
+  detail::stencil_memory<T> memory_;
+  T fixed_value_;
+  Update update_;
+  detail::bundle<Arguments...> arguments_;
+};
+
+}  // namespace onchip
