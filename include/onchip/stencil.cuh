@@ -124,25 +124,25 @@ class stencil {
     const detail::stencil_run<T> work = memory_.run_of(problem_, fixed_value_, first, count);
     const auto watch = detail::observer_access::open(watcher);
     constexpr auto all = std::index_sequence_for<Arguments...>{};
-    if (plan().method == stencil_method::exchange) {
-      enqueue_as<true, true>(work, stop, watch, stream, all);
-    } else if (memory_.fit().large) {
-      enqueue_as<true, false>(work, stop, watch, stream, all);
-    } else {
-      enqueue_as<false, false>(work, stop, watch, stream, all);
+    using form = detail::patch_form;
+    switch (memory_.fit().form()) {
+      case form::small:
+        return enqueue_as<form::small>(work, stop, watch, stream, all);
+      case form::large:
+        return enqueue_as<form::large>(work, stop, watch, stream, all);
+      case form::exchanging:
+        return enqueue_as<form::exchanging>(work, stop, watch, stream, all);
     }
   }
 
-  template <bool Large, bool Exchanges, class Measure, class Observer, std::size_t... Is>
+  template <detail::patch_form Form, class Measure, class Observer, std::size_t... Is>
   __forceinline__ void enqueue_as(const detail::stencil_run<T>& work,
                                   const detail::stop_rule<Measure>& stop,
                                   const detail::watch<Observer>& watch, cudaStream_t stream,
                                   std::index_sequence<Is...> /*all*/) {
-    constexpr detail::patch_size size = detail::patch_for(
-        sizeof(T), (detail::coefficient_bytes_of<Arguments> + ... + 0), Shape{}, Large);
-    using traits = detail::patch_traits<T, Shape, size.width, size.height>;
-    const detail::stencil_stage<traits, size.max_threads, Exchanges, Update, Measure, Observer> all{
-        work, update_, stop, watch};
+    using traits =
+        detail::patch_traits<T, Shape, Form, (detail::coefficient_bytes_of<Arguments> + ... + 0)>;
+    const detail::stencil_stage<traits, Update, Measure, Observer> all{work, update_, stop, watch};
     onchip::chain(memory_.blocks(), stream, chain_mode::fused,
                   stage(all, memory_.scratch(), arguments_.template get<Is>()...));
   }

@@ -16,23 +16,23 @@ inline double step_clocks(const device& gpu, const stencil_problem& problem,
   const int reads = problem.shape.corners ? side * side : 2 * side - 1;
   const double words = pieces_of(problem.cell_bytes, 4U);
   const double cells = plan.patch_width * plan.patch_height;
-  const double rim_words = fit.rim().stride() * fit.rim().chunk * words;
-  const int warps = fit.threads / 32 * fit.blocks_per_sm;
+  const double rim_words = fit.patch().rim.stride() * words;
+  const int warps = fit.threads() / 32 * fit.blocks_per_sm();
   const double issue = pieces_of(warps, 4) * cells * (reads + 1) * words;
-  const double step = issue + warps * rim_words + (fit.rim_copies == 1 ? 250 : 150);
+  const double step = issue + warps * rim_words + (fit.patch().rim_copies == 1 ? 250 : 150);
   if (plan.method == stencil_method::exchange) return step + 3000;
 
-  const double tile_bytes = 1.0 * fit.tiles.x.span * fit.tiles.y.span * problem.cell_bytes;
+  const double tile_bytes = 1.0 * fit.tiles().x.span * fit.tiles().y.span * problem.cell_bytes;
   const double owned_bytes = 1.0 * problem.width * problem.height * problem.cell_bytes /
                              static_cast<double>(fit.tile_count());
   if (fit.tile_count() <= gpu.sm_count) {
     return step + (4000 + (tile_bytes - owned_bytes) / 16) / plan.steps_per_round;
   }
   const auto waves =
-      static_cast<double>(pieces_of<long long>(fit.tile_count(), gpu.sm_count * fit.blocks_per_sm));
+      static_cast<double>(pieces_of<long long>(fit.tile_count(), gpu.sm_count * fit.blocks_per_sm()));
   const double trip =
-      fit.blocks_per_sm * (tile_bytes + owned_bytes + static_cast<double>(fit.coefficient_bytes())) / 14 + 2000;
-  const double exposed = fit.blocks_per_sm == 2 ? 0.6 : 1;
+      fit.blocks_per_sm() * (tile_bytes + owned_bytes + static_cast<double>(fit.coefficient_bytes())) / 14 + 2000;
+  const double exposed = fit.blocks_per_sm() == 2 ? 0.6 : 1;
   return waves * (step + exposed * trip / plan.steps_per_round) + 3000.0 / plan.steps_per_round;
 }
 
@@ -41,11 +41,11 @@ class plan_search {
   plan_search(const device& gpu, const stencil_problem& problem) : gpu_(gpu), problem_(problem) {}
 
   void try_method(stencil_method method) {
-    for (const bool large : {false, true}) {
-      const patch_size size = patch_for(problem_, large);
+    for (const patch_form form : {patch_form::small, patch_form::large}) {
+      const patch_layout size = patch_for(form, problem_);
       for (int columns = 1; columns <= most_along; ++columns) {
         for (int rows = 1; rows <= least_of(size.max_threads / columns, most_along); ++rows) {
-          try_depths({method, size.width, size.height, columns, rows, 1});
+          try_depths({method, size.rim.width, size.rim.height, columns, rows, 1});
         }
       }
     }

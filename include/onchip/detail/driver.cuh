@@ -2,6 +2,7 @@
 // and a split chain one for each stage.
 #pragma once
 
+#include <onchip/detail/inlined.hpp>
 #include <onchip/detail/program.cuh>
 #include <onchip/detail/tile.cuh>
 #include <onchip/grid.cuh>
@@ -34,7 +35,7 @@ struct driver {
   template <class Program, class... Ts>
   __device__ __forceinline__ static void run_job(const job<Program, Ts...>& work) {
     with_state(work,
-               [&](grid& context) { return run<false, false>(work.program, context, work.tiles); });
+               [&](grid& context) ONCHIP_INLINED { return run<false, false>(work.program, context, work.tiles); });
   }
 
   template <class Step, class Tiles>
@@ -148,7 +149,7 @@ struct driver {
                                               cuda::std::index_sequence<Is...> /*all*/,
                                               Context& context, Spans... spans) {
     Functor functor = step.functor;  // afresh, as in a launch of its own
-    const auto body = [&] {
+    const auto body = [&]() ONCHIP_INLINED {
       return functor(context, Spans(spans)...,
                      argument<Arguments>::bind(step.arguments.template get<Is>())...);
     };

@@ -48,6 +48,19 @@ __device__ __forceinline__ T* as_shared(T* address) {
   return static_cast<T*>(__cvta_shared_to_generic(static_cast<unsigned>(offset) & ~15U));
 }
 
+/// Makes the loads from a global address LDG, wherever the pointer has been.
+template <class T>
+__device__ __forceinline__ T* as_global(T* address) {
+  return static_cast<T*>(__cvta_global_to_generic(__cvta_generic_to_global(address)));
+}
+
+/// The same bits, at no cost. But the compiler's front end no longer knows where they came from, nor
+/// that they equal those that were given another `key`.
+__device__ __forceinline__ unsigned disguised(unsigned bits, int key) {
+  asm("// %1" : "+r"(bits) : "r"(key));
+  return bits;
+}
+
 /// One instruction, where the rank of a thread takes five.
 __device__ __forceinline__ unsigned lane_id() {
   unsigned lane = 0;

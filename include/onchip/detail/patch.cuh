@@ -3,215 +3,137 @@
 // Registers cannot be indexed, so every loop over a patch is unrolled and every choice is a mask.
 #pragma once
 
-#include <cstdint>
-#include <onchip/detail/tiling.cuh>
+#include <cstddef>
+#include <onchip/detail/inlined.hpp>
+#include <onchip/detail/patch_layout.cuh>
+#include <onchip/detail/patch_site.cuh>
 #include <onchip/detail/words.cuh>
 
 namespace onchip::detail {
-
-/// What the device code knows of a stencil when it is compiled.
-template <class T, class Shape, int Width, int Height>
-struct patch_traits {
-  using cell = T;
-  static constexpr int width = Width;
-  static constexpr int height = Height;
-  static constexpr int radius = Shape::radius;
-  static constexpr bool corners = Shape::corners;
-  static constexpr int chunk = chunk_cells(sizeof(T));
-
-  __host__ __device__ static constexpr rim_layout rim() { return {Width, Height, chunk, Shape{}}; }
-};
 
 template <class T, int Cells>
 struct alignas(word<sizeof(T) * Cells>) chunk_of {
   T cells[Cells];
 };
 
-/// A field, and whether its rows can be read in chunks.
 template <class T>
 struct image {
   field<T> cells;
-  bool aligned;
-
-  explicit image(field<T> given) : cells(given) {
-    constexpr size_t alignment = alignof(chunk_of<T, chunk_cells(sizeof(T))>);
-    aligned = reinterpret_cast<std::uintptr_t>(given.data()) % alignment == 0 &&
-              static_cast<size_t>(given.pitch()) * sizeof(T) % alignment == 0;
-  }
-};
-
-/// Where a patch of `Cells` columns, or rows, lies along one axis.
-template <int Cells>
-class placement_along {
- public:
-  __device__ __forceinline__ placement_along(const axis& line, int tile, int thread)
-      : line_(line),
-        tile_(tile),
-        thread_(thread),
-        start_(line.origin(tile) + thread * Cells),
-        first_(line.cell_at(start_)) {}
-
-  [[nodiscard]] __device__ const axis& line() const { return line_; }
-  [[nodiscard]] __device__ int tile() const { return tile_; }
-  [[nodiscard]] __device__ int thread() const { return thread_; }
-  [[nodiscard]] __device__ int start() const { return start_; }
-  [[nodiscard]] __device__ int first_cell() const { return first_; }
-
-  /// The cells before an edge that is not periodic. A thread with none is idle.
-  [[nodiscard]] __device__ int inside() const {
-    return line_.wraps() ? Cells : least_of(line_.size - start_, Cells);
-  }
-
-  /// Whether the cells are consecutive in the field.
-  [[nodiscard]] __device__ bool is_whole() const { return first_ + Cells <= line_.size; }
-
-  /// A bit for each cell from `begin` to `end`.
-  [[nodiscard]] __device__ unsigned between(int begin, int end) const {
-    const auto below = [this](int at) {
-      return (1U << least_of(most_of(at - start_, 0), Cells)) - 1;
-    };
-    return below(end) & ~below(begin);
-  }
-
-  /// The cells that the tile owns, with `margin` more at each end.
-  [[nodiscard]] __device__ unsigned owned(int margin = 0) const {
-    return between(line_.first_owned(tile_) - margin, line_.end_owned(tile_) + margin);
-  }
-
-  __device__ __forceinline__ void list_cells(int (&cells)[Cells]) const {
-    cells[0] = first_;
-#pragma unroll
-    for (int k = 1; k < Cells; ++k) cells[k] = line_.cell_after(cells[k - 1]);
-  }
-
- private:
-  const axis& line_;
-  int tile_;
-  int thread_;
-  int start_;
-  int first_;
-};
-
-template <class Traits>
-struct placement {
-  placement_along<Traits::width> x;
-  placement_along<Traits::height> y;
-};
-
-/// The cells of a patch within one rectangle and outside another, each a bit for a column or row.
-struct cell_set {
-  unsigned columns = ~0U;
-  unsigned rows = ~0U;
-  unsigned hole_columns = 0;
-  unsigned hole_rows = 0;
-
-  [[nodiscard]] __device__ unsigned in_row(int y) const {
-    if ((rows >> y & 1) == 0) return 0;
-    return (hole_rows >> y & 1) != 0 ? columns & ~hole_columns : columns;
-  }
-
-  [[nodiscard]] __device__ bool is_empty() const {
-    return columns == 0 || rows == 0 || ((columns & ~hole_columns) | (rows & ~hole_rows)) == 0;
-  }
+  bool in_chunks;  // or else cell by cell
 };
 
 template <class Traits>
 struct patch {
   using T = typename Traits::cell;
-  using chunk = chunk_of<T, Traits::chunk>;
   static constexpr int width = Traits::width;
   static constexpr int height = Traits::height;
 
   T cells[height][width];
 
-  /// A place outside the field gets a cell of it, so that an update never meets made-up bits.
   __device__ __forceinline__ void load(const image<T>& from, const placement<Traits>& at,
                                        cell_set wanted) {
-    visit(
-        from, at, wanted,
-        [](const chunk& there, T* here) {
-          const chunk got = there;
+    visit(from, at, wanted, [](const auto& there, T* here) {
+      const auto got = there;
 #pragma unroll
-          for (int k = 0; k < Traits::chunk; ++k) here[k] = got.cells[k];
-        },
-        [](const T& there, T& here) { here = there; });
+      for (const T& cell : got.cells) *here++ = cell;
+    });
   }
 
   __device__ __forceinline__ void store(const image<T>& to, const placement<Traits>& at,
                                         cell_set wanted) {
-    visit(
-        to, at, wanted,
-        [](chunk& there, const T* here) {
-          chunk put;
+    visit(to, at, wanted, [](auto& there, const T* here) {
+      std::remove_reference_t<decltype(there)> put;
 #pragma unroll
-          for (int k = 0; k < Traits::chunk; ++k) put.cells[k] = here[k];
-          there = put;
-        },
-        [](T& there, const T& here) { there = here; });
+      for (T& cell : put.cells) cell = *here++;
+      there = put;
+    });
   }
 
-  /// Where the field ends within the patch, gives the next cells what the boundary says.
+  /// Where the field ends within the patch, gives the cells past it what the boundary says.
   __device__ __forceinline__ void mend(const placement<Traits>& at, const T& fixed_value) {
-    if (at.x.inside() < width) {
- mend_along<width, height>(at.x, fixed_value, [&](int x, int y) -> T& { return cells[y][x]; });
-}
-    if (at.y.inside() < height) {
-mend_along<height, width>(at.y, fixed_value, [&](int y, int x) -> T& { return cells[y][x]; });
-}
+    const auto by_column = [&](int x, int y) -> T& { return cells[y][x]; };
+    const auto by_row = [&](int y, int x) -> T& { return cells[y][x]; };
+    constexpr int last_chunk = width - chunk + 1;  // where the last of several tiles has the end
+    mend_lines<1, last_chunk, height>(at.x, fixed_value, by_column);
+    mend_lines<last_chunk, width, height>(at.x, fixed_value, by_column);
+    mend_lines<1, height, width>(at.y, fixed_value, by_row);
   }
 
  private:
-  /// Moves whole chunks where it can. Those may hold more cells than were asked for, but tiles start
-  /// and end between chunks, so none of another tile.
-  template <class MoveChunk, class MoveCell>
+  static constexpr int chunk = chunk_cells(sizeof(T));
+
+  template <class Move>
   __device__ __forceinline__ void visit(const image<T>& memory, const placement<Traits>& at,
-                                        cell_set wanted, MoveChunk move_chunk, MoveCell move_cell) {
+                                        cell_set wanted, Move move) {
     if (wanted.is_empty()) return;
-    int y = at.y.first_cell();
-    if (memory.aligned && at.x.is_whole() && at.x.first_cell() % Traits::chunk == 0) {
-#pragma unroll
-      for (int row = 0; row < height; ++row, y = at.y.line().cell_after(y)) {
-        auto* const chunks = reinterpret_cast<chunk*>(memory.cells.row(y) + at.x.first_cell());
-#pragma unroll
-        for (int x = 0; x < width; x += Traits::chunk) {
-          if ((wanted.in_row(row) >> x & ((1U << Traits::chunk) - 1)) != 0) {
-            move_chunk(chunks[x / Traits::chunk], &cells[row][x]);
-          }
-        }
-      }
-      return;
+    if (memory.in_chunks) {
+      visit_chunks(memory.cells, at, wanted, move);
+    } else {
+      visit_cells(memory.cells, at, wanted, move);
     }
-    int columns[width];
-    at.x.list_cells(columns);
+  }
+
+  /// Tiles and their halos start and end between chunks, so a chunk's first cell speaks for it.
+  template <class Move>
+  __device__ __forceinline__ void visit_chunks(const field<T>& memory, const placement<Traits>& at,
+                                               cell_set wanted, Move move) {
+    T* const first = as_global(memory.row(at.y.first_cell()) + at.x.first_cell());
+    const std::ptrdiff_t back_to_top = memory.data() - memory.row(memory.height() - 1);
+    T* starts[width / chunk];
 #pragma unroll
-    for (int row = 0; row < height; ++row, y = at.y.line().cell_after(y)) {
-      T* const start = memory.cells.row(y);
+    for (int x = 0; x < width; x += chunk) {
+      starts[x / chunk] = first + (x < at.x.before_end() ? x : x - memory.width());
+    }
 #pragma unroll
-      for (int x = 0; x < width; ++x) {
-        if ((wanted.in_row(row) >> x & 1) != 0) move_cell(start[columns[x]], cells[row][x]);
+    for (int y = 0; y < height; ++y) {
+#pragma unroll
+      for (int x = 0; x < width; x += chunk) {
+        T*& there = starts[x / chunk];
+        if ((wanted.in_column(x) >> y & 1) != 0) {
+          move(*reinterpret_cast<chunk_of<T, chunk>*>(there), &cells[y][x]);
+        }
+        there += y + 1 == at.y.before_end() ? back_to_top : memory.pitch();
       }
     }
   }
 
-  /// Finds the end, which lies from `First` to `Last`, by halving.
-  template <int Along, int Across, int First = 1, int Last = Along - 1, class Cell>
-  __device__ __forceinline__ static void mend_along(const placement_along<Along>& at,
+  template <class Move>
+  __device__ __forceinline__ void visit_cells(const field<T>& memory, const placement<Traits>& at,
+                                              cell_set wanted, Move move) {
+    struct single {  // aligned no more than a cell is
+ T cells[1];
+ };
+    int columns[width];
+    at.x.list_cells(columns);
+    int row = at.y.first_cell();
+#pragma unroll
+    for (int y = 0; y < height; ++y, row = at.y.line().cell_after(row)) {
+      auto* const start = reinterpret_cast<single*>(as_global(memory.row(row)));
+#pragma unroll
+      for (int x = 0; x < width; ++x) {
+        if ((wanted.in_column(x) >> y & 1) != 0) move(start[columns[x]], &cells[y][x]);
+      }
+    }
+  }
+
+  /// Columns or rows, from `First` to before `End`.
+  template <int First, int End, int Length, int Cells, class Cell>
+  __device__ __forceinline__ static void mend_lines(const placement_along<Cells>& at,
                                                     const T& fixed_value, Cell cell) {
-    if constexpr (First < Last) {
-      constexpr int middle = (First + Last) / 2;
-      if (at.inside() <= middle) {
-        mend_along<Along, Across, First, middle>(at, fixed_value, cell);
-      } else {
-        mend_along<Along, Across, middle + 1, Last>(at, fixed_value, cell);
-      }
-    } else if constexpr (First == Last) {
-      const bool fixed = at.line().kind == boundary::fixed;
+    if (at.inside() >= End) return;
+    const auto fill = [&](auto beyond) ONCHIP_INLINED {
 #pragma unroll
-      for (int k = 0; k < Across; ++k) {
-        const T beyond = fixed ? T(fixed_value) : T(cell(First - 1, k));
+      for (int line = First; line < End; ++line) {
 #pragma unroll
-        for (int to = First; to < least_of(First + Traits::radius, Along); ++to) cell(to, k) = beyond;
+        for (int k = 0; k < Length; ++k) {
+          if (line >= at.inside()) cell(line, k) = beyond(cell(line - 1, k));
+        }
       }
+    };
+    if (at.line().kind == boundary::fixed) {
+      fill([&](const T& /*before*/) { return fixed_value; });
+    } else {
+      fill([](const T& before) { return before; });
     }
   }
 };

@@ -33,7 +33,7 @@ __device__ __forceinline__ void for_each_direction(Action action) {
 
 /// What lies one patch further along an axis.
 struct next_patch {
-  enum : unsigned char { in_tile, in_next_tile, past_tile, past_fixed, past_clamped } where;
+  enum { in_tile, in_next_tile, past_tile, past_fixed, past_clamped } where;
 
   template <bool Exchanges, int Cells>
   __device__ __forceinline__ static next_patch from(const placement_along<Cells>& at, int step) {
@@ -51,75 +51,106 @@ struct next_patch {
   [[nodiscard]] __device__ bool is_there() const { return where <= in_next_tile; }
 };
 
-/// With `Exchanges`, tiles do not overlap, and their outer pieces cross to the next in each step.
-template <class Traits, bool Exchanges>
+/// Tiles that exchange do not overlap, and their outer pieces cross to the next in each step.
+template <class Traits>
 class rims {
   using T = typename Traits::cell;
   static constexpr int radius = Traits::radius;
 
  public:
-  using chunk = chunk_of<T, Traits::chunk>;
+  using slot = chunk_of<T, 1>;
 
-  /// Before a barrier. `copies` is 1 or 2.
-  __device__ __forceinline__ static void prepare(chunk* memory, const tiling& tiles, int copies,
+  /// Before a barrier.
+  __device__ __forceinline__ static void prepare(slot* memory, const tiling& tiles,
                                                  const T& fixed_value) {
     constexpr int stride = Traits::rim().stride();
     const int all = Traits::rim().all_rims(tiles.x.threads, tiles.y.threads);
 #pragma unroll 1
-    for (int k = static_cast<int>(threadIdx.x); k < copies * stride;
+    for (int k = static_cast<int>(threadIdx.x); k < Traits::rim_copies * stride;
          k += static_cast<int>(blockDim.x)) {
-      for (T& cell : memory[(k / stride + 1) * all - 1 - k % stride].cells) cell = fixed_value;
+      memory[(k / stride + 1) * all - 1 - k % stride] = {{fixed_value}};
     }
   }
 
-  __device__ __forceinline__ rims(const placement<Traits>& at, chunk* memory)
-      : at_(at), mine_(memory + rim_of(0, 0)) {
-    for_each_direction<Traits::corners>(
-        [&](auto to) { pieces_[to.dy + 1][to.dx + 1] = memory + find_piece(to.dx, to.dy); });
+  /// It shows, and then reads, the copy that starts `copy` slots into `memory`.
+  __device__ __forceinline__ rims(const placement<Traits>& at, slot* memory, int copy)
+      : at_(at), mine_(memory + copy + rim_of(0, 0)) {
+    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
+      pieces_[to.dy + 1][to.dx + 1] = memory + copy + find_piece(to.dx, to.dy);
+    });
   }
 
-  /// To the other copy of the rims. Pointers that move stay in registers, where the compiler would
-  /// work a fixed one out again after each barrier.
-  __device__ __forceinline__ void move_by(int chunks) {
-    mine_ += chunks;
-    for_each_direction<Traits::corners>([&](auto to) { pieces_[to.dy + 1][to.dx + 1] += chunks; });
+  // To the other copy. Pointers that move stay in registers, where the compiler would work a fixed
+  // one out again after each barrier.
+
+  __device__ __forceinline__ void move_showing(int slots) { mine_ += slots; }
+
+  __device__ __forceinline__ void move_reading(int slots) {
+    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED { pieces_[to.dy + 1][to.dx + 1] += slots; });
   }
 
-  /// Before a barrier.
+  __device__ __forceinline__ void show_row(const patch<Traits>& own, int y) const {
+    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
+      put_row(to, y, [&](int x) { return own.cells[y][x]; });
+    });
+  }
+
   __device__ __forceinline__ void show(const patch<Traits>& own) const {
-    for_each_direction<Traits::corners>([&](auto to) { put_piece(to, own, false, false); });
-    if (radius > 1 && (columns().kind == boundary::clamped || rows().kind == boundary::clamped)) {
-      for_each_direction<Traits::corners>([&](auto to) {
-        const bool flat_x = to.dx != 0 && next(at_.x, to.dx).where == next_patch::past_clamped;
-        const bool flat_y = to.dy != 0 && next(at_.y, to.dy).where == next_patch::past_clamped;
-        if (flat_x || flat_y) put_piece(to, own, flat_x, flat_y);
-      });
-    }
-    if constexpr (Exchanges) for_each_direction<Traits::corners>([&](auto to) { post(to); });
+#pragma unroll
+    for (int y = 0; y < Traits::height; ++y) show_row(own, y);
   }
 
-  /// After the barrier: a chunk of a line of the cells that lie in that direction.
+  /// Whether a piece faces a clamped boundary, and is more than the one line that touches it.
+  [[nodiscard]] __device__ __forceinline__ bool needs_flattening() const {
+    return radius > 1 && (is_clamped(at_.x, -1) || is_clamped(at_.x, 1) || is_clamped(at_.y, -1) ||
+                          is_clamped(at_.y, 1));
+  }
+
+  /// Makes those pieces repeat the outermost column or row.
+  __device__ __forceinline__ void flatten(const patch<Traits>& own) const {
+    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
+      const bool flat_x = is_clamped(at_.x, to.dx);
+      const bool flat_y = is_clamped(at_.y, to.dy);
+      if (!flat_x && !flat_y) return;
+      const auto in_row = [&](int x, int y) {
+        return flat_x ? T(own.cells[y][to.dx > 0 ? Traits::width - 1 : 0]) : T(own.cells[y][x]);
+      };
+#pragma unroll
+      for (int y = 0; y < Traits::height; ++y) {
+        put_row(to, y, [&](int x) {
+          return flat_y ? in_row(x, to.dy > 0 ? Traits::height - 1 : 0) : in_row(x, y);
+        });
+      }
+    });
+  }
+
+  /// Copies what this thread shows to other tiles into their messages.
+  __device__ __forceinline__ void post() const {
+    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED { post_to(to); });
+  }
+
+  /// After the barrier: a cell of the piece that lies in that direction.
   template <class Direction>
-  [[nodiscard]] __device__ __forceinline__ chunk beyond(Direction to, int line, int which) const {
-    constexpr int chunks = Traits::rim().line_chunks(Direction::dx, Direction::dy);
-    return pieces_[to.dy + 1][to.dx + 1][line * chunks + which];
+  [[nodiscard]] __device__ __forceinline__ T beyond(Direction to, int x, int y) const {
+    const slot got = pieces_[to.dy + 1][to.dx + 1][y * Traits::rim().piece_width(to.dx) + x];
+    return got.cells[0];
   }
 
   /// In place of the barrier. All threads call it.
   __device__ __forceinline__ static void exchange(grid& blocks, const tiling& tiles,
-                                                  chunk* memory) {
-    const auto with = [&](auto to) {
+                                                  slot* memory) {
+    const auto with = [&](auto to) ONCHIP_INLINED {
       constexpr int cell = (to.dy + 1) * 3 + to.dx + 1;
       constexpr auto that_side = static_cast<side>(cell < 4 ? cell : cell - 1);
       const auto size = static_cast<size_t>(
-          Traits::rim().message_chunks(to.dx, to.dy, tiles.x.threads, tiles.y.threads));
+          Traits::rim().message_cells(to.dx, to.dy, tiles.x.threads, tiles.y.threads));
       const auto box = [&](bool incoming) {
         return cuda::std::span(memory + message(tiles.x, tiles.y, to.dx, to.dy, incoming), size);
       };
       return trade<that_side>(box(false), box(true));
     };
     const edges kind = tiles.x.wraps() || tiles.y.wraps() ? edges::periodic : edges::open;
-    const auto exchange_with = [&](auto... more) {
+    const auto exchange_with = [&](auto... more) ONCHIP_INLINED {
       blocks.exchange(kind, with(direction<0, -1>{}), with(direction<-1, 0>{}),
                       with(direction<1, 0>{}), with(direction<0, 1>{}), with(more)...);
     };
@@ -136,7 +167,12 @@ class rims {
 
   template <int Cells>
   __device__ __forceinline__ static next_patch next(const placement_along<Cells>& at, int step) {
-    return step == 0 ? next_patch{next_patch::in_tile} : next_patch::from<Exchanges>(at, step);
+    return step == 0 ? next_patch{next_patch::in_tile} : next_patch::from<Traits::exchanges>(at, step);
+  }
+
+  template <int Cells>
+  __device__ __forceinline__ static bool is_clamped(const placement_along<Cells>& at, int step) {
+    return next(at, step).where == next_patch::past_clamped;
   }
 
   [[nodiscard]] __device__ int rim_of(int dx, int dy) const {
@@ -159,8 +195,8 @@ class rims {
     if (side_x != 0 && side_y != 0) return 0;
     const int thread = side_x == 0 ? at_.x.thread() + dx : at_.y.thread() + dy;
     const int slant = side_x == 0 ? face_x : face_y;
-    const int corner = rim.piece_chunks(1, 1);
-    return thread * rim.share_chunks(side_x, side_y) +
+    const int corner = rim.piece_cells(1, 1);
+    return thread * rim.share(side_x, side_y) +
            (slant < 0 ? 0 : slant > 0 ? corner : 2 * corner);
   }
 
@@ -177,42 +213,27 @@ class rims {
     const int face_y = down.is_there() ? -dy : dy;
     const int side_x = across.where == next_patch::in_next_tile ? dx : 0;
     const int side_y = down.where == next_patch::in_next_tile ? dy : 0;
-    if (side_x == 0 && side_y == 0) return rim_of(step_x, step_y) + rim.piece_start(face_x, face_y);
+    if (!Traits::exchanges || (side_x == 0 && side_y == 0)) return rim_of(step_x, step_y) + rim.piece_start(face_x, face_y);
     return message(columns(), rows(), side_x, side_y, true) +
            in_message(side_x, side_y, step_x, step_y, face_x, face_y);
   }
 
-  /// A flat piece repeats the outermost column or row, as a clamped boundary does.
-  template <class Direction>
-  __device__ __forceinline__ void put_piece(Direction /*to*/, const patch<Traits>& own,
-                                            bool flat_x, bool flat_y) const {
-    constexpr int dx = Direction::dx;
-    constexpr int dy = Direction::dy;
-    constexpr int length = Traits::rim().line_cells(dx, dy);
-    constexpr int chunks = Traits::rim().line_chunks(dx, dy);
-    constexpr int start = Traits::rim().piece_start(dx, dy);
-    constexpr int outer_x = dx > 0 ? Traits::width - 1 : 0;
-    constexpr int outer_y = dy > 0 ? Traits::height - 1 : 0;
+  /// What the piece has of the patch's row `y`, if anything.
+  template <class Direction, class Cell>
+  __device__ __forceinline__ void put_row(Direction /*to*/, int y, Cell cell_at) const {
+    constexpr int width = Traits::rim().piece_width(Direction::dx);
+    constexpr int height = Traits::rim().piece_height(Direction::dy);
+    constexpr int start = Traits::rim().piece_start(Direction::dx, Direction::dy);
+    constexpr int left = Direction::dx > 0 ? Traits::width - width : 0;
+    constexpr int top = Direction::dy > 0 ? Traits::height - height : 0;
+    if (y < top || y >= top + height) return;
 #pragma unroll
-    for (int k = 0; k < radius * chunks; ++k) {
-      chunk put;
-#pragma unroll
-      for (int c = 0; c < Traits::chunk; ++c) {
-        const int line = k / chunks;
-        const int along = least_of(k % chunks * Traits::chunk + c, length - 1);
-        const int x = (dx > 0 ? Traits::width - radius : 0) + (dy == 0 ? line : along);
-        const int y = (dy > 0 ? Traits::height - radius : 0) + (dy == 0 ? along : line);
-        const T in_row = flat_x ? T(own.cells[y][outer_x]) : T(own.cells[y][x]);
-        const T outermost = flat_x ? T(own.cells[outer_y][outer_x]) : T(own.cells[outer_y][x]);
-        put.cells[c] = flat_y ? outermost : in_row;
-      }
-      mine_[start + k] = put;
-    }
+    for (int x = 0; x < width; ++x) mine_[start + (y - top) * width + x] = {{cell_at(left + x)}};
   }
 
   /// Copies this thread's pieces into the message for a side, if it lies on that side.
   template <class Direction>
-  __device__ __forceinline__ void post(Direction /*to*/) const {
+  __device__ __forceinline__ void post_to(Direction /*to*/) const {
     constexpr rim_layout rim = Traits::rim();
     constexpr int dx = Direction::dx;
     constexpr int dy = Direction::dy;
@@ -220,22 +241,22 @@ class rims {
         (dy != 0 && next(at_.y, dy).where != next_patch::in_next_tile)) {
       return;
     }
-    for_each_direction<Traits::corners>([&](auto face) {
+    for_each_direction<Traits::corners>([&](auto face) ONCHIP_INLINED {
       constexpr int face_x = decltype(face)::dx;
       constexpr int face_y = decltype(face)::dy;
       if constexpr ((dx == 0 || face_x == dx) && (dy == 0 || face_y == dy)) {
-        const chunk* const from = mine_ + rim.piece_start(face_x, face_y);
-        chunk* const to = mine_ - rim_of(0, 0) + message(columns(), rows(), dx, dy, false) +
+        const slot* const from = mine_ + rim.piece_start(face_x, face_y);
+        slot* const to = mine_ - rim_of(0, 0) + message(columns(), rows(), dx, dy, false) +
                           in_message(dx, dy, 0, 0, face_x, face_y);
 #pragma unroll
-        for (int k = 0; k < rim.piece_chunks(face_x, face_y); ++k) to[k] = from[k];
+        for (int k = 0; k < rim.piece_cells(face_x, face_y); ++k) to[k] = from[k];
       }
     });
   }
 
   const placement<Traits>& at_;
-  chunk* mine_;
-  const chunk* pieces_[3][3] = {};
+  slot* mine_;
+  const slot* pieces_[3][3] = {};
 };
 
 }  // namespace onchip::detail

@@ -96,30 +96,35 @@ class stencil_memory {
     timeout_ = seconds;
   }
 
-  /// A run that is shorter than a round needs less halo, and so fewer tiles.
   [[nodiscard]] stencil_run<T> run_of(const stencil_problem& problem, const T& fixed_value,
                                       unsigned first, unsigned steps) const {
-    stencil_plan plan = plan_;
-    plan.steps_per_round =
-        static_cast<int>(least_of(static_cast<unsigned>(plan.steps_per_round), steps));
-    const image<T> own(cells_);
+    // A run that is shorter than a round needs less halo, as long as every block still has a tile.
+    stencil_plan shorter = plan_;
+    shorter.steps_per_round =
+        static_cast<int>(least_of(static_cast<unsigned>(plan_.steps_per_round), steps));
+    tiling tiles = tiling_of(problem, shorter);
+    if (1LL * tiles.tiles_x * tiles.tiles_y < blocks_.blocks()) tiles = fit_.tiles();
+
+    // Chunks need a patch to wrap at most once, and only between two of them.
+    const bool wraps_well =
+        (!tiles.x.wraps() || (cells_.width() % chunk == 0 && cells_.width() >= plan_.patch_width)) &&
+        (!tiles.y.wraps() || cells_.height() >= plan_.patch_height);
+    const image<T> own{cells_, wraps_well && is_in_chunks()};
     const auto spare = [&](T* memory) {
-      return image<T>({memory, cells_.width(), cells_.height(), spare_pitch()});
+      return image<T>{{memory, cells_.width(), cells_.height(), spare_pitch()}, wraps_well};
     };
-    return {tiling_of(problem, plan),
-            {own, spare(spares_[0]), own.aligned ? own : spare(spares_[1])},
+    return {tiles,
+            {own, spare(spares_[0]), is_in_chunks() ? own : spare(spares_[1])},
             fixed_value,
             first,
             steps,
-            plan.method == stencil_method::exchange ? ~0U
-                                                    : static_cast<unsigned>(plan.steps_per_round),
-            fit_.rim_copies,
-            static_cast<unsigned>(fit_.rim_bytes(fit_.rim_copies)),
+            plan_.method == stencil_method::exchange ? ~0U : static_cast<unsigned>(plan_.steps_per_round),
+            static_cast<unsigned>(fit_.rim_bytes()),
             log_};
   }
 
   [[nodiscard]] array<uint4> scratch() const {
-    return array<uint4>((fit_.rim_bytes(fit_.rim_copies) + fit_.coefficient_bytes()) / 16);
+    return array<uint4>((fit_.rim_bytes() + fit_.coefficient_bytes()) / 16);
   }
 
   stencil_log checked_log(cudaStream_t stream, stencil_shape shape) {
@@ -144,15 +149,23 @@ class stencil_memory {
  private:
   [[nodiscard]] state<> blocks_for(const stencil_plan& plan, const stencil_fit& fit,
                                    cudaStream_t stream) const {
-    const long long most = 1LL * gpu_.sm_count * fit.blocks_per_sm;
+    const long long most = 1LL * gpu_.sm_count * fit.blocks_per_sm();
     const dim3 shape = plan.method == stencil_method::exchange
-                           ? dim3(static_cast<unsigned>(fit.tiles.tiles_x),
-                                  static_cast<unsigned>(fit.tiles.tiles_y))
+                           ? dim3(static_cast<unsigned>(fit.tiles().tiles_x),
+                                  static_cast<unsigned>(fit.tiles().tiles_y))
                            : dim3(static_cast<unsigned>(least_of(fit.tile_count(), most)));
-    state<> made({shape, fit.threads, stream, least_of<std::size_t>(fit.message_bytes(), 1U << 16)},
+    state<> made({shape, fit.threads(), stream, least_of<std::size_t>(fit.message_bytes(), 1U << 16)},
                  allocator_);
     made.set_timeout(timeout_);
     return made;
+  }
+
+  static constexpr int chunk = chunk_cells(sizeof(T));
+
+  /// Whether the rows of the user's field are whole, aligned chunks.
+  [[nodiscard]] bool is_in_chunks() const {
+    return reinterpret_cast<std::uintptr_t>(cells_.data()) % alignof(chunk_of<T, chunk>) == 0 &&
+           cells_.pitch() % chunk == 0 && cells_.width() % chunk == 0;
   }
 
   /// Rows start on a cache line, or at least on a chunk.
@@ -168,7 +181,7 @@ class stencil_memory {
     carver pieces(memory);
     log_ = pieces.take<stencil_log>(1);
     spares_[0] = pieces.take<T>(count);
-    spares_[1] = image<T>(cells_).aligned ? nullptr : pieces.take<T>(count);
+    spares_[1] = is_in_chunks() ? nullptr : pieces.take<T>(count);
     return pieces.bytes();
   }
 

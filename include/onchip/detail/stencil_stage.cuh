@@ -35,7 +35,7 @@ struct stencil_run {
   unsigned first_step;
   unsigned steps;
   unsigned steps_in_round;
-  int rim_copies;  // with 2, one barrier a step is enough
+  
   unsigned rim_bytes;
   stencil_log* log;
 };
@@ -53,13 +53,14 @@ inline constexpr unsigned coefficient_bytes_of = 0;
 template <class T>
 inline constexpr unsigned coefficient_bytes_of<field<T>> = sizeof(T);
 
-template <class Traits, int MaxThreads, bool Exchanges, class Update, class Measure, class Observer>
+template <class Traits, class Update, class Measure, class Observer>
 struct stencil_stage {
   using T = typename Traits::cell;
-  using neighbours = rims<Traits, Exchanges>;
-  using chunk = typename neighbours::chunk;
+  using neighbours = rims<Traits>;
+  using slot = typename neighbours::slot;
+  static constexpr bool exchanges = Traits::exchanges;
   static constexpr bool measures = !std::is_same_v<Measure, nobody>;
-  static constexpr int max_threads_per_block = MaxThreads;
+  static constexpr int max_threads_per_block = Traits::max_threads;
   static constexpr int min_blocks_per_sm = 1;
 
   stencil_run<T> run;
@@ -70,11 +71,10 @@ struct stencil_stage {
   template <class... Arguments>
   __device__ __forceinline__ void operator()(grid& blocks, cuda::std::span<uint4> shared,
                                              const Arguments&... arguments) const {
-    auto* const memory = reinterpret_cast<chunk*>(shared.data());
-    neighbours::prepare(memory, run.tiles, run.rim_copies, run.fixed_value);
+    auto* const memory = reinterpret_cast<slot*>(shared.data());
+    neighbours::prepare(memory, run.tiles, run.fixed_value);
     [[maybe_unused]] auto* room = reinterpret_cast<unsigned char*>(shared.data()) + run.rim_bytes;
-    constexpr bool copies = (coefficient_bytes_of<Arguments> + ... + 0) != 0;
-    run_rounds<copies>(blocks, memory, feed<Traits, Arguments>(arguments, run.tiles, room)...);
+    run_rounds(blocks, memory, feed<Traits, Arguments>(arguments, run.tiles, room)...);
   }
 
  private:
@@ -86,117 +86,158 @@ struct stencil_stage {
     bool strayed = false;
   };
 
-  template <bool CopiesFields, class... Feeds>
-  __device__ __forceinline__ void run_rounds(grid& blocks, chunk* memory,
+  /// Every block has a tile. If none has a second, they stay in registers from round to round.
+  template <class... Feeds>
+  __device__ __forceinline__ void run_rounds(grid& blocks, slot* memory,
                                              const Feeds&... feeds) const {
-    const tiling& tiles = run.tiles;
-    const auto count = static_cast<unsigned>(tiles.tiles_x * tiles.tiles_y);
-    const bool stays = Exchanges || count <= blocks.blocks_in_grid();
+    const auto count = static_cast<unsigned>(run.tiles.tiles_x * run.tiles.tiles_y);
+    const bool stays = exchanges || count == blocks.blocks_in_grid();
     thread_state mine;
     stencil_log log{};
-    for (int from = 0;; from = from == 1 ? 2 : 1) {
-      const unsigned steps = log.converged != 0 ? 0 : steps_from(log.steps);
-      const unsigned done = log.steps + steps;
-      const bool checks =
-          measures && steps != 0 && (done % stop.check_every == 0 || done == run.steps);
-      // Only a field that nobody reads in this round can take the result.
-      const bool reads_field = !Exchanges && steps != 0 && is_field(from);
-      const bool last = steps == 0 || (!measures && done == run.steps && !reads_field);
-      if (steps == 0 && !stays && is_field(from)) break;
+    int from = 0;
+    for (unsigned tile = blocks.block_in_grid();;) {
+      const placement<Traits> at = place(static_cast<int>(tile));
+      neighbours others(at, memory, mine.rim_copy);
+      if constexpr (Traits::has_coefficients) {
+        __syncthreads();
+        (feeds.copy_tile(at), ...);
+      }
+      tile += blocks.blocks_in_grid();
+      const bool ends_round = tile >= count;
+      if (ends_round) tile = blocks.block_in_grid();
 
-      const bool fresh = !stays || log.steps == 0;
-      for (unsigned tile = blocks.block_in_grid(); tile < count; tile += blocks.blocks_in_grid()) {
-        const placement<Traits> at = place(static_cast<int>(tile));
-        if (is_active(at) && (fresh || (!Exchanges && steps != 0))) {
-          mine.own.load(image_at(from), at, fresh ? cell_set{} : halo_of(at));
+      bool fresh = true;
+      do {
+        const unsigned steps = log.converged != 0 ? 0 : steps_from(log.steps);
+        const unsigned done = log.steps + steps;
+        const bool checks =
+            measures && steps != 0 && (done % stop.check_every == 0 || done == run.steps);
+        // The field can only take the result in a round in which nobody else reads it.
+        const bool last =
+            steps == 0 || (!measures && done == run.steps && (exchanges || !is_field(from)));
+        const int to = last ? 0 : from == 1 ? 2 : 1;
+        if (steps == 0 && fresh && is_field(from)) return finish(blocks, mine, log);
+
+        if (at.is_active() && (fresh || (!exchanges && steps != 0))) {
+          mine.own.load(image_at(from), at, fresh ? at.inside() : at.halo());
         }
-        if (CopiesFields && fresh && steps != 0) {
-          __syncthreads();
-          (feeds.copy_tile(at), ...);
+        
+        take_steps(blocks, mine, at, others, memory, run.first_step + log.steps, steps, checks,
+                   feeds...);
+        
+        if (at.is_active() && (last || !exchanges)) {
+          mine.own.store(image_at(to), at,
+                         last || !stays ? at.owned() : at.border());
         }
-        take_steps(blocks, mine, at, memory, run.first_step + log.steps, steps, checks, feeds...);
-        if (is_active(at) && (last || !Exchanges)) {
-          mine.own.store(image_at(last ? 0 : from == 1 ? 2 : 1), at,
-                         last || !stays ? cell_set{at.x.owned(), at.y.owned()} : rim_of(at));
+        if (!ends_round) break;
+
+        log.steps = done;
+        if (last) return finish(blocks, mine, log);
+        if (checks) {
+          log.change = blocks.reduce(mine.change, larger_change{});
+          log.converged = log.change <= stop.tolerance ? 1 : 0;
+          mine.change = 0;
         }
-      }
-      log.steps = done;
-      if (last) break;
-      if (checks) {
-        log.change = blocks.reduce(mine.change, larger_change{});
-        log.converged = log.change <= stop.tolerance ? 1 : 0;
-        mine.change = 0;
-      }
-      if (!Exchanges) blocks.sync();
+        if (!exchanges) blocks.sync();
+        from = to;
+        fresh = false;
+      } while (stays);
     }
+  }
+
+  __device__ __forceinline__ void finish(const grid& blocks, const thread_state& mine,
+                                         const stencil_log& log) const {
     if (mine.strayed) atomicOr(&run.log->strayed, 1U);
-    if (blocks.block_in_grid() == 0 && blocks.thread_in_block() == 0) {
-      run.log->change = log.change;
-      run.log->steps = log.steps;
-      run.log->converged = log.converged;
-    }
+    if (blocks.block_in_grid() != 0 || blocks.thread_in_block() != 0) return;
+    run.log->change = log.change;
+    run.log->steps = log.steps;
+    run.log->converged = log.converged;
   }
 
   template <class... Feeds>
   __device__ __forceinline__ void take_steps(grid& blocks, thread_state& mine,
-                                             const placement<Traits>& at, chunk* memory,
-                                             unsigned first, unsigned count, bool checks,
-                                             const Feeds&... feeds) const {
-    const bool active = is_active(at);
-    const bool straddles = at.x.inside() < Traits::width || at.y.inside() < Traits::height;
-    const int other_copy =
-        (run.rim_copies - 1) * Traits::rim().all_rims(run.tiles.x.threads, run.tiles.y.threads);
-    neighbours others(at, memory + mine.rim_copy);
+                                             const placement<Traits>& at, neighbours& others,
+                                             slot* memory, unsigned first, unsigned count,
+                                             bool checks, const Feeds&... feeds) const {
+    const bool active = at.is_active();
+    const bool unusual = exchanges || at.straddles() || others.needs_flattening();
+    const int copy = Traits::rim().all_rims(run.tiles.x.threads, run.tiles.y.threads);
+    if (active) {
+      if (at.straddles()) mine.own.mend(at, run.fixed_value);
+      others.show(mine.own);
+      if (others.needs_flattening()) others.flatten(mine.own);
+      if constexpr (exchanges) others.post();
+    }
 #pragma unroll 1
     for (unsigned step = first; step != first + count; ++step) {
+      if constexpr (exchanges) neighbours::exchange(blocks, run.tiles, memory);
+      if constexpr (!exchanges) __syncthreads();
+      const int flip = Traits::rim_copies == 2 ? copy - 2 * mine.rim_copy : 0;
+      others.move_showing(flip);
       if (active) {
-        if (straddles) mine.own.mend(at, run.fixed_value);
-        others.show(mine.own);
-      }
-      if constexpr (Exchanges) neighbours::exchange(blocks, run.tiles, memory);
-      if constexpr (!Exchanges) __syncthreads();
-      if (active) {
-        cell_window<Traits, Exchanges> cells(mine.own, others);
         if (measures && checks && step + 1 == first + count) {
-          advance<measures>(mine, at, step, cells, feeds.open(at)...);
+          advance<measures>(mine, at, others, step, feeds.open(at)...);
         } else {
-          advance<false>(mine, at, step, cells, feeds.open(at)...);
+          advance<false>(mine, at, others, step, feeds.open(at)...);
         }
         if constexpr (!std::is_same_v<Observer, nobody>) report(mine.own, at, step);
       }
-      others.move_by(other_copy - 2 * mine.rim_copy);
-      mine.rim_copy = other_copy - mine.rim_copy;
-      if (run.rim_copies == 1) __syncthreads();
+      if constexpr (Traits::rim_copies == 1) {
+        __syncthreads();
+        if (active) others.show(mine.own);
+      }
+      if (__builtin_expect(active && unusual, exchanges)) settle(mine.own, at, others);
+      others.move_reading(flip);
+      mine.rim_copy += flip;
     }
   }
 
+  /// What only the threads at an edge do, after they have shown their rims. A cell past the end of
+  /// the field is read from a rim only by way of a corner, or from more than one cell away.
+  __device__ __forceinline__ void settle(patch<Traits>& own, const placement<Traits>& at,
+                                         const neighbours& others) const {
+    if (at.straddles()) {
+      own.mend(at, run.fixed_value);
+      if (Traits::radius > 1 || Traits::corners) others.show(own);
+    }
+    if (others.needs_flattening()) others.flatten(own);
+    if constexpr (exchanges) others.post();
+  }
+
+  /// The loads for the next row come before the stores of this one, since the compiler keeps the two
+  /// in order. So shared memory works all through the step, and nothing waits for it.
   template <bool Measures, class... Views>
   __device__ __forceinline__ void advance(thread_state& mine, const placement<Traits>& at,
-                                          unsigned step, cell_window<Traits, Exchanges>& cells,
+                                          const neighbours& others, unsigned step,
                                           Views&&... views) const {
+    cell_window<Traits> cells(mine.own, others);
     int xs[Traits::width];
     int ys[Traits::height];
     at.x.list_cells(xs);
     at.y.list_cells(ys);
-    [[maybe_unused]] const cell_set owned{at.x.owned(), at.y.owned()};
-    [[maybe_unused]] std::conditional_t<(sizeof(T) > 4), double, float> change = 0;
+#ifndef AHEAD
+#define AHEAD 1
+#endif
 #pragma unroll
-    for (int row = -2 * Traits::radius; row < Traits::height; ++row) {
-      cells.fetch(row + Traits::radius);
-      (views.fetch(row + Traits::radius), ...);
+    for (int row = -2 * Traits::radius - AHEAD; row < Traits::height; ++row) {
+      if (row + AHEAD < Traits::height) {
+        cells.fetch(row + AHEAD + Traits::radius);
+        (views.fetch(row + AHEAD + Traits::radius), ...);
+      }
       if (row < 0) continue;
 #pragma unroll
       for (int column = 0; column < Traits::width; ++column) {
         const update_site site{column, row, xs[column], ys[row], step};
         const T next = update(cells.around(site, mine.strayed), views.around(site, mine.strayed)...);
         if constexpr (Measures) {
-          if ((owned.in_row(row) >> column & 1) != 0) {
+          if ((at.owned().in_column(column) >> row & 1) != 0) {
             const auto moved = stop.measure(T(cells.at(column, row)), next);
             mine.change = larger_change{}(mine.change, static_cast<double>(moved));
           }
         }
         mine.own.cells[row][column] = next;
       }
+      if constexpr (Traits::rim_copies == 2) others.show_row(mine.own, row);
     }
   }
 
@@ -208,7 +249,7 @@ struct stencil_stage {
     if (seen.is_empty() || step % wanted.every != wanted.every - 1) return;
 #pragma unroll
     for (int row = 0; row < Traits::height; ++row) {
-      if (seen.in_row(row) == 0) continue;
+      if ((seen.rows >> row & 1) == 0) continue;
 #pragma unroll
       for (int column = 0; column < Traits::width; ++column) {
         if ((seen.columns >> column & 1) == 0) continue;
@@ -239,29 +280,6 @@ struct stencil_stage {
     const auto thread = static_cast<int>(threadIdx.x);
     return {{tiles.x, tile % tiles.tiles_x, thread % tiles.x.threads},
             {tiles.y, tile / tiles.tiles_x, thread / tiles.x.threads}};
-  }
-
-  /// A block is whole warps, and the last tiles reach past the field.
-  [[nodiscard]] __device__ bool is_active(const placement<Traits>& at) const {
-    const tiling& tiles = run.tiles;
-    if (at.y.thread() >= tiles.y.threads) return false;
-    if (Exchanges) return at.x.start() < tiles.x.size && at.y.start() < tiles.y.size;
-    return at.x.inside() > 0 && at.y.inside() > 0;
-  }
-
-  /// What a tile that stays on the chip takes from its neighbours.
-  [[nodiscard]] __device__ cell_set halo_of(const placement<Traits>& at) const {
-    const auto within = [](const auto& along) {
-      const unsigned in_field = (1U << along.inside()) - 1;
-      return along.owned(along.line().halo) & in_field;
-    };
-    return {within(at.x), within(at.y), at.x.owned(), at.y.owned()};
-  }
-
-  /// What it gives them.
-  [[nodiscard]] __device__ cell_set rim_of(const placement<Traits>& at) const {
-    return {at.x.owned(), at.y.owned(), at.x.owned(-run.tiles.x.halo),
-            at.y.owned(-run.tiles.y.halo)};
   }
 };
 

@@ -38,14 +38,11 @@ struct window {
   }
 };
 
-template <class Traits, bool Exchanges>
+template <class Traits>
 class cell_window : public window<Traits, typename Traits::cell, Traits::radius> {
-  using neighbours = rims<Traits, Exchanges>;
-  using chunk = typename neighbours::chunk;
-  static constexpr int radius = Traits::radius;
-
  public:
-  __device__ __forceinline__ cell_window(const patch<Traits>& own, const neighbours& others) : others_(others) {
+  __device__ __forceinline__ cell_window(const patch<Traits>& own, const rims<Traits>& others)
+      : others_(others) {
 #pragma unroll
     for (int y = 0; y < Traits::height; ++y) {
 #pragma unroll
@@ -55,40 +52,22 @@ class cell_window : public window<Traits, typename Traits::cell, Traits::radius>
 
   /// All that the updates of row `y - radius` need beyond those before them.
   __device__ __forceinline__ void fetch(int y) {
-    const int beside = Traits::corners ? y : y - radius;
-    for_each_direction<Traits::corners>([&](auto to) {
+    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
+      constexpr int dx = decltype(to)::dx;
       constexpr int dy = decltype(to)::dy;
-      if constexpr (dy == 0) {
-        if (0 <= beside && beside < Traits::height && beside % Traits::chunk == 0) {
+      constexpr int width = Traits::rim().piece_width(dx);
+      constexpr int height = Traits::rim().piece_height(dy);
+      constexpr int left = dx < 0 ? -width : dx * Traits::width;
+      constexpr int top = dy < 0 ? -height : dy * Traits::height;
+      const int row = dy == 0 && !Traits::corners ? y - Traits::radius : y;
+      if (row < top || row >= top + height) return;
 #pragma unroll
-          for (int line = 0; line < radius; ++line) take(to, line, beside / Traits::chunk);
-        }
-      } else if (dy < 0 ? y < 0 : y >= Traits::height) {
-        constexpr int chunks = Traits::rim().line_chunks(decltype(to)::dx, dy);
-#pragma unroll
-        for (int k = 0; k < chunks; ++k) take(to, dy < 0 ? y + radius : y - Traits::height, k);
-      }
+      for (int x = 0; x < width; ++x) this->at(left + x, row) = others_.beyond(to, x, row - top);
     });
   }
 
  private:
-  template <class Direction>
-  __device__ __forceinline__ void take(Direction to, int line, int which) {
-    constexpr int dx = Direction::dx;
-    constexpr int dy = Direction::dy;
-    constexpr int left = dx < 0 ? -radius : dx * Traits::width;
-    constexpr int top = dy < 0 ? -radius : dy * Traits::height;
-    constexpr int length = Traits::rim().line_cells(dx, dy);
-    const chunk got = others_.beyond(to, line, which);
-#pragma unroll
-    for (int c = 0; c < Traits::chunk; ++c) {
-      const int along = which * Traits::chunk + c;
-      if (along >= length) continue;
-      this->at(left + (dy == 0 ? line : along), top + (dy == 0 ? along : line)) = got.cells[c];
-    }
-  }
-
-  const neighbours& others_;
+  const rims<Traits>& others_;
 };
 
 /// Any argument but a field reaches the update as it is.

@@ -22,6 +22,13 @@ T* as_shared(T* address) {
   return address;
 }
 
+template <class T>
+T* as_global(T* address) {
+  return address;
+}
+
+inline unsigned disguised(unsigned bits, int /*key*/) { return bits; }
+
 inline unsigned lane_id() { return simulator::lane(); }
 
 inline unsigned permute_bytes(unsigned low, unsigned high, unsigned selector) {
