@@ -51,11 +51,13 @@ __device__ __forceinline__ T* as_shared(T* address) {
 /// Makes the loads from a global address LDG, wherever the pointer has been.
 template <class T>
 __device__ __forceinline__ T* as_global(T* address) {
-  return static_cast<T*>(__cvta_global_to_generic(__cvta_generic_to_global(address)));
+  unsigned long long offset = 0;
+  asm("cvta.to.global.u64 %0, %1;" : "=l"(offset) : "l"(address));
+  return static_cast<T*>(__cvta_global_to_generic(offset));
 }
 
-/// The same bits, at no cost. But the compiler's front end no longer knows where they came from, nor
-/// that they equal those that were given another `key`.
+/// The same bits, at no cost. But the compiler's front end no longer knows where they came from,
+/// nor that they equal those that were given another `key`.
 __device__ __forceinline__ unsigned disguised(unsigned bits, int key) {
   asm("// %1" : "+r"(bits) : "r"(key));
   return bits;

@@ -49,14 +49,24 @@ struct patch {
     });
   }
 
-  /// Where the field ends within the patch, gives the cells past it what the boundary says.
+  /// For a patch with places outside the field, so that an update never meets made-up bits.
+  __device__ __forceinline__ void fill(const image<T>& from, const placement<Traits>& at) {
+    const T value = from.cells.row(at.y.first_cell())[at.x.first_cell()];
+#pragma unroll
+    for (auto& row : cells) {
+#pragma unroll
+      for (T& cell : row) cell = value;
+    }
+  }
+
+  /// Where the field ends within the patch, gives the next cells what the boundary says.
   __device__ __forceinline__ void mend(const placement<Traits>& at, const T& fixed_value) {
-    const auto by_column = [&](int x, int y) -> T& { return cells[y][x]; };
-    const auto by_row = [&](int y, int x) -> T& { return cells[y][x]; };
-    constexpr int last_chunk = width - chunk + 1;  // where the last of several tiles has the end
-    mend_lines<1, last_chunk, height>(at.x, fixed_value, by_column);
-    mend_lines<last_chunk, width, height>(at.x, fixed_value, by_column);
-    mend_lines<1, height, width>(at.y, fixed_value, by_row);
+    if (at.x.inside() < width) {
+      mend_along<height>(at.x, fixed_value, [&](int x, int y) -> T& { return cells[y][x]; });
+    }
+    if (at.y.inside() < height) {
+      mend_along<width>(at.y, fixed_value, [&](int y, int x) -> T& { return cells[y][x]; });
+    }
   }
 
  private:
@@ -77,22 +87,23 @@ struct patch {
   template <class Move>
   __device__ __forceinline__ void visit_chunks(const field<T>& memory, const placement<Traits>& at,
                                                cell_set wanted, Move move) {
-    T* const first = as_global(memory.row(at.y.first_cell()) + at.x.first_cell());
-    const std::ptrdiff_t back_to_top = memory.data() - memory.row(memory.height() - 1);
-    T* starts[width / chunk];
+    char* columns[width / chunk];
 #pragma unroll
     for (int x = 0; x < width; x += chunk) {
-      starts[x / chunk] = first + (x < at.x.before_end() ? x : x - memory.width());
+      const int column = at.x.first_cell() + (x < at.x.before_end() ? x : x - memory.width());
+      columns[x / chunk] = reinterpret_cast<char*>(memory.data() + column);
     }
+    const auto pitch_bytes = static_cast<unsigned>(memory.pitch()) * unsigned{sizeof(T)};
+    const auto first = static_cast<unsigned>(at.y.first_cell());
+    const unsigned wrapped = first - static_cast<unsigned>(memory.height());
 #pragma unroll
     for (int y = 0; y < height; ++y) {
+      const unsigned row = (y < at.y.before_end() ? first : wrapped) + static_cast<unsigned>(y);
 #pragma unroll
       for (int x = 0; x < width; x += chunk) {
-        T*& there = starts[x / chunk];
-        if ((wanted.in_column(x) >> y & 1) != 0) {
-          move(*reinterpret_cast<chunk_of<T, chunk>*>(there), &cells[y][x]);
-        }
-        there += y + 1 == at.y.before_end() ? back_to_top : memory.pitch();
+        if ((wanted.in_column(x) >> y & 1) == 0) continue;
+        char* const there = as_global(columns[x / chunk] + size_t{row} * pitch_bytes);
+        move(*reinterpret_cast<chunk_of<T, chunk>*>(there), &cells[y][x]);
       }
     }
   }
@@ -101,8 +112,8 @@ struct patch {
   __device__ __forceinline__ void visit_cells(const field<T>& memory, const placement<Traits>& at,
                                               cell_set wanted, Move move) {
     struct single {  // aligned no more than a cell is
- T cells[1];
- };
+      T cells[1];
+    };
     int columns[width];
     at.x.list_cells(columns);
     int row = at.y.first_cell();
@@ -116,24 +127,27 @@ struct patch {
     }
   }
 
-  /// Columns or rows, from `First` to before `End`.
-  template <int First, int End, int Length, int Cells, class Cell>
-  __device__ __forceinline__ static void mend_lines(const placement_along<Cells>& at,
+  /// Finds the end, which lies from `First` to `Last`, by halving.
+  template <int Length, int First = 1, int Last = -1, int Lines, class Cell>
+  __device__ __forceinline__ static void mend_along(const placement_along<Lines>& at,
                                                     const T& fixed_value, Cell cell) {
-    if (at.inside() >= End) return;
-    const auto fill = [&](auto beyond) ONCHIP_INLINED {
-#pragma unroll
-      for (int line = First; line < End; ++line) {
-#pragma unroll
-        for (int k = 0; k < Length; ++k) {
-          if (line >= at.inside()) cell(line, k) = beyond(cell(line - 1, k));
-        }
+    constexpr int last = Last < 0 ? Lines - 1 : Last;
+    constexpr int middle = (First + last) / 2;
+    if constexpr (First < last) {
+      if (at.inside() <= middle) {
+        mend_along<Length, First, middle>(at, fixed_value, cell);
+      } else {
+        mend_along<Length, middle + 1, last>(at, fixed_value, cell);
       }
-    };
-    if (at.line().kind == boundary::fixed) {
-      fill([&](const T& /*before*/) { return fixed_value; });
-    } else {
-      fill([](const T& before) { return before; });
+    } else if constexpr (First == last) {
+      constexpr int end = least_of(First + Traits::radius, Lines);
+      const bool fixed = at.line().kind == boundary::fixed;
+#pragma unroll
+      for (int k = 0; k < Length; ++k) {
+        const T beyond = fixed ? T(fixed_value) : T(cell(First - 1, k));
+#pragma unroll
+        for (int line = First; line < end; ++line) cell(line, k) = beyond;
+      }
     }
   }
 };

@@ -6,9 +6,9 @@
 
 namespace onchip::detail {
 
-/// A rim has a piece for each direction in which a neighbour reads it: a rectangle of the patch, row
-/// by row. All sizes are in cells, and the cells move one by one. Vectors would tie up registers in
-/// fours, which costs an H100 a tenth more time than it saves.
+/// A rim has a piece for each direction in which a neighbour reads it: a rectangle of the patch,
+/// row by row. All sizes are in cells, and the cells move one by one. Vectors would tie up
+/// registers in fours, which costs an H100 a tenth more time than it saves.
 struct rim_layout {
   int width;
   int height;
@@ -41,7 +41,7 @@ struct rim_layout {
 
   /// One rim for each thread, and a last one that holds the value past a fixed boundary.
   [[nodiscard]] __host__ __device__ constexpr int all_rims(int columns, int rows) const {
-    return (columns * rows + 1) * stride();
+    return (pieces_of(columns * rows, 32) * 32 + 1) * stride();
   }
 
   /// What one thread adds to its tile's message for a side: the pieces that face that way.
@@ -109,7 +109,8 @@ constexpr patch_layout patch_for(patch_form form, unsigned cell_bytes, unsigned 
   }
   const auto bytes = 2 * static_cast<unsigned>(found.rim.stride()) * cell_bytes +
                      static_cast<unsigned>(found.rim.width * found.rim.height) * coefficient_bytes;
-  if (form != patch_form::exchanging && bytes <= 220U * 1024 / static_cast<unsigned>(found.max_threads)) {
+  if (form != patch_form::exchanging &&
+      bytes <= 220U * 1024 / static_cast<unsigned>(found.max_threads)) {
     found.rim_copies = 2;
   }
   return found;

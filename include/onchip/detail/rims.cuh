@@ -1,8 +1,9 @@
 // How the threads of a stencil show each other the rims of their patches, in shared memory.
 //
 // Boundaries cost a step nothing, since they only change where a thread looks. Past a fixed one it
-// finds a rim that holds the fixed value. Past a clamped one it finds the pieces that face outwards,
-// which nobody else reads. It looks there too where its tile ends, and so the halo goes stale.
+// finds a rim that holds the fixed value. Past a clamped one it finds the pieces that face
+// outwards, which nobody else reads. It looks there too where its tile ends, and so the halo goes
+// stale.
 #pragma once
 
 #include <cuda/std/span>
@@ -76,7 +77,9 @@ class rims {
   __device__ __forceinline__ rims(const placement<Traits>& at, slot* memory, int copy)
       : at_(at), mine_(memory + copy + rim_of(0, 0)) {
     for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
-      pieces_[to.dy + 1][to.dx + 1] = memory + copy + find_piece(to.dx, to.dy);
+      pieces_[to.dy + 1][to.dx + 1] = at.is_active()
+                                          ? memory + copy + find_piece(to.dx, to.dy)
+                                          : mine_ + Traits::rim().piece_start(to.dx, to.dy);
     });
   }
 
@@ -86,13 +89,13 @@ class rims {
   __device__ __forceinline__ void move_showing(int slots) { mine_ += slots; }
 
   __device__ __forceinline__ void move_reading(int slots) {
-    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED { pieces_[to.dy + 1][to.dx + 1] += slots; });
+    for_each_direction<Traits::corners>(
+        [&](auto to) ONCHIP_INLINED { pieces_[to.dy + 1][to.dx + 1] += slots; });
   }
 
   __device__ __forceinline__ void show_row(const patch<Traits>& own, int y) const {
-    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
-      put_row(to, y, [&](int x) { return own.cells[y][x]; });
-    });
+    for_each_direction<Traits::corners>(
+        [&](auto to) ONCHIP_INLINED { put_row(to, y, [&](int x) { return own.cells[y][x]; }); });
   }
 
   __device__ __forceinline__ void show(const patch<Traits>& own) const {
@@ -137,8 +140,7 @@ class rims {
   }
 
   /// In place of the barrier. All threads call it.
-  __device__ __forceinline__ static void exchange(grid& blocks, const tiling& tiles,
-                                                  slot* memory) {
+  __device__ __forceinline__ static void exchange(grid& blocks, const tiling& tiles, slot* memory) {
     const auto with = [&](auto to) ONCHIP_INLINED {
       constexpr int cell = (to.dy + 1) * 3 + to.dx + 1;
       constexpr auto that_side = static_cast<side>(cell < 4 ? cell : cell - 1);
@@ -167,7 +169,8 @@ class rims {
 
   template <int Cells>
   __device__ __forceinline__ static next_patch next(const placement_along<Cells>& at, int step) {
-    return step == 0 ? next_patch{next_patch::in_tile} : next_patch::from<Traits::exchanges>(at, step);
+    return step == 0 ? next_patch{next_patch::in_tile}
+                     : next_patch::from<Traits::exchanges>(at, step);
   }
 
   template <int Cells>
@@ -196,8 +199,7 @@ class rims {
     const int thread = side_x == 0 ? at_.x.thread() + dx : at_.y.thread() + dy;
     const int slant = side_x == 0 ? face_x : face_y;
     const int corner = rim.piece_cells(1, 1);
-    return thread * rim.share(side_x, side_y) +
-           (slant < 0 ? 0 : slant > 0 ? corner : 2 * corner);
+    return thread * rim.share(side_x, side_y) + (slant < 0 ? 0 : slant > 0 ? corner : 2 * corner);
   }
 
   [[nodiscard]] __device__ __forceinline__ int find_piece(int dx, int dy) const {
@@ -213,7 +215,8 @@ class rims {
     const int face_y = down.is_there() ? -dy : dy;
     const int side_x = across.where == next_patch::in_next_tile ? dx : 0;
     const int side_y = down.where == next_patch::in_next_tile ? dy : 0;
-    if (!Traits::exchanges || (side_x == 0 && side_y == 0)) return rim_of(step_x, step_y) + rim.piece_start(face_x, face_y);
+    if (!Traits::exchanges || (side_x == 0 && side_y == 0))
+      return rim_of(step_x, step_y) + rim.piece_start(face_x, face_y);
     return message(columns(), rows(), side_x, side_y, true) +
            in_message(side_x, side_y, step_x, step_y, face_x, face_y);
   }
@@ -247,7 +250,7 @@ class rims {
       if constexpr ((dx == 0 || face_x == dx) && (dy == 0 || face_y == dy)) {
         const slot* const from = mine_ + rim.piece_start(face_x, face_y);
         slot* const to = mine_ - rim_of(0, 0) + message(columns(), rows(), dx, dy, false) +
-                          in_message(dx, dy, 0, 0, face_x, face_y);
+                         in_message(dx, dy, 0, 0, face_x, face_y);
 #pragma unroll
         for (int k = 0; k < rim.piece_cells(face_x, face_y); ++k) to[k] = from[k];
       }

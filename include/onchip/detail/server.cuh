@@ -107,7 +107,7 @@ template <class Program, class... Ts>
 __global__ void __launch_bounds__(needs<Program, Ts...>::max_threads,
                                   needs<Program, Ts...>::min_blocks)
     resident_kernel(const __grid_constant__ service<Program, Ts...> given) {
-  driver::with_state(given.work, [&](grid& context) {
+  driver::with_state(given.work, [&](grid& context) ONCHIP_INLINED {
     server<Program, Ts...>(given, context).serve();
     return true;
   });

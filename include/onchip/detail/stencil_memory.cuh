@@ -1,4 +1,5 @@
-// The host's side of a stencil: its checked arguments, its plan, and the memory that the plan needs.
+// The host's side of a stencil: its checked arguments, its plan, and the memory that the plan
+// needs.
 #pragma once
 
 #include <cstddef>
@@ -105,9 +106,11 @@ class stencil_memory {
     tiling tiles = tiling_of(problem, shorter);
     if (1LL * tiles.tiles_x * tiles.tiles_y < blocks_.blocks()) tiles = fit_.tiles();
 
-    // Chunks need a patch to wrap at most once, and only between two of them.
+    // Chunks need a patch to wrap at most once and only between two of them, and rows under 4 GB.
     const bool wraps_well =
-        (!tiles.x.wraps() || (cells_.width() % chunk == 0 && cells_.width() >= plan_.patch_width)) &&
+        static_cast<std::size_t>(most_of(cells_.pitch(), spare_pitch())) * sizeof(T) <= ~0U &&
+        (!tiles.x.wraps() ||
+         (cells_.width() % chunk == 0 && cells_.width() >= plan_.patch_width)) &&
         (!tiles.y.wraps() || cells_.height() >= plan_.patch_height);
     const image<T> own{cells_, wraps_well && is_in_chunks()};
     const auto spare = [&](T* memory) {
@@ -118,7 +121,8 @@ class stencil_memory {
             fixed_value,
             first,
             steps,
-            plan_.method == stencil_method::exchange ? ~0U : static_cast<unsigned>(plan_.steps_per_round),
+            plan_.method == stencil_method::exchange ? ~0U
+                                                     : static_cast<unsigned>(plan_.steps_per_round),
             static_cast<unsigned>(fit_.rim_bytes()),
             log_};
   }
@@ -154,8 +158,9 @@ class stencil_memory {
                            ? dim3(static_cast<unsigned>(fit.tiles().tiles_x),
                                   static_cast<unsigned>(fit.tiles().tiles_y))
                            : dim3(static_cast<unsigned>(least_of(fit.tile_count(), most)));
-    state<> made({shape, fit.threads(), stream, least_of<std::size_t>(fit.message_bytes(), 1U << 16)},
-                 allocator_);
+    state<> made(
+        {shape, fit.threads(), stream, least_of<std::size_t>(fit.message_bytes(), 1U << 16)},
+        allocator_);
     made.set_timeout(timeout_);
     return made;
   }
@@ -171,7 +176,8 @@ class stencil_memory {
   /// Rows start on a cache line, or at least on a chunk.
   [[nodiscard]] int spare_pitch() const { return pieces_of(cells_.width(), 32) * 32; }
 
-  /// Returns the bytes that `memory` must have. A field with aligned rows serves as an image itself.
+  /// Returns the bytes that `memory` must have. A field with aligned rows serves as an image
+  /// itself.
   std::size_t lay_out(void* memory) {
     const std::size_t count =
         static_cast<std::size_t>(spare_pitch()) * static_cast<std::size_t>(cells_.height());

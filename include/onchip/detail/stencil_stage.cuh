@@ -35,7 +35,7 @@ struct stencil_run {
   unsigned first_step;
   unsigned steps;
   unsigned steps_in_round;
-  
+
   unsigned rim_bytes;
   stencil_log* log;
 };
@@ -118,16 +118,17 @@ struct stencil_stage {
         const int to = last ? 0 : from == 1 ? 2 : 1;
         if (steps == 0 && fresh && is_field(from)) return finish(blocks, mine, log);
 
+        if (fresh && (at.is_active() ? at.straddles() : !exchanges)) {
+          mine.own.fill(image_at(from), at);
+        }
         if (at.is_active() && (fresh || (!exchanges && steps != 0))) {
           mine.own.load(image_at(from), at, fresh ? at.inside() : at.halo());
         }
-        
         take_steps(blocks, mine, at, others, memory, run.first_step + log.steps, steps, checks,
                    feeds...);
-        
+
         if (at.is_active() && (last || !exchanges)) {
-          mine.own.store(image_at(to), at,
-                         last || !stays ? at.owned() : at.border());
+          mine.own.store(image_at(to), at, last || !stays ? at.owned() : at.border());
         }
         if (!ends_round) break;
 
@@ -159,13 +160,14 @@ struct stencil_stage {
                                              const placement<Traits>& at, neighbours& others,
                                              slot* memory, unsigned first, unsigned count,
                                              bool checks, const Feeds&... feeds) const {
-    const bool active = at.is_active();
-    const bool unusual = exchanges || at.straddles() || others.needs_flattening();
+    const bool active = !exchanges || at.is_active();
+    const bool unusual =
+        at.is_active() && (exchanges || at.straddles() || others.needs_flattening());
     const int copy = Traits::rim().all_rims(run.tiles.x.threads, run.tiles.y.threads);
     if (active) {
-      if (at.straddles()) mine.own.mend(at, run.fixed_value);
+      if (unusual && at.straddles()) mine.own.mend(at, run.fixed_value);
       others.show(mine.own);
-      if (others.needs_flattening()) others.flatten(mine.own);
+      if (unusual && others.needs_flattening()) others.flatten(mine.own);
       if constexpr (exchanges) others.post();
     }
 #pragma unroll 1
@@ -186,7 +188,7 @@ struct stencil_stage {
         __syncthreads();
         if (active) others.show(mine.own);
       }
-      if (__builtin_expect(active && unusual, exchanges)) settle(mine.own, at, others);
+      if (__builtin_expect(unusual, exchanges)) settle(mine.own, at, others);
       others.move_reading(flip);
       mine.rim_copy += flip;
     }
@@ -204,8 +206,8 @@ struct stencil_stage {
     if constexpr (exchanges) others.post();
   }
 
-  /// The loads for the next row come before the stores of this one, since the compiler keeps the two
-  /// in order. So shared memory works all through the step, and nothing waits for it.
+  /// The loads for the next row come before the stores of this one, since the compiler keeps the
+  /// two in order. So shared memory works all through the step, and nothing waits for it.
   template <bool Measures, class... Views>
   __device__ __forceinline__ void advance(thread_state& mine, const placement<Traits>& at,
                                           const neighbours& others, unsigned step,
@@ -215,20 +217,18 @@ struct stencil_stage {
     int ys[Traits::height];
     at.x.list_cells(xs);
     at.y.list_cells(ys);
-#ifndef AHEAD
-#define AHEAD 1
-#endif
 #pragma unroll
-    for (int row = -2 * Traits::radius - AHEAD; row < Traits::height; ++row) {
-      if (row + AHEAD < Traits::height) {
-        cells.fetch(row + AHEAD + Traits::radius);
-        (views.fetch(row + AHEAD + Traits::radius), ...);
+    for (int row = -2 * Traits::radius - 1; row < Traits::height; ++row) {
+      if (row + 1 < Traits::height) {
+        cells.fetch(row + 1 + Traits::radius);
+        (views.fetch(row + 1 + Traits::radius), ...);
       }
       if (row < 0) continue;
 #pragma unroll
       for (int column = 0; column < Traits::width; ++column) {
         const update_site site{column, row, xs[column], ys[row], step};
-        const T next = update(cells.around(site, mine.strayed), views.around(site, mine.strayed)...);
+        const T next =
+            update(cells.around(site, mine.strayed), views.around(site, mine.strayed)...);
         if constexpr (Measures) {
           if ((at.owned().in_column(column) >> row & 1) != 0) {
             const auto moved = stop.measure(T(cells.at(column, row)), next);
@@ -266,7 +266,7 @@ struct stencil_stage {
 
   /// By choice, since an index that varies would move the whole stage to the stack.
   [[nodiscard]] __device__ __forceinline__ image<T> image_at(int which) const {
-    return which == 0 ? image<T>(run.images[0])
+    return which == 0   ? image<T>(run.images[0])
            : which == 1 ? image<T>(run.images[1])
                         : image<T>(run.images[2]);
   }

@@ -103,8 +103,8 @@ class feed<Traits, field<Coefficient>> {
   /// Takes its room from the start of `memory`.
   __device__ feed(const field<Coefficient>& source, const tiling& tiles, unsigned char*& memory)
       : source_(source), copy_(reinterpret_cast<T*>(memory)), pitch_(tiles.x.span + 2 * margin) {
-    memory += sizeof(T) * static_cast<unsigned>(
-                              coefficient_cells(tiles.x.span, tiles.y.span, Traits::radius));
+    memory += sizeof(T) *
+              static_cast<unsigned>(coefficient_cells(tiles.x.span, tiles.y.span, Traits::radius));
   }
 
   /// By all threads, between barriers.
@@ -139,8 +139,8 @@ class feed<Traits, field<Coefficient>> {
     __device__ view(const T* first, int row_pitch) : first_(first), row_pitch_(row_pitch) {}
 
     __device__ __forceinline__ void fetch(int y) {
-      const auto* const chunks =
-          reinterpret_cast<const chunk_of<T, together>*>(first_ + (y + Traits::radius) * row_pitch_);
+      const auto* const chunks = reinterpret_cast<const chunk_of<T, together>*>(
+          first_ + (y + Traits::radius) * row_pitch_);
 #pragma unroll
       for (int k = 0; k < view::pitch / together; ++k) {
         const chunk_of<T, together> got = chunks[k];
@@ -155,7 +155,8 @@ class feed<Traits, field<Coefficient>> {
   };
 
   [[nodiscard]] __device__ view open(const placement<Traits>& at) const {
-    return {copy_ + (at.y.thread() * Traits::height * pitch_ + at.x.thread() * Traits::width),
+    return {copy_ + (least_of(at.y.thread(), at.y.line().threads - 1) * Traits::height * pitch_ +
+                     at.x.thread() * Traits::width),
             pitch_};
   }
 

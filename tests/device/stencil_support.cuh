@@ -1,0 +1,169 @@
+// What the tests of `stencil` share: updates, and the plain kernel whose bits every plan must give.
+#pragma once
+
+#include <algorithm>
+#include <onchip/stencil.cuh>
+#include <optional>
+#include <utility>
+
+#include "support.cuh"
+
+namespace stencil_support {
+
+using onchip::boundary;
+using onchip::neighbourhood;
+using onchip::stencil_method;
+
+inline constexpr boundary every_boundary[] = {boundary::fixed, boundary::clamped,
+                                              boundary::periodic};
+
+/// A weighted mean in ordinary arithmetic, in which every offset has a weight of its own.
+template <int Radius>
+struct smooth {
+  __device__ float operator()(neighbourhood<float> u) const {
+    float sum = 0.3F * u(0, 0);
+#pragma unroll
+    for (int r = 1; r <= Radius; ++r) {
+      const float weight = 0.14F * static_cast<float>(r) / (Radius * (Radius + 1));
+      sum += weight * (u(-r, 0) + 2 * u(r, 0) + 3 * u(0, -r) + 4 * u(0, r));
+    }
+    return sum;
+  }
+};
+
+/// A hash of the position, the step and every cell of the shape. No mistake ever fades from it.
+template <class T, int Radius, bool Corners>
+struct scramble {
+  __device__ T operator()(neighbourhood<T> u) const {
+    unsigned hash = static_cast<unsigned>(u.x * 7 + u.y * 131) + u.step;
+#pragma unroll
+    for (int dy = -Radius; dy <= Radius; ++dy) {
+#pragma unroll
+      for (int dx = -Radius; dx <= Radius; ++dx) {
+        if (Corners || dx == 0 || dy == 0) hash = hash * 33 + static_cast<unsigned>(u(dx, dy));
+      }
+    }
+    return static_cast<T>(hash ^ hash >> 13);
+  }
+};
+
+/// Where an index past an edge leads, or -1 for the fixed value.
+__host__ __device__ inline int resolve(int at, int size, boundary kind) {
+  if (0 <= at && at < size) return at;
+  if (kind == boundary::periodic) return (at % size + size) % size;
+  return kind == boundary::fixed ? -1 : at < 0 ? 0 : size - 1;
+}
+
+/// The square around one cell, copied out.
+template <class T, int Radius>
+struct surroundings {
+  static constexpr int side = 2 * Radius + 1;
+  T cells[side * side];
+
+  __device__ surroundings(const T* all, int width, int height, int x, int y, boundary across,
+                          boundary down, const T& fixed) {
+    for (int k = 0; k < side * side; ++k) {
+      const int column = resolve(x + k % side - Radius, width, across);
+      const int row = resolve(y + k / side - Radius, height, down);
+      cells[k] = column < 0 || row < 0 ? fixed : all[row * width + column];
+    }
+  }
+
+  __device__ neighbourhood<T> view(onchip::stencil_shape shape, int x, int y, unsigned step,
+                                   bool& strayed) const {
+    return {cells + side * side / 2, side, shape, x, y, step, strayed};
+  }
+};
+
+/// One step from one array to another, a cell at a time.
+template <class T, class Shape, class Update>
+struct plain_step {
+  int width;
+  int height;
+  onchip::boundaries<T> edges;
+  Update update;
+
+  __device__ void operator()(const T* in, T* out, unsigned step) const {
+    constexpr int radius = Shape::radius;
+    bool strayed = false;
+    for (auto y = static_cast<int>(blockIdx.x); y < height; y += static_cast<int>(gridDim.x)) {
+      for (auto x = static_cast<int>(threadIdx.x); x < width; x += static_cast<int>(blockDim.x)) {
+        const int at = y * width + x;
+        if (x >= radius && x < width - radius && y >= radius && y < height - radius) {
+          out[at] = update(neighbourhood<T>(in + at, width, Shape{}, x, y, step, strayed));
+        } else {
+          const surroundings<T, radius> near(in, width, height, x, y, edges.x, edges.y,
+                                             edges.value);
+          out[at] = update(near.view(Shape{}, x, y, step, strayed));
+        }
+      }
+    }
+  }
+};
+
+template <class T, class Shape, class Update>
+std::vector<T> plainly(const std::vector<T>& start, int width, int height, Shape /*shape*/,
+                       const onchip::boundaries<T>& edges, const Update& update, unsigned first,
+                       unsigned steps, cudaStream_t stream) {
+  const device_array<T> arrays[] = {device_array<T>(start), device_array<T>(start)};
+  const int blocks = std::min(height, onchip::device::current().sm_count);
+  const int threads = std::min(width, blocks < 16 ? 1 : 256);  // a simulated thread is dear
+  for (unsigned k = 0; k < steps; ++k) {
+    onchip::launch({blocks, threads, stream},
+                   plain_step<T, Shape, Update>{width, height, edges, update}, arrays[k % 2].data(),
+                   arrays[1 - k % 2].data(), first + k);
+  }
+  return arrays[steps % 2].read();
+}
+
+template <class T>
+std::vector<T> random_cells(int width, int height, unsigned seed = 1) {
+  std::vector<T> cells;
+  for (const unsigned word :
+       random_words(static_cast<std::size_t>(width) * static_cast<std::size_t>(height), seed)) {
+    if constexpr (std::is_floating_point_v<T>) cells.push_back(static_cast<T>(word % 4096) / 64);
+    if constexpr (!std::is_floating_point_v<T>) cells.push_back(static_cast<T>(word));
+  }
+  return cells;
+}
+
+/// Names the first cell that differs.
+template <class T>
+testing::AssertionResult same_bits(const std::vector<T>& got, const std::vector<T>& wanted,
+                                   int pitch) {
+  const auto* const a = reinterpret_cast<const unsigned char*>(got.data());
+  const auto* const b = reinterpret_cast<const unsigned char*>(wanted.data());
+  const std::size_t bytes = got.size() * sizeof(T);
+  if (got.size() != wanted.size()) return testing::AssertionFailure() << "the sizes differ";
+  if (std::memcmp(a, b, bytes) == 0) return testing::AssertionSuccess();
+  const auto at = static_cast<int>(
+      static_cast<std::size_t>(std::mismatch(a, a + bytes, b).first - a) / sizeof(T));
+  return testing::AssertionFailure() << "cell (" << at % pitch << ", " << at / pitch << ") differs";
+}
+
+template <class T>
+void refill(const device_array<T>& cells, const std::vector<T>& values) {
+  cuda_check(cudaDeviceSynchronize());
+  cuda_check(cudaMemcpy(cells.data(), values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
+  cuda_check(cudaDeviceSynchronize());
+}
+
+/// Calls `check()` once under the best plan of each method that has one. Returns how many had.
+template <class Stencil, class Check>
+int for_each_method(Stencil& tested, Check check) {
+  int methods = 0;
+  for (const auto method :
+       {stencil_method::overlapped, stencil_method::exchange, stencil_method::streamed}) {
+    try {
+      tested.set_plan(method);
+    } catch (const onchip::refusal&) {
+      continue;
+    }
+    SCOPED_TRACE(to_string(tested.plan()));
+    check();
+    ++methods;
+  }
+  return methods;
+}
+
+}  // namespace stencil_support
