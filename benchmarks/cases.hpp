@@ -47,10 +47,15 @@ std::vector<timing> resident_beside_2048();
 std::vector<timing> launch_rate();
 std::vector<timing> upload(unsigned bytes);
 std::vector<timing> compile_time();
+std::vector<timing> compile_heat();
 std::vector<timing> inspect_time(unsigned megabytes);
 
 /// `onchip::gather` beside CUB, Thrust and a copy.
 std::vector<benchmark> gather_cases();
+
+/// `onchip::stencil` beside a graph of one kernel for each step, and beside kernels written by
+/// hand.
+std::vector<benchmark> stencil_cases();
 
 /// Thirty streams of indices, and one case for each file and each size of table that holds its
 /// indices.

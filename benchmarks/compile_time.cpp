@@ -1,4 +1,4 @@
-// The time that nvcc takes for a small user of `tune`, and for a file with one CCCL header.
+// The time that nvcc takes for a small user of `tune`, a file with one CCCL header, and a stencil.
 #include <stdexcept>
 
 #include "inspect/input/process.hpp"
@@ -10,19 +10,25 @@ namespace {
 void compile(const std::string& file) {
   const std::string root = ONCHIP_SOURCE_DIR;
   const cli::input::temporary_folder scratch;
-  const cli::input::finished_program nvcc = cli::input::run_program(
-      {ONCHIP_NVCC, "-std=c++17", "-arch=sm_90", "-I" + root + "/include", "-c",
-       root + "/benchmarks/compile/" + file, "-o", ONCHIP_SCRATCH_OBJECT},
-      root, scratch);
+  const cli::input::finished_program nvcc =
+      cli::input::run_program({ONCHIP_NVCC, "-std=c++17", "-arch=sm_90", "-I" + root + "/include",
+                               "-c", root + "/" + file, "-o", ONCHIP_SCRATCH_OBJECT},
+                              root, scratch);
   if (!nvcc.succeeded) throw std::runtime_error("compile: nvcc failed:\n" + nvcc.errors);
 }
 
 }  // namespace
 
 std::vector<timing> compile_time() {
-  return medians({{"onchip", [] { return host_seconds([] { compile("tune.cu"); }); }},
-                  {"span", [] { return host_seconds([] { compile("span.cu"); }); }}},
-                 7);
+  return medians(
+      {{"onchip", [] { return host_seconds([] { compile("benchmarks/compile/tune.cu"); }); }},
+       {"span", [] { return host_seconds([] { compile("benchmarks/compile/span.cu"); }); }}},
+      7);
+}
+
+std::vector<timing> compile_heat() {
+  return medians({{"onchip", [] { return host_seconds([] { compile("examples/15_heat.cu"); }); }}},
+                 3);
 }
 
 }  // namespace onchip::benchmarks

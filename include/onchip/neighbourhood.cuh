@@ -27,8 +27,8 @@ struct shape_tag {
   __host__ __device__ constexpr operator stencil_shape() const { return {Radius, Corners}; }
 };
 
-/// Which of two products the compiler fuses with their sum depends on where their factors came from.
-/// So all cells look alike to it, and every copy of an update rounds as the others do.
+/// Which of two products the compiler fuses with their sum depends on where their factors came
+/// from. So all cells look alike to it, and every copy of an update rounds as the others do.
 template <class T>
 __host__ __device__ __forceinline__ T anonymous(T cell, [[maybe_unused]] int key) {
 #ifdef __CUDA_ARCH__
@@ -43,13 +43,19 @@ __host__ __device__ __forceinline__ T anonymous(T cell, [[maybe_unused]] int key
 
 }  // namespace detail
 
+template <int Radius>
+using star_t = detail::shape_tag<Radius, false>;
+
+template <int Radius>
+using box_t = detail::shape_tag<Radius, true>;
+
 /// The cells up to `Radius` away in the same row or column.
 template <int Radius>
-inline constexpr detail::shape_tag<Radius, false> star{};
+inline constexpr star_t<Radius> star{};
 
 /// The square of cells up to `Radius` away.
 template <int Radius>
-inline constexpr detail::shape_tag<Radius, true> box{};
+inline constexpr box_t<Radius> box{};
 
 /// Offsets should be constants, if only after loops are unrolled. The cells then stay in registers.
 template <class T>

@@ -41,19 +41,27 @@ class observer {
   template <class X, class Y, class Width, class Height>
   [[nodiscard]] observer within(X x, Y y, Width width, Height height) const {
     observer fewer = *this;
-    fewer.window_.left = checked(x, 0, "the x of an observer's rectangle");
-    fewer.window_.top = checked(y, 0, "the y of an observer's rectangle");
-    fewer.window_.right = fewer.window_.left + checked(width, 1, "the width of a rectangle");
-    fewer.window_.bottom = fewer.window_.top + checked(height, 1, "the height of a rectangle");
+    fewer.window_.left = start_of(x, "the x of an observer's rectangle");
+    fewer.window_.top = start_of(y, "the y of an observer's rectangle");
+    fewer.window_.right = end_of(fewer.window_.left, width, "the width of a rectangle");
+    fewer.window_.bottom = end_of(fewer.window_.top, height, "the height of a rectangle");
     return fewer;
   }
 
  private:
   friend struct detail::observer_access;
 
+  static constexpr int most = field<char>::max_size;
+
   template <class Integer>
-  static int checked(Integer size, unsigned least, const char* what) {
-    return static_cast<int>(detail::checked_size(size, least, field<char>::max_size - 1, what));
+  static int start_of(Integer start, const char* what) {
+    return static_cast<int>(detail::checked_size(start, 0, most - 1, what));
+  }
+
+  template <class Integer>
+  static int end_of(int start, Integer size, const char* what) {
+    const auto room = static_cast<unsigned>(most - start);
+    return start + static_cast<int>(detail::checked_size(size, 1, room, what));
   }
 
   Functor functor_;

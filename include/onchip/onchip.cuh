@@ -15,5 +15,6 @@
 #include <onchip/resident.cuh>
 #include <onchip/staged.cuh>
 #include <onchip/state.cuh>
+#include <onchip/stencil.cuh>
 #include <onchip/table.cuh>
 #include <onchip/tune.cuh>

@@ -247,7 +247,7 @@ class state {
     return alone;
   }
 
-  detail::absence checked_turn(cudaStream_t stream) {
+  detail::absence checked_turn(cudaStream_t stream, const char* outcome = detail::nothing_saved) {
     if (detail::capture_id(stream) != 0) {
       throw refusal(cudaErrorStreamCaptureUnsupported,
                     "write, read and check wait for their stream, so they cannot be captured. Call "
@@ -260,7 +260,7 @@ class state {
     detail::check(cudaMemsetAsync(tenancy_.memory.data(), 0, mail_bytes_, stream),
                   "reset the state");
     detail::check(cudaStreamSynchronize(stream), "reset the state");
-    throw detail::error_of(why);
+    throw detail::error_of(why, outcome);
   }
 
   void copy_now(void* to, const void* from, std::size_t bytes) const {
@@ -323,6 +323,11 @@ struct state_access {
   template <class State>
   static void require_device(const State& of) {
     of.require_device();
+  }
+  /// `check`, with another end to the message of a failure.
+  template <class State>
+  static void check(State& of, cudaStream_t stream, const char* outcome) {
+    (void)of.checked_turn(stream, outcome);
   }
   template <class State>
   [[nodiscard]] static absence take_turn(State& of, cudaStream_t stream) {

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <onchip/allocator.cuh>
-#include <onchip/chain.cuh>
 #include <onchip/detail/stencil_memory.cuh>
 #include <onchip/detail/stencil_stage.cuh>
 #include <onchip/field.cuh>
@@ -23,7 +22,8 @@ struct stencil_outcome {
 };
 
 /// Replaces every cell of a field with `update(neighbourhood<T>, arguments...)`, step after step. A
-/// `field` among the arguments arrives as a `neighbourhood` too, and the others as through `launch`.
+/// `field` among the arguments arrives as a `neighbourhood` too, and the others as through
+/// `launch`.
 ///
 /// Tiles overlap, so the update runs more than once for a cell, also on stale neighbours whose
 /// results are dropped. It must be pure. Streams are ordered as they are for a `state`.
@@ -81,8 +81,9 @@ class stencil {
     static_assert(std::is_class_v<Measure>,
                   "onchip: a measure is a functor with a __device__ operator(), not a function");
     if (!(tolerance >= 0)) {
-      throw error(cudaErrorInvalidValue, detail::text("the tolerance is ", std::to_string(tolerance),
-                                                      ", but must be 0 or more"));
+      throw error(
+          cudaErrorInvalidValue,
+          detail::text("the tolerance is ", std::to_string(tolerance), ", but must be 0 or more"));
     }
     const unsigned every = detail::checked_size(check_every, 1, ~0U, "check_every");
     enqueue(detail::stop_rule<Measure>{measure, tolerance, every}, max_steps, stream, watcher,
@@ -102,7 +103,7 @@ class stencil {
   [[nodiscard]] const stencil_problem& problem() const { return problem_; }
   [[nodiscard]] const stencil_plan& plan() const { return memory_.plan(); }
 
-  /// For the runs enqueued from now on; graphs that hold earlier ones must not be launched again.
+  /// Blocks until the stencil's work is done. Graphs that hold its runs must not be launched again.
   /// If the plan cannot run on the stencil's device it throws a `refusal`, and the old one stands.
   void set_plan(const stencil_plan& plan) { memory_.set_plan(problem_, plan); }
 
@@ -126,12 +127,9 @@ class stencil {
     constexpr auto all = std::index_sequence_for<Arguments...>{};
     using form = detail::patch_form;
     switch (memory_.fit().form()) {
-      case form::small:
-        return enqueue_as<form::small>(work, stop, watch, stream, all);
-      case form::large:
-        return enqueue_as<form::large>(work, stop, watch, stream, all);
-      case form::exchanging:
-        return enqueue_as<form::exchanging>(work, stop, watch, stream, all);
+      case form::small: return enqueue_as<form::small>(work, stop, watch, stream, all);
+      case form::large: return enqueue_as<form::large>(work, stop, watch, stream, all);
+      case form::exchanging: return enqueue_as<form::exchanging>(work, stop, watch, stream, all);
     }
   }
 
@@ -143,8 +141,7 @@ class stencil {
     using traits =
         detail::patch_traits<T, Shape, Form, (detail::coefficient_bytes_of<Arguments> + ... + 0)>;
     const detail::stencil_stage<traits, Update, Measure, Observer> all{work, update_, stop, watch};
-    onchip::chain(memory_.blocks(), stream, chain_mode::fused,
-                  stage(all, memory_.scratch(), arguments_.template get<Is>()...));
+    memory_.enqueue(stream, all, arguments_.template get<Is>()...);
   }
 
   stencil_problem problem_;

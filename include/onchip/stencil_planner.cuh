@@ -5,47 +5,63 @@
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
 #include <onchip/stencil_plan.cuh>
+#include <string>
 
 namespace onchip {
 namespace detail {
 
-/// The clocks that one step of the whole field should take.
-inline double step_clocks(const device& gpu, const stencil_problem& problem,
-                          const stencil_plan& plan, const stencil_fit& fit) {
+/// The clocks that one step of the whole field should take, as `stepping + trading`.
+struct step_time {
+  double stepping;  ///< never less with a deeper halo
+  double trading;
+};
+
+/// The constants are fitted to 2,400 timings of six stencils on an H100. An update is taken to cost
+/// an instruction for each word that it reads.
+inline step_time time_of(const device& gpu, const stencil_problem& problem,
+                         const stencil_plan& plan, const stencil_fit& fit) {
   const int side = 2 * problem.shape.radius + 1;
   const int reads = problem.shape.corners ? side * side : 2 * side - 1;
-  const double words = pieces_of(problem.cell_bytes, 4U);
   const double cells = plan.patch_width * plan.patch_height;
-  const double rim_words = fit.patch().rim.stride() * words;
-  const int warps = fit.threads() / 32 * fit.blocks_per_sm();
-  const double issue = pieces_of(warps, 4) * cells * (reads + 1) * words;
-  const double step = issue + warps * rim_words + (fit.patch().rim_copies == 1 ? 250 : 150);
-  if (plan.method == stencil_method::exchange) return step + 3000;
+  const double words = cells * pieces_of(problem.cell_bytes, 4U);
+  const double instructions = words * (reads + 1);
+  const int blocks_per_sm = fit.blocks_per_sm();
 
-  const double tile_bytes = 1.0 * fit.tiles().x.span * fit.tiles().y.span * problem.cell_bytes;
-  const double owned_bytes = 1.0 * problem.width * problem.height * problem.cell_bytes /
-                             static_cast<double>(fit.tile_count());
-  if (fit.tile_count() <= gpu.sm_count) {
-    return step + (4000 + (tile_bytes - owned_bytes) / 16) / plan.steps_per_round;
+  // An SM has four schedulers. A loop that outgrows the instruction cache takes two turns anyway.
+  const int turns =
+      most_of(pieces_of(fit.threads() / 32 * blocks_per_sm, 4), instructions > 2000 ? 2 : 1);
+  const double step = 1.25 * instructions * turns + 120;
+  if (plan.method == stencil_method::exchange) {
+    return {step, 4000 + 0.5 * static_cast<double>(fit.message_bytes())};
   }
+
+  constexpr double barrier = 3400;
+  const auto tiles = static_cast<double>(fit.tile_count());
+  const double tile_cells = cells * plan.threads_x * plan.threads_y;
+  const double owned_cells = least_of(1.0 * problem.width * problem.height / tiles, tile_cells);
+  if (fit.tile_count() <= gpu.sm_count) {
+    const double halo_bytes = (tile_cells - owned_cells) * problem.cell_bytes;
+    return {step, (barrier + 18 * words + 0.1 * halo_bytes) / plan.steps_per_round};
+  }
+  const double bytes =
+      (tile_cells + owned_cells) * problem.cell_bytes + 2 * tile_cells * problem.coefficient_bytes;
+  const double trip = (2200 + 0.09 * blocks_per_sm * bytes) * (blocks_per_sm == 2 ? 0.85 : 1);
   const auto waves =
-      static_cast<double>(pieces_of<long long>(fit.tile_count(), gpu.sm_count * fit.blocks_per_sm()));
-  const double trip =
-      fit.blocks_per_sm() * (tile_bytes + owned_bytes + static_cast<double>(fit.coefficient_bytes())) / 14 + 2000;
-  const double exposed = fit.blocks_per_sm() == 2 ? 0.6 : 1;
-  return waves * (step + exposed * trip / plan.steps_per_round) + 3000.0 / plan.steps_per_round;
+      static_cast<double>(pieces_of(fit.tile_count(), 1LL * gpu.sm_count * blocks_per_sm));
+  return {waves * step, (waves * trip + barrier) / plan.steps_per_round};
 }
 
 class plan_search {
  public:
   plan_search(const device& gpu, const stencil_problem& problem) : gpu_(gpu), problem_(problem) {}
 
+  /// Large blocks come first, since a good plan cuts the search for the others short.
   void try_method(stencil_method method) {
     for (const patch_form form : {patch_form::small, patch_form::large}) {
-      const patch_layout size = patch_for(form, problem_);
-      for (int columns = 1; columns <= most_along; ++columns) {
-        for (int rows = 1; rows <= least_of(size.max_threads / columns, most_along); ++rows) {
-          try_depths({method, size.rim.width, size.rim.height, columns, rows, 1});
+      const patch_layout patch = patch_for(form, problem_);
+      for (int columns = most_along; columns > 0; --columns) {
+        for (int rows = least_of(patch.max_threads / columns, most_along); rows > 0; --rows) {
+          try_depths({method, patch.rim.width, patch.rim.height, columns, rows, 1});
         }
       }
     }
@@ -56,15 +72,17 @@ class plan_search {
 
  private:
   static constexpr int most_along = 32;
+  static constexpr int deepest = 32;
 
   void try_depths(stencil_plan plan) {
-    for (; plan.steps_per_round <= 32; ++plan.steps_per_round) {
+    for (; plan.steps_per_round <= deepest; ++plan.steps_per_round) {
       const stencil_fit fit(gpu_, problem_, plan);
       if (!fit.can_run()) return;
-      const double clocks = step_clocks(gpu_, problem_, plan, fit);
-      if (found() && clocks >= least_clocks_) continue;
+      const step_time time = time_of(gpu_, problem_, plan, fit);
+      if (found() && time.stepping >= least_clocks_) return;
+      if (found() && time.stepping + time.trading >= least_clocks_) continue;
       best_ = plan;
-      least_clocks_ = clocks;
+      least_clocks_ = time.stepping + time.trading;
     }
   }
 
@@ -73,6 +91,23 @@ class plan_search {
   stencil_plan best_{};
   double least_clocks_ = 0;
 };
+
+inline std::string why_no_plan(const stencil_problem& problem, stencil_method method) {
+  const std::string field = text("a field of ", problem.width, " x ", problem.height, " cells");
+  const rim_layout patch = patch_for(patch_form::exchanging, problem).rim;
+  if (method == stencil_method::exchange && is_ragged(problem, patch)) {
+    return text(field, " cannot exchange, since a periodic axis must be whole patches of ",
+                patch.width, " x ", patch.height, ". Use another method");
+  }
+  if (method == stencil_method::exchange || method == stencil_method::overlapped) {
+    return text(field,
+                " does not fit on this device's chip by that method. Use stencil_method::streamed");
+  }
+  return text("no tile of this stencil fits in a block's shared memory beside ",
+              problem.table_bytes, " bytes of tables and ", problem.coefficient_bytes,
+              " bytes of coefficients for each cell. Give a table place::global, or use smaller "
+              "cells or a smaller radius");
+}
 
 }  // namespace detail
 
@@ -86,7 +121,7 @@ class plan_search {
     if (method == one || method == stencil_method::automatic) search.try_method(one);
   }
   if (search.found()) return search.best();
-  throw refusal(cudaErrorInvalidValue, "no plan");
+  throw refusal(cudaErrorInvalidValue, detail::why_no_plan(problem, method));
 }
 
 }  // namespace onchip

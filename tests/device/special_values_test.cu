@@ -30,12 +30,15 @@ struct pass_around {
   }
 };
 
+/// Both zeros, subnormals, infinity, quiet and signalling NaNs, all ones, and what looks like a
+/// stamp.
+constexpr unsigned special_bits[] = {0x0U,        0x80000000U, 0x1U,
+                                     0x807fffffU, 0x7f800000U, 0x7fc00000U,
+                                     0x7f800001U, 0xffffffffU, 0x00090004U};
+
 TEST_F(ONCHIP_VALUES_SUITE, pass_through_exchanges_and_reductions) {
   onchip::state tiles({2, 40, stream}, onchip::array<float>(4));
-  // Both zeros, subnormals, infinity, quiet and signalling NaNs, all ones, and what looks like a
-  // stamp.
-  for (const unsigned bits : {0x0U, 0x80000000U, 0x1U, 0x807fffffU, 0x7f800000U, 0x7fc00000U,
-                              0x7f800001U, 0xffffffffU, 0x00090004U}) {
+  for (const unsigned bits : special_bits) {
     std::vector<float> values(8, 1);
     std::memcpy(values.data(), &bits, sizeof bits);
     tiles.write(values, stream);
@@ -52,6 +55,33 @@ TEST_F(ONCHIP_VALUES_SUITE, pass_through_exchanges_and_reductions) {
     } else {
       EXPECT_THAT(got[3], testing::AnyOf(bits, magnitude < 0x800000 ? bits - magnitude : bits));
     }
+  }
+}
+
+struct drift_west {
+  __device__ float operator()(onchip::neighbourhood<float> u) const { return u(1, 0); }
+};
+
+TEST_F(ONCHIP_VALUES_SUITE, pass_through_the_halos_of_a_stencil) {
+  using method = onchip::stencil_method;
+  constexpr unsigned width = 36;
+  constexpr unsigned steps = 29;
+  std::vector<unsigned> start(std::size_t{width} * 14);
+  std::vector<unsigned> wanted(start.size());
+  for (unsigned k = 0; k < start.size(); ++k) {
+    start[k] = special_bits[k % std::size(special_bits)];
+    wanted[k] = special_bits[(k + steps) % std::size(special_bits)];
+  }
+  for (const onchip::stencil_plan plan : {onchip::stencil_plan{method::overlapped, 8, 8, 3, 3, 3},
+                                          {method::exchange, 12, 14, 1, 1, 1},
+                                          {method::streamed, 8, 8, 2, 2, 4}}) {
+    const device_array<unsigned> cells(start);
+    onchip::stencil drift(onchip::field(reinterpret_cast<float*>(cells.data()), width, 14),
+                          onchip::star<1>, onchip::boundary::periodic, stream, drift_west{});
+    drift.set_plan(plan);
+    drift.run(steps, stream);
+    drift.check();
+    EXPECT_EQ(cells.read(), wanted) << to_string(plan);
   }
 }
 

@@ -28,6 +28,12 @@ target_link_libraries(simulator_tests PRIVATE simulator onchip_test_support)
 target_compile_definitions(simulator_tests PRIVATE ONCHIP_CHECK_BOUNDS=)
 target_precompile_headers(simulator_tests PRIVATE include/builtins.hpp ../device/support.cuh)
 
+# A hundred steps of a million cells would take many minutes unoptimised and under the sanitizers.
+set(large_fields ${portable_tests})
+list(FILTER large_fields INCLUDE REGEX stencil_sizes)
+set_source_files_properties(${large_fields} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-O2;-fno-sanitize=all;-include;builtins.hpp")
+
 foreach(pose 75 86 90)
   gtest_discover_tests(simulator_tests TEST_PREFIX sm_${pose}. NO_PRETTY_TYPES DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS simulator ENVIRONMENT ONCHIP_POSE=${pose})

@@ -63,8 +63,10 @@ inline unsigned checked_ticks(double seconds, const char* what) {
   return static_cast<unsigned>(seconds * 1e9 / 1024);
 }
 
-inline error error_of(
-    failure why, const char* outcome = ". That launch saved nothing, and later ones did not run") {
+inline constexpr const char* nothing_saved =
+    ". That launch saved nothing, and later ones did not run";
+
+inline error error_of(failure why, const char* outcome = nothing_saved) {
   const char* const where = why.where == wait::barrier    ? "a grid barrier"
                             : why.where == wait::reduce   ? "a reduction"
                             : why.where == wait::exchange ? "an exchange"

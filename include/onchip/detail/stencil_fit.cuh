@@ -1,4 +1,5 @@
-// What a plan comes to on a device: tiles, blocks and shared memory, or the reason why it cannot run.
+// What a plan comes to on a device: tiles, blocks and shared memory, or the reason why it cannot
+// run.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +25,13 @@ inline void check_problem(const stencil_problem& problem) {
 }
 
 constexpr patch_layout patch_for(patch_form form, const stencil_problem& problem) {
-return patch_for(form, problem.cell_bytes, problem.coefficient_bytes, problem.shape);
+  return patch_for(form, problem.cell_bytes, problem.coefficient_bytes, problem.shape);
+}
+
+/// Whether a periodic axis wraps within a patch, which only a halo can make up for.
+inline bool is_ragged(const stencil_problem& problem, const rim_layout& patch) {
+  return (problem.boundary_x == boundary::periodic && problem.width % patch.width != 0) ||
+         (problem.boundary_y == boundary::periodic && problem.height % patch.height != 0);
 }
 
 inline tiling tiling_of(const stencil_problem& problem, const stencil_plan& plan) {
@@ -58,8 +65,7 @@ class stencil_fit {
     };
     const std::string large = size_of(patch_form::large);
     switch (fault_) {
-      case fault::method:
-        return "a plan must name its method";
+      case fault::method: return "a plan must name its method";
       case fault::patch:
         return exchanges() ? text("an exchange has patches of ", large, " cells")
                            : text("this stencil has patches of ", size_of(patch_form::small),
@@ -78,8 +84,7 @@ class stencil_fit {
                     gpu_.shared_bytes_per_block, ". Use fewer threads");
       case fault::tiles:
         return text("the field takes ", tile_count(), " tiles, and the limit is ", most_tiles());
-      default:
-        return {};
+      default: return {};
     }
   }
 
@@ -89,11 +94,14 @@ class stencil_fit {
   [[nodiscard]] const patch_layout& patch() const { return patch_; }
   [[nodiscard]] const tiling& tiles() const { return tiles_; }
   [[nodiscard]] long long tile_count() const { return 1LL * tiles_.tiles_x * tiles_.tiles_y; }
-  [[nodiscard]] int threads() const { return pieces_of(plan_.threads_x * plan_.threads_y, 32) * 32; }
+  [[nodiscard]] int threads() const {
+    return pieces_of(plan_.threads_x * plan_.threads_y, 32) * 32;
+  }
 
   /// Two blocks on an SM let one compute while the other waits for memory.
   [[nodiscard]] int blocks_per_sm() const {
-    return tile_count() > gpu_.sm_count && 2 * threads() <= patch_.max_threads && has_room(2) ? 2 : 1;
+    return tile_count() > gpu_.sm_count && 2 * threads() <= patch_.max_threads && has_room(2) ? 2
+                                                                                              : 1;
   }
 
   /// A multiple of 16.
@@ -117,7 +125,17 @@ class stencil_fit {
   }
 
  private:
-  enum class fault : unsigned char { none, method, patch, threads, steps, halo, ragged, memory, tiles };
+  enum class fault : unsigned char {
+    none,
+    method,
+    patch,
+    threads,
+    steps,
+    halo,
+    ragged,
+    memory,
+    tiles
+  };
 
   [[nodiscard]] bool exchanges() const { return plan_.method == stencil_method::exchange; }
 
@@ -162,10 +180,7 @@ class stencil_fit {
     }
     tiles_ = tiling_of(problem_, plan_);
     if (tile_count() == 0) return fault::halo;
-    if (exchanges() && ((tiles_.x.wraps() && problem_.width % plan_.patch_width != 0) ||
-                        (tiles_.y.wraps() && problem_.height % plan_.patch_height != 0))) {
-      return fault::ragged;
-    }
+    if (exchanges() && is_ragged(problem_, patch_.rim)) return fault::ragged;
     if (tile_count() > most_tiles()) return fault::tiles;
     return has_room(1) ? fault::none : fault::memory;
   }

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <onchip/chain.cuh>
 #include <onchip/detail/extent.cuh>
 #include <onchip/detail/stencil_fit.cuh>
 #include <onchip/detail/stencil_stage.cuh>
-#include <onchip/state.cuh>
-#include <utility>
+#include <type_traits>
 
 namespace onchip::detail {
 
@@ -74,14 +75,8 @@ class stencil_memory {
     check(cudaMemsetAsync(log_, 0, sizeof *log_, stream), "clear the stencil's log");
   }
 
-  stencil_memory(stencil_memory&&) noexcept = default;
-
-  stencil_memory& operator=(stencil_memory&& other) noexcept = delete;
-
-  ~stencil_memory() { images_.set_stream(stream()); }
-
   void set_plan(const stencil_problem& problem, const stencil_plan& plan) {
-    state_access::require_device(blocks_);
+    check_waits(stream());  // or a failure would go with the old blocks
     const stencil_fit fit(gpu_, problem, plan);
     if (!fit.can_run()) {
       throw refusal(cudaErrorInvalidValue,
@@ -127,12 +122,16 @@ class stencil_memory {
             log_};
   }
 
-  [[nodiscard]] array<uint4> scratch() const {
-    return array<uint4>((fit_.rim_bytes() + fit_.coefficient_bytes()) / 16);
+  template <class Stage, class... Arguments>
+  __forceinline__ void enqueue(cudaStream_t stream, const Stage& all,
+                               const Arguments&... arguments) {
+    const array<uint4> scratch((fit_.rim_bytes() + fit_.coefficient_bytes()) / 16);
+    onchip::chain(blocks_, stream, chain_mode::fused, onchip::stage(all, scratch, arguments...));
+    images_.set_stream(blocks_.stream());
   }
 
   stencil_log checked_log(cudaStream_t stream, stencil_shape shape) {
-    blocks_.check(stream);
+    check_waits(stream);
     stencil_log log{};
     check(cudaMemcpyAsync(&log, log_, sizeof log, cudaMemcpyDefault, stream), "copy the outcome");
     check(cudaStreamSynchronize(stream), "wait for the stencil");
@@ -147,10 +146,15 @@ class stencil_memory {
   [[nodiscard]] const device& gpu() const { return gpu_; }
   [[nodiscard]] const stencil_plan& plan() const { return plan_; }
   [[nodiscard]] const stencil_fit& fit() const { return fit_; }
-  [[nodiscard]] state<>& blocks() { return blocks_; }
+
   [[nodiscard]] cudaStream_t stream() const { return blocks_.stream(); }
 
  private:
+  void check_waits(cudaStream_t stream) {
+    state_access::check(blocks_, stream, ". The field is undefined, and later runs did not start");
+    images_.set_stream(stream);
+  }
+
   [[nodiscard]] state<> blocks_for(const stencil_plan& plan, const stencil_fit& fit,
                                    cudaStream_t stream) const {
     const long long most = 1LL * gpu_.sm_count * fit.blocks_per_sm();

@@ -212,6 +212,10 @@ struct stencil_stage {
   __device__ __forceinline__ void advance(thread_state& mine, const placement<Traits>& at,
                                           const neighbours& others, unsigned step,
                                           Views&&... views) const {
+    static_assert(cuda::std::is_invocable_r_v<T, const Update&, neighbourhood<T>,
+                                              decltype(views.around({}, mine.strayed))...>,
+                  "onchip: an update's operator() is const, takes a neighbourhood<T> and then the "
+                  "stencil's arguments, and returns the new cell");
     cell_window<Traits> cells(mine.own, others);
     int xs[Traits::width];
     int ys[Traits::height];

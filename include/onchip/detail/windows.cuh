@@ -115,21 +115,30 @@ class feed<Traits, field<Coefficient>> {
     const int top = rows.origin(at.y.tile()) - Traits::radius;
     const int count = rows.span + 2 * Traits::radius;
     const auto warps = static_cast<int>(blockDim.x / 32);
-    constexpr int in_flight = 8;
+    constexpr int across = sizeof(T) <= 16 ? 4 : 1;  // so many loads are under way at once
+    constexpr int down = sizeof(T) <= 4 ? 8 : 2;
 #pragma unroll 1
-    for (int x = static_cast<int>(threadIdx.x % 32); x < pitch_; x += 32) {
-      const int column = columns.cell_at(left + x);
+    for (auto x = static_cast<int>(threadIdx.x % 32); x < pitch_; x += across * 32) {
+      int sources[across];
+#pragma unroll
+      for (int i = 0; i < across; ++i) sources[i] = columns.cell_at(left + x + 32 * i);
 #pragma unroll 1
-      for (int y = static_cast<int>(threadIdx.x / 32); y < count; y += in_flight * warps) {
-        T got[in_flight];
+      for (auto y = static_cast<int>(threadIdx.x / 32); y < count; y += down * warps) {
+        const auto for_each_cell = [&](auto action) ONCHIP_INLINED {
 #pragma unroll
-        for (int k = 0; k < in_flight; ++k) {
-          got[k] = source_.row(rows.cell_at(top + least_of(y + k * warps, count - 1)))[column];
-        }
+          for (int k = 0; k < across * down; ++k) {
+            const int row = y + k / across * warps;
+            if (row < count && x + k % across * 32 < pitch_) action(k, k % across, row);
+          }
+        };
+        const T* starts[down];
 #pragma unroll
-        for (int k = 0; k < in_flight; ++k) {
-          if (y + k * warps < count) copy_[(y + k * warps) * pitch_ + x] = got[k];
-        }
+        for (int k = 0; k < down; ++k) starts[k] = source_.row(rows.cell_at(top + y + k * warps));
+        T got[across * down];
+        for_each_cell([&](int k, int i, int /*row*/) {
+          got[k] = *as_global(starts[k / across] + sources[i]);
+        });
+        for_each_cell([&](int k, int i, int row) { copy_[row * pitch_ + x + 32 * i] = got[k]; });
       }
     }
   }

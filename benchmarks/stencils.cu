@@ -1,0 +1,279 @@
+// `onchip::stencil` beside the best per-step kernel in a graph, and beside kernels written by hand.
+#include <cstring>
+#include <onchip/detail/stopwatch.cuh>
+#include <onchip/stencil.cuh>
+#include <onchip/table.cuh>
+#include <random>
+
+#include "device_array.cuh"
+#include "graph.cuh"
+#include "heat_by_hand.cuh"
+#include "step_kernel.cuh"
+#include "timing.hpp"
+#include "wave.cuh"
+
+namespace onchip::benchmarks {
+namespace {
+
+constexpr unsigned many_steps = 1008;  // whole rounds of every kernel written by hand
+
+struct five_points {
+  template <class Cells>
+  __device__ float operator()(Cells u) const {
+    return by_hand::heat(u(0, 0), u(0, -1), u(0, 1), u(-1, 0), u(1, 0));
+  }
+};
+
+/// Diffusion by the Laplacian of fourth order.
+struct nine_points {
+  template <class Cells>
+  __device__ double operator()(Cells u) const {
+    const double near = (u(0, -1) + u(0, 1)) + (u(-1, 0) + u(1, 0));
+    const double far = (u(0, -2) + u(0, 2)) + (u(-2, 0) + u(2, 0));
+    return fma(0.16, near, fma(-0.01, far, 0.4 * u(0, 0)));
+  }
+};
+
+template <class Update>
+struct each_cell {
+  template <class Window, class T, int Cells>
+  __device__ void operator()(Window u, int /*x*/, int /*y*/, pack<T, Cells>& out) const {
+    pack<T, Cells> made;
+#pragma unroll
+    for (int k = 0; k < Cells; ++k)
+      made.cells[k] = Update{}([&](int dx, int dy) { return u(k, dx, dy); });
+    out = made;
+  }
+};
+
+/// The output holds the step before the input, so the wave moves through memory only once.
+struct wave_rule {
+  waves::propagate source;
+  const float* reach;
+  int width;
+  float kick;
+
+  template <class Window>
+  __device__ void operator()(Window u, int x, int y, pack<float, 4>& out) const {
+    const auto reaches = *reinterpret_cast<const pack<float, 4>*>(reach + (y * width + x));
+    pack<float, 4> made = out;
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      const float around = (u(k, 0, -1) + u(k, 0, 1)) + (u(k, -1, 0) + u(k, 1, 0));
+      made.cells[k] = waves::next(u(k, 0, 0), made.cells[k], around, reaches.cells[k]);
+      if (x + k == source.source_x && y == source.source_y) made.cells[k] += kick;
+    }
+    out = made;
+  }
+};
+
+/// Gathers the variants of one case. The first sets the bits that all others must give.
+template <class T>
+class contest {
+ public:
+  contest(int width, int height, unsigned steps)
+      : width_(width),
+        height_(height),
+        steps_(steps),
+        start_(random_cells()),
+        arrays_{device_array<T>(cells()), device_array<T>(cells())} {}
+
+  [[nodiscard]] std::size_t cells() const {
+    return static_cast<std::size_t>(width_) * static_cast<std::size_t>(height_);
+  }
+  [[nodiscard]] T* data() const { return arrays_[0].data(); }
+  [[nodiscard]] const device_array<T>& start() const { return start_; }
+
+  /// With 1, 2 and 4 rows for each thread. `rule_of(step)` is the kernel's rule.
+  template <int Radius, int Cells, class RuleOf>
+  void add_graphs(RuleOf rule_of) {
+    add_graph<Radius, Cells, 1>(rule_of);
+    if (height_ % 2 == 0) add_graph<Radius, Cells, 2>(rule_of);
+    if (height_ % 4 == 0) add_graph<Radius, Cells, 4>(rule_of);
+  }
+
+  template <class Run, class Result>
+  void add(const std::string& variant, Run run, Result result) {
+    for (const device_array<T>& one : arrays_) {
+      cuda_check(cudaMemcpyAsync(one.data(), start_.data(), cells() * sizeof(T), cudaMemcpyDefault,
+                                 stream));
+    }
+    run();
+    const std::vector<T> got = result();
+    if (wanted_.empty()) wanted_ = got;
+    if (std::memcmp(got.data(), wanted_.data(), cells() * sizeof(T)) != 0) {
+      throw std::runtime_error("a stencil gave a wrong result in " + variant);
+    }
+    contenders_.push_back({variant, [this, run] { return watch_.seconds(run); }});
+  }
+
+  template <class Run>
+  void add(const std::string& variant, Run run) {
+    add(variant, run, [this] { return arrays_[0].read(); });
+  }
+
+  /// Of the variants that share a name, the fastest stands.
+  [[nodiscard]] std::vector<timing> best_times() const {
+    std::vector<timing> best;
+    for (const timing& one : medians(contenders_, cells() * steps_ > 10'000'000'000 ? 3 : 11)) {
+      if (best.empty() || best.back().variant != one.variant) best.push_back(one);
+      best.back().seconds = std::min(best.back().seconds, one.seconds);
+    }
+    return best;
+  }
+
+  cudaStream_t stream = cudaStreamPerThread;
+
+ private:
+  [[nodiscard]] std::vector<T> random_cells() const {
+    std::minstd_rand random(1);
+    std::vector<T> values(cells());
+    for (T& value : values) value = static_cast<T>(random() % (1 << 24)) / (1 << 24);
+    return values;
+  }
+
+  template <int Radius, int Cells, int Rows, class RuleOf>
+  void add_graph(RuleOf rule_of) {
+    const dim3 blocks(static_cast<unsigned>(width_ / Cells + 63) / 64,
+                      static_cast<unsigned>(height_ / Rows + 3) / 4);
+    const auto record = [&] {
+      for (unsigned t = 0; t < steps_; ++t) {
+        step_kernel<T, Radius, Cells, Rows><<<blocks, dim3(64, 4), 0, stream>>>(
+            arrays_[t % 2].data(), arrays_[1 - t % 2].data(), width_, height_, rule_of(t));
+      }
+    };
+    add("graph", graph_of(stream, record), [this] { return arrays_[steps_ % 2].read(); });
+  }
+
+  int width_;
+  int height_;
+  unsigned steps_;
+  device_array<T> start_;
+  device_array<T> arrays_[2];
+  detail::stopwatch watch_{stream};
+  std::vector<T> wanted_;
+  std::vector<contender> contenders_;
+};
+
+/// `add_more(contest)` adds further variants.
+template <class T, int Radius, class Update, class More>
+std::vector<timing> diffusion(int width, int height, unsigned steps, More add_more) {
+  contest<T> all(width, height, steps);
+  const auto rule_of = [](unsigned /*step*/) { return each_cell<Update>{}; };
+  constexpr int vector = 16 / sizeof(T);
+  if (width % vector == 0) {
+    all.template add_graphs<Radius, vector>(rule_of);
+  } else {
+    all.template add_graphs<Radius, Radius>(rule_of);
+  }
+  stencil ours(field(all.data(), width, height), star<Radius>, boundary::fixed, all.stream,
+               Update{});
+  all.add("onchip", [&] { ours.run(steps, all.stream); });
+  add_more(all);
+  const std::vector<timing> times = all.best_times();
+  ours.check();
+  return times;
+}
+
+std::vector<timing> heat(int width, int height, unsigned steps) {
+  return diffusion<float, 1, five_points>(width, height, steps, [](contest<float>& /*all*/) {});
+}
+
+/// The two kernels by hand have tiles of the same size.
+template <int Side, int Patch, int WideSide, int WidePatch>
+std::vector<timing> heat_by_hand() {
+  constexpr int tile = Side * Patch;
+  constexpr int blocks = by_hand::tiles_x * by_hand::tiles_y;
+  static_assert((WideSide - 2) * WidePatch == tile && WidePatch % 4 == 0);
+  constexpr std::size_t halo_words = std::size_t{blocks} * 4 * tile * 2;
+  const device_array<unsigned long long> halo(halo_words);
+  const device_array<float4> rims(std::size_t{blocks} * tile * tile / 2);
+  const auto add_both = [&](contest<float>& all) {
+    if (device::current().sm_count < blocks) return;
+    const auto add = [&](auto kernel, int side, int floats, auto... arguments) {
+      const std::size_t bytes = sizeof(float) * static_cast<std::size_t>(floats);
+      allow_shared(kernel, bytes);
+      all.add("handwritten", [=, stream = all.stream, flags = halo.data()] {
+        const void* addresses[] = {&arguments...};
+        cuda_check(cudaMemsetAsync(flags, 0, halo_words * 8, stream));
+        cuda_check(cudaLaunchCooperativeKernel(kernel, blocks, static_cast<unsigned>(side * side),
+                                               const_cast<void**>(addresses), bytes, stream));
+      });
+    };
+    add(by_hand::neighbours<Side, Patch>, Side, 4 * Patch * (Side + 2) * (Side + 2), all.data(),
+        halo.data(), many_steps);
+    add(by_hand::overlapped<WideSide, WidePatch>, WideSide,
+        (8 * WidePatch * WideSide + 2) * WideSide, all.data(), rims.data(),
+        reinterpret_cast<unsigned*>(halo.data()), many_steps);
+  };
+  return diffusion<float, 1, five_points>(tile * by_hand::tiles_x, tile * by_hand::tiles_y,
+                                          many_steps, add_both);
+}
+
+struct record_probe {
+  float* trace;
+
+  __device__ void operator()(int /*x*/, int /*y*/, unsigned step, waves::cell value) const {
+    trace[step] = value.now;
+  }
+};
+
+/// Only onchip records a probe.
+std::vector<timing> wave(int size) {
+  contest<float> all(size, size, many_steps);
+  const waves::propagate source{size / 3, size / 3};
+  const std::vector<float> pulse = waves::ricker_pulse();
+  const device_array<float> reach(waves::two_layers(size, size));
+  all.add_graphs<1, 4>([&](std::size_t step) {
+    return wave_rule{source, reach.data(), size, pulse[std::min(step, pulse.size() - 1)]};
+  });
+
+  std::vector<waves::cell> at_rest;
+  for (const float value : all.start().read()) at_rest.push_back({value, value});
+  const device_array<waves::cell> ground(at_rest);
+  const table<float> pulses(pulse, all.stream);
+  const device_array<float> trace(many_steps);
+  stencil ours(field(ground.data(), size, size), star<1>, boundary::fixed, all.stream, source,
+               field(reach.data(), size, size), pulses.in<place::shared>());
+  const auto probe = observe(record_probe{trace.data()}).within(size / 2, size / 3, 1, 1);
+  all.add(
+      "onchip", [&] { ours.run(many_steps, all.stream, probe); },
+      [&] {
+        std::vector<float> now;
+        for (const waves::cell& one : ground.read()) now.push_back(one.now);
+        return now;
+      });
+  const std::vector<timing> times = all.best_times();
+  ours.check();
+  return times;
+}
+
+}  // namespace
+
+std::vector<benchmark> stencil_cases() {
+  std::vector<benchmark> all{{"heat-576x528", heat_by_hand<16, 3, 14, 4>},
+                             {"heat-1152x1056", heat_by_hand<32, 3, 14, 8>},
+                             {"heat-2016x1848", heat_by_hand<28, 6, 16, 12>},
+                             {"heat-2304x2112", heat_by_hand<32, 6, 18, 12>},
+                             {"heat-1001x999", [] { return heat(1001, 999, many_steps); }}};
+  const auto square = [](int size) { return detail::text(size, "x", size); };
+  for (const int size : {64, 1000, 2048, 3000, 8192}) {
+    all.push_back({"heat-" + square(size), [=] { return heat(size, size, many_steps); }});
+  }
+  for (const int size : {512, 1000, 2048, 4096}) {
+    all.push_back({"diffuse-f64-" + square(size), [=] {
+                     return diffusion<double, 2, nine_points>(size, size, many_steps,
+                                                              [](contest<double>& /*all*/) {});
+                   }});
+    all.push_back({"wave-" + square(size), [=] { return wave(size); }});
+  }
+  for (const int size : {64, 1000, 4096}) {
+    for (const unsigned steps : {1U, 2U, 4U, 8U, 16U, 32U}) {
+      all.push_back({detail::text("short-", square(size), "-", steps),
+                     [=] { return heat(size, size, steps); }});
+    }
+  }
+  return all;
+}
+
+}  // namespace onchip::benchmarks

@@ -1,0 +1,331 @@
+// What a stencil offers beyond plain steps: arguments, a stop rule, an observer, and its errors.
+#include <cmath>
+
+#include "stencil_support.cuh"
+
+namespace stencil_support {
+namespace {
+
+using onchip::field;
+using onchip::star;
+
+struct stencil : gpu_test {
+  static constexpr int width = 36;
+  static constexpr int height = 28;
+
+  /// Each has several tiles.
+  static constexpr onchip::stencil_plan plans[] = {{stencil_method::overlapped, 8, 8, 3, 4, 3},
+                                                   {stencil_method::exchange, 12, 14, 1, 2, 1},
+                                                   {stencil_method::streamed, 8, 8, 2, 2, 3}};
+};
+
+/// Mixes in two coefficient fields, on all sides, and a table.
+struct weigh {
+  template <class Table>
+  __device__ unsigned operator()(neighbourhood<unsigned> u, neighbourhood<unsigned char> small,
+                                 Table table, neighbourhood<double> large, unsigned plain) const {
+    const double far = large(0, 0) + 3 * large(1, 0) + 5 * large(0, -1);
+    return (u(0, 0) + u(0, 1)) * table[small(-1, 0)] + small(0, 1) + static_cast<unsigned>(far) +
+           plain;
+  }
+};
+
+TEST_F(stencil, reads_coefficient_fields_and_tables) {
+  constexpr int pitch = width + 3;
+  const std::vector<unsigned char> small = random_cells<unsigned char>(pitch, height, 2);
+  const std::vector<double> large = random_cells<double>(width, height, 3);
+  const std::vector<unsigned> entries = random_words(256, 4);
+  const device_array<unsigned char> small_cells(small);
+  const device_array<double> large_cells(large);
+  const onchip::table<unsigned> table(entries, stream);
+
+  for (const boundary kind : every_boundary) {
+    const std::vector<unsigned> start = random_cells<unsigned>(width, height);
+    std::vector<unsigned> wanted = start;
+    const boundary nearest = kind == boundary::fixed ? boundary::clamped : kind;
+    const auto index = [&](int x, int y, int row_cells) {
+      return static_cast<std::size_t>(resolve(y, height, nearest) * row_cells +
+                                      resolve(x, width, nearest));
+    };
+    for (int step = 0; step < 7; ++step) {
+      const std::vector<unsigned> u = wanted;
+      for (int k = 0; k < width * height; ++k) {
+        const int x = k % width;
+        const int y = k / width;
+        const unsigned below = resolve(y + 1, height, kind) < 0 ? 5 : u[index(x, y + 1, width)];
+        const double far = large[index(x, y, width)] + 3 * large[index(x + 1, y, width)] +
+                           5 * large[index(x, y - 1, width)];
+        wanted[index(x, y, width)] =
+            (u[index(x, y, width)] + below) * entries[small[index(x - 1, y, pitch)]] +
+            small[index(x, y + 1, pitch)] + static_cast<unsigned>(far) + 11;
+      }
+    }
+
+    const device_array<unsigned> cells(start);
+    onchip::stencil tested(field(cells.data(), width, height), star<1>, {kind, 5U}, stream, weigh{},
+                           field<const unsigned char>(small_cells.data(), width, height, pitch),
+                           table.in<place::shared>(), field(large_cells.data(), width, height),
+                           11U);
+    EXPECT_EQ(tested.problem().coefficient_bytes, 9);
+    EXPECT_GE(tested.problem().table_bytes, 1024);
+    const auto expect_right = [&] {
+      refill(cells, start);
+      tested.run(7, stream);
+      tested.check();
+      EXPECT_TRUE(same_bits(cells.read(), wanted, width));
+    };
+    EXPECT_GE(for_each_method(tested, expect_right), 2);
+    const onchip::stencil_plan best = tested.plan();
+    tested.set_plan({stencil_method::streamed, best.patch_width, best.patch_height, 3, 2, 2});
+    expect_right();
+  }
+}
+
+struct difference {
+  __device__ float operator()(float before, float after) const { return fabsf(after - before); }
+};
+
+/// Counts its calls for each cell, and sums what it is shown.
+struct tally {
+  unsigned* calls;
+  unsigned* sums;
+
+  __device__ void operator()(int x, int y, unsigned step, float value) const {
+    atomicAdd(calls + (y * 36 + x), 1U);
+    atomicAdd(sums + (y * 36 + x), static_cast<unsigned>(value * 1024) * (step + 1));
+  }
+};
+
+struct smoothing : stencil {
+  const onchip::boundaries<float> edges{boundary::clamped};
+  const std::vector<float> start = random_cells<float>(width, height);
+
+  std::vector<float> after(const std::vector<float>& from, unsigned steps) {
+    return plainly(from, width, height, star<1>, edges, smooth<1>{}, 0, steps, stream);
+  }
+
+  auto on(const device_array<float>& cells) {
+    return onchip::stencil(field(cells.data(), width, height), star<1>, edges, stream, smooth<1>{});
+  }
+
+  static float largest_change(const std::vector<float>& a, const std::vector<float>& b) {
+    float largest = 0;
+    for (std::size_t k = 0; k < a.size(); ++k) largest = std::max(largest, std::abs(b[k] - a[k]));
+    return largest;
+  }
+};
+
+TEST_F(smoothing, stops_at_the_first_check_within_the_tolerance) {
+  for (const unsigned every : {1U, 2U, 7U}) {
+    std::vector<float> wanted = start;
+    unsigned steps = 0;
+    float change = 0;
+    do {
+      const std::vector<float> before = after(wanted, every - 1);
+      wanted = after(before, 1);
+      change = largest_change(before, wanted);
+      steps += every;
+    } while (change > 0.5F);
+    ASSERT_GT(steps, every);
+
+    const device_array<float> cells(start);
+    auto tested = on(cells);
+    for (const auto& plan : plans) {
+      SCOPED_TRACE(to_string(plan));
+      tested.set_plan(plan);
+      refill(cells, start);
+      tested.run_until(difference{}, 0.5, every, 4'000'000'000U, stream);
+      const onchip::stencil_outcome outcome = tested.check();
+      EXPECT_TRUE(outcome.converged);
+      EXPECT_EQ(outcome.steps, steps);
+      EXPECT_EQ(outcome.change, change);
+      EXPECT_TRUE(same_bits(cells.read(), wanted, width));
+    }
+  }
+}
+
+TEST_F(smoothing, stops_at_the_most_steps_and_measures_the_last) {
+  const device_array<float> cells(start);
+  auto tested = on(cells);
+  for (const auto& plan : plans) {
+    tested.set_plan(plan);
+    for (const unsigned steps : {0U, 3U, 11U}) {
+      refill(cells, start);
+      tested.run_until(difference{}, 0, 4, steps, stream);
+      const onchip::stencil_outcome outcome = tested.check();
+      const std::vector<float> wanted = after(start, steps);
+      EXPECT_FALSE(outcome.converged);
+      EXPECT_EQ(outcome.steps, steps);
+      EXPECT_EQ(outcome.change, steps == 0 ? 0 : largest_change(after(start, steps - 1), wanted));
+      EXPECT_TRUE(same_bits(cells.read(), wanted, width)) << to_string(plan);
+    }
+  }
+}
+
+TEST_F(smoothing, never_takes_a_nan_for_convergence) {
+  std::vector<float> broken(start.size(), 0);
+  broken[500] = std::nanf("");
+  const device_array<float> cells(broken);
+  auto tested = on(cells);
+  tested.run_until(difference{}, 1e30, 1, 3, stream);
+  const onchip::stencil_outcome outcome = tested.check();
+  EXPECT_FALSE(outcome.converged);
+  EXPECT_TRUE(std::isnan(outcome.change));
+}
+
+TEST_F(smoothing, shows_an_observer_each_value_once) {
+  constexpr unsigned first = 5;
+  constexpr unsigned steps = 10;
+  const device_array<float> cells(start);
+  auto tested = on(cells);
+  for (const bool narrowed : {false, true}) {
+    std::vector<unsigned> calls(start.size());
+    std::vector<unsigned> sums(start.size());
+    for (unsigned step = first; step < first + steps; ++step) {
+      const std::vector<float> values = after(start, step - first + 1);
+      for (unsigned k = 0; k < values.size(); ++k) {
+        if (narrowed && (step % 4 != 3 || k % width < 7 || k / width < 9 || k / width >= 20))
+          continue;
+        ++calls[k];
+        sums[k] += static_cast<unsigned>(values[k] * 1024) * (step + 1);
+      }
+    }
+    for (const auto& plan : plans) {
+      const device_array<unsigned> got_calls(std::vector<unsigned>(start.size()));
+      const device_array<unsigned> got_sums(std::vector<unsigned>(start.size()));
+      const auto all = onchip::observe(tally{got_calls.data(), got_sums.data()});
+      tested.set_plan(plan);
+      refill(cells, start);
+      tested.run_until(difference{}, 0, 4, steps, stream,
+                       narrowed ? all.every(4).within(7, 9, 1000, 11) : all, first);
+      EXPECT_TRUE(same_bits(got_calls.read(), calls, width)) << to_string(plan);
+      EXPECT_TRUE(same_bits(got_sums.read(), sums, width)) << to_string(plan);
+    }
+  }
+}
+
+TEST_F(smoothing, moves_and_follows_its_streams) {
+  const own_stream second;
+  const device_array<float> cells(start);
+  const device_array<float> other(start);
+  auto first = on(cells);
+  first.run(3, stream);
+  auto tested = on(other);
+  tested = std::move(first);
+  tested.run(4, second);
+  EXPECT_EQ(tested.stream(), static_cast<cudaStream_t>(second));
+  tested.run(2, stream);
+  EXPECT_TRUE(same_bits(cells.read(), after(start, 9), width));
+  // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+  EXPECT_THAT(message_of([&] { first.run(1, stream); }), HasSubstr("moved from"));
+}
+
+TEST_F(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
+  const device_array<float> cells(start);
+  auto tested = on(cells);
+  const std::string planned = to_string(tested.plan());
+  EXPECT_THAT(message_of([&] { tested.run(-1, stream); }), HasSubstr("number of steps is -1"));
+  EXPECT_THAT(message_of([&] { tested.run(2, stream, 0xfffffffe); }), HasSubstr("from 0 to 1"));
+  EXPECT_THAT(message_of([&] { tested.run_until(difference{}, 0, 0, 5, stream); }),
+              HasSubstr("check_every is 0"));
+  EXPECT_THAT(message_of([&] { tested.run_until(difference{}, std::nan(""), 1, 5, stream); }),
+              HasSubstr("tolerance is nan"));
+  EXPECT_THAT(message_of([] { (void)onchip::observe(tally{}).every(0); }), HasSubstr("period"));
+  EXPECT_THAT(message_of([] { (void)onchip::observe(tally{}).within(0, 0, 0, 1); }),
+              HasSubstr("width of a rectangle is 0"));
+
+  const std::pair<onchip::stencil_plan, const char*> cases[] = {
+      {{stencil_method::automatic, 8, 8, 4, 4, 1}, "must name its method"},
+      {{stencil_method::overlapped, 8, 4, 4, 4, 1}, "patches of 8 x 8 or 12 x 14"},
+      {{stencil_method::exchange, 8, 8, 4, 4, 1}, "patches of 12 x 14"},
+      {{stencil_method::streamed, 8, 8, 32, 17, 1}, "from 1 to 512 threads"},
+      {{stencil_method::streamed, 8, 8, -4, -4, 1}, "from 1 to 512 threads"},
+      {{stencil_method::streamed, 8, 8, 4, 4, 0}, "from 1 to 64 steps"},
+      {{stencil_method::exchange, 12, 14, 4, 4, 2}, "1 step a round"},
+      {{stencil_method::streamed, 8, 8, 2, 2, 8}, "leave a tile no cells"}};
+  for (const auto& one : cases) {
+    EXPECT_THAT(message_of<onchip::refusal>([&] { tested.set_plan(one.first); }),
+                HasSubstr(one.second));
+  }
+  EXPECT_EQ(to_string(tested.plan()), planned);
+  tested.run(2, stream);
+  EXPECT_TRUE(same_bits(cells.read(), after(start, 2), width));
+}
+
+/// The offset is known only when it runs.
+struct look_at {
+  __device__ float operator()(neighbourhood<float> u, neighbourhood<float> /*unused*/,
+                              int dy) const {
+    return u(1, dy == 0 ? 0 : 1);
+  }
+};
+
+TEST_F(stencil, refuses_bad_fields) {
+  const device_array<float> memory(std::vector<float>(200));
+  float* const cells = memory.data();
+  EXPECT_THAT(message_of([&] { field(cells, 0, 5); }), HasSubstr("width of a field is 0"));
+  EXPECT_THAT(message_of([&] { field(cells, 5, 0); }), HasSubstr("height of a field is 0"));
+  EXPECT_THAT(message_of([&] { field(cells, 5, -1); }), HasSubstr("height of a field is -1"));
+  EXPECT_THAT(message_of([&] { field(cells, 1LL << 32 | 5, 1); }), HasSubstr("to 1073741824"));
+  EXPECT_THAT(message_of([&] { field(cells, 5, 5, 4); }),
+              AllOf(HasSubstr("pitch"), HasSubstr("is 4, but must be from 5")));
+
+  const auto with = [&](field<float> own, field<float> coefficients) {
+    return message_of([&] {
+      onchip::stencil(own, star<1>, boundary::fixed, stream, look_at{}, coefficients, 0);
+    });
+  };
+  const field low(cells, 10, 10);
+  EXPECT_THAT(with(low, field(cells + 100, 10, 10)), "nothing was thrown");
+  EXPECT_THAT(with(low, field(cells + 99, 10, 10)), HasSubstr("overlaps"));
+  EXPECT_THAT(with(field(cells + 99, 10, 10), low), HasSubstr("overlaps"));
+  EXPECT_THAT(with(low, field(cells + 100, 10, 9)), HasSubstr("has 10 x 9 cells"));
+  EXPECT_THAT(with(field<float>(nullptr, 10, 10), low), HasSubstr("at the address 0"));
+  EXPECT_THAT(
+      with(field(reinterpret_cast<float*>(reinterpret_cast<char*>(cells + 100) + 1), 9, 9), low),
+      HasSubstr("aligned to 4"));
+}
+
+TEST_F(stencil, reports_a_read_outside_its_shape_once) {
+  const device_array<float> memory(std::vector<float>(200));
+  for (const int dy : {0, 1}) {
+    onchip::stencil tested(field(memory.data(), 10, 10), star<1>, boundary::fixed, stream,
+                           look_at{}, field(memory.data() + 100, 10, 10), dy);
+    tested.run(1, stream);
+    tested.run(0, stream);
+    EXPECT_THAT(message_of([&] { tested.check(); }),
+                HasSubstr(dy == 0 ? "nothing was thrown" : "outside its star of radius 1"));
+    EXPECT_NO_THROW(tested.check());
+  }
+}
+
+/// Counts the cells and positions that cannot have come from the field or its boundary.
+struct suspicious {
+  unsigned* count;
+
+  __device__ unsigned operator()(neighbourhood<unsigned> u) const {
+    const unsigned all = u(0, 0) | u(-1, 0) | u(1, 0) | u(0, -1) | u(0, 1);
+    if (all != 7 || u.x < 0 || u.x >= 37 || u.y < 0 || u.y >= 29) atomicAdd(count, 1U);
+    return 7;
+  }
+};
+
+TEST_F(stencil, never_hands_an_update_made_up_bits) {
+  const device_array<unsigned> count(std::vector{0U});
+  const device_array<unsigned> cells(std::vector(std::size_t{37} * 29, 7U));
+  for (const boundary kind : every_boundary) {
+    onchip::stencil tested(field(cells.data(), 37, 29), star<1>,
+                           {kind, kind == boundary::fixed ? 7U : 8U}, stream,
+                           suspicious{count.data()});
+    for (const onchip::stencil_plan plan :
+         {onchip::stencil_plan{stencil_method::overlapped, 8, 8, 3, 9, 2},
+          {stencil_method::streamed, 12, 14, 2, 1, 2}}) {
+      tested.set_plan(plan);
+      tested.run(9, stream);
+    }
+  }
+  EXPECT_EQ(count.read()[0], 0);
+}
+
+}  // namespace
+}  // namespace stencil_support
