@@ -20,7 +20,7 @@ tidy() {
     -DONCHIP_{VERSION,TOOL,NVCC,SOURCE_DIR,PTX_DIR,SCRATCH_OBJECT}'="-"'
     -Wno-unknown-cuda-version -Wno-deprecated-declarations) # CUDA 13; libstdc++ 12's stable_sort
   case $1 in
-    tests/simulator/* | tests/host/planning_test.cpp)
+    tests/simulator/* | tests/host/*planning_test.cpp)
       flags=(-xc++ -Itests/simulator/include -include builtins.hpp "${flags[@]}") ;;
     *.cu) flags+=(-xcuda -std=c++17 --cuda-path="$cuda" --cuda-gpu-arch=sm_90 --cuda-host-only) ;;
   esac

@@ -28,8 +28,7 @@ inline step_time time_of(const device& gpu, const stencil_problem& problem,
   const int blocks_per_sm = fit.blocks_per_sm();
 
   // An SM has four schedulers. A loop that outgrows the instruction cache takes two turns anyway.
-  const int turns =
-      most_of(pieces_of(fit.threads() / 32 * blocks_per_sm, 4), instructions > 2000 ? 2 : 1);
+  const int turns = most_of(pieces_of(fit.warps() * blocks_per_sm, 4), instructions > 2000 ? 2 : 1);
   const double step = 1.25 * instructions * turns + 120;
   if (plan.method == stencil_method::exchange) {
     return {step, 4000 + 0.5 * static_cast<double>(fit.message_bytes())};

@@ -12,7 +12,8 @@ function(check_sass source variant)
 endfunction()
 
 list(APPEND nvcc -I${PROJECT_SOURCE_DIR}/examples -I${PROJECT_SOURCE_DIR}/tests/device)
-foreach(source aes chains codes constants gathers parameters resident shared_reads staged_reads)
+foreach(source aes chains codes constants gathers parameters resident shared_reads staged_reads
+    stencils)
   check_sass(${source} sm_75 ${nvcc} -arch=sm_75)
   check_sass(${source} sm_90 ${nvcc} -arch=sm_90)
 endforeach()

@@ -1,5 +1,6 @@
 // Code that must not compile. Each `#ifdef` is a test, and its comment is part of the error that
 // it must give. With none of them defined, the file must compile.
+#include <array>
 #include <onchip/onchip.cuh>
 #include <string>
 #include <vector>
@@ -293,5 +294,31 @@ __global__ void misuse_codes(const unsigned long long* codes, float* out) {
   *out = constant_book.decode(static_cast<unsigned>(*codes))[0];
 #ifdef CODES_IN_A_WIDE_WORD  // deleted function
   constant_book.decode(*codes);
+#endif
+}
+
+struct keep_cell {
+  template <class T>
+  __device__ T operator()(onchip::neighbourhood<T> u) const {
+    return u(0, 0);
+  }
+};
+
+void misuse_a_stencil([[maybe_unused]] float* cells) {
+  [[maybe_unused]] const auto fixed = onchip::boundary::fixed;
+#ifdef STENCIL_OF_RADIUS_FIVE  // radius is from 1 to 4
+  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<5>, fixed, nullptr, keep_cell{});
+#endif
+#ifdef STENCIL_ON_CONST_CELLS  // it cannot be const
+  onchip::stencil(onchip::field<const float>(cells, 9, 9), onchip::star<1>, fixed, nullptr,
+                  keep_cell{});
+#endif
+#ifdef STENCIL_ON_HUGE_CELLS  // a cell has at most 64 bytes
+  onchip::stencil(onchip::field(reinterpret_cast<std::array<float, 17>*>(cells), 9, 9),
+                  onchip::star<1>, fixed, nullptr, keep_cell{});
+#endif
+#ifdef UPDATE_LACKS_AN_ARGUMENT  // and then the stencil's arguments
+  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{}, 5)
+      .run(1, nullptr);
 #endif
 }

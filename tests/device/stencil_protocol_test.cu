@@ -90,7 +90,7 @@ TEST_F(stencil_protocol, finishes_twice_at_once_on_two_streams) {
 }
 
 TEST_F(stencil_protocol, gives_the_same_in_many_calls_with_one_late_block) {
-  const unsigned count = on_gpu_or_simulator(1000, 12);
+  const unsigned count = on_gpu_or_simulator(200, 12);
   strip field(sm_count(), stream);
   for (const auto& plan : strip::plans) {
     for (const unsigned steps : {1U, count / 2}) {

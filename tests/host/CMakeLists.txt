@@ -24,7 +24,7 @@ gtest_discover_tests(host_tests TEST_PREFIX host.
   PROPERTIES LABELS host ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${cuobjdump_folder})
 
 # The library's planning is pure, and the simulator's headers let the host compiler build it.
-add_executable(planning_tests planning_test.cpp)
+add_executable(planning_tests planning_test.cpp stencil_planning_test.cpp)
 target_link_libraries(planning_tests PRIVATE
   simulator onchip::onchip rapidcheck GTest::gmock GTest::gtest_main)
 gtest_discover_tests(planning_tests TEST_PREFIX host. DISCOVERY_TIMEOUT 60

@@ -51,7 +51,7 @@ struct patch {
 
   /// For a patch with places outside the field, so that an update never meets made-up bits.
   __device__ __forceinline__ void fill(const image<T>& from, const placement<Traits>& at) {
-    const T value = from.cells.row(at.y.first_cell())[at.x.first_cell()];
+    const T value = *as_global(from.cells.row(at.y.first_cell()) + at.x.first_cell());
 #pragma unroll
     for (auto& row : cells) {
 #pragma unroll

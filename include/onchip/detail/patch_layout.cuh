@@ -41,7 +41,7 @@ struct rim_layout {
 
   /// One rim for each thread, and a last one that holds the value past a fixed boundary.
   [[nodiscard]] __host__ __device__ constexpr int all_rims(int columns, int rows) const {
-    return (pieces_of(columns * rows, 32) * 32 + 1) * stride();
+    return (columns * rows + 1) * stride();
   }
 
   /// What one thread adds to its tile's message for a side: the pieces that face that way.
@@ -104,7 +104,9 @@ constexpr patch_layout patch_for(patch_form form, unsigned cell_bytes, unsigned 
     const int registers =
         cells * words(cell_bytes) + width * words(coefficient_bytes) + own_affairs;
     const bool fits = registers <= (form == patch_form::small ? 128 : 255);
-    found = {{width, height, shape, cell_bytes}, fits && form == patch_form::small ? 512 : 256, 1};
+    // A thread of 512 has 128 registers, and spills if the estimate comes close. Of 384 it has 168.
+    const int threads = !fits || form != patch_form::small ? 256 : registers > 116 ? 384 : 512;
+    found = {{width, height, shape, cell_bytes}, threads, 1};
     if (fits) break;
   }
   const auto bytes = 2 * static_cast<unsigned>(found.rim.stride()) * cell_bytes +

@@ -94,14 +94,15 @@ class stencil_fit {
   [[nodiscard]] const patch_layout& patch() const { return patch_; }
   [[nodiscard]] const tiling& tiles() const { return tiles_; }
   [[nodiscard]] long long tile_count() const { return 1LL * tiles_.tiles_x * tiles_.tiles_y; }
-  [[nodiscard]] int threads() const {
-    return pieces_of(plan_.threads_x * plan_.threads_y, 32) * 32;
-  }
+  [[nodiscard]] int threads() const { return plan_.threads_x * plan_.threads_y; }
+
+  [[nodiscard]] int warps() const { return pieces_of(threads(), 32); }
 
   /// Two blocks on an SM let one compute while the other waits for memory.
   [[nodiscard]] int blocks_per_sm() const {
-    return tile_count() > gpu_.sm_count && 2 * threads() <= patch_.max_threads && has_room(2) ? 2
-                                                                                              : 1;
+    return tile_count() > gpu_.sm_count && 2 * warps() * 32 <= patch_.max_threads && has_room(2)
+               ? 2
+               : 1;
   }
 
   /// A multiple of 16.

@@ -78,9 +78,8 @@ struct stencil_stage {
   }
 
  private:
-  /// What a thread carries from step to step.
+  /// What a thread carries from tile to tile.
   struct thread_state {
-    patch<Traits> own;
     int rim_copy = 0;  // where the current one starts
     double change = 0;
     bool strayed = false;
@@ -106,6 +105,7 @@ struct stencil_stage {
       const bool ends_round = tile >= count;
       if (ends_round) tile = blocks.block_in_grid();
 
+      patch<Traits> own{};  // or the last tile's cells would hold registers all through the copy
       bool fresh = true;
       do {
         const unsigned steps = log.converged != 0 ? 0 : steps_from(log.steps);
@@ -119,16 +119,16 @@ struct stencil_stage {
         if (steps == 0 && fresh && is_field(from)) return finish(blocks, mine, log);
 
         if (fresh && (at.is_active() ? at.straddles() : !exchanges)) {
-          mine.own.fill(image_at(from), at);
+          own.fill(image_at(from), at);
         }
         if (at.is_active() && (fresh || (!exchanges && steps != 0))) {
-          mine.own.load(image_at(from), at, fresh ? at.inside() : at.halo());
+          own.load(image_at(from), at, fresh ? at.inside() : at.halo());
         }
-        take_steps(blocks, mine, at, others, memory, run.first_step + log.steps, steps, checks,
+        take_steps(blocks, mine, own, at, others, memory, run.first_step + log.steps, steps, checks,
                    feeds...);
 
         if (at.is_active() && (last || !exchanges)) {
-          mine.own.store(image_at(to), at, last || !stays ? at.owned() : at.border());
+          own.store(image_at(to), at, last || !stays ? at.owned() : at.border());
         }
         if (!ends_round) break;
 
@@ -156,7 +156,7 @@ struct stencil_stage {
   }
 
   template <class... Feeds>
-  __device__ __forceinline__ void take_steps(grid& blocks, thread_state& mine,
+  __device__ __forceinline__ void take_steps(grid& blocks, thread_state& mine, patch<Traits>& own,
                                              const placement<Traits>& at, neighbours& others,
                                              slot* memory, unsigned first, unsigned count,
                                              bool checks, const Feeds&... feeds) const {
@@ -165,9 +165,9 @@ struct stencil_stage {
         at.is_active() && (exchanges || at.straddles() || others.needs_flattening());
     const int copy = Traits::rim().all_rims(run.tiles.x.threads, run.tiles.y.threads);
     if (active) {
-      if (unusual && at.straddles()) mine.own.mend(at, run.fixed_value);
-      others.show(mine.own);
-      if (unusual && others.needs_flattening()) others.flatten(mine.own);
+      if (unusual && at.straddles()) own.mend(at, run.fixed_value);
+      others.show(own);
+      if (unusual && others.needs_flattening()) others.flatten(own);
       if constexpr (exchanges) others.post();
     }
 #pragma unroll 1
@@ -178,17 +178,17 @@ struct stencil_stage {
       others.move_showing(flip);
       if (active) {
         if (measures && checks && step + 1 == first + count) {
-          advance<measures>(mine, at, others, step, feeds.open(at)...);
+          advance<measures>(mine, own, at, others, step, feeds.open(at)...);
         } else {
-          advance<false>(mine, at, others, step, feeds.open(at)...);
+          advance<false>(mine, own, at, others, step, feeds.open(at)...);
         }
-        if constexpr (!std::is_same_v<Observer, nobody>) report(mine.own, at, step);
+        if constexpr (!std::is_same_v<Observer, nobody>) report(own, at, step);
       }
       if constexpr (Traits::rim_copies == 1) {
         __syncthreads();
-        if (active) others.show(mine.own);
+        if (active) others.show(own);
       }
-      if (__builtin_expect(unusual, exchanges)) settle(mine.own, at, others);
+      if (__builtin_expect(unusual, exchanges)) settle(own, at, others);
       others.move_reading(flip);
       mine.rim_copy += flip;
     }
@@ -209,18 +209,19 @@ struct stencil_stage {
   /// The loads for the next row come before the stores of this one, since the compiler keeps the
   /// two in order. So shared memory works all through the step, and nothing waits for it.
   template <bool Measures, class... Views>
-  __device__ __forceinline__ void advance(thread_state& mine, const placement<Traits>& at,
-                                          const neighbours& others, unsigned step,
-                                          Views&&... views) const {
+  __device__ __forceinline__ void advance(thread_state& mine, patch<Traits>& own,
+                                          const placement<Traits>& at, const neighbours& others,
+                                          unsigned step, Views&&... views) const {
     static_assert(cuda::std::is_invocable_r_v<T, const Update&, neighbourhood<T>,
                                               decltype(views.around({}, mine.strayed))...>,
                   "onchip: an update's operator() is const, takes a neighbourhood<T> and then the "
                   "stencil's arguments, and returns the new cell");
-    cell_window<Traits> cells(mine.own, others);
+    cell_window<Traits> cells(own, others);
     int xs[Traits::width];
     int ys[Traits::height];
     at.x.list_cells(xs);
     at.y.list_cells(ys);
+
 #pragma unroll
     for (int row = -2 * Traits::radius - 1; row < Traits::height; ++row) {
       if (row + 1 < Traits::height) {
@@ -239,9 +240,9 @@ struct stencil_stage {
             mine.change = larger_change{}(mine.change, static_cast<double>(moved));
           }
         }
-        mine.own.cells[row][column] = next;
+        own.cells[row][column] = next;
       }
-      if constexpr (Traits::rim_copies == 2) others.show_row(mine.own, row);
+      if constexpr (Traits::rim_copies == 2) others.show_row(own, row);
     }
   }
 

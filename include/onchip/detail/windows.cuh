@@ -114,31 +114,34 @@ class feed<Traits, field<Coefficient>> {
     const int left = columns.origin(at.x.tile()) - margin;
     const int top = rows.origin(at.y.tile()) - Traits::radius;
     const int count = rows.span + 2 * Traits::radius;
-    const auto warps = static_cast<int>(blockDim.x / 32);
+    const auto thread = static_cast<int>(threadIdx.x);
+    const int lanes = least_of(static_cast<int>(blockDim.x), 32);
+    const int warps = static_cast<int>(blockDim.x) / lanes;
+    if (thread >= warps * lanes) return;
     constexpr int across = sizeof(T) <= 16 ? 4 : 1;  // so many loads are under way at once
     constexpr int down = sizeof(T) <= 4 ? 8 : 2;
 #pragma unroll 1
-    for (auto x = static_cast<int>(threadIdx.x % 32); x < pitch_; x += across * 32) {
+    for (int x = thread % 32; x < pitch_; x += across * lanes) {
       int sources[across];
 #pragma unroll
-      for (int i = 0; i < across; ++i) sources[i] = columns.cell_at(left + x + 32 * i);
+      for (int i = 0; i < across; ++i) sources[i] = columns.cell_at(left + x + i * lanes);
 #pragma unroll 1
-      for (auto y = static_cast<int>(threadIdx.x / 32); y < count; y += down * warps) {
-        const auto for_each_cell = [&](auto action) ONCHIP_INLINED {
+      for (int y = thread / 32; y < count; y += down * warps) {
+        T got[down][across];
 #pragma unroll
-          for (int k = 0; k < across * down; ++k) {
-            const int row = y + k / across * warps;
-            if (row < count && x + k % across * 32 < pitch_) action(k, k % across, row);
+        for (int k = 0; k < down; ++k) {
+          const T* const row = as_global(source_.row(rows.cell_at(top + y + k * warps)));
+#pragma unroll
+          for (int i = 0; i < across; ++i) got[k][i] = row[sources[i]];
+        }
+#pragma unroll
+        for (int k = 0; k < down; ++k) {
+#pragma unroll
+          for (int i = 0; i < across; ++i) {
+            if (y + k * warps >= count || x + i * lanes >= pitch_) continue;
+            copy_[(y + k * warps) * pitch_ + x + i * lanes] = got[k][i];
           }
-        };
-        const T* starts[down];
-#pragma unroll
-        for (int k = 0; k < down; ++k) starts[k] = source_.row(rows.cell_at(top + y + k * warps));
-        T got[across * down];
-        for_each_cell([&](int k, int i, int /*row*/) {
-          got[k] = *as_global(starts[k / across] + sources[i]);
-        });
-        for_each_cell([&](int k, int i, int row) { copy_[row * pitch_ + x + 32 * i] = got[k]; });
+        }
       }
     }
   }
@@ -164,8 +167,7 @@ class feed<Traits, field<Coefficient>> {
   };
 
   [[nodiscard]] __device__ view open(const placement<Traits>& at) const {
-    return {copy_ + (least_of(at.y.thread(), at.y.line().threads - 1) * Traits::height * pitch_ +
-                     at.x.thread() * Traits::width),
+    return {copy_ + (at.y.thread() * Traits::height * pitch_ + at.x.thread() * Traits::width),
             pitch_};
   }
 

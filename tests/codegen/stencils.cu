@@ -1,0 +1,37 @@
+// A stencil's cells stay in registers, and what other blocks write is never read through the
+// non-coherent path.
+#include <onchip/stencil.cuh>
+
+// A call, or an index that varies, would move a patch to the stack. Rows move 16 bytes at a time.
+// five_points-NOT: {{CONSTANT|CALL| (LD|ST)[. ]|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
+// five_points: LDG.E.128
+// five_points-NOT: {{CONSTANT|CALL| (LD|ST)[. ]|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
+// five_points: STG.E.128
+// five_points-NOT: {{CONSTANT|CALL| (LD|ST)[. ]|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
+struct five_points {
+  __device__ float operator()(onchip::neighbourhood<float> u) const {
+    return 0.2F * (u(0, 0) + u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
+  }
+};
+
+// The same for an update that is long, with loops that nobody asked to unroll.
+// long_update-NOT: {{CONSTANT|CALL|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
+// long_update: MUFU.EX2
+// long_update-NOT: {{CONSTANT|CALL|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
+struct long_update {
+  __device__ float operator()(onchip::neighbourhood<float> u,
+                              onchip::neighbourhood<float> weight) const {
+    float sum = 0;
+    for (int dy = -1; dy <= 1; ++dy) {
+      for (int dx = -1; dx <= 1; ++dx) sum += weight(dx, dy) * exp2f(u(dx, dy) - u(0, 0));
+    }
+    return sum;
+  }
+};
+
+void instantiate(onchip::field<float> cells, onchip::field<float> weights) {
+  onchip::stencil(cells, onchip::star<1>, onchip::boundary::fixed, nullptr, five_points{})
+      .run(9, nullptr);
+  onchip::stencil(cells, onchip::box<1>, onchip::boundary::fixed, nullptr, long_update{}, weights)
+      .run(9, nullptr);
+}
