@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(onchip VERSION 0.1.0 DESCRIPTION "Keeps a CUDA kernel's hot data on the chip" LANGUAGES CXX)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/onchip/version.cuh)
+file(STRINGS include/onchip/version.cuh version REGEX "^#define ONCHIP_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(onchip VERSION ${version} LANGUAGES CXX
+  DESCRIPTION "Keeps a CUDA kernel's hot data on the chip")
 
 include(GNUInstallDirs)
 

@@ -75,7 +75,7 @@ add_subdirectory(inspect)
 
 add_executable(onchip_tool main.cpp)
 set_target_properties(onchip_tool PROPERTIES OUTPUT_NAME onchip)
-target_compile_definitions(onchip_tool PRIVATE ONCHIP_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(onchip_tool PRIVATE ONCHIP_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(onchip_tool PRIVATE onchip_cli CLI11::CLI11)
 # Parsing a dozen arguments needs no speed, and optimising CLI11 doubles the time to build the tool.
 target_compile_options(onchip_tool PRIVATE -O0)

@@ -14,7 +14,7 @@ namespace {
 
 int run(int argc, char** argv) {
   CLI::App app("onchip keeps a CUDA kernel's hot data on the chip.", "onchip");
-  app.set_version_flag("--version", "onchip " ONCHIP_VERSION);
+  app.set_version_flag("--version", "onchip " ONCHIP_VERSION_TEXT);
   app.require_subcommand(0, 1);  // at least one is checked below, so that a typo is named first
   advise_command advise(app);
   inspect_command inspect(app);

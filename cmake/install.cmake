@@ -1,4 +1,4 @@
-# The headers, the CMake package and, if it is built, the tool.
+# The headers, the CMake package and, if it is built, the tool; also as an archive.
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/onchip)
@@ -13,4 +13,11 @@ install(FILES ${PROJECT_BINARY_DIR}/onchip-config-version.cmake DESTINATION ${pa
 
 if(ONCHIP_BUILD_TOOL)
   install(TARGETS onchip_tool)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL) # or it would overwrite the settings of the project that holds this one
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_SOURCE_IGNORE_FILES /build/ /[.]git/)
+  include(CPack)
 endif()

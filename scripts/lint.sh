@@ -17,7 +17,7 @@ export cuda
 tidy() {
   local flags=(-Iinclude -Icli -Iexamples -Itests/device -isystem build/dev/cli -std=c++20
     -isystem "$cuda/include" -isystem "$cuda/include/cccl"
-    -DONCHIP_{VERSION,TOOL,NVCC,SOURCE_DIR,PTX_DIR,SCRATCH_OBJECT}'="-"'
+    -DONCHIP_{VERSION_TEXT,TOOL,NVCC,SOURCE_DIR,PTX_DIR,SCRATCH_OBJECT}'="-"'
     -Wno-unknown-cuda-version -Wno-deprecated-declarations) # CUDA 13; libstdc++ 12's stable_sort
   case $1 in
     tests/simulator/* | tests/host/*planning_test.cpp)

@@ -57,7 +57,7 @@ class inspect_command {
 
  private:
   [[nodiscard]] std::string formatted(const report::summary& all) const {
-    if (format_ == "sarif") return report::as_sarif(all, ONCHIP_VERSION);
+    if (format_ == "sarif") return report::as_sarif(all, ONCHIP_VERSION_TEXT);
     return format_ == "json" ? report::as_json(all) : report::as_text(all);
   }
 

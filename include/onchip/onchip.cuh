@@ -18,3 +18,4 @@
 #include <onchip/stencil.cuh>
 #include <onchip/table.cuh>
 #include <onchip/tune.cuh>
+#include <onchip/version.cuh>

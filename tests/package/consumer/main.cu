@@ -1,6 +1,11 @@
 #include <cstdio>
+#include <onchip/version.cuh>
 
 #include "sum.cuh"
+
+#if ONCHIP_VERSION < 100 || (defined(PACKAGE_VERSION) && ONCHIP_VERSION != PACKAGE_VERSION)
+#error "the headers and the package differ in their versions"
+#endif
 
 int main() try {
   const onchip::device a100{80, 108, 2048, 32, 167936, 166912, 1024};
