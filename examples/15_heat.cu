@@ -19,7 +19,7 @@ struct diffuse {
 };
 
 struct difference {
-  __device__ float operator()(float before, float after) const { return fabsf(after - before); }
+  __device__ float operator()(float before, float after) const { return after - before; }
 };
 
 /// A standing wave of heat keeps its shape, and fades by the same factor in every step.

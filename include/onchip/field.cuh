@@ -25,6 +25,11 @@ class field {
         height_(checked(height, 1, "the height of a field")),
         pitch_(checked(pitch, width_, "the pitch of a field, in cells,")) {}
 
+  /// Adds a const.
+  template <class Writable, std::enable_if_t<std::is_same_v<const Writable, T>, int> = 0>
+  field(const field<Writable>& other)
+      : field(other.data(), other.width(), other.height(), other.pitch()) {}
+
   [[nodiscard]] __host__ __device__ T* data() const { return cells_; }
   [[nodiscard]] __host__ __device__ int width() const { return width_; }
   [[nodiscard]] __host__ __device__ int height() const { return height_; }

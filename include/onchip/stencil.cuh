@@ -18,12 +18,12 @@ namespace onchip {
 struct stencil_outcome {
   unsigned steps;  ///< that it took
   bool converged;  ///< whether `run_until` reached its tolerance
-  double change;   ///< the largest measure at the last check of `run_until`
+  double change;   ///< the largest magnitude of the measure at the last check of `run_until`
 };
 
 /// Replaces every cell of a field with `update(neighbourhood<T>, arguments...)`, step after step. A
-/// `field` among the arguments arrives as a `neighbourhood` too, and the others as through
-/// `launch`.
+/// `field` among the arguments arrives as a `neighbourhood` too, which is clamped where it does not
+/// wrap. The others arrive as they do through `launch`.
 ///
 /// Tiles overlap, so the update runs more than once for a cell, also on stale neighbours whose
 /// results are dropped. It must be pure. Streams are ordered as they are for a `state`.

@@ -91,21 +91,32 @@ class plan_search {
   double least_clocks_ = 0;
 };
 
-inline std::string why_no_plan(const stencil_problem& problem, stencil_method method) {
+inline std::string why_no_plan(const device& gpu, stencil_problem problem, stencil_method method) {
   const std::string field = text("a field of ", problem.width, " x ", problem.height, " cells");
   const rim_layout patch = patch_for(patch_form::exchanging, problem).rim;
   if (method == stencil_method::exchange && is_ragged(problem, patch)) {
     return text(field, " cannot exchange, since a periodic axis must be whole patches of ",
                 patch.width, " x ", patch.height, ". Use another method");
   }
-  if (method == stencil_method::exchange || method == stencil_method::overlapped) {
-    return text(field,
-                " does not fit on this device's chip by that method. Use stencil_method::streamed");
+  const auto can_stream = [&] {
+    plan_search search(gpu, problem);
+    search.try_method(stencil_method::streamed);
+    return search.found();
+  };
+  if (can_stream()) {
+    return field +
+           " does not fit on this device's chip by that method. Use stencil_method::streamed";
   }
-  return text("no tile of this stencil fits in a block's shared memory beside ",
-              problem.table_bytes, " bytes of tables and ", problem.coefficient_bytes,
-              " bytes of coefficients for each cell. Give a table place::global, or use smaller "
-              "cells or a smaller radius");
+  problem.width = least_of(problem.width, 1000);
+  problem.height = least_of(problem.height, 1000);
+  if (can_stream()) return field + " takes more than 2^31 tiles. Split it";
+  const std::string no_tile = text("no tile of this stencil fits in a block's ",
+                                   gpu.shared_bytes_per_block, " bytes of shared memory");
+  const std::string tables =
+      text(" beside ", problem.table_bytes, " bytes of tables. Give a table place::global");
+  problem.table_bytes = 0;
+  return no_tile +
+         (can_stream() ? tables : ". Use smaller cells or coefficients, or a smaller shape");
 }
 
 }  // namespace detail
@@ -120,7 +131,7 @@ inline std::string why_no_plan(const stencil_problem& problem, stencil_method me
     if (method == one || method == stencil_method::automatic) search.try_method(one);
   }
   if (search.found()) return search.best();
-  throw refusal(cudaErrorInvalidValue, detail::why_no_plan(problem, method));
+  throw refusal(cudaErrorInvalidValue, detail::why_no_plan(gpu, problem, method));
 }
 
 }  // namespace onchip

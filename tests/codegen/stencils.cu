@@ -1,5 +1,7 @@
 // A stencil's cells stay in registers, and what other blocks write is never read through the
 // non-coherent path.
+#include <cuda_fp16.h>
+
 #include <onchip/stencil.cuh>
 
 // A call, or an index that varies, would move a patch to the stack. Rows move 16 bytes at a time.
@@ -29,7 +31,18 @@ struct long_update {
   }
 };
 
-void instantiate(onchip::field<float> cells, onchip::field<float> weights) {
+// CUDA's pairs are not trivially copyable, and must be traded all the same.
+// half_pairs: HADD2
+struct half_pairs {
+  __device__ __half2 operator()(onchip::neighbourhood<__half2> u) const {
+    return __hadd2(u(-1, 0), u(0, 1));
+  }
+};
+
+void instantiate(onchip::field<float> cells, onchip::field<float> weights,
+                 onchip::field<__half2> pairs) {
+  onchip::stencil(pairs, onchip::star<1>, onchip::boundary::fixed, nullptr, half_pairs{})
+      .run(9, nullptr);
   onchip::stencil(cells, onchip::star<1>, onchip::boundary::fixed, nullptr, five_points{})
       .run(9, nullptr);
   onchip::stencil(cells, onchip::box<1>, onchip::boundary::fixed, nullptr, long_update{}, weights)

@@ -317,6 +317,14 @@ void misuse_a_stencil([[maybe_unused]] float* cells) {
   onchip::stencil(onchip::field(reinterpret_cast<std::array<float, 17>*>(cells), 9, 9),
                   onchip::star<1>, fixed, nullptr, keep_cell{});
 #endif
+#ifdef MEASURE_OF_ONE_CELL  // takes a cell before and after a step
+  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{})
+      .run_until(keep_cell{}, 0, 1, 1, nullptr);
+#endif
+#ifdef OBSERVER_OF_ONE_CELL  // takes x, y, the step and the cell
+  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{})
+      .run(1, nullptr, onchip::observe(keep_cell{}));
+#endif
 #ifdef UPDATE_LACKS_AN_ARGUMENT  // and then the stencil's arguments
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{}, 5)
       .run(1, nullptr);

@@ -60,12 +60,7 @@ TEST_P(stencil_sizes, a_field_that_does_not_fit) {
   EXPECT_EQ(expect_plain_bits<4>(too_long(), 1001), 1);
 }
 
-INSTANTIATE_TEST_SUITE_P(all, stencil_sizes, testing::ValuesIn(every_boundary),
-                         [](const auto& one) {
-                           return one.param == boundary::fixed     ? "fixed"
-                                  : one.param == boundary::clamped ? "clamped"
-                                                                   : "periodic";
-                         });
+INSTANTIATE_TEST_SUITE_P(all, stencil_sizes, testing::ValuesIn(every_boundary), name_of_boundary);
 
 }  // namespace
 }  // namespace stencil_support

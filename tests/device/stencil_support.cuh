@@ -17,6 +17,11 @@ using onchip::stencil_method;
 inline constexpr boundary every_boundary[] = {boundary::fixed, boundary::clamped,
                                               boundary::periodic};
 
+inline std::string name_of_boundary(const testing::TestParamInfo<boundary>& one) {
+  if (one.param == boundary::fixed) return "fixed";
+  return one.param == boundary::clamped ? "clamped" : "periodic";
+}
+
 /// A weighted mean in ordinary arithmetic, in which every offset has a weight of its own.
 template <int Radius>
 struct smooth {

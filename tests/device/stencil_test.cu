@@ -10,11 +10,11 @@ using onchip::field;
 using onchip::star;
 
 struct stencil : gpu_test {
-  static constexpr int width = 36;
-  static constexpr int height = 28;
+  int width = 36;
+  int height = 28;
 
   /// Each has several tiles.
-  static constexpr onchip::stencil_plan plans[] = {{stencil_method::overlapped, 8, 8, 3, 4, 3},
+  static constexpr onchip::stencil_plan plans[] = {{stencil_method::overlapped, 8, 8, 3, 5, 3},
                                                    {stencil_method::exchange, 12, 14, 1, 2, 1},
                                                    {stencil_method::streamed, 8, 8, 2, 2, 3}};
 };
@@ -24,14 +24,14 @@ struct weigh {
   template <class Table>
   __device__ unsigned operator()(neighbourhood<unsigned> u, neighbourhood<unsigned char> small,
                                  Table table, neighbourhood<double> large, unsigned plain) const {
-    const double far = large(0, 0) + 3 * large(1, 0) + 5 * large(0, -1);
-    return (u(0, 0) + u(0, 1)) * table[small(-1, 0)] + small(0, 1) + static_cast<unsigned>(far) +
+    const double far = large(0, 0) + 3 * large(2, 1) + 5 * large(-1, -2);
+    return (u(0, 0) + u(0, 1)) * table[small(-2, 0)] + small(1, 2) + static_cast<unsigned>(far) +
            plain;
   }
 };
 
 TEST_F(stencil, reads_coefficient_fields_and_tables) {
-  constexpr int pitch = width + 3;
+  const int pitch = width + 3;
   const std::vector<unsigned char> small = random_cells<unsigned char>(pitch, height, 2);
   const std::vector<double> large = random_cells<double>(width, height, 3);
   const std::vector<unsigned> entries = random_words(256, 4);
@@ -53,19 +53,19 @@ TEST_F(stencil, reads_coefficient_fields_and_tables) {
         const int x = k % width;
         const int y = k / width;
         const unsigned below = resolve(y + 1, height, kind) < 0 ? 5 : u[index(x, y + 1, width)];
-        const double far = large[index(x, y, width)] + 3 * large[index(x + 1, y, width)] +
-                           5 * large[index(x, y - 1, width)];
+        const double far = large[index(x, y, width)] + 3 * large[index(x + 2, y + 1, width)] +
+                           5 * large[index(x - 1, y - 2, width)];
         wanted[index(x, y, width)] =
-            (u[index(x, y, width)] + below) * entries[small[index(x - 1, y, pitch)]] +
-            small[index(x, y + 1, pitch)] + static_cast<unsigned>(far) + 11;
+            (u[index(x, y, width)] + below) * entries[small[index(x - 2, y, pitch)]] +
+            small[index(x + 1, y + 2, pitch)] + static_cast<unsigned>(far) + 11;
       }
     }
 
     const device_array<unsigned> cells(start);
-    onchip::stencil tested(field(cells.data(), width, height), star<1>, {kind, 5U}, stream, weigh{},
-                           field<const unsigned char>(small_cells.data(), width, height, pitch),
-                           table.in<place::shared>(), field(large_cells.data(), width, height),
-                           11U);
+    onchip::stencil tested(
+        field(cells.data(), width, height), onchip::box<2>, {kind, 5U}, stream, weigh{},
+        field<const unsigned char>(small_cells.data(), width, height, pitch),
+        table.in<place::shared>(), field(large_cells.data(), width, height), 11U);
     EXPECT_EQ(tested.problem().coefficient_bytes, 9);
     EXPECT_GE(tested.problem().table_bytes, 1024);
     const auto expect_right = [&] {
@@ -76,29 +76,40 @@ TEST_F(stencil, reads_coefficient_fields_and_tables) {
     };
     EXPECT_GE(for_each_method(tested, expect_right), 2);
     const onchip::stencil_plan best = tested.plan();
-    tested.set_plan({stencil_method::streamed, best.patch_width, best.patch_height, 3, 2, 2});
+    tested.set_plan({stencil_method::streamed, best.patch_width, best.patch_height, 3, 3, 2});
     expect_right();
   }
 }
 
+/// It may be negative, since only its magnitude counts.
 struct difference {
-  __device__ float operator()(float before, float after) const { return fabsf(after - before); }
+  __device__ float operator()(float before, float after) const { return after - before; }
 };
 
 /// Counts its calls for each cell, and sums what it is shown.
 struct tally {
   unsigned* calls;
   unsigned* sums;
+  int width;
 
   __device__ void operator()(int x, int y, unsigned step, float value) const {
-    atomicAdd(calls + (y * 36 + x), 1U);
-    atomicAdd(sums + (y * 36 + x), static_cast<unsigned>(value * 1024) * (step + 1));
+    atomicAdd(calls + (y * width + x), 1U);
+    atomicAdd(sums + (y * width + x), static_cast<unsigned>(value * 1024) * (step + 1));
   }
 };
 
-struct smoothing : stencil {
-  const onchip::boundaries<float> edges{boundary::clamped};
-  const std::vector<float> start = random_cells<float>(width, height);
+/// The fixed field is neither whole patches nor whole chunks, and so needs two spare images.
+struct smoothing : stencil, testing::WithParamInterface<boundary> {
+  smoothing() {
+    if (GetParam() == boundary::fixed) {
+      width = 35;
+      height = 27;
+    }
+    start = random_cells<float>(width, height);
+  }
+
+  const onchip::boundaries<float> edges{GetParam(), 30};
+  std::vector<float> start;
 
   std::vector<float> after(const std::vector<float>& from, unsigned steps) {
     return plainly(from, width, height, star<1>, edges, smooth<1>{}, 0, steps, stream);
@@ -115,7 +126,7 @@ struct smoothing : stencil {
   }
 };
 
-TEST_F(smoothing, stops_at_the_first_check_within_the_tolerance) {
+TEST_P(smoothing, stops_at_the_first_check_within_the_tolerance) {
   for (const unsigned every : {1U, 2U, 7U}) {
     std::vector<float> wanted = start;
     unsigned steps = 0;
@@ -144,7 +155,7 @@ TEST_F(smoothing, stops_at_the_first_check_within_the_tolerance) {
   }
 }
 
-TEST_F(smoothing, stops_at_the_most_steps_and_measures_the_last) {
+TEST_P(smoothing, stops_at_the_most_steps_and_measures_the_last) {
   const device_array<float> cells(start);
   auto tested = on(cells);
   for (const auto& plan : plans) {
@@ -162,7 +173,7 @@ TEST_F(smoothing, stops_at_the_most_steps_and_measures_the_last) {
   }
 }
 
-TEST_F(smoothing, never_takes_a_nan_for_convergence) {
+TEST_P(smoothing, never_takes_a_nan_for_convergence) {
   std::vector<float> broken(start.size(), 0);
   broken[500] = std::nanf("");
   const device_array<float> cells(broken);
@@ -173,7 +184,7 @@ TEST_F(smoothing, never_takes_a_nan_for_convergence) {
   EXPECT_TRUE(std::isnan(outcome.change));
 }
 
-TEST_F(smoothing, shows_an_observer_each_value_once) {
+TEST_P(smoothing, shows_an_observer_each_value_once) {
   constexpr unsigned first = 5;
   constexpr unsigned steps = 10;
   const device_array<float> cells(start);
@@ -184,8 +195,9 @@ TEST_F(smoothing, shows_an_observer_each_value_once) {
     for (unsigned step = first; step < first + steps; ++step) {
       const std::vector<float> values = after(start, step - first + 1);
       for (unsigned k = 0; k < values.size(); ++k) {
-        if (narrowed && (step % 4 != 3 || k % width < 7 || k / width < 9 || k / width >= 20))
-          continue;
+        const int x = static_cast<int>(k) % width;
+        const int y = static_cast<int>(k) / width;
+        if (narrowed && (step % 4 != 3 || x < 7 || y < 9 || y >= 20)) continue;
         ++calls[k];
         sums[k] += static_cast<unsigned>(values[k] * 1024) * (step + 1);
       }
@@ -193,7 +205,7 @@ TEST_F(smoothing, shows_an_observer_each_value_once) {
     for (const auto& plan : plans) {
       const device_array<unsigned> got_calls(std::vector<unsigned>(start.size()));
       const device_array<unsigned> got_sums(std::vector<unsigned>(start.size()));
-      const auto all = onchip::observe(tally{got_calls.data(), got_sums.data()});
+      const auto all = onchip::observe(tally{got_calls.data(), got_sums.data(), width});
       tested.set_plan(plan);
       refill(cells, start);
       tested.run_until(difference{}, 0, 4, steps, stream,
@@ -204,7 +216,7 @@ TEST_F(smoothing, shows_an_observer_each_value_once) {
   }
 }
 
-TEST_F(smoothing, moves_and_follows_its_streams) {
+TEST_P(smoothing, moves_and_follows_its_streams) {
   const own_stream second;
   const device_array<float> cells(start);
   const device_array<float> other(start);
@@ -217,10 +229,10 @@ TEST_F(smoothing, moves_and_follows_its_streams) {
   tested.run(2, stream);
   EXPECT_TRUE(same_bits(cells.read(), after(start, 9), width));
   // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
-  EXPECT_THAT(message_of([&] { first.run(1, stream); }), HasSubstr("moved from"));
+  EXPECT_THAT(message_of([&] { first.run(1, stream); }), HasSubstr("the stencil was moved from"));
 }
 
-TEST_F(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
+TEST_P(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
   const device_array<float> cells(start);
   auto tested = on(cells);
   const std::string planned = to_string(tested.plan());
@@ -252,6 +264,42 @@ TEST_F(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
   EXPECT_TRUE(same_bits(cells.read(), after(start, 2), width));
 }
 
+INSTANTIATE_TEST_SUITE_P(all, smoothing, testing::ValuesIn(every_boundary), name_of_boundary);
+
+/// nvcc may fuse either product with the sum, unless the update says which.
+template <bool SaysWhich>
+struct heated {
+  float rate;
+
+  __device__ float operator()(neighbourhood<float> u) const {
+    const auto x = static_cast<float>(u.x);
+    return SaysWhich ? fmaf(rate, x, 0.9F * u(0, 1)) : 0.9F * u(0, 1) + rate * x;
+  }
+};
+
+TEST_F(stencil, rounds_a_source_term_alike_in_every_plan) {
+  const std::vector<float> start = random_cells<float>(width, height);
+  const auto results_of = [&](auto update) {
+    const device_array<float> cells(start);
+    onchip::stencil tested(field(cells.data(), width, height), star<1>, boundary::clamped, stream,
+                           update);
+    std::vector<std::vector<float>> results;
+    for (const auto& plan :
+         {plans[0], plans[1], plans[2], {stencil_method::overlapped, 12, 14, 2, 2, 2}}) {
+      tested.set_plan(plan);
+      refill(cells, start);
+      tested.run(9, stream);
+      results.push_back(cells.read());
+    }
+    return results;
+  };
+  const auto loose = results_of(heated<false>{0.37F});
+  EXPECT_THAT(loose, testing::Each(loose[0]));
+  EXPECT_THAT(results_of(heated<true>{0.37F}),
+              testing::Each(plainly(start, width, height, star<1>, {boundary::clamped},
+                                    heated<true>{0.37F}, 0, 9, stream)));
+}
+
 /// The offset is known only when it runs.
 struct look_at {
   __device__ float operator()(neighbourhood<float> u, neighbourhood<float> /*unused*/,
@@ -270,12 +318,16 @@ TEST_F(stencil, refuses_bad_fields) {
   EXPECT_THAT(message_of([&] { field(cells, 5, 5, 4); }),
               AllOf(HasSubstr("pitch"), HasSubstr("is 4, but must be from 5")));
 
-  const auto with = [&](field<float> own, field<float> coefficients) {
+  const auto with = [&](field<float> own, field<const float> coefficients) {
     return message_of([&] {
       onchip::stencil(own, star<1>, boundary::fixed, stream, look_at{}, coefficients, 0);
     });
   };
   const field low(cells, 10, 10);
+  EXPECT_THAT(message_of([&] {
+                onchip::stencil(low, star<1>, static_cast<boundary>(7), stream, smooth<1>{});
+              }),
+              HasSubstr("boundary is 7"));  // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange)
   EXPECT_THAT(with(low, field(cells + 100, 10, 10)), "nothing was thrown");
   EXPECT_THAT(with(low, field(cells + 99, 10, 10)), HasSubstr("overlaps"));
   EXPECT_THAT(with(field(cells + 99, 10, 10), low), HasSubstr("overlaps"));

@@ -75,6 +75,12 @@ TEST(stencil_planning, picks_each_method_where_it_is_fastest_on_an_h100) {
             stencil_method::exchange);
 }
 
+TEST(stencil_planning, counts_the_shared_memory_of_a_plan_made_for_another_gpu) {
+  const onchip::detail::stencil_fit fit(t4, heat(100, 100),
+                                        {stencil_method::streamed, 8, 8, 16, 32, 4});
+  EXPECT_THAT(fit.reason(), testing::HasSubstr("bytes of shared memory, and the limit is 65536"));
+}
+
 TEST(stencil_planning, says_why_there_is_no_plan) {
   const auto refused = [](onchip::stencil_problem problem, stencil_method method, const char* why) {
     EXPECT_THAT([&] { (void)onchip::plan_stencil(t4, problem, method); },
@@ -85,6 +91,8 @@ TEST(stencil_planning, says_why_there_is_no_plan) {
           "whole patches of 12 x 14");
   refused({100, 100, 4, onchip::star<1>, boundary::fixed, boundary::fixed, 0, 65'000},
           stencil_method::automatic, "beside 65000 bytes of tables");
+  refused(heat(1 << 24, 1 << 24), stencil_method::automatic, "more than 2^31 tiles");
+  refused({1000, 1000, 64, onchip::box<4>}, stencil_method::exchange, "Use smaller cells");
   refused(heat(0, 5), stencil_method::automatic, "width of a field is 0");
   refused({9, 9, 65, onchip::star<1>}, stencil_method::automatic, "size of a cell is 65");
   refused({9, 9, 4, {5, false}}, stencil_method::automatic, "radius of a stencil is 5");

@@ -16,6 +16,9 @@ struct alignas(word<sizeof(T) * Cells>) chunk_of {
   T cells[Cells];
 };
 
+template <class T, int Cells>
+inline constexpr bool copies_bitwise<chunk_of<T, Cells>> = copies_bitwise<T>;
+
 template <class T>
 struct image {
   field<T> cells;

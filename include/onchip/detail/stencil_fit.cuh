@@ -20,6 +20,10 @@ inline void check_problem(const stencil_problem& problem) {
   checked_size(problem.height, 1, field<char>::max_size, "the height of a field");
   checked_size(problem.cell_bytes, 1, max_cell_bytes, "the size of a cell");
   checked_size(problem.shape.radius, 1, 4, "the radius of a stencil");
+  for (const boundary kind : {problem.boundary_x, problem.boundary_y}) {
+    checked_size(static_cast<int>(kind), 0, static_cast<unsigned>(boundary::periodic),
+                 "the number of a boundary");
+  }
   checked_size(problem.coefficient_bytes, 0, 1U << 16, "the size of the coefficients");
   checked_size(problem.table_bytes, 0, 0x7fffffff, "the size of the tables");
 }

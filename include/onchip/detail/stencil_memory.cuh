@@ -125,6 +125,7 @@ class stencil_memory {
   template <class Stage, class... Arguments>
   __forceinline__ void enqueue(cudaStream_t stream, const Stage& all,
                                const Arguments&... arguments) {
+    require_images();
     const array<uint4> scratch((fit_.rim_bytes() + fit_.coefficient_bytes()) / 16);
     onchip::chain(blocks_, stream, chain_mode::fused, onchip::stage(all, scratch, arguments...));
     images_.set_stream(blocks_.stream());
@@ -150,7 +151,12 @@ class stencil_memory {
   [[nodiscard]] cudaStream_t stream() const { return blocks_.stream(); }
 
  private:
+  void require_images() const {
+    if (images_.data() == nullptr) throw error(cudaErrorInvalidValue, "the stencil was moved from");
+  }
+
   void check_waits(cudaStream_t stream) {
+    require_images();
     state_access::check(blocks_, stream, ". The field is undefined, and later runs did not start");
     images_.set_stream(stream);
   }

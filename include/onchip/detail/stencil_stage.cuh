@@ -5,6 +5,7 @@
 // images in turn, so that a quick block never overwrites what a slow one has yet to load.
 #pragma once
 
+#include <cmath>
 #include <onchip/detail/windows.cuh>
 #include <onchip/grid.cuh>
 #include <onchip/observe.cuh>
@@ -236,8 +237,7 @@ struct stencil_stage {
             update(cells.around(site, mine.strayed), views.around(site, mine.strayed)...);
         if constexpr (Measures) {
           if ((at.owned().in_column(column) >> row & 1) != 0) {
-            const auto moved = stop.measure(T(cells.at(column, row)), next);
-            mine.change = larger_change{}(mine.change, static_cast<double>(moved));
+            mine.change = larger_change{}(mine.change, measured(cells.at(column, row), next));
           }
         }
         own.cells[row][column] = next;
@@ -246,8 +246,18 @@ struct stencil_stage {
     }
   }
 
+  [[nodiscard]] __device__ __forceinline__ double measured(const T& before, const T& after) const {
+    static_assert(cuda::std::is_invocable_r_v<double, const Measure&, T, T>,
+                  "onchip: a measure's operator() is const, takes a cell before and after a step, "
+                  "and returns a number");
+    return fabs(static_cast<double>(stop.measure(anonymous(before, 0), anonymous(after, 0))));
+  }
+
   __device__ __forceinline__ void report(const patch<Traits>& own, const placement<Traits>& at,
                                          unsigned step) const {
+    static_assert(
+        cuda::std::is_invocable_v<const Observer&, int, int, unsigned, T>,
+        "onchip: an observer's operator() is const, and takes x, y, the step and the cell");
     const watch_window& wanted = watcher.window;
     const cell_set seen{at.x.owned() & at.x.between(wanted.left, wanted.right),
                         at.y.owned() & at.y.between(wanted.top, wanted.bottom)};
@@ -258,7 +268,8 @@ struct stencil_stage {
 #pragma unroll
       for (int column = 0; column < Traits::width; ++column) {
         if ((seen.columns >> column & 1) == 0) continue;
-        watcher.functor(at.x.start() + column, at.y.start() + row, step, T(own.cells[row][column]));
+        watcher.functor(at.x.start() + column, at.y.start() + row, step,
+                        anonymous(own.cells[row][column], 0));
       }
     }
   }
