@@ -302,11 +302,28 @@ TEST_F(stencil, rounds_a_source_term_alike_in_every_plan) {
 
 /// The offset is known only when it runs.
 struct look_at {
-  __device__ float operator()(neighbourhood<float> u, neighbourhood<float> /*unused*/,
-                              int dy) const {
-    return u(1, dy == 0 ? 0 : 1);
+  __device__ float operator()(neighbourhood<float> u, neighbourhood<float> added, int dy) const {
+    return u(1, dy == 0 ? 0 : 1) + added(0, 0);
   }
 };
+
+// Small cells and coefficients leave room for two copies of the rims, and a step has one barrier.
+TEST_F(stencil, copies_the_next_coefficients_only_when_a_tile_is_done) {
+  const std::vector<float> added = random_cells<float>(width, height);
+  std::vector<float> wanted(added.size());
+  const device_array<float> cells(wanted);
+  const device_array<float> added_cells(added);
+  for (int step = 0; step < 6; ++step) {
+    for (std::size_t k = 0; k < wanted.size(); ++k) {
+      wanted[k] = (static_cast<int>(k + 1) % width == 0 ? 0 : wanted[k + 1]) + added[k];
+    }
+  }
+  onchip::stencil tested(field(cells.data(), width, height), star<1>, boundary::fixed, stream,
+                         look_at{}, field<const float>(added_cells.data(), width, height), 0);
+  tested.set_plan(plans[2]);
+  tested.run(6, stream);
+  EXPECT_TRUE(same_bits(cells.read(), wanted, width));
+}
 
 TEST_F(stencil, refuses_bad_fields) {
   const device_array<float> memory(std::vector<float>(200));
