@@ -96,7 +96,9 @@ struct patch {
       const int column = at.x.first_cell() + (x < at.x.before_end() ? x : x - memory.width());
       columns[x / chunk] = reinterpret_cast<char*>(memory.data() + column);
     }
-    const auto pitch_bytes = static_cast<unsigned>(memory.pitch()) * unsigned{sizeof(T)};
+    // In disguise, the two factors make each address one multiply-add.
+    const unsigned pitch_bytes =
+        disguised(static_cast<unsigned>(memory.pitch()) * unsigned{sizeof(T)}, 0);
     const auto first = static_cast<unsigned>(at.y.first_cell());
     const unsigned wrapped = first - static_cast<unsigned>(memory.height());
 #pragma unroll
@@ -105,7 +107,7 @@ struct patch {
 #pragma unroll
       for (int x = 0; x < width; x += chunk) {
         if ((wanted.in_column(x) >> y & 1) == 0) continue;
-        char* const there = as_global(columns[x / chunk] + size_t{row} * pitch_bytes);
+        char* const there = as_global(columns[x / chunk] + size_t{disguised(row, x)} * pitch_bytes);
         move(*reinterpret_cast<chunk_of<T, chunk>*>(there), &cells[y][x]);
       }
     }

@@ -1,6 +1,7 @@
 // Where a thread's patch lies in the field, and which of its cells are whose.
 #pragma once
 
+#include <onchip/detail/hardware.cuh>
 #include <onchip/detail/tiling.cuh>
 
 namespace onchip::detail {
@@ -12,15 +13,34 @@ struct cell_set {
   unsigned hole_columns = 0;
   unsigned hole_rows = 0;
 
-  /// A bit for each row.
+  /// A bit for each row. The compiler would otherwise undo the mask, and work out each cell anew.
   [[nodiscard]] __device__ unsigned in_column(int x) const {
     const unsigned all = (columns >> x & 1) != 0 ? rows : 0;
-    return (hole_columns >> x & 1) != 0 ? all & ~hole_rows : all;
+    return disguised((hole_columns >> x & 1) != 0 ? all & ~hole_rows : all, 0);
   }
 
   [[nodiscard]] __device__ bool is_empty() const {
     return columns == 0 || rows == 0 || ((columns & ~hole_columns) | (rows & ~hole_rows)) == 0;
   }
+};
+
+/// A `cell_set` in two registers. The compiler would work it out again in each round, which costs
+/// an H100 3%.
+class kept_set {
+ public:
+  __device__ explicit kept_set(cell_set cells)
+      : outer_(disguised(cells.columns << 16 | cells.rows, 0)),
+        hole_(disguised(cells.hole_columns << 16 | cells.hole_rows, 0)) {}
+
+  /// Without the hole.
+  [[nodiscard]] __device__ cell_set whole() const { return {outer_ >> 16, outer_ & 0xffff}; }
+  [[nodiscard]] __device__ cell_set ring() const {
+    return {outer_ >> 16, outer_ & 0xffff, hole_ >> 16, hole_ & 0xffff};
+  }
+
+ private:
+  unsigned outer_;
+  unsigned hole_;
 };
 
 /// Where a patch of `Cells` columns, or rows, lies along one axis.
@@ -93,7 +113,7 @@ struct placement {
   }
 
   [[nodiscard]] __device__ cell_set inside() const {
-    return {(1U << x.inside()) - 1, (1U << y.inside()) - 1};
+    return {(1U << most_of(x.inside(), 0)) - 1, (1U << most_of(y.inside(), 0)) - 1};
   }
 
   [[nodiscard]] __device__ cell_set owned() const { return {x.owned(), y.owned()}; }

@@ -107,6 +107,8 @@ struct stencil_stage {
       if (ends_round) tile = blocks.block_in_grid();
 
       patch<Traits> own{};  // or the last tile's cells would hold registers all through the copy
+      const kept_set halo(at.halo());
+      const kept_set border(at.border());
       bool fresh = true;
       do {
         const unsigned steps = log.converged != 0 ? 0 : steps_from(log.steps);
@@ -123,13 +125,13 @@ struct stencil_stage {
           own.fill(image_at(from), at);
         }
         if (at.is_active() && (fresh || (!exchanges && steps != 0))) {
-          own.load(image_at(from), at, fresh ? at.inside() : at.halo());
+          own.load(image_at(from), at, fresh ? at.inside() : halo.ring());
         }
         take_steps(blocks, mine, own, at, others, memory, run.first_step + log.steps, steps, checks,
                    feeds...);
 
         if (at.is_active() && (last || !exchanges)) {
-          own.store(image_at(to), at, last || !stays ? at.owned() : at.border());
+          own.store(image_at(to), at, last || !stays ? border.whole() : border.ring());
         }
         if (!ends_round) break;
 
