@@ -11,6 +11,11 @@ inline constexpr int tiles_y = 11;
 
 enum : int { north, south, west, east };  // NOLINT(performance-enum-size)
 
+extern __shared__ float by_hand_shared[];
+
+// Each kernel is in one piece, as it was tuned.
+// NOLINTBEGIN(readability-function-cognitive-complexity,readability-non-const-parameter)
+
 template <class Word>
 using device_word = cuda::atomic_ref<Word, cuda::thread_scope_device>;
 
@@ -18,6 +23,14 @@ __device__ __forceinline__ float heat(float centre, float above, float below, fl
                                       float right, float weight = 0.2F) {
   return __fmaf_rn(weight, __fadd_rn(__fadd_rn(above, below), __fadd_rn(left, right)),
                    __fmul_rn(weight, centre));
+}
+
+/// `__stcg`, which clang lacks.
+__device__ __forceinline__ void store_to_l2(float4* to, float x, float y, float z, float w) {
+  asm volatile("st.global.cg.v4.f32 [%0], {%1, %2, %3, %4};"
+               :
+               : "l"(to), "f"(x), "f"(y), "f"(z), "f"(w)
+               : "memory");
 }
 
 /// Writes the rim of a patch to `edge(side, along)`.
@@ -58,7 +71,6 @@ __global__ void __launch_bounds__(Side* Side, 1)
   constexpr int tile = Side * Patch;
   constexpr int width = tile * tiles_x;
   static_assert(Side * Side >= 4 * tile, "one thread carries each cell of the tile's rim");
-  extern __shared__ float by_hand_shared[];
   auto& edge = *reinterpret_cast<float (*)[4][Patch][Side + 2][Side + 2]>(by_hand_shared);
   const auto id = static_cast<int>(threadIdx.x);
   const auto block = static_cast<int>(blockIdx.x);
@@ -124,7 +136,6 @@ __global__ void __launch_bounds__(Side* Side, 1)
   constexpr int inner = Side - 2;
   constexpr int threads = Side * Side;
   constexpr int width = inner * Patch * tiles_x;
-  extern __shared__ float by_hand_shared[];
   const auto id = static_cast<int>(threadIdx.x);
   const auto block = static_cast<int>(blockIdx.x);
   const int tx = id % Side;
@@ -161,7 +172,7 @@ __global__ void __launch_bounds__(Side* Side, 1)
 #pragma unroll
       for (int k = 0; k < quads; ++k) {
         const float* const four = &v[k * 4 / Patch][k * 4 % Patch];
-        __stcg(rims + slot + k, {four[0], four[1], four[2], four[3]});
+        store_to_l2(rims + slot + k, four[0], four[1], four[2], four[3]);
       }
     }
     __syncthreads();
@@ -192,5 +203,7 @@ __global__ void __launch_bounds__(Side* Side, 1)
     for (int x = 0; x < Patch; ++x) field[(py * Patch + y) * width + px * Patch + x] = v[y][x];
   }
 }
+
+// NOLINTEND(readability-function-cognitive-complexity,readability-non-const-parameter)
 
 }  // namespace onchip::benchmarks::by_hand

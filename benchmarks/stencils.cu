@@ -93,7 +93,7 @@ class contest {
   }
 
   template <class Run, class Result>
-  void add(const std::string& variant, Run run, Result result) {
+  void add(const std::string& variant, const Run& run, Result result) {
     for (const device_array<T>& one : arrays_) {
       cuda_check(cudaMemcpyAsync(one.data(), start_.data(), cells() * sizeof(T), cudaMemcpyDefault,
                                  stream));
@@ -108,7 +108,7 @@ class contest {
   }
 
   template <class Run>
-  void add(const std::string& variant, Run run) {
+  void add(const std::string& variant, const Run& run) {
     add(variant, run, [this] { return arrays_[0].read(); });
   }
 

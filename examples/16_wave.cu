@@ -28,7 +28,9 @@ std::vector<float> trace_on_the_cpu(const std::vector<float>& reach,
                                     const std::vector<float>& pulse) {
   std::vector<float> now(reach.size());
   std::vector<float> other(reach.size());
-  const auto index = [](int x, int y) { return static_cast<std::size_t>(y * across + x); };
+  const auto index = [](int x, int y) {
+    return static_cast<std::size_t>(y) * across + static_cast<std::size_t>(x);
+  };
   const auto at = [&](int x, int y) {
     return now[index(std::clamp(x, 0, across - 1), std::clamp(y, 0, across - 1))];
   };

@@ -64,6 +64,7 @@ enum class boundary : unsigned char {
 template <class T>
 struct boundaries {
   boundaries(boundary both, const T& fixed_value = {}) : boundaries(both, both, fixed_value) {}
+  // NOLINTNEXTLINE(modernize-pass-by-value): a cell has nothing to move
   boundaries(boundary left_and_right, boundary top_and_bottom, const T& fixed_value = {})
       : x(left_and_right), y(top_and_bottom), value(fixed_value) {}
 

@@ -30,7 +30,7 @@ struct shape_tag {
 /// Which of two products the compiler fuses with their sum depends on where their factors came
 /// from. So all cells look alike to it, and every copy of an update rounds as the others do.
 template <class T>
-__host__ __device__ __forceinline__ T anonymous(T cell, [[maybe_unused]] int key) {
+__host__ __device__ __forceinline__ T anonymous(const T& cell, [[maybe_unused]] int key) {
 #ifdef __CUDA_ARCH__
   if constexpr (!cuda::std::is_integral_v<T>) {
     unsigned words[(sizeof(T) + 3) / 4] = {};

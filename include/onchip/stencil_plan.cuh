@@ -1,4 +1,4 @@
-// How a stencil is laid out on a GPU. A plan is plain data, and a pure function of sizes and limits.
+// How a stencil is laid out on a GPU. A plan is plain data.
 #pragma once
 
 #include <cstddef>

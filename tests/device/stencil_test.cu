@@ -44,8 +44,8 @@ TEST_F(stencil, reads_coefficient_fields_and_tables) {
     std::vector<unsigned> wanted = start;
     const boundary nearest = kind == boundary::fixed ? boundary::clamped : kind;
     const auto index = [&](int x, int y, int row_cells) {
-      return static_cast<std::size_t>(resolve(y, height, nearest) * row_cells +
-                                      resolve(x, width, nearest));
+      const int at = resolve(y, height, nearest) * row_cells + resolve(x, width, nearest);
+      return static_cast<std::size_t>(at);
     };
     for (int step = 0; step < 7; ++step) {
       const std::vector<unsigned> u = wanted;

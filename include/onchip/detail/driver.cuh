@@ -34,8 +34,9 @@ struct job {
 struct driver {
   template <class Program, class... Ts>
   __device__ __forceinline__ static void run_job(const job<Program, Ts...>& work) {
-    with_state(work,
-               [&](grid& context) ONCHIP_INLINED { return run<false, false>(work.program, context, work.tiles); });
+    with_state(work, [&](grid& context) ONCHIP_INLINED {
+      return run<false, false>(work.program, context, work.tiles);
+    });
   }
 
   template <class Step, class Tiles>
@@ -203,6 +204,7 @@ struct driver {
 template <class Program, class... Ts>
 __global__ void __launch_bounds__(needs<Program, Ts...>::max_threads,
                                   needs<Program, Ts...>::min_blocks)
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes no reference
     chain_kernel(const __grid_constant__ job<Program, Ts...> work) {
   driver::run_job(work);
 }

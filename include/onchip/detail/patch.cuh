@@ -36,7 +36,7 @@ struct patch {
   __device__ __forceinline__ void load(const image<T>& from, const placement<Traits>& at,
                                        cell_set wanted) {
     visit(from, at, wanted, [](const auto& there, T* here) {
-      const auto got = there;
+      const auto got = there;  // NOLINT(performance-unnecessary-copy-initialization): one load
 #pragma unroll
       for (const T& cell : got.cells) *here++ = cell;
     });

@@ -100,8 +100,14 @@ struct placement {
   placement_along<Traits::width> x;
   placement_along<Traits::height> y;
 
-  /// The last tiles may reach past the field. Their idle threads step too, unless tiles exchange,
-  /// since a branch around the step costs an H100 7%.
+  /// This thread's.
+  __device__ __forceinline__ static placement in(const tiling& tiles, int tile) {
+    const auto thread = static_cast<int>(threadIdx.x);
+    return {{tiles.x, tile % tiles.tiles_x, thread % tiles.x.threads},
+            {tiles.y, tile / tiles.tiles_x, thread / tiles.x.threads}};
+  }
+
+  /// The last tiles may reach past the field.
   [[nodiscard]] __device__ bool is_active() const {
     if (Traits::exchanges) return x.start() < x.line().size && y.start() < y.line().size;
     return x.inside() > 0 && y.inside() > 0;

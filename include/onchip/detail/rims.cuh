@@ -34,6 +34,7 @@ __device__ __forceinline__ void for_each_direction(Action action) {
 
 /// What lies one patch further along an axis.
 struct next_patch {
+  // NOLINTNEXTLINE(performance-enum-size): a byte would cost instructions
   enum { in_tile, in_next_tile, past_tile, past_fixed, past_clamped } where;
 
   template <bool Exchanges, int Cells>

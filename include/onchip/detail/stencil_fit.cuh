@@ -1,5 +1,4 @@
-// What a plan comes to on a device: tiles, blocks and shared memory, or the reason why it cannot
-// run.
+// What a plan comes to on a device: tiles, blocks and shared memory, or why it cannot run.
 #pragma once
 
 #include <cstddef>

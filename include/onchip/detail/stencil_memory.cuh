@@ -1,5 +1,4 @@
-// The host's side of a stencil: its checked arguments, its plan, and the memory that the plan
-// needs.
+// The host's side of a stencil: its checked arguments, its plan, and the plan's memory.
 #pragma once
 
 #include <cstddef>
@@ -186,8 +185,7 @@ class stencil_memory {
   /// Rows start on a cache line, or at least on a chunk.
   [[nodiscard]] int spare_pitch() const { return pieces_of(cells_.width(), 32) * 32; }
 
-  /// Returns the bytes that `memory` must have. A field with aligned rows serves as an image
-  /// itself.
+  /// Returns the bytes that `memory` must have. A field of whole chunks is an image itself.
   std::size_t lay_out(void* memory) {
     const std::size_t count =
         static_cast<std::size_t>(spare_pitch()) * static_cast<std::size_t>(cells_.height());

@@ -3,7 +3,6 @@
 
 #include <onchip/field.cuh>
 
-
 namespace onchip::detail {
 
 template <class Integer>

@@ -102,47 +102,22 @@ class feed<Traits, field<Coefficient>> {
  public:
   /// Takes its room from the start of `memory`.
   __device__ feed(const field<Coefficient>& source, const tiling& tiles, unsigned char*& memory)
-      : source_(source), copy_(reinterpret_cast<T*>(memory)), pitch_(tiles.x.span + 2 * margin) {
+      : source_(source),
+        copy_(reinterpret_cast<T*>(memory)),
+        pitch_(tiles.x.span + 2 * margin),
+        rows_(tiles.y.span + 2 * Traits::radius) {
     memory += sizeof(T) *
               static_cast<unsigned>(coefficient_cells(tiles.x.span, tiles.y.span, Traits::radius));
   }
 
   /// By all threads, between barriers.
   __device__ __forceinline__ void copy_tile(const placement<Traits>& at) const {
-    const axis& columns = at.x.line();
-    const axis& rows = at.y.line();
-    const int left = columns.origin(at.x.tile()) - margin;
-    const int top = rows.origin(at.y.tile()) - Traits::radius;
-    const int count = rows.span + 2 * Traits::radius;
     const auto thread = static_cast<int>(threadIdx.x);
-    const int lanes = least_of(static_cast<int>(blockDim.x), 32);
-    const int warps = static_cast<int>(blockDim.x) / lanes;
-    if (thread >= warps * lanes) return;
-    constexpr int across = sizeof(T) <= 16 ? 4 : 1;  // so many loads are under way at once
-    constexpr int down = sizeof(T) <= 4 ? 8 : 2;
+    if (thread >= warps() * lanes()) return;
 #pragma unroll 1
-    for (int x = thread % 32; x < pitch_; x += across * lanes) {
-      int sources[across];
-#pragma unroll
-      for (int i = 0; i < across; ++i) sources[i] = columns.cell_at(left + x + i * lanes);
+    for (int x = thread % 32; x < pitch_; x += across * lanes()) {
 #pragma unroll 1
-      for (int y = thread / 32; y < count; y += down * warps) {
-        T got[down][across];
-#pragma unroll
-        for (int k = 0; k < down; ++k) {
-          const T* const row = as_global(source_.row(rows.cell_at(top + y + k * warps)));
-#pragma unroll
-          for (int i = 0; i < across; ++i) got[k][i] = row[sources[i]];
-        }
-#pragma unroll
-        for (int k = 0; k < down; ++k) {
-#pragma unroll
-          for (int i = 0; i < across; ++i) {
-            if (y + k * warps >= count || x + i * lanes >= pitch_) continue;
-            copy_[(y + k * warps) * pitch_ + x + i * lanes] = got[k][i];
-          }
-        }
-      }
+      for (int y = thread / 32; y < rows_; y += down * warps()) copy_cells(at, x, y);
     }
   }
 
@@ -172,9 +147,41 @@ class feed<Traits, field<Coefficient>> {
   }
 
  private:
+  // So many loads are under way at once.
+  static constexpr int across = sizeof(T) <= 16 ? 4 : 1;
+  static constexpr int down = sizeof(T) <= 4 ? 8 : 2;
+
+  __device__ static int lanes() { return least_of(static_cast<int>(blockDim.x), 32); }
+  __device__ static int warps() { return static_cast<int>(blockDim.x) / lanes(); }
+
+  __device__ __forceinline__ void copy_cells(const placement<Traits>& at, int x, int y) const {
+    const int left = at.x.line().origin(at.x.tile()) - margin;
+    const int top = at.y.line().origin(at.y.tile()) - Traits::radius;
+    int columns[across];
+#pragma unroll
+    for (int i = 0; i < across; ++i) columns[i] = at.x.line().cell_at(left + x + i * lanes());
+    T got[down][across];
+#pragma unroll
+    for (int k = 0; k < down; ++k) {
+      const T* const row = as_global(source_.row(at.y.line().cell_at(top + y + k * warps())));
+#pragma unroll
+      for (int i = 0; i < across; ++i) got[k][i] = row[columns[i]];
+    }
+#pragma unroll
+    for (int k = 0; k < down; ++k) {
+#pragma unroll
+      for (int i = 0; i < across; ++i) {
+        const int row = y + k * warps();
+        const int column = x + i * lanes();
+        if (row < rows_ && column < pitch_) copy_[row * pitch_ + column] = got[k][i];
+      }
+    }
+  }
+
   const field<Coefficient>& source_;
   T* copy_;
   int pitch_;
+  int rows_;
 };
 
 }  // namespace onchip::detail
