@@ -182,8 +182,8 @@ class stencil_memory {
            cells_.pitch() % chunk == 0 && cells_.width() % chunk == 0;
   }
 
-  /// Rows start on a cache line, or at least on a chunk.
-  [[nodiscard]] int spare_pitch() const { return pieces_of(cells_.width(), 32) * 32; }
+  /// Whole chunks, and for floats whole sectors of 32 bytes.
+  [[nodiscard]] int spare_pitch() const { return pieces_of(cells_.width(), 8) * 8; }
 
   /// Returns the bytes that `memory` must have. A field of whole chunks is an image itself.
   std::size_t lay_out(void* memory) {

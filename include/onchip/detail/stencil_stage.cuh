@@ -195,8 +195,7 @@ struct stencil_stage {
     const auto next = [&](int column, int row, cell_window<Traits>& cells,
                           auto&... views) ONCHIP_INLINED {
       const update_site site{column, row, xs[column], ys[row], step};
-      const T value =
-          updated(cells.around(site, made.strayed), views.around(site, made.strayed)...);
+      T value = updated(cells.around(site, made.strayed), views.around(site, made.strayed)...);
       if constexpr (Measures) {
         if ((at.owned().in_column(column) >> row & 1) != 0) {
           made.change = larger_change{}(made.change, measured(cells.at(column, row), value));
