@@ -28,7 +28,6 @@ add_batch(grids exchange_test.cu protocol_test.cu reduce_test.cu special_values_
 add_batch(residents resident_test.cu resident_protocol_test.cu)
 add_batch(stencils stencil_test.cu stencil_protocol_test.cu)
 add_batch(stencil_plans stencil_plans_test.cu)
-add_batch(stencil_sizes stencil_sizes_test.cu)
 
 add_subdirectory(device)
 add_subdirectory(simulator)

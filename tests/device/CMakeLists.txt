@@ -18,7 +18,7 @@ target_compile_definitions(fast_math_tests PRIVATE ONCHIP_VALUES_SUITE=special_v
 target_link_libraries(fast_math_tests PRIVATE onchip_test_support)
 
 add_executable(device_tests ${portable_tests} coexistence_test.cu resident_process_test.cu
-  streams_test.cu)
+  stencil_sizes_test.cu streams_test.cu)
 set_source_files_properties(streams_test.cu PROPERTIES
   COMPILE_OPTIONS --default-stream=per-thread)
 set_target_properties(device_tests PROPERTIES CUDA_RESOLVE_DEVICE_SYMBOLS ON)

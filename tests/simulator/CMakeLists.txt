@@ -29,12 +29,15 @@ target_compile_definitions(simulator_tests PRIVATE ONCHIP_CHECK_BOUNDS=)
 target_precompile_headers(simulator_tests PRIVATE include/builtins.hpp ../device/support.cuh)
 
 # A hundred steps of a million cells would take many minutes unoptimised and under the sanitizers.
-set(large_fields ${portable_tests})
-list(FILTER large_fields INCLUDE REGEX stencil_sizes)
-set_source_files_properties(${large_fields} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+# It is a program of its own, or the linker would pick the other tests' slow copies of templates.
+set_source_files_properties(../device/stencil_sizes_test.cu PROPERTIES LANGUAGE CXX
   COMPILE_OPTIONS "-O2;-fno-sanitize=all;-include;builtins.hpp")
+add_executable(large_simulator_tests main.cpp ../device/stencil_sizes_test.cu)
+target_link_libraries(large_simulator_tests PRIVATE simulator onchip_test_support)
 
 foreach(pose 75 86 90)
-  gtest_discover_tests(simulator_tests TEST_PREFIX sm_${pose}. NO_PRETTY_TYPES DISCOVERY_TIMEOUT 60
-    PROPERTIES LABELS simulator ENVIRONMENT ONCHIP_POSE=${pose})
+  foreach(program simulator_tests large_simulator_tests)
+    gtest_discover_tests(${program} TEST_PREFIX sm_${pose}. NO_PRETTY_TYPES NO_PRETTY_VALUES
+      DISCOVERY_TIMEOUT 60 PROPERTIES LABELS simulator ENVIRONMENT ONCHIP_POSE=${pose})
+  endforeach()
 endforeach()
