@@ -76,8 +76,9 @@ TEST_F(stencil_protocol, finishes_twice_at_once_on_two_streams) {
   // So much of an SM that the two cannot share one.
   const auto rows = static_cast<int>(std::min<std::size_t>(
       on_gpu_or_simulator(128, 3), onchip::device::current().shared_bytes_per_block / 1200));
-  for (const onchip::stencil_plan plan :
-       {onchip::stencil_plan{stencil_method::overlapped, 8, 8, 4, rows, 3}, strip::plans[1]}) {
+  const onchip::stencil_plan tried[] = {{stencil_method::overlapped, 8, 8, 4, rows, 3},
+                                        strip::plans[1]};
+  for (const auto& plan : tried) {
     first.restart(plan);
     second.restart(plan);
     for (unsigned k = 0; k < 4; ++k) {

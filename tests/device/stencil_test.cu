@@ -284,8 +284,9 @@ TEST_F(stencil, rounds_a_source_term_alike_in_every_plan) {
     onchip::stencil tested(field(cells.data(), width, height), star<1>, boundary::clamped, stream,
                            update);
     std::vector<std::vector<float>> results;
-    for (const auto& plan :
-         {plans[0], plans[1], plans[2], {stencil_method::overlapped, 12, 14, 2, 2, 2}}) {
+    const onchip::stencil_plan tried[] = {
+        plans[0], plans[1], plans[2], {stencil_method::overlapped, 12, 14, 2, 2, 2}};
+    for (const auto& plan : tried) {
       tested.set_plan(plan);
       refill(cells, start);
       tested.run(9, stream);
@@ -386,9 +387,9 @@ TEST_F(stencil, never_hands_an_update_made_up_bits) {
     onchip::stencil tested(field(cells.data(), 37, 29), star<1>,
                            {kind, kind == boundary::fixed ? 7U : 8U}, stream,
                            suspicious{count.data()});
-    for (const onchip::stencil_plan plan :
-         {onchip::stencil_plan{stencil_method::overlapped, 8, 8, 3, 9, 2},
-          {stencil_method::streamed, 12, 14, 2, 1, 2}}) {
+    const onchip::stencil_plan tried[] = {{stencil_method::overlapped, 8, 8, 3, 9, 2},
+                                          {stencil_method::streamed, 12, 14, 2, 1, 2}};
+    for (const auto& plan : tried) {
       tested.set_plan(plan);
       tested.run(9, stream);
     }
