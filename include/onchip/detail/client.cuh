@@ -6,20 +6,13 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <onchip/detail/answers.cuh>
 #include <onchip/detail/lodging.cuh>
 #include <onchip/detail/tenancy.hpp>
 #include <onchip/resident_options.cuh>
 #include <thread>
 
 namespace onchip::detail {
-
-/// Where the answers to a command go: `bytes` from each of `blocks`, end to end.
-struct destination {
-  void* data = nullptr;
-  unsigned bytes = 0;
-  unsigned blocks = 1;
-  std::shared_ptr<void> owner = {};  // of `data`, if the caller does not wait
-};
 
 class client final : public tenant {
  public:
@@ -58,7 +51,7 @@ class client final : public tenant {
       send(order, payload, std::move(answers));
       settle();
     } catch (...) {
-      if (answers_.owner == nullptr) answers_.data = nullptr;  // the caller's memory is about to go
+      answers_.lose_caller();
       throw;
     }
   }
@@ -179,8 +172,7 @@ class client final : public tenant {
     if (bytes % 8 != 0) post(bytes / 8, bytes % 8);
     post_command(order);
     pairs_sent_ = order.pairs();
-    answers_ = std::move(answers);
-    blocks_heard_ = 0;
+    answers_ = awaited_answers(std::move(answers));
     pending_ = true;
   }
 
@@ -236,32 +228,8 @@ class client final : public tenant {
     return false;
   }
 
-  static bool open_letters(const letter* from, unsigned letters, unsigned sequence, char* to,
-                           unsigned bytes) {
-    const auto open = [&](std::size_t k, unsigned size) {
-      const letter got = load_mapped(from + k);
-      const unsigned data = data_on(got);
-      if (size != 0) std::memcpy(to + 4 * k, &data, size);
-      return got ^ letter_of(sequence, 0);
-    };
-    if (sequence_on(open(letters - 1, 0)) != 0) return false;
-    letter differences = 0;
-    unsigned k = 0;
-    for (; k + 4 <= bytes / 4; k += 4)
-      differences |= open(k, 4) | open(k + 1, 4) | open(k + 2, 4) | open(k + 3, 4);
-    for (; k < bytes / 4; ++k) differences |= open(k, 4);
-    for (; k < letters; ++k) differences |= open(k, bytes % 4);
-    return sequence_on(differences) == 0;
-  }
-
   bool take_answers() {
-    const unsigned letters = letters_for(answers_.bytes);
-    const unsigned bytes = answers_.data != nullptr ? answers_.bytes : 0;
-    for (; blocks_heard_ < answers_.blocks; ++blocks_heard_) {
-      const letter* const from = lodging_.office().outbox + std::size_t{blocks_heard_} * letters;
-      char* const to = static_cast<char*>(answers_.data) + std::size_t{blocks_heard_} * bytes;
-      if (!open_letters(from, letters, sequence_, to, bytes)) return false;
-    }
+    if (!answers_.take(lodging_.office().outbox, sequence_)) return false;
     std::atomic_thread_fence(std::memory_order_acquire);
     answers_ = {};
     pending_ = false;
@@ -338,8 +306,7 @@ class client final : public tenant {
   bool launched_ = false;     // and not dismissed since
   bool pending_ = false;
   unsigned pairs_sent_ = 0;
-  destination answers_;
-  unsigned blocks_heard_ = 0;
+  awaited_answers answers_;
   clock::time_point checked_;
   std::exception_ptr failure_;
   std::atomic<unsigned long long> answered_{0};

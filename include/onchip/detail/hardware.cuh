@@ -211,6 +211,12 @@ inline void store_mapped(volatile unsigned long long* address, unsigned long lon
   *address = value;
 }
 
+inline void prefetch([[maybe_unused]] const unsigned long long* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
 /// Goes through the runtime, so that users need not link libcuda. Null where there is no driver.
 template <class Function>
 Function* driver_function(const char* name) {

@@ -8,6 +8,7 @@
 #include <onchip/detail/mail_owner.cuh>
 #include <onchip/detail/mapped_memory.cuh>
 #include <onchip/detail/streams.cuh>
+#include <onchip/device.cuh>
 
 namespace onchip::detail {
 
@@ -107,18 +108,10 @@ class lodging {
   /// Makes the kernel's device current, and keeps clear of captures in other streams.
   class visit {
    public:
-    explicit visit(int ordinal) : own_(ordinal) {
-      if (cudaGetDevice(&callers_) == cudaSuccess && callers_ != own_) (void)cudaSetDevice(own_);
-    }
-    visit(const visit&) = delete;
-    visit& operator=(const visit&) = delete;
-    ~visit() {
-      if (callers_ != own_) (void)cudaSetDevice(callers_);
-    }
+    explicit visit(int ordinal) : own_(ordinal) {}
 
    private:
-    int own_;
-    int callers_ = own_;
+    on_device own_;
     beside_capture relaxed_;
   };
 

@@ -115,6 +115,8 @@ inline void store_mapped(unsigned long long* address, unsigned long long value) 
   simulator::beside_kernels([&] { *address = value; });
 }
 
+inline void prefetch(const unsigned long long* /*address*/) {}
+
 inline unsigned ticks() { return simulator::turns(); }
 
 inline void leave_kernel() { simulator::exit_thread(); }
