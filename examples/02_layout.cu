@@ -29,8 +29,8 @@ int main() try {
 
   const onchip::layout arrays{onchip::array<short>(threads), onchip::array<double>(n),
                               onchip::array<int>(256)};
-  onchip::allow_shared(weighted_sums, arrays.bytes());
-  weighted_sums<<<1, threads, arrays.bytes()>>>(arrays, out.data());
+  onchip::allow_shared(weighted_sums, arrays.shared_bytes());
+  weighted_sums<<<1, threads, arrays.shared_bytes()>>>(arrays, out.data());
 
   const std::vector<double> sums = out.read();
   bool right = true;
@@ -40,7 +40,7 @@ int main() try {
       expected += i * (i % 256 % 3);
     right &= sums[me] == expected;
   }
-  std::cout << "Three arrays take " << arrays.bytes() << " bytes, and the sums are "
+  std::cout << "Three arrays take " << arrays.shared_bytes() << " bytes, and the sums are "
             << (right ? "right.\n" : "wrong.\n");
   return right ? 0 : 1;
 } catch (const std::exception& problem) {

@@ -53,7 +53,7 @@ int main(int argc, char** argv) try {
 
   onchip::stencil heat(onchip::field(plate.data(), width, height), onchip::star<1>,
                        {onchip::boundary::fixed, 20.0F}, stream, diffuse{});
-  heat.run_until(difference{}, 1e-3, 100, 1'000'000, stream);
+  heat.run_until(1'000'000, stream, onchip::converged(difference{}, 1e-3));
   const onchip::stencil_outcome outcome = heat.check();
   std::cout << to_string(heat.plan()) << "\nAfter " << outcome.steps
             << " steps no cell moves by more than " << outcome.change << ".\n";

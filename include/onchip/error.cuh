@@ -60,7 +60,7 @@ ONCHIP_LOCAL inline void check(cudaError_t status, const char* action) {
 /// Narrows a size of any integer type, so that a negative or huge one cannot wrap to a valid one.
 template <class Integer>
 constexpr unsigned checked_size(Integer value, unsigned least, unsigned most, const char* what) {
-  static_assert(std::is_integral_v<Integer>, "onchip: a size must be an integer");
+  static_assert(std::is_integral_v<Integer>, "onchip: a size or a count must be an integer");
   const auto wide = static_cast<unsigned long long>(value);  // a negative value becomes huge
   if (wide < least || wide > most) {
     throw error(cudaErrorInvalidValue,

@@ -34,6 +34,11 @@ inline constexpr bool
     is_whole_table<Table, std::void_t<decltype(detail::whole_view(std::declval<const Table&>()))>> =
         true;
 
+template <class Range>
+inline constexpr bool is_span = false;
+template <class T, std::size_t Extent>
+inline constexpr bool is_span<cuda::std::span<T, Extent>> = true;
+
 template <class T, class Rule>
 Rule rule_for(Rule rule) {
   static_assert(
@@ -50,6 +55,15 @@ auto rule_for(const outside::fill<Given>& rule) {
           !(std::is_floating_point_v<Given> && std::is_integral_v<T>),
       "onchip: the fill value does not convert to the table's entries. Give it their type");
   const auto value = static_cast<T>(rule.value);
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && std::is_integral_v<Given>) {
+    // The bits may be meant either way, as those of -1 are for an unsigned entry.
+    if (static_cast<Given>(static_cast<std::make_signed_t<T>>(value)) != rule.value &&
+        static_cast<Given>(static_cast<std::make_unsigned_t<T>>(value)) != rule.value) {
+      throw error(cudaErrorInvalidValue,
+                  text("the fill value ", rule.value, " does not fit in an entry of ",
+                       8 * sizeof(T), " bits"));
+    }
+  }
   entry_bits<sizeof(T)> bits;
   std::memcpy(&bits, static_cast<const void*>(&value), sizeof(T));
   return outside::fill(bits);
@@ -112,6 +126,17 @@ void gather(const Table& table, cuda::std::span<Index, Extent> indices,
   const detail::gather_plan plan = detail::plan_gather(
       device::current(), {count, sizeof(Index), sizeof(T), view.size() * sizeof(T)});
   detail::gather_as_planned(plan, view, indices.data(), out.data(), count, stream, rule);
+}
+
+/// A `std::vector` would otherwise pass for the output, and fault on the device.
+template <
+    class Table, class Indices, class Out, class... Rule,
+    std::enable_if_t<!detail::is_span<Indices> || !detail::is_span<std::decay_t<Out>>, int> = 0>
+void gather(const Table& /*table*/, Indices /*indices*/, Out&& /*out*/, cudaStream_t /*stream*/,
+            const Rule&... /*rule*/) {
+  static_assert(sizeof(Table) == 0,
+                "onchip: the indices and the output of gather are each a cuda::std::span(pointer, "
+                "count) of device memory");
 }
 
 }  // namespace onchip

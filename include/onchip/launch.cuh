@@ -46,6 +46,16 @@ class launch_config {
     }
   }
 
+  template <
+      class Grid, class Block, class Bytes, class Stream,
+      std::enable_if_t<std::is_integral_v<Bytes> && std::is_same_v<Stream, cudaStream_t>, int> = 0>
+  launch_config(Grid grid, Block block, Bytes /*as_in_chevrons*/, Stream stream)
+      : launch_config(grid, block, stream) {
+    static_assert(sizeof(Bytes) == 0,
+                  "onchip: write {grid, block, stream}; launch counts the shared bytes of tables "
+                  "and arrays itself");
+  }
+
  private:
   friend struct detail::launcher;
 
@@ -79,7 +89,7 @@ struct launcher {
     packer shared(config.user_bytes_);
     [[maybe_unused]] const bundle<typename argument<Arguments>::parameter...> packed{
         {argument<Arguments>::pack(arguments, shared)}...};
-    const auto entry = kernel<Functor, Arguments...>;
+    const auto entry = onchip_detail::launch_kernel<Functor, Arguments...>;
     kernel_facts& facts = prepare(reinterpret_cast<const void*>(entry), shared.end());
     const dim3 grid = plan(config, facts, shared.end());
     if (volume(grid) == 0) return;
@@ -119,7 +129,7 @@ void launch(const launch_config& config, const Functor& functor, const Arguments
 /// own queries. Only the types matter.
 template <class Functor, class... Arguments>
 [[nodiscard]] auto kernel_of(const Functor& /*functor*/, const Arguments&... /*arguments*/) {
-  return detail::kernel<Functor, Arguments...>;
+  return onchip_detail::launch_kernel<Functor, Arguments...>;
 }
 
 }  // namespace onchip

@@ -61,7 +61,7 @@ class layout {
 
   /// The dynamic shared memory to launch with. The first `offset` bytes are left to the caller,
   /// and are part of the result.
-  [[nodiscard]] __host__ __device__ constexpr detail::size_t bytes(
+  [[nodiscard]] __host__ __device__ constexpr detail::size_t shared_bytes(
       detail::size_t offset = 0) const {
     detail::packer shared(offset);
     (void)pack(shared, indices{});
@@ -69,7 +69,7 @@ class layout {
   }
 
   /// One span for each array, to take apart with a structured binding. `offset` must be the one
-  /// that `bytes` was given.
+  /// that `shared_bytes` was given.
   [[nodiscard]] __device__ detail::bundle<cuda::std::span<Ts>...> carve(
       detail::size_t offset = 0) const {
     detail::packer shared(offset);

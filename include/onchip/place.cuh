@@ -126,6 +126,13 @@ class placed {
     return bind(start);
   }
 
+  template <class Index>
+  __device__ T operator[](Index /*index*/) const {
+    static_assert(
+        sizeof(Index) == 0,
+        "onchip: a kernel of your own reads a placed table through what placed.load() returns");
+  }
+
  private:
   friend struct detail::argument<placed>;
 

@@ -23,6 +23,8 @@ struct resident_access;  // for tests
 /// if it names a `reply`, then a `reply&`, which starts as zeros. Both lie in shared memory.
 template <class... Ts, class... Steps>
 class resident<state<Ts...>, Steps...> {
+  static_assert(!(std::is_same_v<Steps, resident_options> || ...),
+                "onchip: the options go before the stages");
   template <std::size_t I>
   using host_type = typename state<Ts...>::template host_type<I>;
 

@@ -8,17 +8,17 @@ enum class waiting : unsigned char {
   yield,  ///< lets other threads run between looks
 };
 
-/// Times are in seconds, above 0 and at most 3600.
+/// Times are above 0 and at most 3600.
 struct resident_options {
   /// The kernel leaves when no command has come for this long.
-  double idle = 2e-3;
+  double idle_seconds = 2e-3;
 
   /// It also leaves, between two commands, once it has run for this long. That is about the longest
   /// that `cudaFree` or another kernel waits for it.
-  double lease = 20e-3;
+  double lease_seconds = 20e-3;
 
   /// A wait for a command throws after this long.
-  double timeout = 10;
+  double timeout_seconds = 10;
 
   waiting wait = waiting::spin;
 };

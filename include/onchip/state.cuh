@@ -145,6 +145,15 @@ class state {
     return read_from<host_type<I>>(kept<I>(checked_block(block), 1), stream);
   }
 
+  /// Or `read(0)`, meant for block 0, would read all blocks on the null stream.
+  template <std::size_t I = 0, class Integer,
+            std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+  [[nodiscard]] std::vector<host_type<I>> read(Integer /*block*/) {
+    static_assert(sizeof(Integer) == 0,
+                  "onchip: give read a stream, as in read(block, stream); the null one is nullptr");
+    return {};
+  }
+
   /// For ordinary kernels, ordered with the state's stream, and not for this state's own stages.
   [[nodiscard]] state_ref<Ts...> ref() const { return ref(std::index_sequence_for<Ts...>{}); }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <onchip/allocator.cuh>
+#include <onchip/convergence.cuh>
 #include <onchip/detail/stencil_memory.cuh>
 #include <onchip/detail/stencil_stage.cuh>
 #include <onchip/field.cuh>
@@ -53,7 +54,7 @@ class stencil {
         arguments_{{arguments}...} {}
 
   /// Enqueues `steps` steps, numbered from `first_step`. The field holds the result.
-  template <class Steps, class First = int, std::enable_if_t<std::is_integral_v<First>, int> = 0>
+  template <class Steps, class First = int>
   __forceinline__ void run(Steps steps, cudaStream_t stream, First first_step = 0) {
     run(steps, stream, observe(detail::nobody{}), first_step);
   }
@@ -64,30 +65,18 @@ class stencil {
     enqueue(detail::stop_rule<detail::nobody>{{}, 0, 1}, steps, stream, watcher, first_step);
   }
 
-  /// The same, but the device stops once no cell has moved by more than `tolerance` in one step, as
-  /// `measure(before, after)` says. It looks after every `check_every` steps, and after the last.
-  template <class Measure, class Every, class Steps, class First = int,
-            std::enable_if_t<std::is_integral_v<First>, int> = 0>
-  __forceinline__ void run_until(const Measure& measure, double tolerance, Every check_every,
-                                 Steps max_steps, cudaStream_t stream, First first_step = 0) {
-    run_until(measure, tolerance, check_every, max_steps, stream, observe(detail::nobody{}),
-              first_step);
+  /// The same, but the device stops early once the field has `converged`.
+  template <class Steps, class Measure, class First = int>
+  __forceinline__ void run_until(Steps max_steps, cudaStream_t stream,
+                                 const convergence<Measure>& goal, First first_step = 0) {
+    run_until(max_steps, stream, goal, observe(detail::nobody{}), first_step);
   }
 
-  template <class Measure, class Every, class Steps, class Observer, class First = int>
-  __forceinline__ void run_until(const Measure& measure, double tolerance, Every check_every,
-                                 Steps max_steps, cudaStream_t stream,
+  template <class Steps, class Measure, class Observer, class First = int>
+  __forceinline__ void run_until(Steps max_steps, cudaStream_t stream,
+                                 const convergence<Measure>& goal,
                                  const observer<Observer>& watcher, First first_step = 0) {
-    static_assert(std::is_class_v<Measure>,
-                  "onchip: a measure is a functor with a __device__ operator(), not a function");
-    if (!(tolerance >= 0)) {
-      throw error(
-          cudaErrorInvalidValue,
-          detail::text("the tolerance is ", std::to_string(tolerance), ", but must be 0 or more"));
-    }
-    const unsigned every = detail::checked_size(check_every, 1, ~0U, "check_every");
-    enqueue(detail::stop_rule<Measure>{measure, tolerance, every}, max_steps, stream, watcher,
-            first_step);
+    enqueue(goal.rule_, max_steps, stream, watcher, first_step);
   }
 
   /// Blocks until the stencil's work is done. Throws if an update has read outside its shape, or a
@@ -120,6 +109,9 @@ class stencil {
   __forceinline__ void enqueue(const detail::stop_rule<Measure>& stop, Steps steps,
                                cudaStream_t stream, const observer<Observer>& watcher,
                                First first_step) {
+    static_assert(!std::is_class_v<First>,
+                  "onchip: after the stream come onchip::converged(measure, tolerance), for "
+                  "run_until only, then onchip::observe(functor), then the first step");
     const unsigned first = detail::checked_size(first_step, 0, ~0U, "the first step");
     const unsigned count = detail::checked_size(steps, 0, ~0U - first, "the number of steps");
     const detail::stencil_run<T> work = memory_.run_of(problem_, fixed_value_, first, count);

@@ -63,11 +63,15 @@ auto in_sequence(const Steps&... steps) {
 
 }  // namespace detail
 
+/// The type of what `stage` returns, for naming a `resident` that is a member.
+template <class Functor, class... Arguments>
+using stage_t = detail::stage_step<Functor, Arguments...>;
+
 /// A stage that runs `functor(context, arrays..., arguments...)`. The arguments arrive as they do
 /// through `launch`. A functor that has none is a stage as it is.
 template <class Functor, class... Arguments>
-[[nodiscard]] detail::stage_step<Functor, Arguments...> stage(const Functor& functor,
-                                                              const Arguments&... arguments) {
+[[nodiscard]] stage_t<Functor, Arguments...> stage(const Functor& functor,
+                                                   const Arguments&... arguments) {
   return {functor, {{arguments}...}};
 }
 

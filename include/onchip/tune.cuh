@@ -33,7 +33,7 @@ struct runner {
 };
 
 /// Drops the candidates that are far behind, and says whether the times of the others are steady.
-inline bool narrow_field(const std::vector<tune_result>& results, std::vector<runner>& runners) {
+inline bool narrow_field(const std::vector<ranked_result>& results, std::vector<runner>& runners) {
   const std::size_t leader = winner(results);
   bool steady = true;
   for (std::size_t i = 0; i < results.size(); ++i) {
@@ -47,7 +47,7 @@ inline bool narrow_field(const std::vector<tune_result>& results, std::vector<ru
 /// The part of `tune` that does not depend on the kernel. `time(i, calls)` returns the seconds that
 /// so many calls of candidate `i` take.
 template <class Time>
-void race(std::vector<tune_result>& results, bool may_batch, const Time& time) {
+void race(std::vector<ranked_result>& results, bool may_batch, const Time& time) {
   constexpr int min_rounds = 3;
   constexpr int settled_rounds = 7;
   constexpr int max_rounds = 51;
@@ -80,6 +80,12 @@ void race(std::vector<tune_result>& results, bool may_batch, const Time& time) {
   }
 }
 
+struct tuner {
+  static tune_report report(const std::vector<ranked_result>& results) {
+    return tune_report(results);
+  }
+};
+
 }  // namespace detail
 
 /// Times `run(table.in<Place>())` for each candidate; `run` must enqueue its work on `stream`. A
@@ -95,7 +101,7 @@ template <class Table, class... Places, class Run, class Reset = detail::no_rese
                 "tune waits for its timings, so it cannot be captured. Tune first, then capture "
                 "visit with the report's best()");
   }
-  std::vector<tune_result> results{{Places::name, Places::rank, 0, 0, {}}...};
+  std::vector<detail::ranked_result> results{{{Places::name, 0, 0, {}}, Places::rank}...};
   const detail::stopwatch watch(stream);
   constexpr bool may_batch = std::is_same_v<std::decay_t<Reset>, detail::no_reset>;
   detail::race(results, may_batch, [&](std::size_t candidate, int calls) {
@@ -105,7 +111,7 @@ template <class Table, class... Places, class Run, class Reset = detail::no_rese
     });
   });
   reset();
-  return tune_report(std::move(results));
+  return detail::tuner::report(results);
 }
 
 /// The same for a table or a view, with its default candidates.

@@ -7,31 +7,32 @@
 #include <onchip/detail/ties.hpp>
 #include <onchip/error.cuh>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace onchip {
 
 struct tune_result {
-  std::string name;         ///< the placement, as `visit` takes it
-  detail::precedence rank;  ///< for ties
-  double seconds = 0;       ///< the median for one call; 0 if it was refused
-  double spread = 0;        ///< the width of the middle half of the times, over their median
-  std::string why_not;      ///< the refusal's message; empty if it ran
+  std::string name;  ///< the placement, as `visit` takes it
+
+  double seconds = 0;   ///< the median for one call; 0 if it was refused
+  double spread = 0;    ///< the width of the middle half of the times, over their median
+  std::string why_not;  ///< the refusal's message; empty if it ran
 
   [[nodiscard]] bool ran() const { return why_not.empty(); }
 };
 
+namespace detail {
+
+struct tuner;
+
+struct ranked_result : tune_result {
+  precedence rank;  // for ties
+};
+
+}  // namespace detail
+
 class tune_report {
  public:
-  /// Throws if no candidate ran.
-  explicit tune_report(std::vector<tune_result> results)
-      : results_(std::move(results)), best_(detail::winner(results_)) {
-    if (best_ == results_.size()) {
-      throw refusal(cudaErrorInvalidValue, "no candidate could run:\n" + str());
-    }
-  }
-
   /// The winner's name, to store or to give to `visit`. Times within 3% of the fastest tie, and a
   /// tie goes to the first of global, param, constant, shared, replicated and texture.
   [[nodiscard]] std::string best() const { return results_[best_].name; }
@@ -64,6 +65,16 @@ class tune_report {
   }
 
  private:
+  friend struct detail::tuner;
+
+  /// Throws if no candidate ran.
+  explicit tune_report(const std::vector<detail::ranked_result>& results)
+      : results_(results.begin(), results.end()), best_(detail::winner(results)) {
+    if (best_ == results_.size()) {
+      throw refusal(cudaErrorInvalidValue, "no candidate could run:\n" + str());
+    }
+  }
+
   std::vector<tune_result> results_;
   std::size_t best_;
 };

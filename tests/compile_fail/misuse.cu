@@ -87,6 +87,11 @@ __constant__ const float const_symbol[2] = {1, 2};
 
 __global__ void writes_entries(float* entries) { *entries = 1; }
 
+template <class Placed>
+__global__ void reads_at_once(Placed placed, float* out) {
+  *out = placed[0];
+}
+
 __global__ void plain_kernel() {
 #ifdef STAGED_TOO_LARGE  // holds 48 KB.*an onchip::table and placed.load
   __shared__ onchip::staged<float, 12'289> table;
@@ -152,7 +157,13 @@ void misuse([[maybe_unused]] const onchip::launch_config& config,
 #ifdef UNPLACED_VIEW  // say where the table lives
   onchip::launch(config, ignore{}, table.view());
 #endif
-#ifdef FRACTIONAL_GRID  // a size must be an integer
+#ifdef BYTES_BEFORE_THE_STREAM  // launch counts the shared bytes
+  onchip::launch({1, 32, 0, table.stream()}, ignore{});
+#endif
+#ifdef READ_BEFORE_LOAD  // through what placed.load
+  reads_at_once<<<1, 1>>>(table.in<place::shared>(), data);
+#endif
+#ifdef FRACTIONAL_GRID  // a size or a count must be an integer
   onchip::launch({2.5, 32, nullptr}, ignore{});
 #endif
 #ifdef FRACTIONAL_INDEX  // must have integral
@@ -227,6 +238,12 @@ struct replies_into_a_copy {
                              reply /*number*/) const {}
 };
 
+struct returns_its_reply {
+  __device__ float operator()(onchip::block& /*block*/, cuda::std::span<float> tile) const {
+    return tile[0];
+  }
+};
+
 struct asked_for_text {
   using request = std::string;
 };
@@ -246,8 +263,20 @@ void misuse_a_resident(onchip::state<float>& tiles) {
 #ifdef REQUEST_THAT_OWNS_MEMORY  // a request or reply must be trivially copyable
   onchip::resident(tiles, asked_for_text{});
 #endif
-#ifdef REPLY_BY_VALUE  // takes its reply as a
+#ifdef REPLY_BY_VALUE  // takes its reply by reference
   onchip::resident(tiles, replies_into_a_copy{});
+#endif
+#ifdef OPTIONS_AFTER_THE_STAGES  // the options go before the stages
+  onchip::resident{tiles, asked{}, onchip::resident_options{}};
+#endif
+#ifdef REPLY_AS_A_RESULT  // name a type reply and write to it
+  onchip::resident{tiles, returns_its_reply{}};
+#endif
+#ifdef REQUEST_IN_A_CHAIN  // Only a resident kernel adds a request
+  onchip::chain(tiles, nullptr, asked{});
+#endif
+#ifdef BLOCK_AS_A_STREAM  // give read a stream
+  (void)tiles.read(0);
 #endif
 #ifdef RESIDENT_LOOP  // takes single stages
   onchip::resident{tiles, onchip::repeat(2, ignore{})};
@@ -257,6 +286,13 @@ void misuse_a_resident(onchip::state<float>& tiles) {
 void misuse_gather(onchip::table_view<float> table, cuda::std::span<int> indices,
                    cuda::std::span<float> out) {
   onchip::gather(table, indices, out, nullptr);
+#ifdef GATHER_INTO_A_VECTOR  // are each a cuda::std::span
+  std::vector<float> on_the_host(4);
+  onchip::gather(table, indices, on_the_host, nullptr);
+#endif
+#ifdef GATHER_BY_A_POINTER  // are each a cuda::std::span
+  onchip::gather(table, indices.data(), out, nullptr);
+#endif
 #ifdef GATHER_BY_FLOATS  // integers of 8 to 64 bits
   onchip::gather(table, out, out, nullptr);
 #endif
@@ -319,11 +355,15 @@ void misuse_a_stencil([[maybe_unused]] float* cells) {
 #endif
 #ifdef MEASURE_OF_ONE_CELL  // takes a cell before and after a step
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{})
-      .run_until(keep_cell{}, 0, 1, 1, nullptr);
+      .run_until(1, nullptr, onchip::converged(keep_cell{}, 0));
 #endif
 #ifdef OBSERVER_OF_ONE_CELL  // takes x, y, the step and the cell
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{})
       .run(1, nullptr, onchip::observe(keep_cell{}));
+#endif
+#ifdef OBSERVER_WITHOUT_OBSERVE  // then onchip::observe
+  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{})
+      .run(1, nullptr, ignore{});
 #endif
 #ifdef UPDATE_LACKS_AN_ARGUMENT  // and then the stencil's arguments
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{}, 5)

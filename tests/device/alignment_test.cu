@@ -61,9 +61,9 @@ TEST_F(ONCHIP_SUITE, holds_after_one_static_byte) {
 
       out.poison();
       const onchip::layout arrays{letters, numbers, lines};
-      EXPECT_EQ(
-          launch_own(carve_and_sum, 1, 1, arrays.bytes(offset), stream, arrays, offset, out.data()),
-          cudaSuccess);
+      EXPECT_EQ(launch_own(carve_and_sum, 1, 1, arrays.shared_bytes(offset), stream, arrays, offset,
+                           out.data()),
+                cudaSuccess);
       EXPECT_THAT(out.read(), expected);
     }
   }

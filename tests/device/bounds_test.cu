@@ -82,7 +82,7 @@ __global__ void carve(onchip::layout<entry> arrays) { (void)arrays.carve(); }
 
 TEST_F(bounds_check, catches_a_launch_with_too_few_bytes) {
   const onchip::layout arrays{onchip::array<entry>(8)};
-  EXPECT_EQ(launch_own(carve, 1, 1, arrays.bytes(), stream, arrays), cudaSuccess);
+  EXPECT_EQ(launch_own(carve, 1, 1, arrays.shared_bytes(), stream, arrays), cudaSuccess);
   EXPECT_EXIT(exit_with_its_outcome([&] { launch_own(carve, 1, 1, 16, stream, arrays); }),
               testing::ExitedWithCode(1), "too little dynamic shared memory");
 }

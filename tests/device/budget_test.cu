@@ -100,7 +100,7 @@ TEST_F(opt_in, is_never_lowered_by_another_thread) {
   std::atomic<int> failures{0};
   const auto keep_launching = [&](std::size_t size, unsigned* result) {
     const own_stream mine;
-    for (int i = 0; i < 20'000; ++i) {
+    for (unsigned i = 0; i < unless_brief(20'000, 200); ++i) {
       try {
         onchip::launch({1, 1, mine}, fresh<1>{}, byte_array(size), result);
       } catch (const onchip::error&) {

@@ -7,16 +7,6 @@ using cuda::std::span;
 using onchip::chain_mode;
 using testing::Each;
 
-/// The simulator is a thousand times slower, and shows a race in far fewer rounds.
-__host__ __device__ constexpr unsigned on_gpu_or_simulator([[maybe_unused]] unsigned gpu,
-                                                           [[maybe_unused]] unsigned simulated) {
-#ifdef __CUDACC__
-  return gpu;
-#else
-  return simulated;
-#endif
-}
-
 inline unsigned sm_count() { return static_cast<unsigned>(onchip::device::current().sm_count); }
 
 /// So many bytes that exactly `blocks_per_sm` blocks fit on an SM, with up to 4 KB more in each.

@@ -55,8 +55,8 @@ TEST_F(chains, that_each_fill_the_gpu_finish_on_two_streams) {
   onchip::state<unsigned, char> tiles[] = {large_tiles(sm_count(), streams[0]),
                                            large_tiles(sm_count(), streams[1])};
   unsigned expected = 0;
-  constexpr unsigned passes = on_gpu_or_simulator(100, 2);
-  for (unsigned call = 0; call < on_gpu_or_simulator(50, 2); ++call) {
+  const unsigned passes = repetitions(100, 2);
+  for (unsigned call = 0; call < repetitions(50, 2); ++call) {
     for (const unsigned k : {0U, 1U}) {
       onchip::chain(tiles[k], streams[k], onchip::repeat(passes, add_to_each{1}, add_total{}));
     }
@@ -225,8 +225,8 @@ TEST_F(chains, name_the_stage_whose_launch_bounds_are_too_small) {
   using stage = onchip::detail::packed_stage<for_small_blocks>;
   using both = onchip::detail::group<onchip::detail::grouping::sequence,
                                      onchip::detail::packed_stage<add_to_each>, stage>;
-  expect_compiled_with(onchip::detail::chain_kernel<stage, unsigned>, 0, 64);
-  expect_compiled_with(onchip::detail::chain_kernel<both, unsigned>, 0, 64);
+  expect_compiled_with(onchip_detail::chain_kernel<stage, unsigned>, 0, 64);
+  expect_compiled_with(onchip_detail::chain_kernel<both, unsigned>, 0, 64);
   onchip::state tiles({1, 65, stream}, onchip::array<unsigned>(1));
   EXPECT_THAT(message_of<onchip::refusal>(
                   [&] { onchip::chain(tiles, stream, add_to_each{1}, for_small_blocks{{1}}); }),

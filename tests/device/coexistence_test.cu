@@ -54,7 +54,7 @@ TEST_F(coexistence, tables_and_a_layout_leave_the_users_bytes_alone) {
     EXPECT_EQ(out.read(), expected);
 
     out.poison();
-    own_kernel<<<1, own_floats, arrays.bytes(placed.shared_bytes(1000)), stream>>>(
+    own_kernel<<<1, own_floats, arrays.shared_bytes(placed.shared_bytes(1000)), stream>>>(
         placed, arrays, table.data(), out.data());
     EXPECT_EQ(out.read(), expected);
   });

@@ -130,6 +130,17 @@ TEST_F(gathers, clamp_by_default_or_fill_what_is_outside) {
   expect_rules<std::uint64_t>();
 }
 
+TEST_F(gathers, refuse_a_fill_value_that_would_lose_bits) {
+  const onchip::table<std::uint8_t> table({1, 2}, stream);
+  const std::vector<int> indices{1, 2};
+  EXPECT_THAT(through(table, indices, outside::fill(255)), testing::ElementsAre(2, 255));
+  EXPECT_THAT(through(table, indices, outside::fill(-1)), testing::ElementsAre(2, 255));
+  for (const int value : {256, -129}) {
+    EXPECT_THAT(message_of([&] { return through(table, indices, outside::fill(value)); }),
+                HasSubstr("does not fit in an entry of 8 bits"));
+  }
+}
+
 TEST_F(gathers, take_no_negative_byte_for_a_large_one) {
   const onchip::table<short> table(std::vector<short>(256, 1), stream);
   EXPECT_THAT(through(table, std::vector<std::int8_t>{-128, -1, 127}, outside::fill(0)),

@@ -1,13 +1,35 @@
-// The two things that a test must put differently to a GPU and to the simulator.
+// What a test must put differently to a GPU and to the simulator.
 #pragma once
 
 #include <gtest/gtest.h>
 
 #include <cstddef>
+#include <cstdlib>
 
 #ifndef __CUDACC__
 #include <simulator.hpp>
 #endif
+
+/// The simulator is a thousand times slower, and shows a race in far fewer rounds.
+__host__ __device__ constexpr unsigned on_gpu_or_simulator([[maybe_unused]] unsigned gpu,
+                                                           [[maybe_unused]] unsigned simulated) {
+#ifdef __CUDACC__
+  return gpu;
+#else
+  return simulated;
+#endif
+}
+
+/// `ONCHIP_BRIEF` is for compute-sanitizer, which is as slow.
+inline unsigned unless_brief(unsigned full, unsigned brief) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no test sets it
+  return std::getenv("ONCHIP_BRIEF") == nullptr ? full : brief;
+}
+
+/// How often a test repeats itself.
+inline unsigned repetitions(unsigned many, unsigned few) {
+  return on_gpu_or_simulator(unless_brief(many, few), few);
+}
 
 /// States what only nvcc can know of a kernel. On a GPU that is checked, and the simulator takes it
 /// on trust. Without it, a simulated kernel has no static shared memory and no launch bounds.

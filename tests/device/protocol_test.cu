@@ -64,7 +64,7 @@ class protocol : public gpu_test {
 };
 
 TEST_F(protocol, holds_through_a_million_collectives_with_random_delays) {
-  const unsigned count = on_gpu_or_simulator(1'000'000, 200);
+  const unsigned count = repetitions(1'000'000, 200);
   onchip::state tiles({sm_count(), on_gpu_or_simulator(160, 34), stream},
                       onchip::array<unsigned>(4));
   const device_array<unsigned> board(sm_count());
@@ -76,7 +76,7 @@ TEST_F(protocol, holds_through_a_million_collectives_with_random_delays) {
 }
 
 TEST_F(protocol, holds_through_many_launches_of_one_step_with_one_late_block) {
-  const unsigned count = on_gpu_or_simulator(3000, 40);
+  const unsigned count = repetitions(3000, 40);
   onchip::state tiles({2 * sm_count(), 8, stream}, onchip::array<unsigned>(4));
   const device_array<unsigned> board(tiles.blocks());
   for (unsigned k = 0; k < count; ++k) {

@@ -230,7 +230,7 @@ class random_chains : public gpu_test {
 
   template <unsigned... Stages>
   void compare_all() {
-    for (unsigned seed = 0; seed < on_gpu_or_simulator(60, 6); ++seed) (compare<Stages>(seed), ...);
+    for (unsigned seed = 0; seed < repetitions(60, 6); ++seed) (compare<Stages>(seed), ...);
   }
 };
 

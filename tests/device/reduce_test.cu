@@ -90,7 +90,7 @@ TEST_F(reductions, give_the_same_bits_to_every_thread_on_every_run) {
   for (unsigned i = 0; i < of.size(); ++i) exact += uneven_float(i);
   const float first = results<float>(of, sum_floats{0})[0];
   EXPECT_NEAR(first / exact, 1, 1e-6);
-  for (unsigned seed = 0; seed < on_gpu_or_simulator(100, 3); ++seed) {
+  for (unsigned seed = 0; seed < repetitions(100, 3); ++seed) {
     EXPECT_THAT(results<float>(of, sum_floats{seed}), Each(first));
   }
 }

@@ -68,7 +68,7 @@ TEST_F(resident_process, is_sent_away_while_another_thread_is_blocked_in_the_dri
   void* memory = nullptr;
   cuda_check(cudaMalloc(&memory, 1 << 20));
   onchip::resident_options for_an_hour;
-  for_an_hour.idle = for_an_hour.lease = 3600;
+  for_an_hour.idle_seconds = for_an_hour.lease_seconds = 3600;
   std::optional live(onchip::resident(tiles, for_an_hour, count_up{}));
   (void)live->call<count_up>(1);
   std::thread other([&] { EXPECT_EQ(cudaFree(memory), cudaSuccess); });
@@ -87,7 +87,7 @@ TEST_F(resident_process, is_destroyed_with_its_state_while_a_free_waits_for_a_st
   {
     auto tiles = whole_gpu();
     onchip::resident_options options;
-    options.timeout = 0.2;
+    options.timeout_seconds = 0.2;
     onchip::resident live(tiles, options, wait_at{door.word()});
     (void)live.submit<wait_at>();
     other = std::thread([&] { EXPECT_EQ(cudaFree(memory), cudaSuccess); });

@@ -94,12 +94,12 @@ using resident_protocol = gpu_test;
 
 // In the simulator the seed also decides where host and blocks take turns.
 TEST_F(resident_protocol, holds_in_many_interleavings_of_a_kernel_that_keeps_leaving) {
-  for (unsigned seed = 0; seed < on_gpu_or_simulator(200, 120); ++seed) {
+  for (unsigned seed = 0; seed < unless_brief(on_gpu_or_simulator(200, 120), 24); ++seed) {
     SCOPED_TRACE(seed);
     mixed_commands all(1 + seed % 3, 1 + seed % 4 * 3, stream,
                        staying_for(1 + seed % 8 * 4, 1 + seed % 23 * 9), seed);
     if (seed % 2 == 0) resident_access::skip_to(all.live(), ~0U - 4 - seed % 20);
-    for (unsigned k = 0; k < on_gpu_or_simulator(500, 30); ++k) {
+    for (unsigned k = 0; k < repetitions(500, 30); ++k) {
       ASSERT_TRUE(all.next()) << k;
       if (all.below(16) == 0) all.live().park();
     }
@@ -120,18 +120,18 @@ TEST_F(resident_protocol, loses_and_repeats_none_of_ten_million_commands_beside_
     }
   });
   unsigned right = 0;
-  constexpr unsigned commands = on_gpu_or_simulator(10'000'000, 100);
+  const unsigned commands = repetitions(10'000'000, 100);
   while (right < commands && all.next()) ++right;
   const unsigned rounds_beside = rounds;
   done = true;
   other.join();
   EXPECT_EQ(right, commands);
-  EXPECT_GE(rounds_beside, on_gpu_or_simulator(50, 0));
+  EXPECT_GE(rounds_beside, repetitions(50, 0));
   EXPECT_TRUE(all.state_is_right());
 }
 
 TEST_F(resident_protocol, counts_exactly_with_pauses_around_the_idle_time) {
-  constexpr unsigned increments = on_gpu_or_simulator(100'000, 100);
+  const unsigned increments = repetitions(100'000, 100);
   onchip::state tiles({3, 8, stream}, array<unsigned>(1));
   onchip::resident live(tiles, staying_for(20, 100'000), count_up{});
   for (unsigned k = 1; k <= increments; ++k) {
@@ -157,7 +157,7 @@ TEST_F(resident_protocol, takes_no_old_letter_for_a_new_one_when_the_numbers_wra
 }
 
 TEST_F(resident_protocol, leaves_at_the_end_of_its_lease_though_commands_keep_coming) {
-  EXPECT_LE(onchip::resident_options{}.lease, 0.1);  // a display's watchdog bites after 2 s
+  EXPECT_LE(onchip::resident_options{}.lease_seconds, 0.1);  // a display's watchdog bites after 2 s
   onchip::state tiles({2, 8, stream}, array<unsigned>(1));
   onchip::resident live(tiles, staying_for(100'000, 200), count_up{});
   unsigned calls = 0;
@@ -168,7 +168,7 @@ TEST_F(resident_protocol, leaves_at_the_end_of_its_lease_though_commands_keep_co
 TEST_F(resident_protocol, starts_a_submitted_call_with_no_further_help) {
   onchip::state tiles({2, 8, stream}, array<unsigned>(1));
   onchip::resident live(tiles, staying_for(4, 100'000), count_up{});
-  for (unsigned k = 1; k <= on_gpu_or_simulator(5000, 60); ++k) {
+  for (unsigned k = 1; k <= repetitions(5000, 60); ++k) {
     const auto sent = live.submit<count_up>(1);
     cuda_check(cudaDeviceSynchronize());
     const unsigned long long launches = live.launches();
@@ -183,7 +183,7 @@ TEST_F(resident_protocol, goes_on_after_a_timeout_once_the_stage_ends) {
   onchip::state tiles({2, 8, stream}, array<unsigned>(1));
   const gate door;
   onchip::resident_options options = briefly();
-  options.timeout = on_gpu_or_simulator(100, 1000) * 1e-3;
+  options.timeout_seconds = on_gpu_or_simulator(100, 1000) * 1e-3;
   onchip::resident live(tiles, options, count_up{}, wait_at{door.word()});
   EXPECT_THAT(message_of([&] { live.call<wait_at>(); }), HasSubstr("gave no answer in"));
   EXPECT_THAT(message_of<onchip::refusal>([&] { live.call<count_up>(100); }),
@@ -197,7 +197,7 @@ TEST_F(resident_protocol, is_destroyed_though_a_stage_is_stuck) {
   const gate door;
   {
     onchip::resident_options options = briefly();
-    options.timeout = on_gpu_or_simulator(100, 1000) * 1e-3;
+    options.timeout_seconds = on_gpu_or_simulator(100, 1000) * 1e-3;
     onchip::resident live(tiles, options, wait_at{door.word()});
     (void)live.submit_on<wait_at>(1);
   }

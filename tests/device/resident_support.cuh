@@ -17,9 +17,9 @@ struct resident_access {
 /// The simulator's clock counts turns, of which a command takes some dozens.
 inline onchip::resident_options staying_for(unsigned idle_turns, unsigned lease_turns) {
   onchip::resident_options options;
-  options.idle = idle_turns * 1.024e-6;
-  options.lease = lease_turns * 1.024e-6;
-  options.timeout = 120;
+  options.idle_seconds = idle_turns * 1.024e-6;
+  options.lease_seconds = lease_turns * 1.024e-6;
+  options.timeout_seconds = 120;
   return options;
 }
 

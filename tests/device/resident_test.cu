@@ -112,7 +112,7 @@ TEST_F(residents, refuse_what_cannot_be_resident_and_name_the_limit) {
 
   auto tiles = counters();
   EXPECT_THAT(message_of([&] { onchip::resident(tiles, staying_for(0, 1)); }),
-              HasSubstr("the idle time is 0"));
+              HasSubstr("idle_seconds is 0"));
   const onchip::resident first(tiles);
   EXPECT_THAT(message_of([&] { onchip::resident{tiles}; }),
               HasSubstr("has a resident kernel already"));
@@ -198,7 +198,7 @@ TEST_F(residents, see_what_other_blocks_wrote_to_global_memory_in_the_last_call)
   auto tiles = counters(sm_count());
   const device_array<unsigned> board(std::vector<unsigned>(std::size_t{2} * sm_count()));
   onchip::resident live(tiles, briefly(), pass_along{board.data()});
-  for (unsigned round = 1; round < on_gpu_or_simulator(20'000, 10); ++round) {
+  for (unsigned round = 1; round < repetitions(20'000, 10); ++round) {
     ASSERT_THAT(live.call<pass_along>(round), Each(round - 1));
   }
 }
@@ -236,7 +236,7 @@ TEST_F(residents, give_tickets_that_keep_their_replies) {
 
 TEST_F(residents, serve_several_threads_one_at_a_time) {
   constexpr unsigned callers = 4;
-  constexpr unsigned calls = on_gpu_or_simulator(20'000, 10);
+  const unsigned calls = repetitions(20'000, 10);
   auto tiles = counters();
   onchip::resident_options options = briefly();
   options.wait = onchip::waiting::yield;
@@ -295,7 +295,7 @@ TEST_F(residents, wait_for_a_kernel_that_was_enqueued_before_the_first_command) 
 }
 
 TEST_F(residents, lose_nothing_to_chains_from_another_thread) {
-  constexpr unsigned rounds = on_gpu_or_simulator(5000, 20);
+  const unsigned rounds = repetitions(5000, 20);
   const own_stream other;
   onchip::state tiles({3, 8, other}, array<unsigned>(1));
   onchip::resident live(tiles, briefly(), count_up{});

@@ -91,7 +91,7 @@ TEST_F(stencil_protocol, finishes_twice_at_once_on_two_streams) {
 }
 
 TEST_F(stencil_protocol, gives_the_same_in_many_calls_with_one_late_block) {
-  const unsigned count = on_gpu_or_simulator(200, 12);
+  const unsigned count = repetitions(200, 12);
   strip field(sm_count(), stream);
   for (const auto& plan : strip::plans) {
     for (const unsigned steps : {1U, count / 2}) {
@@ -135,7 +135,7 @@ TEST_F(stencil_protocol, replays_in_a_graph_with_new_input_while_the_rounds_wrap
       cuda_check(cudaMemcpy(mail.link_rounds, rounds.data(), rounds.size() * 4, cudaMemcpyDefault));
     }
     const graph steps(captured, [&] { field.tested.run(4, captured); });
-    for (unsigned k = 0; k < on_gpu_or_simulator(100, 20); ++k) {
+    for (unsigned k = 0; k < repetitions(100, 20); ++k) {
       field.start = random_cells<unsigned>(field.width, strip::height, k);
       refill(field.cells, field.start);
       steps.replay();

@@ -18,6 +18,7 @@ struct stencil_sizes : gpu_test, testing::WithParamInterface<boundary> {
     unsigned done = 0;
     int methods = 0;
     for (const unsigned steps : {0U, 1U, 7U, 100U}) {
+      if (steps > unless_brief(100, 1)) break;
       wanted = plainly(wanted, width, height, onchip::star<Radius>, edges, smooth<Radius>{}, done,
                        steps - done, stream);
       done = steps;

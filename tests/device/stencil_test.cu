@@ -127,7 +127,7 @@ struct smoothing : stencil, testing::WithParamInterface<boundary> {
 };
 
 TEST_P(smoothing, stops_at_the_first_check_within_the_tolerance) {
-  for (const unsigned every : {1U, 2U, 7U}) {
+  for (const unsigned every : {1U, 2U, 7U, 100U}) {
     std::vector<float> wanted = start;
     unsigned steps = 0;
     float change = 0;
@@ -137,7 +137,7 @@ TEST_P(smoothing, stops_at_the_first_check_within_the_tolerance) {
       change = largest_change(before, wanted);
       steps += every;
     } while (change > 0.5F);
-    ASSERT_GT(steps, every);
+    ASSERT_GT(steps, every % 100);
 
     const device_array<float> cells(start);
     auto tested = on(cells);
@@ -145,7 +145,8 @@ TEST_P(smoothing, stops_at_the_first_check_within_the_tolerance) {
       SCOPED_TRACE(to_string(plan));
       tested.set_plan(plan);
       refill(cells, start);
-      tested.run_until(difference{}, 0.5, every, 4'000'000'000U, stream);
+      const auto usual = onchip::converged(difference{}, 0.5);
+      tested.run_until(4'000'000'000U, stream, every == 100 ? usual : usual.every(every));
       const onchip::stencil_outcome outcome = tested.check();
       EXPECT_TRUE(outcome.converged);
       EXPECT_EQ(outcome.steps, steps);
@@ -162,7 +163,7 @@ TEST_P(smoothing, stops_at_the_most_steps_and_measures_the_last) {
     tested.set_plan(plan);
     for (const unsigned steps : {0U, 3U, 11U}) {
       refill(cells, start);
-      tested.run_until(difference{}, 0, 4, steps, stream);
+      tested.run_until(steps, stream, onchip::converged(difference{}, 0).every(4));
       const onchip::stencil_outcome outcome = tested.check();
       const std::vector<float> wanted = after(start, steps);
       EXPECT_FALSE(outcome.converged);
@@ -178,7 +179,7 @@ TEST_P(smoothing, never_takes_a_nan_for_convergence) {
   broken[500] = std::nanf("");
   const device_array<float> cells(broken);
   auto tested = on(cells);
-  tested.run_until(difference{}, 1e30, 1, 3, stream);
+  tested.run_until(3, stream, onchip::converged(difference{}, 1e30).every(1));
   const onchip::stencil_outcome outcome = tested.check();
   EXPECT_FALSE(outcome.converged);
   EXPECT_TRUE(std::isnan(outcome.change));
@@ -208,7 +209,7 @@ TEST_P(smoothing, shows_an_observer_each_value_once) {
       const auto all = onchip::observe(tally{got_calls.data(), got_sums.data(), width});
       tested.set_plan(plan);
       refill(cells, start);
-      tested.run_until(difference{}, 0, 4, steps, stream,
+      tested.run_until(steps, stream, onchip::converged(difference{}, 0).every(4),
                        narrowed ? all.every(4).within(7, 9, 1000, 11) : all, first);
       EXPECT_TRUE(same_bits(got_calls.read(), calls, width)) << to_string(plan);
       EXPECT_TRUE(same_bits(got_sums.read(), sums, width)) << to_string(plan);
@@ -238,9 +239,9 @@ TEST_P(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
   const std::string planned = to_string(tested.plan());
   EXPECT_THAT(message_of([&] { tested.run(-1, stream); }), HasSubstr("number of steps is -1"));
   EXPECT_THAT(message_of([&] { tested.run(2, stream, 0xfffffffe); }), HasSubstr("from 0 to 1"));
-  EXPECT_THAT(message_of([&] { tested.run_until(difference{}, 0, 0, 5, stream); }),
-              HasSubstr("check_every is 0"));
-  EXPECT_THAT(message_of([&] { tested.run_until(difference{}, std::nan(""), 1, 5, stream); }),
+  EXPECT_THAT(message_of([&] { return onchip::converged(difference{}, 0).every(0); }),
+              HasSubstr("period of the checks is 0"));
+  EXPECT_THAT(message_of([&] { return onchip::converged(difference{}, std::nan("")); }),
               HasSubstr("tolerance is nan"));
   EXPECT_THAT(message_of([] { (void)onchip::observe(tally{}).every(0); }), HasSubstr("period"));
   EXPECT_THAT(message_of([] { (void)onchip::observe(tally{}).within(0, 0, 0, 1); }),

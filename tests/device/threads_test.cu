@@ -7,7 +7,7 @@
 namespace {
 
 constexpr unsigned host_threads = 16;
-constexpr unsigned launches = 1000;
+const unsigned launches = unless_brief(1000, 30);
 
 __constant__ unsigned contested[2];
 

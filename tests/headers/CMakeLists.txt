@@ -33,6 +33,8 @@ endif()
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/readme.cu "${CMAKE_MATCH_1}")
 check_header(in_use ${CMAKE_CURRENT_BINARY_DIR}/readme.cu)
 
+check_header(user_names ${CMAKE_CURRENT_SOURCE_DIR}/user_names.cu)
+
 add_test(NAME headers.follow_the_layers
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 set_tests_properties(headers.follow_the_layers PROPERTIES LABELS headers)

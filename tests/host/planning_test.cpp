@@ -40,7 +40,8 @@ void carve(Layout arrays, unsigned offset, std::vector<piece>* pieces) {
   note(cuda::std::span(onchip::detail::dynamic_shared(), offset));
   const auto [a, b, c, d, e, f] = arrays.carve(offset);
   note(a), note(b), note(c), note(d), note(e), note(f);
-  note(cuda::std::span(onchip::detail::dynamic_shared() + arrays.bytes(offset), std::size_t{0}));
+  note(cuda::std::span(onchip::detail::dynamic_shared() + arrays.shared_bytes(offset),
+                       std::size_t{0}));
 }
 
 template <class... Ts>
@@ -51,8 +52,8 @@ void check_layout() {
       std::apply([](auto... size) { return onchip::layout{onchip::array<Ts>(size)...}; }, sizes);
   const unsigned offset = any(0, 300);
   std::vector<piece> pieces;
-  onchip::detail::enqueue(carve<onchip::layout<Ts...>>, 1, 1, arrays.bytes(offset), nullptr, arrays,
-                          offset, &pieces);
+  onchip::detail::enqueue(carve<onchip::layout<Ts...>>, 1, 1, arrays.shared_bytes(offset), nullptr,
+                          arrays, offset, &pieces);
   RC_ASSERT(cudaDeviceSynchronize() == cudaSuccess);
   RC_ASSERT(pieces.size() == sizes.size() + 2);
   const std::array element_bytes{sizeof(Ts)...};

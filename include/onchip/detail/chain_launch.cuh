@@ -99,7 +99,7 @@ static fit fit_of(const chain_launch<Program, Ts...>& launch, const void* kernel
 
 template <class Program, class... Ts>
 static fit fit_of(const chain_launch<Program, Ts...>& launch) {
-  const auto entry = chain_kernel<Program, Ts...>;
+  const auto entry = onchip_detail::chain_kernel<Program, Ts...>;
   return detail::fit_of(launch, reinterpret_cast<const void*>(entry));
 }
 
@@ -108,8 +108,8 @@ static void enqueue_launch(const chain_launch<Program, Ts...>& launch, bool toge
                            cudaStream_t stream) {
   using parameter = job<Program, Ts...>;
   const auto enqueue_as = together ? enqueue_together<parameter> : enqueue<parameter>;
-  check(enqueue_as(chain_kernel<Program, Ts...>, launch.blocks, launch.threads, launch.shared_bytes,
-                   stream, launch.work),
+  check(enqueue_as(onchip_detail::chain_kernel<Program, Ts...>, launch.blocks, launch.threads,
+                   launch.shared_bytes, stream, launch.work),
         "launch the chain");
 }
 

@@ -210,11 +210,13 @@ class client final : public tenant {
       const clock::time_point now = clock::now();
       if (start == clock::time_point{}) start = checked_ = now;
       if (const clock::time_point closing = closing_since_; closing < start) start = closing;
-      if (std::chrono::duration<double>(now - start).count() > options_.timeout && !holds()) {
-        throw error(cudaErrorTimeout,
-                    text("the resident kernel gave no answer in ", std::to_string(options_.timeout),
-                         " s. A stage is slow or stuck, or other work holds the GPU. The command "
-                         "was sent and may still run"));
+      if (std::chrono::duration<double>(now - start).count() > options_.timeout_seconds &&
+          !holds()) {
+        throw error(
+            cudaErrorTimeout,
+            text("the resident kernel gave no answer in ", std::to_string(options_.timeout_seconds),
+                 " s. A stage is slow or stuck, or other work holds the GPU. The command "
+                 "was sent and may still run"));
       }
       check_on_kernel(now);
     }

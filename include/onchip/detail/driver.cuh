@@ -133,7 +133,8 @@ struct driver {
     using need = needs<packed_stage<Functor, Arguments...>, Ts...>;
     static_assert(!need::collectives || need::template takes<grid>,
                   "onchip: a stage takes an onchip::block& or onchip::grid&, then a span for each "
-                  "array of the state, then its own arguments");
+                  "array of the state, then its own arguments. Only a resident kernel adds a "
+                  "request and a reply");
 #ifdef __CUDACC_EXTENDED_LAMBDA__
     static_assert(!need::collectives || !__nv_is_extended_device_lambda_closure_type(Functor),
                   "onchip: nvcc hides a __device__ lambda's parameters from the host, so a stage "
@@ -158,6 +159,9 @@ struct driver {
       return body();
     } else {
       static_assert(!Votes, "onchip: the last stage of repeat_until must return bool");
+      static_assert(std::is_void_v<decltype(body())>,
+                    "onchip: a stage returns void or bool. To answer the host, name a type reply "
+                    "and write to it");
       body();
       return true;
     }
@@ -199,14 +203,18 @@ struct driver {
   }
 };
 
+}  // namespace onchip::detail
+
+namespace onchip_detail {
+
 /// `__grid_constant__` lets a `place::param` table be read in place. It also makes the compiler
 /// drop a stage's `__restrict__`, as it must: another stage may write what this one only reads.
 template <class Program, class... Ts>
-__global__ void __launch_bounds__(needs<Program, Ts...>::max_threads,
-                                  needs<Program, Ts...>::min_blocks)
+__global__ void __launch_bounds__(onchip::detail::needs<Program, Ts...>::max_threads,
+                                  onchip::detail::needs<Program, Ts...>::min_blocks)
     // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes no reference
-    chain_kernel(const __grid_constant__ job<Program, Ts...> work) {
-  driver::run_job(work);
+    chain_kernel(const __grid_constant__ onchip::detail::job<Program, Ts...> work) {
+  onchip::detail::driver::run_job(work);
 }
 
-}  // namespace onchip::detail
+}  // namespace onchip_detail

@@ -74,14 +74,6 @@ __device__ __forceinline__ void gather_seats(cuda::std::index_sequence<Is...> /*
                                                     addressed.template get<Is>(), others)...);
 }
 
-template <class Functor, class... Arguments>
-__global__ void __launch_bounds__(max_threads_of<Functor>, min_blocks_of<Functor>)
-    kernel(const __grid_constant__ addressed_seats<Arguments...> addressed, Functor functor,
-           own_seat<Arguments>... others) {
-  detail::gather_seats<Arguments...>(cuda::std::index_sequence_for<Arguments...>{}, functor,
-                                     addressed, others...);
-}
-
 /// The bytes that these take as a kernel's parameters.
 template <class... Parameters>
 constexpr size_t parameter_bytes() {
@@ -93,3 +85,18 @@ constexpr size_t parameter_bytes() {
 }
 
 }  // namespace onchip::detail
+
+/// Only the kernels that take a user's types. nvcc spells those out unqualified in a kernel's
+/// namespace, where any name of ours, such as `state` or `word`, would hide the user's.
+namespace onchip_detail {
+
+template <class Functor, class... Arguments>
+__global__ void __launch_bounds__(onchip::detail::max_threads_of<Functor>,
+                                  onchip::detail::min_blocks_of<Functor>)
+    launch_kernel(const __grid_constant__ onchip::detail::addressed_seats<Arguments...> addressed,
+                  Functor functor, onchip::detail::own_seat<Arguments>... others) {
+  onchip::detail::gather_seats<Arguments...>(cuda::std::index_sequence_for<Arguments...>{}, functor,
+                                             addressed, others...);
+}
+
+}  // namespace onchip_detail

@@ -47,7 +47,7 @@ static auto kernel_of(const chain_launch<Program, Ts...>& /*launch*/) {
   static_assert(sizeof(service<Program, Ts...>) <= max_parameter_bytes,
                 "onchip: the stages' arguments exceed 32,764 bytes; move a table from place::param "
                 "to another place");
-  return resident_kernel<Program, Ts...>;
+  return onchip_detail::resident_kernel<Program, Ts...>;
 }
 
 /// After the state, shared memory holds a command, the largest request and the largest reply.
@@ -61,11 +61,11 @@ static resident_plan plan_residence(const state<Ts...>& tiles, const resident_op
   constexpr std::size_t reply_bytes =
       largest(message_bytes<typename reply_of<typename functor_of<Steps>::type>::type>()...);
   static_assert(!(ignores_its_reply<Steps, Ts...>() || ...),
-                "onchip: a stage takes its reply as a `reply&`, and writes to it");
+                "onchip: a stage takes its reply by reference, and writes to it");
   post_office office{};
-  office.idle_ticks = checked_ticks(options.idle, "the idle time");
-  office.lease_ticks = checked_ticks(options.lease, "the lease");
-  (void)checked_ticks(options.timeout, "a timeout");
+  office.idle_ticks = checked_ticks(options.idle_seconds, "idle_seconds");
+  office.lease_ticks = checked_ticks(options.lease_seconds, "lease_seconds");
+  (void)checked_ticks(options.timeout_seconds, "timeout_seconds");
 
   office.reply_letters = static_cast<unsigned>((reply_bytes + 3) / 4);
 

@@ -103,14 +103,18 @@ class server {
   reception desk_;
 };
 
+}  // namespace onchip::detail
+
+namespace onchip_detail {
+
 template <class Program, class... Ts>
-__global__ void __launch_bounds__(needs<Program, Ts...>::max_threads,
-                                  needs<Program, Ts...>::min_blocks)
-    resident_kernel(const __grid_constant__ service<Program, Ts...> given) {
-  driver::with_state(given.work, [&](grid& context) ONCHIP_INLINED {
-    server<Program, Ts...>(given, context).serve();
+__global__ void __launch_bounds__(onchip::detail::needs<Program, Ts...>::max_threads,
+                                  onchip::detail::needs<Program, Ts...>::min_blocks)
+    resident_kernel(const __grid_constant__ onchip::detail::service<Program, Ts...> given) {
+  onchip::detail::driver::with_state(given.work, [&](onchip::grid& context) ONCHIP_INLINED {
+    onchip::detail::server<Program, Ts...>(given, context).serve();
     return true;
   });
 }
 
-}  // namespace onchip::detail
+}  // namespace onchip_detail

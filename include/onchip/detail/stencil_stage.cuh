@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cmath>
+#include <onchip/convergence.cuh>
 #include <onchip/detail/held_tile.cuh>
 #include <onchip/grid.cuh>
 #include <onchip/observe.cuh>
@@ -19,13 +20,6 @@ struct stencil_log {
   unsigned steps;
   unsigned converged;
   unsigned strayed;  // stays set until it is reported
-};
-
-template <class Measure>
-struct stop_rule {
-  Measure measure;
-  double tolerance;
-  unsigned check_every;
 };
 
 template <class T>
@@ -210,7 +204,7 @@ struct stencil_stage {
   [[nodiscard]] __device__ __forceinline__ T updated(const Given&... given) const {
     static_assert(cuda::std::is_invocable_r_v<T, const Update&, const Given&...>,
                   "onchip: an update's operator() is const, takes a neighbourhood<T> and then the "
-                  "stencil's arguments, and returns the new cell");
+                  "stencil's arguments, a field as a neighbourhood too, and returns the new cell");
     return update(given...);
   }
 

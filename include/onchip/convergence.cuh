@@ -1,0 +1,65 @@
+// When a stencil stops early.
+#pragma once
+
+#include <onchip/error.cuh>
+#include <string>
+#include <type_traits>
+
+namespace onchip {
+
+template <class T, class Shape, class Update, class... Arguments>
+class stencil;
+
+namespace detail {
+
+template <class Measure>
+struct stop_rule {
+  Measure measure;
+  double tolerance;
+  unsigned check_every;
+};
+
+}  // namespace detail
+
+/// What `converged` returns.
+template <class Measure>
+class convergence {
+  static_assert(std::is_class_v<Measure>,
+                "onchip: a measure is a functor with a __device__ operator(), not a function");
+
+ public:
+  convergence(const Measure& measure, double tolerance) : rule_{measure, tolerance, usual_period} {
+    if (!(tolerance >= 0)) {
+      throw error(
+          cudaErrorInvalidValue,
+          detail::text("the tolerance is ", std::to_string(tolerance), ", but must be 0 or more"));
+    }
+  }
+
+  /// Checks after every `count` steps of a run, and after its last.
+  template <class Integer>
+  [[nodiscard]] convergence every(Integer count) const {
+    convergence other = *this;
+    other.rule_.check_every = detail::checked_size(count, 1, ~0U, "the period of the checks");
+    return other;
+  }
+
+ private:
+  template <class T, class Shape, class Update, class... Arguments>
+  friend class stencil;
+
+  /// A check ends a round, which has up to 32 steps. Results depend on it, so it is part of the
+  /// API.
+  static constexpr unsigned usual_period = 100;
+
+  detail::stop_rule<Measure> rule_;
+};
+
+/// For `stencil::run_until`: no cell has moved by more than `tolerance` in one step, as
+/// `measure(before, after)` says. It is checked every 100 steps, unless `every` says otherwise.
+template <class Measure>
+[[nodiscard]] convergence<Measure> converged(const Measure& measure, double tolerance) {
+  return {measure, tolerance};
+}
+
+}  // namespace onchip
