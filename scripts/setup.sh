@@ -81,6 +81,7 @@ have_nvrtc() {
 
 need_test_packages() {
   need_tool_packages libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev git
+  have python3 || need_packages python3
   if ! have FileCheck && ! compgen -G '/usr/lib/llvm-*/bin/FileCheck' >/dev/null; then
     local tools # the package with FileCheck has a version in its name; llvm-dev pulls one in
     tools=$(apt-cache pkgnames llvm- | grep -Ex 'llvm-[0-9]+-tools' | sort -V | tail -n 1) || true

@@ -31,6 +31,7 @@ add_batch(stencil_plans stencil_plans_test.cu)
 
 add_subdirectory(device)
 add_subdirectory(simulator)
+add_subdirectory(compatibility)
 add_subdirectory(host)
 
 # These need only the compiler, and call it as a user would.
@@ -42,4 +43,5 @@ add_subdirectory(codegen)
 add_subdirectory(compile_fail)
 add_subdirectory(headers)
 add_subdirectory(inspect)
+add_subdirectory(manual)
 add_subdirectory(package)

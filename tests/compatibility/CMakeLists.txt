@@ -1,0 +1,23 @@
+# Programs that were written against a release. They must keep compiling and passing as they are.
+
+foreach(name chain_and_query moved_table plate)
+  add_executable(${name} ${name}.cu)
+  target_link_libraries(${name} PRIVATE onchip::onchip)
+  add_test(NAME compatibility.${name} COMMAND ${name})
+  set_tests_properties(compatibility.${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+endforeach()
+
+# These two have no <<<>>>, so the simulator can run them.
+foreach(name chain_and_query plate)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT [[
+#include <builtins.hpp>
+#include <simulator.hpp>
+#include <${name}.cu>
+const bool posed = (simulator::pose_as({90}, 1), true);
+]])
+  add_executable(simulated_${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_include_directories(simulated_${name} PRIVATE .)
+  target_link_libraries(simulated_${name} PRIVATE simulator onchip::onchip)
+  add_test(NAME compatibility.simulated_${name} COMMAND simulated_${name})
+  set_tests_properties(compatibility.simulated_${name} PROPERTIES LABELS simulator)
+endforeach()
