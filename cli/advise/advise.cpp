@@ -9,7 +9,9 @@
 #include "probe/profile_file.hpp"
 
 namespace onchip::cli {
+namespace {
 
+/// Returns the note on how a file was read.
 std::string survey_indices(const question& asked, survey& counter) {
   const index_sink sink = [&](std::span<const std::uint32_t> piece) { counter.add(piece); };
   if (!asked.file) {
@@ -25,8 +27,10 @@ std::string survey_indices(const question& asked, survey& counter) {
   }
 }
 
+}  // namespace
+
 advice advise(const question& asked) {
-  const unit_rates gpu = asked.profile ? unit_rates(load_profile(*asked.profile)) : default_rates();
+  const unit_rates gpu = load_rates(asked.profile);
   advice answer;
   answer.asked = asked;
   survey indices(asked.table());

@@ -35,14 +35,11 @@ struct advice {
   std::string file_note;        ///< on how the file was read
 };
 
-/// Returns the note on how a file was read. Throws `std::runtime_error`, with the file's name, if
-/// the indices cannot be used.
-std::string survey_indices(const question& asked, survey& counter);
-
-/// Measures if there is a GPU and no profile is named, and else estimates.
+/// Measures if there is a GPU and no profile is named, and else estimates. Throws
+/// `std::runtime_error`, with the file's name, if the indices or the profile cannot be used.
 advice advise(const question& asked);
 
-std::string text_report(const advice& answer);
-std::string json_report(const advice& answer);
+std::string as_text(const advice& answer);
+std::string as_json(const advice& answer);
 
 }  // namespace onchip::cli

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include "probe/profile_file.hpp"
-
 namespace onchip::cli {
 namespace {
 
@@ -43,11 +41,6 @@ rates estimate(const unit_rates& units, table_shape table, const index_counts& c
     if (is_staged(place)) row.staging_seconds = units.staging_seconds(table, place);
   }
   return result;
-}
-
-const unit_rates& default_rates() {
-  static const unit_rates units(built_in_profile("h100"));
-  return units;
 }
 
 }  // namespace onchip::cli

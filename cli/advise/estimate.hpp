@@ -9,7 +9,4 @@ namespace onchip::cli {
 
 rates estimate(const unit_rates& units, table_shape table, const index_counts& counts);
 
-/// Those of an H100.
-const unit_rates& default_rates();
-
 }  // namespace onchip::cli

@@ -4,7 +4,7 @@
 
 namespace onchip::cli {
 
-std::string json_report(const advice& answer) {
+std::string as_json(const advice& answer) {
   using json = nlohmann::ordered_json;
   const auto or_null = [](block_reads reads) { return reads ? json(*reads) : json(); };
   json placements = json::array();

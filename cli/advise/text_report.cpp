@@ -140,7 +140,7 @@ std::string code(const advice& answer) {
 
 }  // namespace
 
-std::string text_report(const advice& answer) {
+std::string as_text(const advice& answer) {
   return fmt::format("{}\n{}\n{}\n{}{}\n{}", heading(answer), source(answer), bars(answer),
                      paragraph(reason(answer)), paragraph(staging(answer)), code(answer));
 }

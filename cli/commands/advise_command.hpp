@@ -57,7 +57,7 @@ class advise_command {
     asked_.type = *std::ranges::find(entry_types, type_, &entry_type::name);
     if (file_) asked_.file = {*file_, index_type_, column_};
     const advice answer = advise(asked_);
-    return {format_ == "json" ? json_report(answer) : text_report(answer)};
+    return {format_ == "json" ? as_json(answer) : as_text(answer)};
   }
 
  private:

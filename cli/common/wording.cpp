@@ -29,6 +29,11 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string_view trimmed(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of(blanks) + 1);
+  return text.empty() ? text : text.substr(text.find_first_not_of(blanks));
+}
+
 std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 std::string counted(std::uint64_t number, std::string_view one, std::string_view many) {

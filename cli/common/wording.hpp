@@ -13,6 +13,11 @@ std::string quote(std::string_view text);
 /// With a space for a tab, and U+FFFD for invalid UTF-8 and for other control characters.
 std::string printable(std::string_view text);
 
+inline constexpr std::string_view blanks = " \t\r\n";
+
+/// Without `blanks` at either end.
+std::string_view trimmed(std::string_view text);
+
 /// With commas between thousands, whatever the locale.
 std::string grouped(std::uint64_t number);
 

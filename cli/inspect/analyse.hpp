@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "advise/estimate.hpp"
 #include "inspect/block_shape.hpp"
 #include "inspect/finding.hpp"
+#include "probe/profile_file.hpp"
 
 namespace onchip::cli {
 

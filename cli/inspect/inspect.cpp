@@ -150,7 +150,7 @@ class inspector {
 
   const inspection& asked_;
   std::ostream& log_;
-  unit_rates gpu_ = asked_.profile ? unit_rates(load_profile(*asked_.profile)) : default_rates();
+  unit_rates gpu_ = load_rates(asked_.profile);
   report::summary summary_;
   std::vector<finding> findings_;
   std::set<std::string> names_used_;

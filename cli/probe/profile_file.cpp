@@ -11,7 +11,6 @@
 #include "common/files.hpp"
 #include "common/wording.hpp"
 #include "indices/patterns.hpp"
-#include "probe/unit_rates.hpp"
 
 namespace onchip::cli {
 namespace profile_format {
@@ -255,6 +254,15 @@ profile load_profile(const std::string& name) {
         "profile {}: {}. A profile is h100, h200 or what onchip probe --format json writes",
         quote(name), problem.what()));
   }
+}
+
+const unit_rates& default_rates() {
+  static const unit_rates units(built_in_profile("h100"));
+  return units;
+}
+
+unit_rates load_rates(const std::optional<std::string>& name) {
+  return name ? unit_rates(load_profile(*name)) : default_rates();
 }
 
 }  // namespace onchip::cli

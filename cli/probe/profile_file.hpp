@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "measure/profile.hpp"
+#include "probe/unit_rates.hpp"
 
 namespace onchip::cli {
 
@@ -22,5 +24,11 @@ profile built_in_profile(const std::string& name);
 /// `name` is a file, or else that of a built-in profile. Throws `std::runtime_error`, with the name
 /// and the cause, unless the profile is whole and serves for an estimate.
 profile load_profile(const std::string& name);
+
+/// Those of the built-in H100, whatever files there are.
+const unit_rates& default_rates();
+
+/// Those of the profile that --profile names, or else the default.
+unit_rates load_rates(const std::optional<std::string>& name);
 
 }  // namespace onchip::cli

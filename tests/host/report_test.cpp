@@ -27,7 +27,7 @@ onchip::cli::advice measured_advice() {
 }
 
 TEST(report, in_text_has_bars_a_reason_the_threshold_and_code) {
-  EXPECT_THAT(text_report(measured_advice()),
+  EXPECT_THAT(as_text(measured_advice()),
               AllOf(HasSubstr("Measured on A GPU, on a sample of 4,194,304 indices"),
                     testing::ContainsRegex("shared +(█){44} +4000  <- use this\n"),
                     testing::ContainsRegex("global +(█){11} +1000\n"),
@@ -40,11 +40,11 @@ TEST(report, in_text_has_bars_a_reason_the_threshold_and_code) {
 }
 
 TEST(report, in_text_shows_a_file_name_and_does_not_obey_it) {
-  EXPECT_THAT(text_report(measured_advice()), HasSubstr(R"("two\nlines \u001b[31m{}.npy")"));
+  EXPECT_THAT(as_text(measured_advice()), HasSubstr(R"("two\nlines \u001b[31m{}.npy")"));
 }
 
 TEST(report, in_json_has_these_fields) {
-  EXPECT_EQ(nlohmann::json::parse(json_report(measured_advice())), nlohmann::json::parse(R"({
+  EXPECT_EQ(nlohmann::json::parse(as_json(measured_advice())), nlohmann::json::parse(R"({
     "schema": 1, "source": "measured", "device": "A GPU", "best": "shared",
     "table": {"entries": 20000, "type": "f32"},
     "indices": {"count": 5000000, "distinct_per_warp": 14.91, "shared_passes_per_warp": 1.575,

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "advise/estimate.hpp"
+#include "probe/profile_file.hpp"
 
 namespace {
 

@@ -4,10 +4,10 @@
 #include <stdexcept>
 #include <utility>
 
+#include "common/wording.hpp"
+
 namespace onchip::cli::input {
 namespace {
-
-constexpr std::string_view blanks = " \t\r\n";
 
 bool is_one_of(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
 
@@ -67,11 +67,6 @@ std::string join_escaped(const word_list& words) {
     text += "\"\n";
   }
   return text;
-}
-
-std::string_view trimmed(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of(blanks) + 1);
-  return text.empty() ? text : text.substr(text.find_first_not_of(blanks));
 }
 
 bool is_plain(char c) {

@@ -18,8 +18,6 @@ word_list split_list(std::string_view list);
 /// For a response file of gcc or clang.
 std::string join_escaped(const word_list& words);
 
-std::string_view trimmed(std::string_view text);
-
 /// Whether neither a shell nor nvcc gives the character a meaning in a file's name.
 bool is_plain(char c);
 

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "common/wording.hpp"
-#include "inspect/input/words.hpp"
 
 namespace onchip::cli::report {
 namespace {
@@ -27,7 +26,7 @@ std::size_t literal_length(std::string_view text) {
 
 split_line split_off_comments(std::string_view line) {
   split_line result;
-  while (!(line = input::trimmed(line)).empty()) {
+  while (!(line = trimmed(line)).empty()) {
     std::size_t length = 1;
     if (line.starts_with("//") || line.starts_with("/*")) {
       length = line[1] == '/' ? line.size() : std::min(line.find("*/", 2), line.size()) + 2;
@@ -48,16 +47,16 @@ std::vector<std::string> ignored_rules(std::string_view comments) {
   constexpr std::string_view verb = "ignore";
   std::vector<std::string> names;
   for (std::size_t at = 0; (at = comments.find(tool)) != std::string_view::npos;) {
-    comments = input::trimmed(comments.substr(at + tool.size()));
+    comments = trimmed(comments.substr(at + tool.size()));
     if (!comments.starts_with(verb)) continue;
     const std::string rest(comments.substr(verb.size()));
     if (std::isalnum(static_cast<unsigned char>(rest[0])) != 0 || rest[0] == '-') continue;
-    if (!input::trimmed(rest).starts_with('(')) {
+    if (!trimmed(rest).starts_with('(')) {
       for (const rule each : all_rules) names.emplace_back(name_of(each));
       continue;
     }
     std::istringstream list(rest.substr(0, rest.find(')')).substr(rest.find('(') + 1));
-    for (std::string name; std::getline(list, name, ',');) names.emplace_back(input::trimmed(name));
+    for (std::string name; std::getline(list, name, ',');) names.emplace_back(trimmed(name));
   }
   return names;
 }

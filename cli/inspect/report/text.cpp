@@ -2,16 +2,11 @@
 #include <fmt/format.h>
 
 #include "common/wording.hpp"
-#include "inspect/input/words.hpp"
 #include "inspect/report/summary.hpp"
 #include "inspect/source_files.hpp"
 
 namespace onchip::cli::report {
 namespace {
-
-std::string so_many(std::size_t number, std::string_view thing) {
-  return fmt::format("{} {}{}", number, thing, number == 1 ? "" : "s");
-}
 
 std::string spelled(const position& at) {
   if (at.line == 0) return at.file;
@@ -21,7 +16,7 @@ std::string spelled(const position& at) {
 
 std::string excerpt(const position& at, source_files& sources) {
   constexpr std::size_t width = 160;
-  const std::string_view code = input::trimmed(sources.line(at.file, at.line));
+  const std::string_view code = trimmed(sources.line(at.file, at.line));
   if (code.empty()) return {};
   return fmt::format("{:>7} | {}{}\n", at.line, printable(code.substr(0, width)),
                      code.size() > width ? "..." : "");
@@ -33,7 +28,9 @@ std::string labelled(std::string_view label, std::string_view text) {
 
 std::string diagnostic(const merged_finding& found, source_files& sources) {
   const std::string others =
-      found.instances > 1 ? " and " + so_many(found.instances - 1, "more instance") : "";
+      found.instances > 1
+          ? " and " + counted(found.instances - 1, "more instance", "more instances")
+          : "";
   return fmt::format("{}: {}: {} [{}]\n", printable(spelled(found.where)), name_of(found.severity),
                      printable(found.problem), name_of(found.broken)) +
          excerpt(found.where, sources) + labelled("kernel:", found.kernel + others) +
@@ -47,12 +44,14 @@ std::string as_text(const summary& all) {
   source_files sources;
   std::string text;
   for (const merged_finding& found : all.findings) text += diagnostic(found, sources) + '\n';
-  return text +
-         fmt::format("{}, {} and {} silenced in {} of {}{}\n",
-                     so_many(all.count(level::warning), "warning"),
-                     so_many(all.count(level::note), "note"), all.silenced,
-                     so_many(all.kernels, "kernel"), so_many(all.files, "file"),
-                     all.failures.empty() ? "" : "; " + so_many(all.failures.size(), "failure"));
+  return text + fmt::format("{}, {} and {} silenced in {} of {}{}\n",
+                            counted(all.count(level::warning), "warning", "warnings"),
+                            counted(all.count(level::note), "note", "notes"), grouped(all.silenced),
+                            counted(all.kernels, "kernel", "kernels"),
+                            counted(all.files, "file", "files"),
+                            all.failures.empty()
+                                ? ""
+                                : "; " + counted(all.failures.size(), "failure", "failures"));
 }
 
 }  // namespace onchip::cli::report
