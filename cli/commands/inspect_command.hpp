@@ -1,10 +1,7 @@
 // The arguments of `onchip inspect`.
 #pragma once
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <iostream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -47,10 +44,9 @@ class inspect_command {
   [[nodiscard]] command_result run(std::vector<std::string> nvcc_flags) {
     for (const std::string& block : blocks_) input::add_block_option(asked_.shapes, block);
     asked_.nvcc_flags = std::move(nvcc_flags);
-    asked_.shows_progress = isatty(STDERR_FILENO) != 0;
     input::temporary_folder::delay_signals();
 
-    const report::summary all = inspect(asked_, std::cerr);
+    const report::summary all = inspect(asked_);
     if (!all.failures.empty()) return {formatted(all), could_not_be_done};
     return {formatted(all), all.count(level::warning) > 0 ? has_warnings : 0};
   }

@@ -1,8 +1,6 @@
 // The arguments of `onchip probe`.
 #pragma once
 
-#include <unistd.h>
-
 #include <filesystem>
 #include <iostream>
 #include <optional>
@@ -11,6 +9,7 @@
 
 #include "commands/command.hpp"
 #include "common/output_file.hpp"
+#include "common/status_line.hpp"
 #include "measure/measure.hpp"
 #include "probe/profile_file.hpp"
 #include "probe/reports.hpp"
@@ -47,35 +46,21 @@ class probe_command {
   }
 
  private:
-  /// One line that changes on a terminal, and a line for each subject in a log.
-  class progress_line {
-   public:
-    progress_line() = default;
-    progress_line(const progress_line&) = delete;
-    progress_line& operator=(const progress_line&) = delete;
-    ~progress_line() { std::cerr << (on_terminal_ ? erase : ""); }
-
-    void operator()(const std::string& subject, double done) {
-      if (!on_terminal_ && subject == last_subject_) return;
-      last_subject_ = subject;
-      std::cerr << (on_terminal_ ? erase : "") << "onchip: " << static_cast<int>(100 * done)
-                << "%, measuring " << subject << (on_terminal_ ? "" : "\n");
-    }
-
-   private:
-    static constexpr const char* erase = "\r\033[K";
-    bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-    std::string last_subject_;
-  };
-
   [[nodiscard]] profile measured() const {
     select_gpu(device_);
     if (const std::string cause = why_no_gpu(); !cause.empty()) {
       throw std::runtime_error("there is no GPU to probe (" + cause +
                                "). --profile shows a stored profile, such as h100 or h200");
     }
-    progress_line progress;
-    return probe_gpu(std::ref(progress));
+    const status_line status;
+    std::string last_subject;  // a log gets a line for each
+    return probe_gpu([&](const std::string& subject, double done) {
+      const std::string text =
+          "onchip: " + std::to_string(static_cast<int>(100 * done)) + "%, measuring " + subject;
+      status.show(text);
+      if (!status.is_visible() && subject != last_subject) std::cerr << text << '\n';
+      last_subject = subject;
+    });
   }
 
   [[nodiscard]] bool wants(const std::string& format) const {

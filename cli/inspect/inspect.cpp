@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iostream>
 #include <mutex>
 #include <sstream>
 #include <thread>
 
+#include "common/status_line.hpp"
 #include "common/wording.hpp"
 #include "inspect/analyse.hpp"
 #include "inspect/input/modules.hpp"
@@ -46,7 +48,7 @@ analysis analyse_unit(const input::unit& work, const given_shapes& shapes, const
 
 class inspector {
  public:
-  inspector(const inspection& asked, std::ostream& log) : asked_(asked), log_(log) {}
+  explicit inspector(const inspection& asked) : asked_(asked) {}
 
   report::summary run() {
     const auto known = asked_.baseline ? report::baseline(*asked_.baseline) : report::baseline();
@@ -82,24 +84,22 @@ class inspector {
     std::atomic<std::size_t> next = 0;
     std::size_t done = 0;
     std::mutex progress;
+    const status_line status;
+    const auto show_progress = [&](std::size_t files) {
+      status.show(fmt::format("onchip: {} of {} files done", files, units.size()));
+    };
     const auto take_units = [&] {
       for (std::size_t k = next++; k < units.size(); k = next++) {
         results[k] = analyse_unit(units[k], asked_.shapes, gpu_);
         const std::scoped_lock lock(progress);
-        show_progress(++done, units.size());
+        show_progress(++done);
       }
     };
-    show_progress(0, units.size());
+    show_progress(0);
     std::vector<std::jthread> threads(std::min<std::size_t>(asked_.jobs, units.size()));
     for (std::jthread& thread : threads) thread = std::jthread(take_units);
     threads.clear();
     return results;
-  }
-
-  void show_progress(std::size_t done, std::size_t all) {
-    if (!asked_.shows_progress) return;
-    log_ << "\r\033[K" << (done < all ? fmt::format("onchip: {} of {} files done", done, all) : "")
-         << std::flush;
   }
 
   void collect(const input::unit& work, const analysis& result) {
@@ -143,13 +143,12 @@ class inspector {
     remark(file.empty() ? message : printable(file) + ": " + message);
   }
 
-  void remark(const std::string& text) {
+  static void remark(const std::string& text) {
     std::istringstream lines("onchip: " + text);
-    for (std::string line; std::getline(lines, line);) log_ << printable(line) << '\n';
+    for (std::string line; std::getline(lines, line);) std::cerr << printable(line) << '\n';
   }
 
   const inspection& asked_;
-  std::ostream& log_;
   unit_rates gpu_ = load_rates(asked_.profile);
   report::summary summary_;
   std::vector<finding> findings_;
@@ -159,8 +158,6 @@ class inspector {
 
 }  // namespace
 
-report::summary inspect(const inspection& asked, std::ostream& log) {
-  return inspector(asked, log).run();
-}
+report::summary inspect(const inspection& asked) { return inspector(asked).run(); }
 
 }  // namespace onchip::cli

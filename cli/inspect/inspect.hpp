@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <ostream>
 #include <string>
 #include <vector>
 
@@ -18,11 +17,10 @@ struct inspection {
   std::optional<std::string> baseline;
   std::optional<std::string> profile;
   unsigned jobs = 1;
-  bool shows_progress = false;
 };
 
-/// Failures, remarks and progress go to `log`. Throws only if the flags, the baseline or the
-/// profile are of no use, and then before any work.
-report::summary inspect(const inspection& asked, std::ostream& log);
+/// Failures, remarks and progress go to standard error. Throws only if the flags, the baseline or
+/// the profile are of no use, and then before any work.
+report::summary inspect(const inspection& asked);
 
 }  // namespace onchip::cli
