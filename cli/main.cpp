@@ -3,33 +3,52 @@
 #include <csignal>
 #include <iostream>
 #include <stdexcept>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "commands/advise_command.hpp"
 #include "commands/inspect_command.hpp"
 #include "commands/probe_command.hpp"
+#include "common/wording.hpp"
 
 namespace onchip::cli {
 namespace {
 
+/// CLI11 lists the arguments that it does not know backwards, and only if nothing else is wrong.
+std::string usage_error(const CLI::App& app, const std::string& first,
+                        const CLI::ParseError& problem) {
+  const std::vector<CLI::App*> commands = app.get_subcommands();
+  if (commands.empty() || commands[0]->get_name() != first) {
+    return "the first argument must be advise, inspect or probe" +
+           (first.empty() ? "" : ", not " + quote(first)) + "\nSee onchip --help.";
+  }
+  std::string cause = printable(problem.what());
+  if (const std::vector<std::string> unknown = app.remaining(true); !unknown.empty()) {
+    cause = first + " does not take " + quote(unknown[0]) +
+            (first == "inspect" ? "; flags for nvcc follow --" : "");
+  }
+  return cause + "\nSee onchip " + first + " --help.";
+}
+
 int run(int argc, char** argv) {
   CLI::App app("onchip keeps a CUDA kernel's hot data on the chip.", "onchip");
   app.set_version_flag("--version", "onchip " ONCHIP_VERSION_TEXT);
-  app.require_subcommand(0, 1);  // at least one is checked below, so that a typo is named first
+  app.require_subcommand(1);
   advise_command advise(app);
   inspect_command inspect(app);
   probe_command probe(app);
 
   // CLI11 would take nvcc's flags for files.
   char** const last = argv + argc;
-  const bool inspects = argc > 1 && argv[1] == std::string_view("inspect");
-  char** const dashes = inspects ? std::find(argv, last, std::string_view("--")) : last;
+  const std::string first = argc > 1 ? argv[1] : "";
+  char** const dashes = first == "inspect" ? std::find(argv, last, std::string_view("--")) : last;
   try {
     app.parse(static_cast<int>(dashes - argv), argv);
-    if (app.get_subcommands().empty())
-      throw CLI::RequiredError("A command, advise, inspect or probe,");
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
   } catch (const CLI::ParseError& problem) {
-    return app.exit(problem) == 0 ? 0 : could_not_be_done;
+    throw std::runtime_error(usage_error(app, first, problem));
   }
   const command_result result = [&] {
     if (app.got_subcommand("inspect"))

@@ -21,6 +21,7 @@ class advise_command {
     CLI::App& command = *app.add_subcommand("advise", "Say where a read-only table should live");
     command.add_option("--entries", asked_.entries, "Entries in the table")
         ->required()
+        ->type_name("N")
         ->transform(whole_number(1, max_entries));
     command.add_option("--type", type_, "Type of an entry")
         ->check(CLI::IsMember(types))
@@ -45,6 +46,7 @@ class advise_command {
     command
         .add_option("--reads-per-block", asked_.reads_per_block,
                     "Reads by all threads of a block; by default enough to repay staging")
+        ->type_name("N")
         ->transform(whole_number(1, max_block_reads));
     add_profile_option(command, asked_.profile, "Estimate for this GPU");
     command.add_option("--format", format_, "Form of the report")

@@ -32,9 +32,10 @@ class inspect_command {
         ->check(CLI::IsMember({"text", "json", "sarif"}))
         ->capture_default_str();
     add_file_option(command, "--baseline", asked_.baseline,
-                    "An earlier JSON report, to silence it");
+                    "An earlier JSON report, whose findings are silenced");
     add_profile_option(command, asked_.profile, "Give costs for this GPU");
     command.add_option("--jobs", asked_.jobs, "Files at a time; by default one for each core")
+        ->type_name("N")
         ->transform(whole_number(1, max_jobs));
     command.footer(
         "Flags for nvcc follow --. The exit status is 1 after a warning and 2 after a failure.\n\n"

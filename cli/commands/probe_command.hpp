@@ -23,6 +23,7 @@ class probe_command {
     CLI::App& command = *app.add_subcommand("probe", "Find out by experiment what a GPU can do");
     auto* device =
         command.add_option("--device", device_, "The GPU, as CUDA numbers them; by default 0")
+            ->type_name("N")
             ->transform(whole_number(0, last_device));
     add_profile_option(command, profile_, "Show this instead of measuring")->excludes(device);
     command

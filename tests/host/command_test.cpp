@@ -89,9 +89,11 @@ TEST_F(command, gives_the_same_counts_for_every_kind_of_file_and_for_standard_in
 TEST_F(command, refuses_bad_arguments) {
   expect_refused("advise --entries 9 --column a", "requires --indices");
   expect_refused("advise --entries 9 --indices a --index-type u24", "u24");
-  expect_refused("", "A command");
-  expect_refused("advice", "advice");
-  expect_refused("advise", "--entries is required");
+  expect_refused("", "onchip: the first argument must be advise, inspect or probe\n");
+  expect_refused("advice", "or probe, not \"advice\"");
+  expect_refused("--format json advise --entries 9", "or probe, not \"--format\"");
+  expect_refused("advise", "onchip: --entries is required\nSee onchip advise --help.");
+  expect_refused("advise --entrys 9", "advise does not take \"--entrys\"");
   for (const char* entries : {"0", "-1", "1e3", "0x10", "16777217", "99999999999999999999"}) {
     expect_refused(std::string("advise --entries ") + entries, "from 1 to 16777216");
   }

@@ -176,6 +176,7 @@ TEST_F(inspecting, removes_its_folder_before_a_signal_ends_it) {
 TEST_F(inspecting, refuses_bad_arguments_before_any_work) {
   expect_refused("inspect", "FILE is required");
   expect_refused("inspect -- a.cu", "FILE is required");
+  expect_refused("inspect a.cu -arch=sm_90 -Ia", "\"-arch=sm_90\"; flags for nvcc follow --");
   expect_refused("inspect a.cu --block 0", "--block \"0\"");
   expect_refused("inspect a.cu --jobs 0", "--jobs");
   expect_refused("inspect a.cu --format xml", "xml");
