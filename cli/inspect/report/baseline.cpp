@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "common/files.hpp"
 #include "common/wording.hpp"
 #include "inspect/names.hpp"
+#include "inspect/report/shown.hpp"
 
 namespace onchip::cli::report {
 namespace {
@@ -38,10 +40,16 @@ baseline::baseline(const std::string& file) {
   std::size_t number = 0;
   try {
     const nlohmann::json earlier = read_json(file);
+    const std::filesystem::path here = std::filesystem::current_path();
+    const std::filesystem::path home = (here / file).parent_path();
     for (const nlohmann::json& found : findings_in(earlier)) {
       ++number;
-      known_[identify(found.at("rule"), found.at("kernel"), found.at("symbol"), found.at("file"))]
-          .push_back({level_named(found.at("level")), found.at("line"), found.value("column", 0U)});
+      const std::string name = found.at("file");
+      known_[identify(found.at("rule"), found.at("kernel"), found.at("symbol"))].push_back(
+          {{quote(shown_path(here / name)), quote(shown_path(home / name))},
+           level_named(found.at("level")),
+           found.at("line"),
+           found.value("column", 0U)});
     }
   } catch (const std::exception& problem) {
     throw std::runtime_error(fmt::format("baseline {}: {}{}", quote(file),
@@ -51,9 +59,9 @@ baseline::baseline(const std::string& file) {
 }
 
 baseline::identity baseline::identify(const std::string& rule_name, const std::string& kernel,
-                                      const std::string& symbol, const std::string& file) {
+                                      const std::string& symbol) {
   // Quoting replaces invalid UTF-8, as writing the report did.
-  return {rule_name, quote(family_of(kernel)), quote(family_of(symbol)), quote(file)};
+  return {rule_name, quote(family_of(kernel)), quote(family_of(symbol))};
 }
 
 std::vector<merged_finding> baseline::new_among(const std::vector<merged_finding>& findings) const {
@@ -62,9 +70,11 @@ std::vector<merged_finding> baseline::new_among(const std::vector<merged_finding
   const auto silence_if = [&](auto matches) {
     std::erase_if(fresh, [&](const finding& now) {
       std::vector<sighting>& earlier =
-          unused[identify(name_of(now.broken), now.kernel, now.symbol, now.where.file)];
-      const auto match =
-          std::ranges::find_if(earlier, [&](const sighting& then) { return matches(then, now); });
+          unused[identify(name_of(now.broken), now.kernel, now.symbol)];
+      const std::string file = quote(now.where.file);
+      const auto match = std::ranges::find_if(earlier, [&](const sighting& then) {
+        return std::ranges::count(then.files, file) > 0 && matches(then, now);
+      });
       if (match == earlier.end()) return false;
       earlier.erase(match);
       return true;

@@ -20,16 +20,19 @@ class baseline {
       const std::vector<merged_finding>& findings) const;
 
  private:
-  using identity = std::array<std::string, 4>;
+  using identity = std::array<std::string, 3>;
 
   struct sighting {
+    /// From the current directory and from the report's folder. A report does not say where it was
+    /// written, so that it serves in any checkout.
+    std::array<std::string, 2> files;
     level severity;
     unsigned line;
     unsigned column;
   };
 
   static identity identify(const std::string& rule_name, const std::string& kernel,
-                           const std::string& symbol, const std::string& file);
+                           const std::string& symbol);
 
   std::map<identity, std::vector<sighting>> known_;
 };
