@@ -36,7 +36,7 @@ struct finding {
   position inside;  ///< the access itself, if `where` only calls the header that holds it
 
   std::uint64_t table_bytes = 0;  ///< 0 if not known
-  unsigned ways = 0;              ///< addresses that a warp reads, or the degree of a conflict
+  unsigned ways = 0;              ///< addresses that a warp reads, degree of a conflict, or 0
 
   // Clauses in lower case, with no full stop.
   std::string problem;

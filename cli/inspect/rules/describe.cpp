@@ -59,7 +59,7 @@ finding describer::describe(const lanes::trace& trace, const evidence& about, wh
   out.where = position_of(module_, place.own);
   if (place.innermost.file != place.own.file) out.inside = position_of(module_, place.innermost);
   out.table_bytes = about.table_bytes;
-  out.ways = about.ways;
+  if (about.broken != rule::per_thread_table) out.ways = about.ways;
   switch (about.broken) {
     case rule::divergent_constant:
       out.cause = why_lanes_differ(trace, about, place);

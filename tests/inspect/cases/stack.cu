@@ -8,7 +8,7 @@ struct coefficients {
 };
 
 __global__ void table_per_thread(const unsigned char* in, float* out) {
-  // next: warning: per-thread-table levels 32
+  // next: warning: per-thread-table levels
   const float levels[16] = {0, .5F, 1, 1.5F, 2, 3, 4, 6, -.25F, -.5F, -1, -1.5F, -2, -3, -4, -6};
   out[threadIdx.x] = levels[in[threadIdx.x] & 15];
 }
@@ -26,20 +26,20 @@ __global__ void table_that_unrolls_away(float* out) {
 }
 
 __global__ void text_per_thread(const unsigned char* in, char* out) {
-  const char digits[] = "0123456789abcdef";  // warning: per-thread-table digits 32
+  const char digits[] = "0123456789abcdef";  // warning: per-thread-table digits
   out[threadIdx.x] = digits[in[threadIdx.x] & 15];
 }
 
 __global__ void two_tables_and_scratch(const int* in, int* out) {
-  const int dx[8] = {-1, 0, 1, 1, 1, 0, -1, -1};  // warning: per-thread-table dx 32
-  const int dy[8] = {-1, -1, -1, 0, 1, 1, 1, 0};  // warning: per-thread-table dy 32
+  const int dx[8] = {-1, 0, 1, 1, 1, 0, -1, -1};  // warning: per-thread-table dx
+  const int dy[8] = {-1, -1, -1, 0, 1, 1, 1, 0};  // warning: per-thread-table dy
   int counts[8] = {1, 1, 1, 1, 1, 1, 1, 1};
   for (int k = 0; k < in[0]; ++k) counts[in[k] & 7] += dx[in[k + 1]] * dy[in[k + 2]];
   out[threadIdx.x] = counts[in[threadIdx.x]];
 }
 
 __global__ void table_read_in_order(float* out, int count) {
-  const float weights[8] = {1, 3, 5, 2, 8, 1, 9, 4};  // warning: per-thread-table weights 32
+  const float weights[8] = {1, 3, 5, 2, 8, 1, 9, 4};  // warning: per-thread-table weights
   for (int k = 0; k < count; ++k) out[threadIdx.x] *= weights[k];
 }
 
@@ -55,7 +55,7 @@ __device__ __noinline__ float pick(const float* table, int index) { return table
 __device__ __noinline__ void fill(float* table, int index) { table[index] = 7; }
 
 __global__ void table_passed_on(const int* in, float* out) {
-  const float levels[4] = {1, 2, 4, 9};  // warning: per-thread-table levels 32
+  const float levels[4] = {1, 2, 4, 9};  // warning: per-thread-table levels
   out[threadIdx.x] = pick(levels, in[threadIdx.x]);
 }
 
@@ -65,7 +65,7 @@ __global__ void scratch_passed_on(const int* in, float* out) {
   out[threadIdx.x] = levels[in[threadIdx.x]];
 }
 
-// next: warning: per-thread-table c 32
+// next: warning: per-thread-table c
 __global__ void parameter_copied(coefficients c, const int* in, float* out) {
   out[threadIdx.x] = pick(c.v, in[0]);
 }
@@ -82,18 +82,18 @@ __global__ void parameter_as_scratch(coefficients c, const int* in, float* out) 
 
 __device__ __noinline__ float pick_from_a_copy(coefficients c, int index) { return c.v[index]; }
 
-// next: warning: per-thread-table c 32
+// next: warning: per-thread-table c
 __global__ void parameter_passed_by_value(coefficients c, const int* in, float* out) {
   out[threadIdx.x] = pick_from_a_copy(c, in[0]);
 }
 
 __device__ float low_level(int index) {
-  const float low[4] = {1, 2, 3, 5};  // warning: per-thread-table low 32
+  const float low[4] = {1, 2, 3, 5};  // warning: per-thread-table low
   return low[index];
 }
 
 __device__ float high_level(int index) {
-  const float high[4] = {8, 13, 21, 34};  // warning: per-thread-table high 32
+  const float high[4] = {8, 13, 21, 34};  // warning: per-thread-table high
   return high[index];
 }
 
@@ -102,6 +102,6 @@ __global__ void two_tables_in_one_place(const int* in, float* out) {
 }
 
 __global__ void table_of_halves(const int* in, __half* out) {
-  const __half levels[] = {1.5F, 2.F, 3.F, 5.F, 8.F, 13.F};  // warning: per-thread-table levels 32
+  const __half levels[] = {1.5F, 2.F, 3.F, 5.F, 8.F, 13.F};  // warning: per-thread-table levels
   out[threadIdx.x] = levels[in[threadIdx.x]];
 }
