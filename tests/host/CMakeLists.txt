@@ -6,6 +6,7 @@ cmake_path(GET CUOBJDUMP PARENT_PATH cuobjdump_folder)
 add_executable(host_tests
   binary_test.cpp
   command_test.cpp
+  compatibility_test.cpp
   inspect_command_test.cpp
   inspect_input_test.cpp
   inspect_report_test.cpp
@@ -18,7 +19,8 @@ add_executable(host_tests
 set_target_properties(host_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 target_link_libraries(host_tests PRIVATE onchip_cli GTest::gmock GTest::gtest_main)
 target_compile_definitions(host_tests PRIVATE
-  ONCHIP_TOOL="$<TARGET_FILE:onchip_tool>" ONCHIP_NVCC="${CMAKE_CUDA_COMPILER}")
+  ONCHIP_TOOL="$<TARGET_FILE:onchip_tool>" ONCHIP_NVCC="${CMAKE_CUDA_COMPILER}"
+  ONCHIP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(host_tests onchip_tool)
 gtest_discover_tests(host_tests TEST_PREFIX host.
   PROPERTIES LABELS host ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${cuobjdump_folder})
