@@ -1,10 +1,7 @@
 // The arguments of `onchip inspect`.
 #pragma once
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <iostream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -35,9 +32,10 @@ class inspect_command {
         ->check(CLI::IsMember({"text", "json", "sarif"}))
         ->capture_default_str();
     add_file_option(command, "--baseline", asked_.baseline,
-                    "An earlier JSON report, to silence it");
+                    "An earlier JSON report, whose findings are silenced");
     add_profile_option(command, asked_.profile, "Give costs for this GPU");
     command.add_option("--jobs", asked_.jobs, "Files at a time; by default one for each core")
+        ->type_name("N")
         ->transform(whole_number(1, max_jobs));
     command.footer(
         "Flags for nvcc follow --. The exit status is 1 after a warning and 2 after a failure.\n\n"
@@ -47,10 +45,9 @@ class inspect_command {
   [[nodiscard]] command_result run(std::vector<std::string> nvcc_flags) {
     for (const std::string& block : blocks_) input::add_block_option(asked_.shapes, block);
     asked_.nvcc_flags = std::move(nvcc_flags);
-    asked_.shows_progress = isatty(STDERR_FILENO) != 0;
     input::temporary_folder::delay_signals();
 
-    const report::summary all = inspect(asked_, std::cerr);
+    const report::summary all = inspect(asked_);
     if (!all.failures.empty()) return {formatted(all), could_not_be_done};
     return {formatted(all), all.count(level::warning) > 0 ? has_warnings : 0};
   }
