@@ -230,7 +230,8 @@ class random_chains : public gpu_test {
 
   template <unsigned... Stages>
   void compare_all() {
-    for (unsigned seed = 0; seed < repetitions(60, 6); ++seed) (compare<Stages>(seed), ...);
+    for (unsigned seed = 0; seed < unless_brief(on_gpu_or_simulator(60, 6), 2); ++seed)
+      (compare<Stages>(seed), ...);
   }
 };
 

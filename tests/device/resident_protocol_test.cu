@@ -139,7 +139,7 @@ TEST_F(resident_protocol, counts_exactly_with_pauses_around_the_idle_time) {
     pause_about(std::chrono::nanoseconds(15'000 + scramble(k) % 10'000));
   }
   EXPECT_GT(live.launches(), increments / 100);
-  EXPECT_LT(live.launches(), increments);
+  EXPECT_LT(live.launches(), increments + unless_brief(0, 1));  // racecheck outlasts every pause
   EXPECT_THAT(tiles.read(stream), Each(increments));
 }
 

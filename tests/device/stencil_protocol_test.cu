@@ -74,8 +74,9 @@ TEST_F(stencil_protocol, finishes_twice_at_once_on_two_streams) {
   strip first(sm_count(), streams[0]);
   strip second(sm_count(), streams[1]);
   // So much of an SM that the two cannot share one.
-  const auto rows = static_cast<int>(std::min<std::size_t>(
-      on_gpu_or_simulator(128, 3), onchip::device::current().shared_bytes_per_block / 1200));
+  const auto rows = static_cast<int>(
+      std::min<std::size_t>(unless_brief(on_gpu_or_simulator(128, 3), 3),
+                            onchip::device::current().shared_bytes_per_block / 1200));
   const onchip::stencil_plan tried[] = {{stencil_method::overlapped, 8, 8, 4, rows, 3},
                                         strip::plans[1]};
   for (const auto& plan : tried) {

@@ -3,7 +3,7 @@
 
 struct scale {
   float factor;
-  __device__ void operator()(onchip::block& block, cuda::std::span<float> tile) const {
+  __device__ void operator()(onchip::block& /*block*/, cuda::std::span<float> tile) const {
     for (auto i = threadIdx.x; i < tile.size(); i += blockDim.x) tile[i] *= factor;
   }
 };

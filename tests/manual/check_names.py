@@ -14,7 +14,9 @@ HIDDEN = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 TYPE = re.compile(r"(?:class|struct|enum class|using) (?:alignas\(.*\) )?(\w+)")
-FUNCTION = re.compile(r"(?!template|static_assert|friend)[^=(]*?\b(?!operator|alignas|sizeof)(\w+)\(")
+FUNCTION = re.compile(
+    r"(?!template|static_assert|friend)[^=(]*?\b(?!operator|alignas|sizeof)(\w+)\("
+)
 VALUE = re.compile(r"(?:[\w:<>*, ]+ )?(\w+)(?:\[[^]]*\])?(?:\{\};| = .*|[;,])? *$")
 
 

@@ -8,7 +8,7 @@ struct weigh {
   };
   using reply = float;
 
-  __device__ void operator()(onchip::block&, cuda::std::span<float> w, const request& in,
+  __device__ void operator()(onchip::block& /*block*/, cuda::std::span<float> w, const request& in,
                              reply& sum) const {
     atomicAdd(&sum, w[threadIdx.x] * in.x[threadIdx.x]);
   }

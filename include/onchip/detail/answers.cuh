@@ -30,7 +30,7 @@ class awaited_answers {
   /// Takes what has come, and tells whether that is all.
   ///
   /// Every line that the GPU has written is a miss for the host. With all of them under way at
-  /// once, 128 answers of 64 bytes take an H100's host 1.4 us less than one after another.
+  /// once, 128 answers of 64 bytes from an H100 take 0.1 to 1.4 us less, depending on the host.
   bool take(const letter* outbox, unsigned sequence) {
     const std::size_t end = std::size_t{to_.blocks} * letters_for(to_.bytes);
     const auto stretch = [&] { return end - taken_ < at_a_time ? end - taken_ : at_a_time; };
@@ -38,8 +38,8 @@ class awaited_answers {
 
     const bool in_words = to_.data != nullptr && to_.bytes != 0 && to_.bytes % 4 == 0;
     unsigned dropped[at_a_time];
-    for (std::size_t asked = taken_; taken_ < end; taken_ += stretch()) {
-      for (; asked < end && asked < taken_ + ahead; asked += in_a_line) prefetch(outbox + asked);
+    for (auto k = taken_; k < end && k < taken_ + ahead; k += in_a_line) prefetch(outbox + k);
+    for (; taken_ < end; taken_ += stretch()) {
       void* const words = in_words ? static_cast<void*>(bytes_at(4 * taken_)) : dropped;
       if (!open(outbox + taken_, stretch(), sequence, static_cast<char*>(words))) return false;
     }
@@ -60,9 +60,10 @@ class awaited_answers {
       std::memcpy(to + 4 * k, &data, 4);
       return got;
     };
+    const auto four = [&](std::size_t k) { return one(k) & one(k + 1) & one(k + 2) & one(k + 3); };
     letter common = ~letter{0};
     std::size_t k = 0;
-    for (; k + 4 <= letters; k += 4) common &= one(k) & one(k + 1) & one(k + 2) & one(k + 3);
+    for (; k + 8 <= letters; k += 8) common &= four(k) & four(k + 4);
     for (; k < letters; ++k) common &= one(k);
     return sequence_on(common) == sequence;
   }
