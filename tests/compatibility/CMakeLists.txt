@@ -1,5 +1,8 @@
 # Programs that were written against a release. They must keep compiling and passing as they are.
 
+# Their globals may have the name of any parameter in the library.
+add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-shadow)
+
 foreach(name chain_and_query moved_table plate)
   add_executable(${name} ${name}.cu)
   target_link_libraries(${name} PRIVATE onchip::onchip)
@@ -12,8 +15,10 @@ foreach(name chain_and_query plate)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT [[
 #include <builtins.hpp>
 #include <simulator.hpp>
+#define main program
 #include <${name}.cu>
-const bool posed = (simulator::pose_as({90}, 1), true);
+#undef main
+int main() { return simulator::pose_as({90}, 1), program(); }
 ]])
   add_executable(simulated_${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   target_include_directories(simulated_${name} PRIVATE .)

@@ -108,6 +108,10 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned flags) {
   });
 }
 
+cudaError_t cudaStreamCreate(cudaStream_t* pStream) {
+  return cudaStreamCreateWithFlags(pStream, cudaStreamDefault);
+}
+
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return call([&](machine&, context& here) { find_stream(here, stream).destroyed = true; });
 }
