@@ -30,7 +30,8 @@ class budget {
 
   /// Needs no GPU.
   budget(const device& limits, std::size_t static_bytes)
-      : limits_(limits), static_bytes_(static_bytes) {}
+      : limits_(limits),
+        static_bytes_(detail::checked_size(static_bytes, 0, 0x7fffffff, "the static size")) {}
 
   /// What the kernel's `__shared__` variables take.
   [[nodiscard]] std::size_t static_bytes() const { return static_bytes_; }
@@ -40,7 +41,8 @@ class budget {
 
   /// The most that launches and leaves shared memory for `blocks_per_sm` blocks on an SM. Threads
   /// and registers may allow fewer blocks. Throws if there is no room even with no dynamic bytes.
-  [[nodiscard]] std::size_t max_dynamic_bytes(int blocks_per_sm = 1) const {
+  template <class Integer = int>
+  [[nodiscard]] std::size_t max_dynamic_bytes(Integer blocks_per_sm = 1) const {
     const unsigned blocks =
         detail::checked_size(blocks_per_sm, 1, static_cast<unsigned>(limits_.max_blocks_per_sm),
                              "the number of blocks on an SM");

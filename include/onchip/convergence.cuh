@@ -2,7 +2,6 @@
 #pragma once
 
 #include <onchip/error.cuh>
-#include <string>
 #include <type_traits>
 
 namespace onchip {
@@ -30,9 +29,7 @@ class convergence {
  public:
   convergence(const Measure& measure, double tolerance) : rule_{measure, tolerance, usual_period} {
     if (!(tolerance >= 0)) {
-      throw error(
-          cudaErrorInvalidValue,
-          detail::text("the tolerance is ", std::to_string(tolerance), ", but must be 0 or more"));
+      throw error(cudaErrorInvalidValue, "the tolerance is negative or NaN, but must be 0 or more");
     }
   }
 

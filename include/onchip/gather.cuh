@@ -56,12 +56,12 @@ auto rule_for(const outside::fill<Given>& rule) {
       "onchip: the fill value does not convert to the table's entries. Give it their type");
   const auto value = static_cast<T>(rule.value);
   if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && std::is_integral_v<Given>) {
-    // The bits may be meant either way, as those of -1 are for an unsigned entry.
-    if (static_cast<Given>(static_cast<std::make_signed_t<T>>(value)) != rule.value &&
-        static_cast<Given>(static_cast<std::make_unsigned_t<T>>(value)) != rule.value) {
+    // A signed value's bits may be meant either way, as those of -1 are for an unsigned entry.
+    const auto as_signed = static_cast<Given>(static_cast<std::make_signed_t<T>>(value));
+    const auto as_unsigned = static_cast<Given>(static_cast<std::make_unsigned_t<T>>(value));
+    if (as_unsigned != rule.value && (std::is_unsigned_v<Given> || as_signed != rule.value)) {
       throw error(cudaErrorInvalidValue,
-                  text("the fill value ", rule.value, " does not fit in an entry of ",
-                       8 * sizeof(T), " bits"));
+                  text("the fill value does not fit in an entry of ", 8 * sizeof(T), " bits"));
     }
   }
   entry_bits<sizeof(T)> bits;

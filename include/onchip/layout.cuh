@@ -63,7 +63,7 @@ class layout {
   /// and are part of the result.
   [[nodiscard]] __host__ __device__ constexpr detail::size_t shared_bytes(
       detail::size_t offset = 0) const {
-    detail::packer shared(offset);
+    detail::packer shared(detail::checked_offset(offset));
     (void)pack(shared, indices{});
     return shared.end();
   }

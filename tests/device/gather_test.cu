@@ -135,10 +135,15 @@ TEST_F(gathers, refuse_a_fill_value_that_would_lose_bits) {
   const std::vector<int> indices{1, 2};
   EXPECT_THAT(through(table, indices, outside::fill(255)), testing::ElementsAre(2, 255));
   EXPECT_THAT(through(table, indices, outside::fill(-1)), testing::ElementsAre(2, 255));
-  for (const int value : {256, -129}) {
+  EXPECT_THAT(through(table, indices, outside::fill(200U)), testing::ElementsAre(2, 200));
+  const auto expect_refused = [&](auto value) {
     EXPECT_THAT(message_of([&] { return through(table, indices, outside::fill(value)); }),
                 HasSubstr("does not fit in an entry of 8 bits"));
-  }
+  };
+  expect_refused(256);
+  expect_refused(-129);
+  expect_refused(std::uint16_t{65'500});
+  expect_refused(~0U);
 }
 
 TEST_F(gathers, take_no_negative_byte_for_a_large_one) {

@@ -23,7 +23,7 @@ void expect_the_drivers_budget(const onchip::cli::shared_budget& found) {
   EXPECT_EQ(found.taken_by_parameters, 0);
   EXPECT_EQ(found.blocks_per_sm.back().blocks, limits.max_blocks_per_sm);
   for (const onchip::cli::occupancy& row : found.blocks_per_sm) {
-    EXPECT_EQ(row.bytes, onchip::budget(limits, 0).max_dynamic_bytes(static_cast<int>(row.blocks)));
+    EXPECT_EQ(row.bytes, onchip::budget(limits, 0).max_dynamic_bytes(row.blocks));
   }
 }
 

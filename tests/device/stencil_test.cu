@@ -128,6 +128,7 @@ struct smoothing : stencil, testing::WithParamInterface<boundary> {
 
 TEST_P(smoothing, stops_at_the_first_check_within_the_tolerance) {
   for (const unsigned every : {1U, 2U, 7U, 100U}) {
+    const float tolerance = every == 100 ? 0x1p-6F : 0.5F;
     std::vector<float> wanted = start;
     unsigned steps = 0;
     float change = 0;
@@ -136,8 +137,8 @@ TEST_P(smoothing, stops_at_the_first_check_within_the_tolerance) {
       wanted = after(before, 1);
       change = largest_change(before, wanted);
       steps += every;
-    } while (change > 0.5F);
-    ASSERT_GT(steps, every % 100);
+    } while (change > tolerance);
+    ASSERT_GT(steps, every);
 
     const device_array<float> cells(start);
     auto tested = on(cells);
@@ -145,7 +146,7 @@ TEST_P(smoothing, stops_at_the_first_check_within_the_tolerance) {
       SCOPED_TRACE(to_string(plan));
       tested.set_plan(plan);
       refill(cells, start);
-      const auto usual = onchip::converged(difference{}, 0.5);
+      const auto usual = onchip::converged(difference{}, tolerance);
       tested.run_until(4'000'000'000U, stream, every == 100 ? usual : usual.every(every));
       const onchip::stencil_outcome outcome = tested.check();
       EXPECT_TRUE(outcome.converged);
@@ -242,7 +243,7 @@ TEST_P(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
   EXPECT_THAT(message_of([&] { return onchip::converged(difference{}, 0).every(0); }),
               HasSubstr("period of the checks is 0"));
   EXPECT_THAT(message_of([&] { return onchip::converged(difference{}, std::nan("")); }),
-              HasSubstr("tolerance is nan"));
+              HasSubstr("tolerance is negative or NaN"));
   EXPECT_THAT(message_of([] { (void)onchip::observe(tally{}).every(0); }), HasSubstr("period"));
   EXPECT_THAT(message_of([] { (void)onchip::observe(tally{}).within(0, 0, 0, 1); }),
               HasSubstr("width of a rectangle is 0"));

@@ -9,6 +9,7 @@
 #include <onchip/detail/stopwatch.cuh>
 #include <onchip/launch.cuh>
 #include <onchip/layout.cuh>
+#include <onchip/table_view.cuh>
 #include <set>
 
 namespace {
@@ -126,13 +127,25 @@ TEST(budget, never_exceeds_a_devices_limits_and_wastes_nothing) {
     };
     const onchip::budget room(gpu, static_bytes);
     if (!fits(0)) {
-      RC_ASSERT_THROWS_AS((void)room.max_dynamic_bytes(static_cast<int>(blocks)), onchip::refusal);
+      RC_ASSERT_THROWS_AS((void)room.max_dynamic_bytes(blocks), onchip::refusal);
       return;
     }
-    const std::size_t most = room.max_dynamic_bytes(static_cast<int>(blocks));
+    const std::size_t most = room.max_dynamic_bytes(blocks);
     RC_ASSERT(fits(most));
     RC_ASSERT_FALSE(fits(most + 1));
   }));
+}
+
+TEST(sizes, that_would_wrap_to_plausible_ones_throw) {
+  const onchip::device gpu{90, 132, 2048, 32, 233'472, 232'448, 1024};
+  const auto minus = [](int bytes) { return static_cast<std::size_t>(-bytes); };
+  EXPECT_THROW((void)onchip::budget(gpu, 0).max_dynamic_bytes((1LL << 32) + 1), onchip::error);
+  EXPECT_THROW(onchip::budget(gpu, minus(1)), onchip::error);
+  EXPECT_THROW((void)onchip::layout(onchip::array<float>(8)).shared_bytes(minus(16)),
+               onchip::error);
+  const onchip::table_view<float> view(reinterpret_cast<const float*>(&gpu), 4);
+  EXPECT_EQ(view.in<onchip::place::shared>().shared_bytes(16), 32);
+  EXPECT_THROW((void)view.in<onchip::place::shared>().shared_bytes(minus(16)), onchip::error);
 }
 
 TEST(kernel_cache, never_answers_for_another_kernel_or_context_however_many_there_are) {

@@ -4,6 +4,10 @@
 #include <onchip/detail/bounds.cuh>
 #include <onchip/detail/hardware.cuh>
 
+#ifndef __CUDACC_RTC__
+#include <onchip/error.cuh>
+#endif
+
 namespace onchip::detail {
 
 /// All that is known of the start of dynamic shared memory before a kernel runs.
@@ -13,6 +17,14 @@ struct footprint {
   size_t bytes = 0;
   size_t alignment = 1;
 };
+
+/// The bytes that a caller keeps for itself. A negative number would wrap to a plausible size.
+__host__ __device__ constexpr size_t checked_offset(size_t offset) {
+#ifndef __CUDA_ARCH__
+  checked_size(offset, 0, 0x7fffffff, "the offset into shared memory");
+#endif
+  return offset;
+}
 
 class packer {
  public:
