@@ -57,6 +57,7 @@ auto rule_for(const outside::fill<Given>& rule) {
   const auto value = static_cast<T>(rule.value);
   if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && std::is_integral_v<Given>) {
     // A signed value's bits may be meant either way, as those of -1 are for an unsigned entry.
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): the sign is meant to spread
     const auto as_signed = static_cast<Given>(static_cast<std::make_signed_t<T>>(value));
     const auto as_unsigned = static_cast<Given>(static_cast<std::make_unsigned_t<T>>(value));
     if (as_unsigned != rule.value && (std::is_unsigned_v<Given> || as_signed != rule.value)) {
