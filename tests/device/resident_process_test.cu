@@ -48,8 +48,13 @@ TEST_F(resident_process,
   onchip::resident live(tiles, count_up{});
   std::atomic<bool> done = false;
   std::atomic<unsigned> calls = 0;
+  // Under compute-sanitizer, a caller that never pauses keeps the other thread waiting for minutes.
+  const std::chrono::milliseconds pause(unless_brief(0, 1));
   std::thread caller([&] {
-    for (; !done; ++calls) (void)live.call<count_up>(1);
+    for (; !done; ++calls) {
+      (void)live.call<count_up>(1);
+      std::this_thread::sleep_for(pause);
+    }
   });
   while (calls == 0) std::this_thread::yield();
   for (unsigned round = 0; round < 5; ++round) {
