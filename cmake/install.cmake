@@ -6,10 +6,13 @@ set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/onchip)
 install(DIRECTORY include/onchip TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(TARGETS onchip EXPORT onchip)
-install(EXPORT onchip NAMESPACE onchip:: FILE onchip-config.cmake DESTINATION ${package_dir})
+install(EXPORT onchip NAMESPACE onchip:: FILE onchip-targets.cmake DESTINATION ${package_dir})
+configure_package_config_file(cmake/onchip-config.cmake.in onchip-config.cmake
+  INSTALL_DESTINATION ${package_dir} NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(onchip-config-version.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES ${PROJECT_BINARY_DIR}/onchip-config-version.cmake DESTINATION ${package_dir})
+install(FILES ${PROJECT_BINARY_DIR}/onchip-config.cmake
+  ${PROJECT_BINARY_DIR}/onchip-config-version.cmake DESTINATION ${package_dir})
 
 if(ONCHIP_BUILD_TOOL)
   install(TARGETS onchip_tool)

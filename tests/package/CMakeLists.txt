@@ -34,6 +34,12 @@ foreach(way moved archive)
     FIXTURES_REQUIRED ${way})
 endforeach()
 
+add_package_test(leaves_the_caller_alone_and_has_no_components ${CMAKE_COMMAND}
+  -S ${CMAKE_CURRENT_SOURCE_DIR}/finder -B ${here}/finder -G ${CMAKE_GENERATOR}
+  -DCMAKE_PREFIX_PATH=${here}/moved)
+set_tests_properties(package.leaves_the_caller_alone_and_has_no_components PROPERTIES
+  FIXTURES_REQUIRED moved)
+
 set(tool_packages CLI11 fmt nlohmann_json GTest)
 list(TRANSFORM tool_packages REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
 build_consumer(fetch_content -DURL=file://${here}/repository ${tool_packages} --no-warn-unused-cli

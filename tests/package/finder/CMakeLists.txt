@@ -1,0 +1,23 @@
+# What find_package(onchip) does to the project that calls it. Configuring is the whole test.
+cmake_minimum_required(VERSION 3.22)
+project(finder LANGUAGES NONE)
+
+find_package(onchip QUIET COMPONENTS nonsense)
+if(onchip_FOUND OR TARGET onchip::onchip)
+  message(FATAL_ERROR "An unknown component was accepted")
+endif()
+
+set(callers_variables PACKAGE_VERSION PACKAGE_VERSION_COMPATIBLE PACKAGE_PREFIX_DIR)
+foreach(name IN LISTS callers_variables)
+  set(${name} 9.8.7)
+endforeach()
+find_package(onchip 0.1 REQUIRED OPTIONAL_COMPONENTS nonsense)
+find_package(onchip REQUIRED)
+if(NOT TARGET onchip::onchip)
+  message(FATAL_ERROR "There is no target onchip::onchip")
+endif()
+foreach(name IN LISTS callers_variables)
+  if(NOT ${name} STREQUAL 9.8.7)
+    message(FATAL_ERROR "The caller's ${name} became ${${name}}")
+  endif()
+endforeach()
