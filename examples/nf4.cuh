@@ -52,21 +52,40 @@ static __global__ void dequantise_words(codebook book, const unsigned* codes, co
   out[i] = weights;
 }
 
-/// `count` is a multiple of 8, and the arrays are aligned to 16 bytes.
+/// A thread for each weight from `first` on. They fill less than a word, so the codes are read as
+/// bytes.
+static __global__ void dequantise_tail(codebook book, const std::uint8_t* codes,
+                                       const float* scales, half* out, std::size_t first) {
+  const std::size_t i = first + threadIdx.x;
+  const onchip::decoded<float, 8> level = book.decode(codes[i / 2]);
+  out[i] = __float2half_rn((i % 2 == 0 ? level[0] : level[1]) * scales[i / weights_per_scale]);
+}
+
+/// The arrays are aligned to 16 bytes. The last byte and the last scale may be partly used.
 inline void dequantise(const std::uint8_t* codes, const float* scales, half* out, std::size_t count,
                        cudaStream_t stream) {
+  const codebook book(levels);
   const std::size_t words = count / 8;
-  dequantise_words<<<static_cast<unsigned>((words + 127) / 128), 128, 0, stream>>>(
-      codebook(levels), reinterpret_cast<const unsigned*>(codes), scales,
-      reinterpret_cast<eight_halves*>(out), words);
+  if (words > 0) {
+    dequantise_words<<<static_cast<unsigned>((words + 127) / 128), 128, 0, stream>>>(
+        book, reinterpret_cast<const unsigned*>(codes), scales,
+        reinterpret_cast<eight_halves*>(out), words);
+  }
+  if (const auto tail = static_cast<unsigned>(count % 8); tail > 0) {
+    dequantise_tail<<<1, tail, 0, stream>>>(book, codes, scales, out, 8 * words);
+  }
 }
 
 /// Random weights on the host.
 struct weights {
+  std::size_t count;
   std::vector<std::uint8_t> codes;
   std::vector<float> scales;
 
-  explicit weights(std::size_t count) : codes(count / 2), scales(count / weights_per_scale) {
+  explicit weights(std::size_t length)
+      : count(length),
+        codes((count + 1) / 2),
+        scales((count + weights_per_scale - 1) / weights_per_scale) {
     std::minstd_rand random(1);
     std::lognormal_distribution<float> spread(-3, 4);  // reaches subnormal and infinite halves
     for (std::uint8_t& pair : codes) pair = static_cast<std::uint8_t>(random() >> 8);
@@ -75,7 +94,7 @@ struct weights {
 
   /// Whether every bit is that of bitsandbytes' formula: a product in fp32, rounded to fp16.
   [[nodiscard]] bool give(const std::vector<half>& found) const {
-    for (std::size_t i = 0; i < 2 * codes.size(); ++i) {
+    for (std::size_t i = 0; i < count; ++i) {
       const int code = i % 2 == 0 ? codes[i / 2] >> 4 : codes[i / 2] & 15;
       const half expected = __float2half_rn(levels[code] * scales[i / weights_per_scale]);
       if (__half_raw(found[i]).x != __half_raw(expected).x) return false;
