@@ -16,8 +16,9 @@ int main() try {
   bool right = true;
   const auto time = [&](const char* name, auto kernel, auto... factor) {
     out.poison();
-    print_time(name, stream,
-               [&] { kernel<<<n / 256, 256, 0, stream>>>(in.data(), out.data(), factor...); });
+    print_time(name, stream, [&] {
+      kernel<<<(n + 255) / 256, 256, 0, stream>>>(in.data(), out.data(), n, factor...);
+    });
     const std::vector<float> scaled = out.read();
     right &= std::all_of(scaled.begin(), scaled.end(), [](float x) { return x == 7.5F; });
   };

@@ -8,9 +8,10 @@
 
 // Each thread reads one coefficient once. Staging would only add a store, a barrier and a load.
 template <class Placed>
-__global__ void scale(const __grid_constant__ Placed placed, float* a) {
+__global__ void scale(const __grid_constant__ Placed placed, float* a, unsigned n) {
   const auto coeff = placed.load();
-  a[blockIdx.x * blockDim.x + threadIdx.x] *= coeff[threadIdx.x];
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) a[i] *= coeff[threadIdx.x];
 }
 
 // All lanes read each coefficient together, so it can be an operand and need no load.
@@ -30,7 +31,8 @@ int main() try {
   const device_array<float> out(n);
 
   const auto run_scale = [&](auto placed) {
-    scale<<<n / coeff.size(), coeff.size(), placed.shared_bytes(), stream>>>(placed, out.data());
+    const unsigned blocks = (n + coeff.size() - 1) / coeff.size();
+    scale<<<blocks, coeff.size(), placed.shared_bytes(), stream>>>(placed, out.data(), n);
   };
   const auto restore = [&] {
     cuda_check(
@@ -44,7 +46,7 @@ int main() try {
   for (unsigned i = 0; i < n; ++i) right &= scaled[i] == signal[i] * values[i % fir::tap_count];
 
   const auto run_smooth = [&](auto placed) {
-    smooth<<<n / fir::outputs_per_block, fir::threads, placed.shared_bytes(), stream>>>(
+    smooth<<<fir::blocks_for(n), fir::threads, placed.shared_bytes(), stream>>>(
         placed, fir::as_vectors(in.data()), fir::as_vectors(out.data()));
   };
   const auto for_smooth = onchip::tune(coeff, stream, run_smooth);

@@ -18,11 +18,12 @@ __host__ __device__ constexpr std::uint32_t shift_out_a_byte(std::uint32_t crc) 
 
 /// One message for each thread. The messages are interleaved, so that a warp's loads coalesce.
 template <class Step>
-__device__ void checksum(const uint4* messages, std::uint32_t* crcs, Step step) {
+__device__ void checksum(const uint4* messages, std::uint32_t* crcs, unsigned count, Step step) {
   const unsigned me = blockIdx.x * blockDim.x + threadIdx.x;
+  if (me >= count) return;
   std::uint32_t crc = ~0U;
   for (unsigned k = 0; k < vectors_per_message; ++k) {
-    const uint4 loaded = messages[k * gridDim.x * blockDim.x + me];
+    const uint4 loaded = messages[std::size_t{k} * count + me];
     const std::uint32_t words[] = {loaded.x, loaded.y, loaded.z, loaded.w};
     for (const std::uint32_t word : words) crc = step(step(step(step(crc ^ word))));
   }
@@ -32,9 +33,9 @@ __device__ void checksum(const uint4* messages, std::uint32_t* crcs, Step step) 
 namespace before {
 __constant__ std::uint32_t table[256];
 
-__global__ void crc32(const uint4* messages, std::uint32_t* crcs) {
+__global__ void crc32(const uint4* messages, std::uint32_t* crcs, unsigned count) {
   // onchip: ignore(divergent-constant), since this is the kernel to beat
-  checksum(messages, crcs, [](std::uint32_t crc) { return table[crc & 255] ^ crc >> 8; });
+  checksum(messages, crcs, count, [](std::uint32_t crc) { return table[crc & 255] ^ crc >> 8; });
 }
 }  // namespace before
 
@@ -47,17 +48,17 @@ using crc_values = onchip::immediate<crc_entries>;
 namespace after {
 __shared__ onchip::staged<std::uint32_t, 256, onchip::place::replicated<>> table;
 
-__global__ void crc32(const uint4* messages, std::uint32_t* crcs) {
+__global__ void crc32(const uint4* messages, std::uint32_t* crcs, unsigned count) {
   table.load(crc_values::data());
-  checksum(messages, crcs, [](std::uint32_t crc) { return table[crc & 255] ^ crc >> 8; });
+  checksum(messages, crcs, count, [](std::uint32_t crc) { return table[crc & 255] ^ crc >> 8; });
 }
 }  // namespace after
 
 namespace with_one_copy {
-__global__ void crc32(const uint4* messages, std::uint32_t* crcs) {
+__global__ void crc32(const uint4* messages, std::uint32_t* crcs, unsigned count) {
   __shared__ onchip::staged<std::uint32_t, 256> table;
   table.load(crc_values::data());
-  checksum(messages, crcs, [](std::uint32_t crc) { return table[crc & 255] ^ crc >> 8; });
+  checksum(messages, crcs, count, [](std::uint32_t crc) { return table[crc & 255] ^ crc >> 8; });
 }
 }  // namespace with_one_copy
 
@@ -74,7 +75,7 @@ int main() try {
   const auto bit_by_bit = [&](unsigned message) {
     std::uint32_t crc = ~0U;
     for (unsigned k = 0; k < vectors_per_message * 4; ++k) {
-      crc ^= words[(k / 4 * count + message) * 4 + k % 4];
+      crc ^= words[(std::size_t{k} / 4 * count + message) * 4 + k % 4];
       for (int byte = 0; byte < 4; ++byte) crc = shift_out_a_byte(crc);
     }
     return ~crc;
@@ -83,8 +84,8 @@ int main() try {
   const auto time = [&](const char* name, auto kernel) {
     crcs.poison();
     print_time(name, stream, [&] {
-      kernel<<<count / 512, 512, 0, stream>>>(reinterpret_cast<const uint4*>(messages.data()),
-                                              crcs.data());
+      kernel<<<(count + 511) / 512, 512, 0, stream>>>(
+          reinterpret_cast<const uint4*>(messages.data()), crcs.data(), count);
     });
     const std::vector<std::uint32_t> found = crcs.read();
     for (unsigned i = 0; i < count; i += 101) right &= found[i] == bit_by_bit(i);

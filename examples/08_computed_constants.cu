@@ -25,7 +25,7 @@ int main() try {
     taps.update([&](float* entries) { design<<<1, fir::tap_count, 0, stream>>>(entries); }, stream);
   };
   const auto filter = [&](auto placed) {
-    onchip::launch({n / fir::outputs_per_block, fir::threads, stream}, fir::filter{}, placed,
+    onchip::launch({fir::blocks_for(n), fir::threads, stream}, fir::filter{}, placed,
                    fir::as_vectors(in.data()), fir::as_vectors(out.data()));
   };
   const auto step = [&] {

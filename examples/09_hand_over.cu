@@ -17,9 +17,12 @@ struct exponentiate {
 
   __device__ void operator()(onchip::block& /*block*/, span<float> tile) const {
     const float* const mine = scores + blockIdx.x * tile.size();
-    for (std::size_t first = threadIdx.x; first < tile.size(); first += batch) {
+    const std::size_t batched = tile.size() / batch * batch;
+    for (std::size_t first = threadIdx.x; first < batched; first += batch) {
       for (std::size_t i = 0; i < batch; i += threads) tile[first + i] = expf(mine[first + i]);
     }
+    for (std::size_t i = batched + threadIdx.x; i < tile.size(); i += threads)
+      tile[i] = expf(mine[i]);
   }
 };
 

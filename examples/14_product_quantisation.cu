@@ -71,7 +71,7 @@ struct add_up_distances {
         // The thread's number gives the same order as i, and stays the same through the loop.
         sum += table[Order::entry(Order::part_of(threadIdx.x, k), vector.codes[k])];
       }
-      distances[blockIdx.y * vectors + i] = sum;
+      distances[std::size_t{blockIdx.y} * vectors + i] = sum;
     }
   }
 };
@@ -111,7 +111,7 @@ int main() try {
                      placed, device_stored.data(), distances.data());
     });
     const std::vector<float> found = distances.read();
-    for (unsigned i = 0; i < found.size(); i += 1009) {
+    for (std::size_t i = 0; i < found.size(); i += 1009) {
       float expected = 0;
       for (unsigned k = 0; k < parts; ++k) {
         const unsigned p = Order::part_of(i % vectors, k);

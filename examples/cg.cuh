@@ -139,6 +139,7 @@ class thread_rows {
 /// One stage that runs its own loop, so that the vectors stay in registers.
 template <unsigned RowsPerBlock>
 struct solver {
+  static_assert(RowsPerBlock % threads == 0, "every thread takes the same number of rows");
   static constexpr int max_threads_per_block = threads;
   static constexpr int min_blocks_per_sm = 1;
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <random>
+#include <stdexcept>
 #include <vector>
 
 namespace fir {
@@ -18,8 +19,17 @@ inline constexpr unsigned threads = 256;
 inline constexpr int outputs_per_thread = 4;
 inline constexpr unsigned outputs_per_block = threads * outputs_per_thread;
 
+/// The filter has no bounds check, so its arrays must be padded to whole blocks.
+inline unsigned blocks_for(unsigned outputs) {
+  if (outputs % outputs_per_block != 0) {
+    throw std::invalid_argument("pad the signal to a multiple of fir::outputs_per_block");
+  }
+  return outputs / outputs_per_block;
+}
+
 /// `out[i]` is the sum of `in[i + k] * taps[k]`.
 struct filter {
+  static_assert(tap_count % 4 == 0, "the samples are loaded in fours; pad the taps with zeros");
   static constexpr int max_threads_per_block = threads;
 
   template <class Taps>

@@ -10,9 +10,10 @@ struct alignas(N % 4 == 0 ? 16 : 4) vector {
   float values[N];
 };
 
-/// A warp takes a row. `Columns` is a multiple of 4, and `w` is aligned to 16 bytes.
+/// A warp takes a row. The block has whole warps, and `w` is aligned to 16 bytes.
 template <unsigned Rows, unsigned Columns>
 __device__ __forceinline__ void multiply_rows(const float* w, const float* x, float* y) {
+  static_assert(Columns % 4 == 0, "a row is read in fours; pad it with zeros");
   const unsigned lane = threadIdx.x % 32;
   for (unsigned row = threadIdx.x / 32; row < Rows; row += blockDim.x / 32) {
     float sum = 0;

@@ -21,7 +21,7 @@ extern "C" __global__ void crc32(const unsigned* entries, const unsigned* words,
   if (me >= count) return;
   unsigned crc = ~0U;
   for (unsigned k = 0; k < length; ++k) {
-    crc ^= words[k * count + me];
+    crc ^= words[size_t{k} * count + me];
     for (int byte = 0; byte < 4; ++byte) crc = table[crc & 255] ^ crc >> 8;
   }
   crcs[me] = ~crc;

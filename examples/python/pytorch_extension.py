@@ -15,7 +15,7 @@ KERNEL = r"""
 void enqueue_lookup(const float* table, int64_t entries, const uint8_t* indices, float* out,
                     size_t count, cudaStream_t stream) {
   onchip::gather(onchip::table_view(table, entries), cuda::std::span(indices, count), {out, count},
-                 stream);
+                 stream, onchip::outside::clamp);
 }
 """
 
