@@ -28,12 +28,16 @@ add_library(onchip_cli STATIC
   indices/fortran_order.cpp
   indices/index_file.cpp
   indices/items.cpp
+  indices/json_objects.cpp
   indices/npy_header.cpp
   indices/patterns.cpp
   indices/text.cpp
   indices/text_header.cpp
   indices/text_layout.cpp
+  indices/text_list.cpp
   indices/text_numbers.cpp
+  indices/text_sizes.cpp
+  indices/text_thousands.cpp
   inspect/input/block_option.cpp
   inspect/input/compile_commands.cpp
   inspect/input/modules.cpp

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "indices/json_objects.hpp"
 #include "indices/text_layout.hpp"
+#include "indices/text_list.hpp"
 #include "indices/text_picker.hpp"
 #include "indices/text_source.hpp"
 
@@ -31,21 +33,23 @@ std::string read_text(byte_source& in, const text_request& asked, const index_si
   text_source text(in);
   const std::string_view top = text.next(max_top_bytes + 1);
   refuse_binary(top);
+  if (has_json_objects(top)) return read_json_objects(top, text, asked, sink);
+  if (const auto start = find_list(whole_fields(top)); start && !asked.column) {
+    return read_list(top, *start, text, asked, sink);
+  }
   const text_layout layout = find_layout(whole_fields(top), asked);
   index_picker picker(layout, asked, sink);
   field_scanner scanner(layout.spoken, layout.start, picker);
   for (std::string_view piece = top.substr(layout.start.offset); !piece.empty();
        piece = text.next(max_top_bytes)) {
     scanner.feed(piece);
-    picker.flush();
   }
   if (scanner.is_open()) {
     fail_at_field(scanner.place().line, scanner.place().field + 1, "the file ends within quotes");
   }
   picker.may_be_cut = !scanner.is_after_blank();
   scanner.finish();
-  picker.flush();
-  return picker.note();
+  return picker.finish();
 }
 
 }  // namespace onchip::cli

@@ -1,4 +1,4 @@
-// Indices in text, as printf, NumPy, pandas or a spreadsheet writes it.
+// Indices in text, as printf, Python, NumPy, pandas, a JSON library or a spreadsheet writes it.
 #pragma once
 
 #include <optional>

@@ -9,26 +9,15 @@
 
 #include "common/wording.hpp"
 #include "indices/text_header.hpp"
+#include "indices/text_sizes.hpp"
+#include "indices/text_thousands.hpp"
 
 namespace onchip::cli {
 namespace {
 
-constexpr dialect all_but_commas{";", true};
 constexpr std::uint64_t no_line = std::numeric_limits<std::uint64_t>::max();
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-std::string listed(const text_row& names) {
-  constexpr std::size_t most_shown = 40;
-  std::vector<std::string> shown;
-  for (const std::string& name : names.fields) {
-    if (!name.empty()) shown.push_back(quote(name));
-  }
-  const std::size_t all = shown.size();
-  shown.resize(std::min(all, most_shown));
-  return fmt::format("{}{}", fmt::join(shown, ", "),
-                     all > most_shown ? fmt::format(" and {} more", all - most_shown) : "");
-}
 
 [[noreturn]] void fail_at_word(const text_row& row, const text_request& asked,
                                std::string_view remedy) {
@@ -87,35 +76,6 @@ bool commas_separate(text_rows rows) {
   return any && !beside_another;
 }
 
-/// One column of 12,0 or of 1,024 or 1 024 would pass for several. It shows in a header of one
-/// name, in rows of uneven width, or in zeros that nobody writes for a number of its own. Each of
-/// `lines` is a single field.
-void check_single_column(text_rows lines, std::uint64_t lines_above, bool has_one_name) {
-  const text_row* first_cut = nullptr;
-  bool uneven = false;
-  bool odd_zeros = false;
-  bool all_zeros = true;
-  for (const text_row& row : lines) {
-    const std::string_view text = row.fields[0];
-    if (row.filled() > 1 || (!number_in(text, false) && !has_thousands(text, ' '))) return;
-    const std::size_t cut = text.find_first_of(", ");
-    if (cut == std::string_view::npos) {
-      uneven |= &row != &lines.back();
-      continue;
-    }
-    if (cut == 0 || cut + 1 == text.size()) return;
-    const std::string_view rest = text.substr(cut + 1);
-    odd_zeros |= rest.size() > 1 && rest[0] == '0' && rest.size() != cut;
-    all_zeros &= rest.find_first_not_of('0') == std::string_view::npos;
-    if (first_cut == nullptr) first_cut = &row;
-  }
-  if (first_cut == nullptr || !(has_one_name || uneven || odd_zeros || all_zeros)) return;
-  fail_at_field(lines_above + first_cut->place.line, 0,
-                fmt::format("{} may be several numbers, or one with a decimal comma or a thousands "
-                            "separator. Save them without those, or with semicolons between",
-                            quote(first_cut->fields[0])));
-}
-
 text_layout column_layout(const text_header& header, const std::string& column) {
   const std::vector<std::string>& names = header.names.fields;
   if (std::ranges::count(names, column) > 1) {
@@ -143,14 +103,14 @@ std::optional<text_header> header_to_use(std::string_view top, std::uint64_t las
   if (asked.column) {
     fail_at_field(header->names.place.line, 0,
                   fmt::format("no column is named {}; the header has {}", quote(*asked.column),
-                              listed(header->names)));
+                              listed(header->names.fields)));
   }
   if (header && header->has_several) {
     fail_at_field(
         header->names.place.line, 0,
         fmt::format("the header has several columns; pick one with --column: {}. Or remove "
                     "the line, to read every number",
-                    listed(header->names)));
+                    listed(header->names.fields)));
   }
   return {};
 }
@@ -171,8 +131,9 @@ std::optional<text_header> header_to_use(std::string_view top, std::uint64_t las
 std::string doubt_about(text_rows rows, bool has_title) {
   constexpr std::size_t rows_to_judge = 16;
   const text_row& first = rows[0];
-  const text_rows labelled =
-      rows.subspan(first.counts_up() && rows.size() > 1 && rows[1].fields[0] == "0" ? 1 : 0);
+  const bool starts_below = rows.size() > 1 && (first.filled() != rows[1].filled() ||
+                                                (first.counts_up() && rows[1].fields[0] == "0"));
+  const text_rows labelled = rows.subspan(starts_below ? 1 : 0);
   if (labelled.size() >= rows_to_judge && labelled[0].filled() > 1 &&
       is_numbered(labelled.first(rows_to_judge))) {
     if (labelled[0].filled() > 2) return "with the first column, which may only number the rows";
@@ -196,36 +157,63 @@ bool has_tabbed_cells(std::string_view numbers) {
 }
 
 /// Every field is an index. `rows` are those after the titles.
-text_layout matrix_layout(std::string_view top, text_rows titles, text_rows rows) {
+text_layout matrix_layout(std::string_view top, text_rows titles, text_rows rows,
+                          const text_request& asked) {
   const text_place start = rows[0].place;
   const std::string_view numbers = top.substr(start.offset);
-  if (std::ranges::any_of(rows, [](const text_row& row) { return row.filled() > 1; })) {
-    const bool has_one_name = !titles.empty() && titles.back().fields.size() == 1;
-    check_single_column(rows_in(numbers, {";", false}, 0), start.line - 1, has_one_name);
-  }
   dialect spoken = has_tabbed_cells(numbers) ? dialect{";\t", true} : all_but_commas;
   if (commas_separate(rows_in(numbers, all_but_commas, 0))) spoken = any_separator;
-  const std::string from = titles.empty() ? "" : fmt::format("from line {}", start.line);
-  return {spoken, start, 0, 0, joined_notes(from, doubt_about(rows, !titles.empty()))};
+  text_layout layout{spoken, start, 0, 0,
+                     titles.empty() ? "" : fmt::format("from line {}", start.line)};
+  settle_thousands(top, !titles.empty() && titles.back().fields.size() == 1, asked, layout);
+  if (layout.thousands == 0)
+    layout.note = joined_notes(layout.note, doubt_about(rows, !titles.empty()));
+  return layout;
+}
+
+/// A header is looked for above the first numbers, so a count on top would hide it.
+void check_count_above_header(text_rows rows, const text_request& asked) {
+  if (rows.size() < 3 || rows[0].filled() > leading_sizes::most_dimensions) return;
+  const text_row& next = rows[1];
+  if (next.place.in_comment || next.numbers(asked.hex) > 0 || next.count_if(is_missing_value) > 0)
+    return;
+  fail_at_word(next, asked,
+               fmt::format(". If this is a header and line {} a count, start that with \"# \"",
+                           rows[0].place.line));
 }
 
 }  // namespace
+
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t most_shown = 40;
+  std::vector<std::string> shown;
+  for (const std::string& name : names) {
+    if (!name.empty()) shown.push_back(quote(name));
+  }
+  const std::size_t all = shown.size();
+  shown.resize(std::min(all, most_shown));
+  return fmt::format("{}{}", fmt::join(shown, ", "),
+                     all > most_shown ? fmt::format(" and {} more", all - most_shown) : "");
+}
 
 text_layout find_layout(std::string_view top, const text_request& asked) {
   const std::vector<text_row> rows = rows_in(top, any_separator, no_line);
   const auto first = std::ranges::find_if(rows, [&](const text_row& row) {
     return !row.place.in_comment && row.numbers(asked.hex) == row.filled();
   });
+  if (first == rows.begin()) check_count_above_header(rows, asked);
   const auto header = header_to_use(top, first != rows.end() ? first->place.line : no_line, asked);
   if (header && asked.column) {
     const auto names = std::ranges::lower_bound(rows, header->names.place.line, {},
                                                 [](const text_row& row) { return row.place.line; });
     check_titles({rows.begin(), names}, nullptr, asked);
-    return column_layout(*header, *asked.column);
+    text_layout layout = column_layout(*header, *asked.column);
+    settle_thousands(top, false, asked, layout);
+    return layout;
   }
   if (first == rows.end()) fail_without_numbers(rows, asked);
   check_titles({rows.begin(), first}, &*first, asked);
-  return matrix_layout(top, {rows.begin(), first}, {first, rows.end()});
+  return matrix_layout(top, {rows.begin(), first}, {first, rows.end()}, asked);
 }
 
 }  // namespace onchip::cli

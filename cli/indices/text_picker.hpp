@@ -4,19 +4,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "common/wording.hpp"
-#include "indices/items.hpp"
+#include "indices/text_indices.hpp"
 #include "indices/text_layout.hpp"
-#include "indices/text_numbers.hpp"
 
 namespace onchip::cli {
 
 class index_picker {
  public:
   index_picker(const text_layout& layout, const text_request& asked, const index_sink& sink)
-      : layout_(layout), asked_(asked), sink_(sink) {}
+      : layout_(layout),
+        indices_(asked, layout.thousands, layout.column == 0 ? sizes_in::any_row : sizes_in::no_row,
+                 sink) {}
 
   void field(const std::string& text, const text_place& at) {
     is_quoted_ = at.quoted;
@@ -26,8 +26,9 @@ class index_picker {
     if (layout_.column == 0 && !at.in_comment) {
       if (first_field_ == 0) first_field_ = at.field;  // a sheet's rows may all start further right
       const std::uint64_t expected = filled_ == 0 ? first_field_ : filled_ + 1;
-      if (at.field > expected) add("", at.line, expected);
-      add(text, at.line, at.field);
+      if (at.field > expected) indices_.add("", at.line, expected);
+      if (at.field == 2) check_late_thousands(text, at);
+      indices_.add(text, at.line, at.field);
     }
     filled_ = at.field;
   }
@@ -39,7 +40,8 @@ class index_picker {
     if (at.in_comment && !is_a_row) {
       ++comments_;
     } else if (filled_ == 0) {
-      if (at.field == 1 && is_quoted_) add("", at.line, 1);  // how pandas writes a lone NaN
+      if (at.field == 1 && is_quoted_)
+        indices_.add("", at.line, 1);  // how pandas writes a lone NaN
     } else if (layout_.column != 0) {
       end_row_of_table(at);
     } else {
@@ -48,13 +50,9 @@ class index_picker {
     filled_ = 0;
   }
 
-  void flush() {
-    sink_(indices_);
-    indices_.clear();
-  }
-
-  [[nodiscard]] std::string note() const {
-    return joined_notes(layout_.note,
+  /// Returns a note on what was left out.
+  std::string finish() {
+    return joined_notes(joined_notes(layout_.note, indices_.finish()),
                         comments_ == 0 ? "" : "less " + counted(comments_, "comment", "comments"));
   }
 
@@ -66,18 +64,23 @@ class index_picker {
   void end_row_of_table(const text_place& at) {
     const bool must_be_whole = may_be_cut || layout_.spoken.blanks_separate;
     if (filled_ > layout_.fields || at.field < (must_be_whole ? layout_.fields : layout_.column)) {
-      fail_at_field(
-          at.line, 0,
-          fmt::format("the row has {}, and the header {}{}", counted(at.field, "field", "fields"),
-                      layout_.fields, may_be_cut ? "; is the file cut off?" : ""));
+      const char* hint = may_be_cut ? "; is the file cut off?" : "";
+      if (filled_ > layout_.fields) hint = "; does a number have a thousands separator?";
+      fail_at_field(at.line, 0,
+                    fmt::format("the row has {}, and the header {}{}",
+                                counted(at.field, "field", "fields"), layout_.fields, hint));
     }
-    add(cell_, at.line, layout_.column);
+    indices_.add(cell_, at.line, layout_.column);
   }
 
   /// Rows may differ in length, but only the last may be padded to that of the others.
   void end_row_of_matrix(const text_place& at) {
     if (at.field == before_.field && filled_before_ < std::max(filled_, widest_)) {
-      add("", before_.line, filled_before_ + 1);
+      fail_at_field(
+          before_.line, filled_before_ + 1,
+          fmt::format(
+              "the cell is empty, so an index is missing{}",
+              rows_ == 1 ? ". If the line holds a count or dimensions, start it with \"# \"" : ""));
     }
     if (may_be_cut && !is_empty_ && is_even_ && rows_ > 1 && at.field < before_.field) {
       fail_at_field(at.line, at.field,
@@ -87,19 +90,21 @@ class index_picker {
     widest_ = at.field == before_.field ? std::max(widest_, filled_) : filled_;
     before_ = at;
     filled_before_ = filled_;
+    indices_.end_row();
   }
 
-  void add(std::string_view text, std::uint64_t line, std::uint64_t field) {
-    const double number = number_in(text, asked_.hex).value_or(-1);
-    if (!is_index(number, asked_.entries))
-      fail_at_field(line, field, complaint_about(text, asked_));
-    indices_.push_back(static_cast<std::uint32_t>(number));
+  /// The layout was chosen from the top, where sorted indices may all be below 1 000.
+  void check_late_thousands(const std::string& text, const text_place& at) const {
+    if (is_even_ && before_.field == 1 && rows_ > leading_sizes::least_indices &&
+        text.size() == 3) {
+      fail_at_field(at.line, 0,
+                    "a second number in a single column may come from a thousands separator; save "
+                    "the numbers without one");
+    }
   }
 
   const text_layout& layout_;
-  const text_request& asked_;
-  const index_sink& sink_;
-  std::vector<std::uint32_t> indices_;
+  text_indices indices_;
   std::uint64_t comments_ = 0;
 
   // Of this row, and of its latest field.

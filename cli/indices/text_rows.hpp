@@ -37,6 +37,7 @@ struct text_row {
 using text_rows = std::span<const text_row>;
 
 inline constexpr dialect any_separator{",;", true};
+inline constexpr dialect all_but_commas{";", true};
 
 /// Whether the first column counts the rows, as pandas' and R's labels do.
 inline bool is_numbered(text_rows rows) {

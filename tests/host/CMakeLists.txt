@@ -14,7 +14,10 @@ add_executable(host_tests
   profile_test.cpp
   report_test.cpp
   survey_test.cpp
+  text_list_test.cpp
+  text_sizes_test.cpp
   text_test.cpp
+  text_thousands_test.cpp
   verdict_test.cpp)
 set_target_properties(host_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 target_link_libraries(host_tests PRIVATE onchip_cli GTest::gmock GTest::gtest_main)

@@ -1,6 +1,9 @@
 // Reads an index file that is held in a string.
 #pragma once
 
+#include <fmt/format.h>
+
+#include <random>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -43,3 +46,22 @@ inline std::string complaint_about(const std::string& bytes,
 
 inline onchip::cli::index_file of_type(const std::string& type) { return {"", type, {}}; }
 inline onchip::cli::index_file in_column(const std::string& name) { return {"", "", name}; }
+
+/// The same random indices in every run.
+inline std::vector<std::uint32_t> scattered(std::size_t count, unsigned entries) {
+  std::minstd_rand random(1);
+  std::vector<std::uint32_t> indices(count);
+  for (std::uint32_t& index : indices) index = static_cast<std::uint32_t>(random() % entries);
+  return indices;
+}
+
+/// Lines of `width` fields, except for the last.
+template <class Field>
+std::string in_rows(const std::vector<Field>& fields, std::size_t width, const char* separator) {
+  std::string text;
+  for (std::size_t k = 1; k <= fields.size(); ++k) {
+    text +=
+        fmt::format("{}{}", fields[k - 1], k % width == 0 || k == fields.size() ? "\n" : separator);
+  }
+  return text;
+}

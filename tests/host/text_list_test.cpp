@@ -1,0 +1,85 @@
+// Indices in JSON, and in lists as programs print them.
+#include <nlohmann/json.hpp>
+
+#include "npy_file.hpp"
+#include "reading.hpp"
+
+namespace {
+
+TEST(text_list, is_read_in_the_order_of_its_numbers) {
+  for (const char* text : {
+           "[5,17,255,0,42,9]",
+           "\357\273\277 [5.0, 1.7e1, 255, 0, \"42\", '9']\r\n",
+           "[[5, 17, 255], [], [0, 42, 9]]\n",
+           "[\n  [\n    5,\n    17,\n    255\n  ], [0,\n 42, 9\n  ]\n]\n",
+           "[5, 17, 255]\n[0, 42, 9]\n",
+           "[(5, 17), (255, 0), (42,), (9,)]",
+           "[[  5.  17. 255.]\n\n [  0.  42.   9.]]\n",
+           "array([[  5,  17, 255],\n       [  0,  42,   9]], shape=(2, 3), dtype=uint8)\n",
+           "tensor([  5,  17, 255,   0,  42,   9], device='cuda:0',\n       dtype=torch.int32)\n",
+           "[np.int64(5), np.int64(17), array([255, 0], dtype=int16), 42, 9]",
+           "Run 3\n# 6 of them\nindices = [5, 17, 255,  # the first 3\n  0, 42, 9,]\n",
+           "const int indices[2][3] = {{0x05, 0x11, 0xff}, {0, 42, 9}};\n",
+           "[5 17 255; 0 42 9]",
+       }) {
+    EXPECT_THAT(read_string(text).indices, testing::ElementsAre(5, 17, 255, 0, 42, 9))
+        << text << '\n'
+        << complaint_about(text);
+  }
+}
+
+TEST(text_list, is_read_past_the_top_and_after_its_count_or_shape) {
+  const std::vector<std::uint32_t> indices = scattered(30'000, 1000);
+  const nlohmann::json list = indices;
+  for (const char* above : {"", "30000\n", "(30000,)\n", "torch.Size([100, 300])\n"}) {
+    EXPECT_TRUE(indices_in(above + list.dump()) == indices) << above;
+  }
+  EXPECT_TRUE(indices_in(list.dump(2)) == indices);
+  EXPECT_TRUE(indices_in(nlohmann::json{{"i", list}}.dump(2)) == indices);
+}
+
+TEST(text_list, is_not_found_in_a_title_or_a_header) {
+  for (const char* text : {"[run 3]\n\n5\n17\n", "index(0)\n5\n17\n", "Shape: (2,)\n5 17\n"}) {
+    EXPECT_THAT(indices_in(text), testing::ElementsAre(5, 17)) << text;
+  }
+  EXPECT_THAT(complaint_about("t(s),i\n1,5\n2,17\n"), HasSubstr("pick one with --column"));
+}
+
+TEST(text_list, names_the_position_and_the_cause_of_a_problem) {
+  for (const auto& [text, words] : std::vector<std::pair<std::string, const char*>>{
+           {"[1, 2,\r\n 3, 1000]", "line 2, field 2: index 1000 is outside the table"},
+           {"[1, null]", "line 1, field 2: \"null\" is not a number"},
+           {"[1, 2.5]", "line 1, field 2: 2.5 is not a whole number"},
+           {"[1,,2]", "line 1, field 2: the cell is empty"},
+           {"[1 2 ... 8 9]", "line 1, field 3: \"...\" stands for indices that were not printed"},
+           {"[[1, 2],\n[3, 4]", "line 2: the file ends before a closing ]"},
+           {"[1, 2)", "line 1: a ) closes no bracket"},
+           {"[1, 2]\ndone", "line 2, field 1: \"done\" stands outside the brackets"},
+           {std::string(200, '['), "nested too deeply"}}) {
+    EXPECT_THAT(complaint_about(text), HasSubstr(words)) << text;
+  }
+}
+
+TEST(json_objects, give_the_numbers_of_the_only_key_or_of_the_one_that_is_named) {
+  for (const char* text :
+       {R"({"name": "a [1]", "i": [[5], [17, 9.0]]})", R"([{"i": 5}, {"i": 17}, {"i": 9}])",
+        "{\"i\": [5, 17]}\n{\"i\": 9}\n", R"({"run": {"i": {"0": 5, "1": 17, "2": 9}}})"}) {
+    EXPECT_THAT(indices_in(text), testing::ElementsAre(5, 17, 9)) << text;
+    EXPECT_EQ(read_string(text).note, "key \"i\"") << text;
+  }
+  const char* const several = R"({"count": 5000, "i": [5, 17, 9], "scale": 0.5})";
+  EXPECT_THAT(indices_in(several, in_column("i")), testing::ElementsAre(5, 17, 9));
+  EXPECT_THAT(complaint_about(several), HasSubstr(R"(--column: "count", "i", "scale")"));
+  EXPECT_THAT(complaint_about(several, in_column("j")), HasSubstr("no key \"j\""));
+}
+
+TEST(json_objects, name_the_position_and_the_cause_of_a_problem) {
+  EXPECT_THAT(complaint_about(R"({"i": [null, 5]})"),
+              HasSubstr("key \"i\", value 1: \"null\" is not a number"));
+  EXPECT_THAT(complaint_about(R"({"i": [5, -1]})"), HasSubstr("value 2: index -1 is outside"));
+  EXPECT_THAT(complaint_about("{\"i\":\n[5, 1"), HasSubstr("cut off: parse error at line 2"));
+  EXPECT_THAT(complaint_about("{\"i\": 5}\n{\"i\""), HasSubstr("the JSON of record 2 is damaged"));
+  EXPECT_THAT(complaint_about(R"({"i": "none"})"), HasSubstr("no key of the JSON has numbers"));
+}
+
+}  // namespace
