@@ -131,6 +131,12 @@ class list_reader {
                     "\"...\" stands for indices that were not printed; print the array's tolist(), "
                     "or use numpy.save");
     }
+    if (open_.ends_with('}') && word.find(':') != std::string_view::npos) {
+      fail_at_field(
+          line_, field_,
+          quote(word) +
+              " is a key. Save the list alone, or the object as JSON with nothing above it");
+    }
     if (open_.empty() && has_opened_) {
       fail_at_field(line_, field_, quote(word) + " stands outside the brackets; remove it");
     }

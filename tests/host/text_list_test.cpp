@@ -39,7 +39,7 @@ TEST(text_list, is_read_past_the_top_and_after_its_count_or_shape) {
 }
 
 TEST(text_list, is_not_found_in_a_title_or_a_header) {
-  for (const char* text : {"[run 3]\n\n5\n17\n", "index(0)\n5\n17\n", "Shape: (2,)\n5 17\n"}) {
+  for (const char* text : {"[run 3]\n\n5\n17\n", "index(0)\n5\n17\n", "Shape: (2,)\n\n5\n17\n"}) {
     EXPECT_THAT(indices_in(text), testing::ElementsAre(5, 17)) << text;
   }
   EXPECT_THAT(complaint_about("t(s),i\n1,5\n2,17\n"), HasSubstr("pick one with --column"));
@@ -53,6 +53,8 @@ TEST(text_list, names_the_position_and_the_cause_of_a_problem) {
            {"[1,,2]", "line 1, field 2: the cell is empty"},
            {"[1 2 ... 8 9]", "line 1, field 3: \"...\" stands for indices that were not printed"},
            {"[[1, 2],\n[3, 4]", "line 2: the file ends before a closing ]"},
+           {"{'i': [1, 2]}", "line 1, field 1: \"'i':\" is a key"},
+           {"# Run 3\n{\"i\":[1, 2]}", "with nothing above it"},
            {"[1, 2)", "line 1: a ) closes no bracket"},
            {"[1, 2]\ndone", "line 2, field 1: \"done\" stands outside the brackets"},
            {std::string(200, '['), "nested too deeply"}}) {
