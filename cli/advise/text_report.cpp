@@ -121,7 +121,8 @@ std::string code(const advice& answer) {
   const question& asked = answer.asked;
   const placement best = answer.choice.best;
   const bool loops = is_staged(best) && !asked.reads_per_block;
-  return fmt::format(
+  const char* const shape = loops ? "onchip::one_wave, 1024" : "blocks, threads";
+  const std::string fixed = fmt::format(
       "{}  #include <onchip/table.cuh>\n"
       "\n"
       "  struct my_kernel {{\n"
@@ -133,9 +134,19 @@ std::string code(const advice& answer) {
       "  onchip::launch({{{}, stream}}, my_kernel{{}},\n"
       "                 table.in<onchip::place::{}{}>());\n",
       asked.type.header.empty() ? "" : fmt::format("  #include <{}>\n", asked.type.header),
-      loops ? "loop, read table[i]" : "read table[i]", asked.type.in_cuda, asked.entries,
-      loops ? "onchip::one_wave, 1024" : "blocks, threads", name_of(best),
-      best == placement::replicated ? "<>" : "");
+      loops ? "loop, read table[i]" : "read table[i]", asked.type.in_cuda, asked.entries, shape,
+      name_of(best), best == placement::replicated ? "<>" : "");
+  return fmt::format(
+      "{}\n"
+      "Or let a tuner pick the placement from your kernel's real calls:\n"
+      "\n"
+      "  #include <onchip/tuner.cuh>\n"
+      "\n"
+      "  onchip::tuner tuner;  // keep it for as long as the work recurs\n"
+      "  tuner(table, n, stream, [&](auto placed) {{  // n is the size of this call's work\n"
+      "    onchip::launch({{{}, stream}}, my_kernel{{}}, placed);\n"
+      "  }});\n",
+      fixed, shape);
 }
 
 }  // namespace

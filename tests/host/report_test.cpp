@@ -27,16 +27,18 @@ onchip::cli::advice measured_advice() {
 }
 
 TEST(report, in_text_has_bars_a_reason_the_threshold_and_code) {
-  EXPECT_THAT(as_text(measured_advice()),
-              AllOf(HasSubstr("Measured on A GPU, on a sample of 4,194,304 indices"),
-                    testing::ContainsRegex("shared +(█){44} +4000  <- use this\n"),
-                    testing::ContainsRegex("global +(█){11} +1000\n"),
-                    testing::ContainsRegex("texture +▏ +1.0\n"),
-                    HasSubstr("param       does not fit: too large"),
-                    HasSubstr("Use shared: it gives 4.0 times the rate of global memory"),
-                    HasSubstr("Staging pays from 13,873 reads per block"),
-                    HasSubstr("onchip::table<float, 20000>"),
-                    HasSubstr("table.in<onchip::place::shared>()")));
+  EXPECT_THAT(
+      as_text(measured_advice()),
+      AllOf(HasSubstr("Measured on A GPU, on a sample of 4,194,304 indices"),
+            testing::ContainsRegex("shared +(█){44} +4000  <- use this\n"),
+            testing::ContainsRegex("global +(█){11} +1000\n"),
+            testing::ContainsRegex("texture +▏ +1.0\n"),
+            HasSubstr("param       does not fit: too large"),
+            HasSubstr("Use shared: it gives 4.0 times the rate of global memory"),
+            HasSubstr("Staging pays from 13,873 reads per block"),
+            HasSubstr("onchip::table<float, 20000>"),
+            HasSubstr("table.in<onchip::place::shared>()"), HasSubstr("onchip::tuner tuner;"),
+            HasSubstr("tuner(table, n, stream, [&](auto placed) {")));
 }
 
 TEST(report, in_text_shows_a_file_name_and_does_not_obey_it) {
