@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 add_executable(onchip-benchmarks
   main.cpp advice.cpp aes128.cu cg512.cu chain_stages.cu collectives.cu compile_time.cpp
   counting.cpp fir128.cu gathers.cu host_costs.cu inspect_time.cpp losing_chains.cu packed_codes.cu
-  round_trips.cu stencils.cu)
+  round_trips.cu stencils.cu tuner.cu)
 target_link_libraries(onchip-benchmarks PRIVATE onchip_cli onchip_example_headers CLI11::CLI11)
 target_compile_definitions(onchip-benchmarks PRIVATE
   ONCHIP_NVCC="${CMAKE_CUDA_COMPILER}"

@@ -27,6 +27,7 @@ struct benchmark {
 void new_context();
 
 std::vector<timing> aes128();
+std::vector<timing> tuner_cost();
 std::vector<timing> fir128();
 std::vector<timing> nf4_to_halves();
 std::vector<timing> nibbles();
@@ -45,6 +46,7 @@ std::vector<timing> resident_wake_2048();
 std::vector<timing> resident_beside_128();
 std::vector<timing> resident_beside_2048();
 std::vector<timing> launch_rate();
+std::vector<timing> table_life();
 std::vector<timing> upload(unsigned bytes);
 std::vector<timing> compile_time();
 std::vector<timing> compile_heat();

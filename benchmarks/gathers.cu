@@ -61,7 +61,8 @@ std::vector<timing> gathers(unsigned count, unsigned entries, unsigned spread = 
     if (right.read()[0] == 0) throw std::runtime_error("gather: a wrong entry from " + variant);
     all.push_back({variant, [&watch, run] { return watch.seconds(run); }});
   };
-  add("onchip", [&] { gather(curve, cuda::std::span(in, count), {out, count}, stream); });
+  add("onchip",
+      [&] { gather(curve, cuda::std::span(in, count), {out, count}, stream, outside::clamp); });
   add("unstaged", [&] {
     detail::gather_as_planned({false, 256, 256}, curve.view(), in, out, count, stream,
                               outside::clamp);

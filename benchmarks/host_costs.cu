@@ -1,4 +1,4 @@
-// What the library costs the host: launching, and uploading a table.
+// What the library costs the host: launching, and making and uploading a table.
 #include <numeric>
 #include <onchip/table.cuh>
 
@@ -62,6 +62,30 @@ std::vector<timing> launch_rate() {
                                                      out.data());
   };
   return medians({checked("onchip", ours), checked("raw", raw)}, 301);
+}
+
+std::vector<timing> table_life() {
+  cudaStream_t stream = cudaStreamPerThread;
+  const std::vector<unsigned> values = counting(256);
+  const device_array<unsigned> out(values.size());
+  const auto with = [&](const std::string& variant, const allocator_ref& allocator) -> contender {
+    const auto once = [&, allocator] {
+      const table<unsigned> passing(values, stream, allocator);
+      cuda_check(cudaMemcpyAsync(out.data(), passing.data(), 1024, cudaMemcpyDefault, stream));
+    };
+    out.poison();
+    once();
+    if (out.read() != values) throw std::runtime_error("table-life: wrong from " + variant);
+    return {variant, [stream, once] {
+              constexpr int tables = 100;
+              return host_seconds([&] {
+                       for (int i = 0; i < tables; ++i) once();
+                       cuda_check(cudaStreamSynchronize(stream));
+                     }) /
+                     tables;
+            }};
+  };
+  return medians({with("onchip", {}), with("pool", pool_allocator{})}, 31);
 }
 
 std::vector<timing> upload(unsigned bytes) {

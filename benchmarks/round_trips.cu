@@ -48,7 +48,7 @@ class round_trips {
  public:
   explicit round_trips(unsigned threads)
       : tiles_({Blocks, threads, stream_}, array<float>(Rows * Columns)),
-        live_(tiles_, multiply{}) {
+        live_(tiles_, unordered(), multiply{}) {
     tiles_.write(w_, stream_);
     cuda_check(cudaMallocHost(&out_, outputs * sizeof(letter)));
     std::memset(out_, 0, outputs * sizeof(letter));
@@ -68,9 +68,12 @@ class round_trips {
   }
 
   std::vector<timing> compare() {
-    std::vector<double> times[4];
+    std::vector<double> times[5];
     for (unsigned round = 0; round < 5; ++round) {
       sample(times[0], [&] { return call_resident(); });
+      replace_resident({});
+      sample(times[4], [&] { return call_resident(); });
+      replace_resident(unordered());
       sample(times[1], [&] {
         launch();
         cuda_check(cudaStreamSynchronize(stream_));
@@ -87,8 +90,9 @@ class round_trips {
         return polled_result();
       });
     }
-    return {spread_of("onchip", times[0]), spread_of("launch-sync", times[1]),
-            spread_of("launch-poll", times[2]), spread_of("graph-poll", times[3])};
+    return {spread_of("onchip", times[0]), spread_of("ordered", times[4]),
+            spread_of("launch-sync", times[1]), spread_of("launch-poll", times[2]),
+            spread_of("graph-poll", times[3])};
   }
 
   /// Each call finds that the kernel has left.
@@ -133,6 +137,18 @@ class round_trips {
  private:
   using multiply = layer::multiply<Rows, Columns>;
   static constexpr unsigned outputs = Blocks * Rows;
+
+  /// The variant "ordered" has the default options, and all others have these.
+  static resident_options unordered() {
+    resident_options options;
+    options.stream_ordered = false;
+    return options;
+  }
+
+  void replace_resident(const resident_options& options) {
+    (void)decltype(live_)(std::move(live_));  // a state has one at a time
+    live_ = decltype(live_)(tiles_, options, multiply{});
+  }
 
   /// `call` returns one element of y, which is checked.
   template <class Call>

@@ -37,11 +37,11 @@ int main() try {
   const auto run = [&](auto placed) {
     onchip::launch({onchip::one_wave, 512, stream}, walk_all{}, placed, out, n);
   };
-  const auto report = onchip::tune(table, stream, run);
+  const auto report = onchip::tune(table, stream, run, onchip::repeatable);
   std::cout << report;
 
   cudaMemsetAsync(out, 0, n * sizeof(float), stream);
-  table.visit(report.best(), run);
+  table.visit(report.best(), stream, run);
 
   std::vector<float> sums(n);
   cudaMemcpy(sums.data(), out, n * sizeof(float), cudaMemcpyDeviceToHost);

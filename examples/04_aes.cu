@@ -17,11 +17,11 @@ int main() try {
     onchip::launch({onchip::one_wave, 1024, stream}, aes::keystream{}, placed, keys, counter,
                    out.data(), blocks);
   };
-  const auto report = onchip::tune(tables, stream, run);
+  const auto report = onchip::tune(tables, stream, run, onchip::repeatable);
   std::cout << report;
 
   out.poison();
-  tables.visit(report.best(), run);
+  tables.visit(report.best(), stream, run);
   const std::vector<uint4> keystream = out.read();
   bool right = aes::same(keystream[0], aes::fips197::ciphertext);
   for (unsigned i = 0; i < blocks; i += 65'537) {

@@ -40,7 +40,7 @@ int main() try {
   };
   const auto for_scale = onchip::tune(coeff, stream, run_scale, restore);
   std::cout << "a[i] *= coeff[i]\n" << for_scale;
-  coeff.visit(for_scale.best(), run_scale);
+  coeff.visit(for_scale.best(), stream, run_scale);
   const std::vector<float> scaled = out.read();
   bool right = true;
   for (unsigned i = 0; i < n; ++i) right &= scaled[i] == signal[i] * values[i % fir::tap_count];
@@ -49,10 +49,10 @@ int main() try {
     smooth<<<fir::blocks_for(n), fir::threads, placed.shared_bytes(), stream>>>(
         placed, fir::as_vectors(in.data()), fir::as_vectors(out.data()));
   };
-  const auto for_smooth = onchip::tune(coeff, stream, run_smooth);
+  const auto for_smooth = onchip::tune(coeff, stream, run_smooth, onchip::repeatable);
   std::cout << "\nA FIR filter\n" << for_smooth;
   out.poison();
-  coeff.visit(for_smooth.best(), run_smooth);
+  coeff.visit(for_smooth.best(), stream, run_smooth);
   right &= fir::agrees(out.read(), signal);
 
   std::cout << (right ? "Both results are right.\n" : "A result is wrong.\n");

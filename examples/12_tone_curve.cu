@@ -40,7 +40,7 @@ int main() try {
 
   const onchip::table<std::uint16_t> curve(values, stream);
   const cuda::std::span<std::uint16_t> image(memory.data(), before.size());
-  onchip::gather(curve, image, image, stream);
+  onchip::gather(curve, image, image, stream, onchip::outside::clamp);
 
   const std::vector<std::uint16_t> after = memory.read();
   bool right = true;
@@ -48,7 +48,8 @@ int main() try {
 
   const device_array<std::uint16_t> original(before);
   print_time("24 megapixels", stream, [&] {
-    onchip::gather(curve, cuda::std::span(original.data(), before.size()), image, stream);
+    onchip::gather(curve, cuda::std::span(original.data(), before.size()), image, stream,
+                   onchip::outside::clamp);
   });
   std::cout << (right ? "Every sample is right.\n" : "A sample is wrong.\n");
   return right ? 0 : 1;

@@ -1,5 +1,5 @@
 // What the `compile` case times: a small file that tunes a table, and so holds four kernels.
-#include <onchip/tune.cuh>
+#include <onchip/tuner.cuh>
 
 struct apply_curve {
   template <class Table>
@@ -10,13 +10,13 @@ struct apply_curve {
   }
 };
 
-void apply(const float (&values)[256], const unsigned char* in, float* out, unsigned n,
-           cudaStream_t stream) {
+void apply(onchip::tuner& tuner, const float (&values)[256], const unsigned char* in, float* out,
+           unsigned n, cudaStream_t stream) {
   const onchip::table<float, 256> curve(values, stream);
   const auto run = [&](auto placed) {
     onchip::launch({onchip::one_wave, 512, stream}, apply_curve{}, placed, in, out, n);
   };
-  curve.visit(onchip::tune(curve, stream, run).best(), run);
+  tuner(curve, n, stream, run);
 }
 
 int main() {}

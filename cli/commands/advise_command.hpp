@@ -32,15 +32,18 @@ class advise_command {
                 CLI::IsMember(std::vector<std::string>(pattern_names.begin(), pattern_names.end())))
             ->default_val("random");
     auto* indices =
-        add_file_option(command, "--indices", file_,
-                        "Indices, 32 to a warp: .npy, text or a raw dump; - is standard input")
+        add_file_option(
+            command, "--indices", file_,
+            "Indices, 32 to a warp: .npy, text, JSON or a raw dump; - is standard input")
             ->excludes(pattern);
     command
         .add_option("--index-type", index_type_,
                     "Type of the numbers in a raw dump, or hex for text in hex without 0x")
         ->check(CLI::IsMember(index_type_names()))
         ->needs(indices);
-    command.add_option("--column", column_, "The column to read, by its name in the text's header")
+    command
+        .add_option("--column", column_,
+                    "The column to read, by its name in a header or its JSON key")
         ->type_name("NAME")
         ->needs(indices);
     command

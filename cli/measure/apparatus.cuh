@@ -2,7 +2,7 @@
 #pragma once
 
 #include <chrono>
-#include <onchip/allocator.cuh>
+#include <onchip/detail/buffer.cuh>
 #include <onchip/detail/stopwatch.cuh>
 #include <stdexcept>
 #include <string>

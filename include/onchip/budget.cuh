@@ -81,6 +81,14 @@ class budget {
 
 namespace detail {
 
+/// The fewest bytes of shared memory that this thread's launches have left unused since it was last
+/// reset. A tuner learns from it which placements would be refused.
+inline thread_local std::size_t least_spare_bytes = ~std::size_t{0};
+
+inline void note_spare_bytes(std::size_t bytes) {
+  if (bytes < least_spare_bytes) least_spare_bytes = bytes;
+}
+
 /// The limit is only ever set to the most that fits. No thread can then lower it between another
 /// thread's opt-in and launch.
 ONCHIP_LOCAL inline kernel_facts& opt_in(const void* kernel) {
@@ -104,22 +112,23 @@ ONCHIP_LOCAL inline kernel_facts& prepare(const void* kernel, std::size_t dynami
   if (dynamic_bytes > facts.max_dynamic_bytes) {
     budget(device::current(), attributes_of(kernel).sharedSizeBytes).require(dynamic_bytes);
   }
+  note_spare_bytes(facts.max_dynamic_bytes - dynamic_bytes);
   return facts;
 }
 
-/// How many blocks of a prepared kernel the current device holds at once.
+/// How many blocks of a prepared kernel the SMs of `stream` hold at once.
 ONCHIP_LOCAL inline unsigned resident_blocks(kernel_facts& facts, unsigned threads,
-                                             std::size_t dynamic_bytes) {
+                                             std::size_t dynamic_bytes, cudaStream_t stream) {
   if (facts.wave_threads != threads || facts.wave_bytes != dynamic_bytes) {
     int per_sm = 0;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, facts.kernel,
                                                         static_cast<int>(threads), dynamic_bytes),
           "count the blocks that fit");
-    facts.wave_blocks = static_cast<unsigned>(per_sm * device::current().sm_count);
+    facts.blocks_per_sm = static_cast<unsigned>(per_sm);
     facts.wave_threads = threads;
     facts.wave_bytes = static_cast<unsigned>(dynamic_bytes);
   }
-  return facts.wave_blocks;
+  return facts.blocks_per_sm * sm_count_of(stream);
 }
 
 }  // namespace detail

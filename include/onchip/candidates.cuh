@@ -1,34 +1,18 @@
-// A table with a list of placements, one of which is picked by name at run time.
+// Tables with lists of placements, of which one is picked at run time.
 #pragma once
 
-#include <onchip/error.cuh>
-#include <string>
+#include <onchip/detail/choices.cuh>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
 namespace onchip {
 
-/// What `table.among<Places...>()` returns, for `tune` and `visit`. It refers to the table.
+/// What `table.among<Places...>()` returns, for tuning and `visit`. It refers to the table.
 template <class Table, class... Places>
-class candidates {
-  static_assert(sizeof...(Places) > 0, "onchip: name at least one placement");
-
+class candidates : public detail::table_choices<Table, Places...> {
  public:
-  explicit candidates(const Table& table) : table_(&table) {}
-
-  /// Calls `run(table.in<Place>())` for the placement that has this name.
-  template <class Run>
-  void visit(std::string_view name, Run&& run) const {
-    if (((name == Places::name && ((void)run(table_->template in<Places>()), true)) || ...)) return;
-    std::string known;
-    ((known += detail::text(known.empty() ? "" : ", ", Places::name)), ...);
-    throw error(cudaErrorInvalidValue,
-                detail::text("no candidate is named \"", name, "\". Choose one of ", known));
-  }
-
- private:
-  const Table* table_;
+  explicit candidates(const Table& table) : detail::table_choices<Table, Places...>(table) {}
 };
 
 namespace detail {
@@ -37,7 +21,7 @@ namespace detail {
 template <class Table>
 class choosable {
  public:
-  /// Replaces the default candidates of `tune` and `visit`.
+  /// Replaces the default candidates of tuning and `visit`.
   template <class... Places>
   [[nodiscard]] candidates<Table, Places...> among() const& {
     return candidates<Table, Places...>(static_cast<const Table&>(*this));
@@ -47,10 +31,15 @@ class choosable {
   template <class... Places>
   void among() const&& = delete;
 
-  /// Calls `run(in<Place>())` for the default candidate that has this name.
+  /// See `visitable::visit`. These take the default candidates.
+  template <class Run>
+  void visit(std::string_view name, cudaStream_t stream, Run&& run) const {
+    static_cast<const Table&>(*this).default_candidates().visit(name, stream, run);
+  }
+
   template <class Run>
   void visit(std::string_view name, Run&& run) const {
-    static_cast<const Table&>(*this).default_candidates().visit(name, std::forward<Run>(run));
+    static_cast<const Table&>(*this).default_candidates().visit(name, run);
   }
 
  private:
@@ -58,5 +47,31 @@ class choosable {
   friend Table;
 };
 
+template <class Given>
+inline constexpr bool lists_candidates = std::is_base_of_v<any_choices, Given>;
+
+/// The candidates that were given, or the default ones of a table.
+template <class Given>
+auto candidates_of(const Given& given) {
+  if constexpr (lists_candidates<Given>) return given;
+  if constexpr (!lists_candidates<Given>) return given.default_candidates();
+}
+
 }  // namespace detail
+
+/// Tables that one kernel reads, to be tuned as one, since they share the block's memory. Each is a
+/// table, a view or the result of `among`, and `run` then takes one placed table for each. A name
+/// joins theirs, as in "shared+global". The result refers to the tables.
+template <class First, class... More>
+[[nodiscard]] auto together(First&& first, More&&... more) {
+  static_assert(std::is_lvalue_reference_v<First> || detail::lists_candidates<std::decay_t<First>>,
+                "onchip: together refers to its tables and views, so give each a name first");
+  if constexpr (sizeof...(More) == 0) {
+    return detail::candidates_of(first);
+  } else {
+    return detail::joint_choices(detail::candidates_of(first),
+                                 onchip::together(std::forward<More>(more)...));
+  }
+}
+
 }  // namespace onchip

@@ -42,13 +42,12 @@ static chain_report try_to_fuse(state<Ts...>& tiles, cudaStream_t stream, chain_
         text("the arguments take ", parameters, " bytes, and the limit is ", max_parameter_bytes),
         "Move a table from place::param to another place");
   } else {
-    const auto whole = detail::pack_launch(tiles, all);
-    const fit found = detail::fit_of(whole);
+    const auto [whole, found] = detail::plan_launch(tiles, all, turn{}, stream);
     const bool in_waves =
         mode == chain_mode::fused && !whole.waits && found.can_launch() && !found.is_resident();
     if (!found.is_resident() && !in_waves)
       return give_up(found.code(), found.reason(), found.remedy());
-    const absence alone = state_access::take_turn(tiles, stream);
+    const absence alone = detail::start_chain(tiles, all, stream);
     detail::enqueue_launch(whole, !in_waves, stream);
     return {true, found.reason() + (in_waves ? ", but none waits for another" : "")};
   }
@@ -59,15 +58,19 @@ static chain_report try_to_fuse(state<Ts...>& tiles, cudaStream_t stream, chain_
 /// Enqueues the steps: functors, and what `stage`, `repeat`, `repeat_until` and `block_local`
 /// return. Between two stages lies a grid barrier. Fused or split, the results are the same.
 ///
-/// It throws a `refusal` if the chain cannot run, and has then enqueued nothing.
+/// It throws a `refusal` if the chain cannot run, and has then enqueued nothing. It throws an
+/// `error` if the host can see that an earlier chain on the state has failed.
 template <class... Ts, class... Steps>
 static chain_report chain(state<Ts...>& tiles, cudaStream_t stream, chain_mode mode,
                           const Steps&... steps) {
   detail::state_access::require_device(tiles);
-  const auto all = detail::in_sequence(steps...);
+  detail::state_access::throw_if_failed(tiles, stream);
   chain_report report{false, "it was asked for"};
-  if (mode != chain_mode::split) report = detail::try_to_fuse(tiles, stream, mode, all);
-  if (!report.fused) detail::run_split(tiles, stream, all);
+  if constexpr (detail::are_steps<Steps...>()) {
+    const auto all = detail::in_sequence(steps...);
+    if (mode != chain_mode::split) report = detail::try_to_fuse(tiles, stream, mode, all);
+    if (!report.fused) detail::run_split(tiles, stream, all);
+  }
   return report;
 }
 

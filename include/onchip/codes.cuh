@@ -6,8 +6,13 @@
 #include <onchip/detail/bounds.cuh>
 #include <onchip/detail/byte_planes.cuh>
 #include <onchip/detail/hardware.cuh>
+#include <onchip/detail/shared_checks.cuh>
 #include <onchip/detail/staging.cuh>
 #include <onchip/detail/words.cuh>
+
+#ifndef __CUDACC_RTC__
+#include <onchip/detail/symbols.cuh>
+#endif
 
 namespace onchip {
 
@@ -49,10 +54,11 @@ class codebook {
 
   codebook() = default;
 
-  /// From an array or a pointer. The host cannot read a `__constant__` or `__device__` array, and
-  /// would find zeros there.
+  /// From an array or a pointer. On the host, a `__constant__` or `__device__` array is copied
+  /// from the device, which blocks.
   template <class Values>
-  __host__ __device__ explicit codebook(const Values& values) : planes_(first_of(values)) {}
+  __host__ __device__ explicit codebook(const Values& values)
+      : planes_(planes_of(first_of(values))) {}
 
   /// The number of entries.
   [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return 1U << Bits; }
@@ -78,13 +84,25 @@ class codebook {
     return values;
   }
 
-  detail::byte_planes<sizeof(T), Bits> planes_;
+  using planes = detail::byte_planes<sizeof(T), Bits>;
+
+  __host__ __device__ static planes planes_of(const T* values) {
+#ifndef __CUDA_ARCH__
+    alignas(T) unsigned char fetched[size() * sizeof(T)];
+    if (detail::fetch_if_symbol(fetched, values, sizeof fetched)) {
+      return planes(reinterpret_cast<const T*>(fetched));
+    }
+#endif
+    return planes(values);
+  }
+
+  planes planes_;
 };
 
 /// Decodes a whole byte of codes with each lookup, in a replicated table of 32 KB. It must be
 /// declared `__shared__`, and every kernel that decodes must call `load`, as with `staged`.
 template <class T, unsigned Bits, code_order Order = code_order::low_first>
-class staged_codebook {
+class staged_codebook : detail::load_check<detail::checked_build> {
  public:
   using value_type = T;
 
@@ -94,14 +112,14 @@ class staged_codebook {
   staged_codebook(const staged_codebook&) = delete;
   staged_codebook& operator=(const staged_codebook&) = delete;
 
-  /// From a `codebook`, or from an array or a pointer in any memory space. Every thread of the
-  /// block must call it. It synchronises before and after, so a loop can load one codebook after
-  /// another.
+  /// From a `codebook`, or from an array or a pointer in any memory space. All threads of the
+  /// block that have not returned call it. It synchronises before and after, so a loop can load one
+  /// codebook after another.
   template <class Values>
   __device__ __forceinline__ void load(const Values& values) {
     using chunk = detail::word<detail::widest_load>;
-    detail::expect(detail::is_shared(rows_), "a staged codebook is not declared __shared__");
-    __syncthreads();
+    if (!detail::is_shared(rows_)) detail::fail("a staged codebook is not declared __shared__");
+    const detail::thread_group copiers = detail::running_threads();
     const codebook<T, Bits, Order> book(values);  // indexing the values could put them on the stack
     const auto chunk_at = [&](unsigned k) {
       const unsigned byte = k / unsigned{row_bytes / sizeof(chunk)};
@@ -109,15 +127,17 @@ class staged_codebook {
       const group entries = book.decode(codes).template piece<group>(0);
       return detail::assemble<chunk>([&](unsigned) { return entries; });
     };
-    detail::fill(reinterpret_cast<chunk*>(detail::as_shared(rows_)), 0,
+    detail::fill(copiers, reinterpret_cast<chunk*>(detail::as_shared(rows_)), 0,
                  sizeof rows_ / sizeof(chunk), chunk_at);
-    __syncthreads();
+    this->note_load();
+    (void)detail::sync_running_threads();
   }
 
   [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return 1U << Bits; }
 
   [[nodiscard]] __device__ __forceinline__ decoded<T, 32 / Bits> decode(unsigned codes) const {
     constexpr detail::replicas shape(sizeof(group), 256);
+    this->expect_load();
     const unsigned char* const rows = detail::as_shared(rows_);
     const unsigned column = shape.column(detail::lane_id());
     if constexpr (Order == code_order::split) codes = detail::unsplit<Bits>(codes);

@@ -47,29 +47,31 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   // The constructors name the symbol, and so are always inlined. See detail/local.hpp.
 
   /// Starts with the values that the symbol has, such as those of its initialiser.
-  __forceinline__ explicit constant_table(cudaStream_t stream, allocator_ref allocator = {})
-      : claim_(&Symbol, stream),
-        table_([this, stream](value_type* to) { copy(to, claim_.address(), stream); }, stream,
-               allocator) {}
+  __forceinline__ explicit constant_table(cudaStream_t stream, const allocator_ref& allocator = {})
+      : claim_(&Symbol), table_(stream, allocator, entries) {
+    auto held = detail::view_access::make<value_type, entries>(claim_.address(), entries, nullptr);
+    table_.refill(held, stream, nullptr);
+  }
 
   /// From host memory, which is read before the call returns: the entries in a row, or an object of
   /// the symbol's own type.
   __forceinline__ constant_table(detail::host_image<symbol_type> values, cudaStream_t stream,
-                                 allocator_ref allocator = {})
-      : claim_(&Symbol, stream), table_(values, stream, allocator) {
-    copy(claim_.address(), data(), stream);
+                                 const allocator_ref& allocator = {})
+      : claim_(&Symbol), table_(stream, allocator, entries) {
+    update(values, stream);
   }
 
   /// From a `table_view` of device memory, or from a function that enqueues a kernel.
   template <class Values, detail::if_device_values<Values, value_type> = 0>
-  __forceinline__ constant_table(Values values, cudaStream_t stream, allocator_ref allocator = {})
-      : claim_(&Symbol, stream), table_(std::move(values), stream, allocator) {
-    copy(claim_.address(), data(), stream);
+  __forceinline__ constant_table(Values values, cudaStream_t stream,
+                                 const allocator_ref& allocator = {})
+      : claim_(&Symbol), table_(stream, allocator, entries) {
+    update(std::move(values), stream);
   }
 
   /// See `table::update`.
   void update(detail::host_image<symbol_type> values, cudaStream_t stream) {
-    refill(values, stream);
+    refill(detail::host_values<value_type>(values.data(), values.size()), stream);
   }
 
   template <class Values, detail::if_device_values<Values, value_type> = 0>
@@ -78,11 +80,10 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   }
 
   template <class Place>
-  [[nodiscard]] auto in() const {
+  [[nodiscard]] auto in() const& {
     if constexpr (std::is_same_v<Place, place::constant>) {
       using source = detail::symbol_source<value_type, entries, Symbol>;
-      (void)view();  // throws if the table was moved from
-      return placed<value_type, entries, Place, source>(source{});
+      return placed<value_type, entries, Place, source>({detail::view_access::sync_of(view())});
     } else {
       return table_.template in<Place>();
     }
@@ -99,30 +100,34 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   }
 
   /// The copy in global memory.
-  [[nodiscard]] auto view() const { return table_.view(); }
-  [[nodiscard]] const value_type* data() const { return table_.data(); }
+  [[nodiscard]] auto view() const& { return table_.view(); }
+  [[nodiscard]] const value_type* data() const& { return table_.data(); }
   [[nodiscard]] static constexpr unsigned size() { return entries; }
   [[nodiscard]] cudaStream_t stream() const { return table_.stream(); }
+
+  // These do not compile. Their results only keep that error the only one.
+  // NOLINTBEGIN(modernize-use-nodiscard)
+  template <class Place>
+  auto in() const&& {
+    return detail::refuse_temporary<Place>(), in<Place>();
+  }
+  template <class Self = constant_table>
+  auto view() const&& {
+    return detail::refuse_temporary<Self>(), view();
+  }
+  template <class Self = constant_table>
+  const value_type* data() const&& {
+    return detail::refuse_temporary<Self>(), data();
+  }
+  // NOLINTEND(modernize-use-nodiscard)
 
  private:
   static constexpr std::size_t entries = sizeof(symbol_type) / sizeof(value_type);
 
-  static void copy(void* to, const void* from, cudaStream_t stream) {
-    detail::check(cudaMemcpyAsync(to, from, sizeof(symbol_type), cudaMemcpyDeviceToDevice, stream),
-                  "copy the __constant__ symbol's values");
-  }
-
   /// Only a copy may write constant memory, never a kernel. So values arrive in the table first.
   template <class Values>
   void refill(Values values, cudaStream_t stream) {
-    try {
-      table_.update(std::move(values), stream);
-    } catch (...) {
-      claim_.set_stream(table_.stream());  // which may have changed all the same
-      throw;
-    }
-    claim_.set_stream(stream);
-    copy(claim_.address(), data(), stream);
+    table_.refill(values, stream, claim_.address());
   }
 
   detail::symbol_claim claim_;
@@ -132,7 +137,7 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
 namespace detail {
 
 template <auto& Symbol>
-struct argument<constant_table<Symbol>> : unplaced_argument<constant_table<Symbol>> {};
+inline constexpr bool is_unplaced<constant_table<Symbol>> = true;
 
 }  // namespace detail
 }  // namespace onchip

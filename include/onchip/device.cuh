@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <onchip/detail/hardware.cuh>
 #include <onchip/error.cuh>
 
 namespace onchip {
@@ -13,29 +14,28 @@ inline int current_ordinal() {
   return ordinal;
 }
 
-/// Makes a device current for a while. A failure stays for cudaGetLastError.
-class on_device {
- public:
-  explicit on_device(int ordinal) noexcept : wanted_(ordinal), before_(ordinal) {
-    (void)cudaGetDevice(&before_);
-    if (before_ != wanted_) (void)cudaSetDevice(wanted_);
-  }
-  on_device(const on_device&) = delete;
-  on_device& operator=(const on_device&) = delete;
-  ~on_device() {
-    if (before_ != wanted_) (void)cudaSetDevice(before_);
-  }
-
- private:
-  int wanted_;
-  int before_;
-};
-
 /// One at a time: cudaGetDeviceProperties also reads slow ones, such as clock rates.
 inline int attribute_of(int ordinal, cudaDeviceAttr attribute) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, attribute, ordinal), "query the device");
   return value;
+}
+
+/// The SMs that run a stream's kernels, which under a green context are fewer than the device has.
+/// Asking takes half a microsecond, so each thread remembers the last answer.
+inline unsigned sm_count_of(cudaStream_t stream) {
+  static thread_local unsigned long long known_context = 0;
+  static thread_local unsigned known_count = 0;
+  CUcontext context = context_of(stream);
+  const unsigned long long id = context_id(context);
+  if (id == 0 || id != known_context) {
+    const auto all =
+        static_cast<unsigned>(attribute_of(current_ordinal(), cudaDevAttrMultiProcessorCount));
+    const unsigned own = sms_in(context);
+    known_count = own != 0 && own < all ? own : all;
+    known_context = id;
+  }
+  return known_count;
 }
 
 }  // namespace detail
@@ -64,6 +64,13 @@ struct device {
   }
 
   [[nodiscard]] static device current() { return query(detail::current_ordinal()); }
+
+  /// The current device, with as many SMs as run the kernels of `stream`.
+  [[nodiscard]] static device of(cudaStream_t stream) {
+    device limits = current();
+    limits.sm_count = static_cast<int>(detail::sm_count_of(stream));
+    return limits;
+  }
 };
 
 }  // namespace onchip

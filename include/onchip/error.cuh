@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <cstddef>
 #include <onchip/detail/local.hpp>
 #include <stdexcept>
 #include <string>
@@ -55,6 +56,17 @@ ONCHIP_LOCAL inline void check(cudaError_t status, const char* action) {
   (void)cudaGetLastError();
   throw error(status, text("cannot ", action, ": ", cudaGetErrorString(status), " (",
                            cudaGetErrorName(status), ")"));
+}
+
+/// What a failed `<<<>>>` has left since `cudaPeekAtLastError` gave `earlier`.
+ONCHIP_LOCAL inline cudaError_t error_since(cudaError_t earlier) {
+  const cudaError_t now = cudaPeekAtLastError();
+  return now == earlier ? cudaSuccess : now;
+}
+
+ONCHIP_LOCAL inline void check_allocation(cudaError_t status, std::size_t bytes) {
+  if (status == cudaSuccess) return;
+  check(status, text("allocate ", bytes, " bytes of device memory").c_str());
 }
 
 /// Narrows a size of any integer type, so that a negative or huge one cannot wrap to a valid one.

@@ -39,13 +39,27 @@ inline constexpr bool is_span = false;
 template <class T, std::size_t Extent>
 inline constexpr bool is_span<cuda::std::span<T, Extent>> = true;
 
+/// Stands for a rule that the caller left out.
+struct no_rule {};
+
+/// Whether every value of `Index` is an entry of a view, by their types alone.
+template <class View, class Index>
+inline constexpr bool covers = false;
+template <class T, std::size_t N, class Index>
+inline constexpr bool covers<table_view<T, N>, Index> =
+    N != dynamic_extent && std::is_unsigned_v<Index> && sizeof(Index) < 4 &&
+    N >= std::size_t{1} << 8 * (sizeof(Index) % 4);
+
 template <class T, class Rule>
-Rule rule_for(Rule rule) {
-  static_assert(
-      std::is_same_v<Rule, outside::clamp_t> || std::is_same_v<Rule, outside::unchecked_t>,
-      "onchip: the last argument is outside::clamp, outside::fill(value) or "
-      "outside::unchecked");
-  return rule;
+auto rule_for([[maybe_unused]] Rule rule) {
+  constexpr bool known = std::is_same_v<Rule, outside::clamp_t> ||
+                         std::is_same_v<Rule, outside::wrap_t> ||
+                         std::is_same_v<Rule, outside::unchecked_t>;
+  static_assert(known || std::is_same_v<Rule, no_rule>,
+                "onchip: the last argument is outside::clamp, outside::wrap, outside::fill(value) "
+                "or outside::unchecked");
+  if constexpr (known) return rule;
+  if constexpr (!known) return outside::unchecked;
 }
 
 template <class T, class Given>
@@ -54,7 +68,8 @@ auto rule_for(const outside::fill<Given>& rule) {
       std::is_convertible_v<Given, T> &&
           !(std::is_floating_point_v<Given> && std::is_integral_v<T>),
       "onchip: the fill value does not convert to the table's entries. Give it their type");
-  const auto value = static_cast<T>(rule.value);
+  using converted = std::conditional_t<std::is_convertible_v<Given, T>, T, Given>;
+  const auto value = static_cast<converted>(rule.value);
   if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && std::is_integral_v<Given>) {
     // A signed value's bits may be meant either way, as those of -1 are for an unsigned entry.
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): the sign is meant to spread
@@ -85,7 +100,8 @@ template <class T, std::size_t N, class Index, class Rule>
 void gather_as_planned(const gather_plan& plan, const table_view<T, N>& table, const Index* indices,
                        T* out, std::size_t count, cudaStream_t stream, const Rule& rule) {
   using bits = entry_bits<sizeof(T)>;
-  const table_view<bits> entries(reinterpret_cast<const bits*>(table.data()), table.size());
+  const auto entries = view_access::make<bits, dynamic_extent>(table.data(), table.size(),
+                                                               view_access::sync_of(table));
   const gather_arrays<Index, sizeof(T), alignof(T)> arrays(indices, out, count);
   const std::size_t last_packet = arrays.packets() == 0 ? 0 : arrays.packets() - 1;
   const launch_config config{last_packet / plan.packets_per_block + 1, plan.threads, stream};
@@ -98,35 +114,48 @@ void gather_as_planned(const gather_plan& plan, const table_view<T, N>& table, c
   }
 }
 
+template <class T, std::size_t N, class Index, class Rule>
+void gather_checked(const table_view<T, N>& table, const Index* indices, std::size_t count,
+                    cuda::std::span<T> out, cudaStream_t stream, const Rule& rule) {
+  static_assert(
+      !std::is_same_v<Rule, no_rule> || covers<table_view<T, N>, Index>,
+      "onchip: say what an index outside the table gives: after the stream, pass "
+      "onchip::outside::clamp, outside::wrap, outside::fill(value) or outside::unchecked");
+  if (out.size() != count) {
+    throw error(cudaErrorInvalidValue, text("there are ", count, " indices, but the output has ",
+                                            out.size(), " elements. Give two spans of one size"));
+  }
+  if (count == 0) return;
+  check_apart({table.data(), table.size(), "entries"}, {indices, count, "indices"},
+              {out.data(), count, "elements of the output"});
+  const gather_plan plan =
+      plan_gather(device::of(stream), {count, sizeof(Index), sizeof(T), table.size() * sizeof(T)});
+  detail::gather_as_planned(plan, table, indices, out.data(), count, stream, rule);
+}
+
 }  // namespace detail
 
 /// Enqueues `out[i] = table[indices[i]]` for spans of device memory. The table is a `table`, a
 /// `constant_table` or a `table_view`. `out` may be the indices themselves if an entry has the size
-/// of an index. `rule` is what an index outside the table gives.
-template <class Table, class Index, std::size_t Extent, class Rule = outside::clamp_t>
+/// of an index.
+///
+/// `rule` is what an index outside the table gives. It may be left out only if there can be none,
+/// as with unsigned bytes and a static size of 256.
+template <class Table, class Index, std::size_t Extent, class Rule = detail::no_rule>
 void gather(const Table& table, cuda::std::span<Index, Extent> indices,
             cuda::std::span<typename Table::value_type> out, cudaStream_t stream,
-            const Rule& rule = outside::clamp) {
-  using T = typename Table::value_type;
+            const Rule& rule = {}) {
+  constexpr bool has_integers =
+      std::is_integral_v<Index> && !std::is_same_v<const Index, const bool> && sizeof(Index) <= 8;
+  constexpr bool has_small_entries = sizeof(typename Table::value_type) <= detail::widest_load;
   static_assert(detail::is_whole_table<Table>,
                 "onchip: gather takes a table, a constant_table or a table_view(pointer, size)");
-  static_assert(
-      std::is_integral_v<Index> && !std::is_same_v<const Index, const bool> && sizeof(Index) <= 8,
-      "onchip: the indices of gather are integers of 8 to 64 bits");
-  static_assert(sizeof(T) <= detail::widest_load, "onchip: gather takes entries of 1 to 16 bytes");
-  const auto view = detail::whole_view(table);
-  const std::size_t count = indices.size();
-  if (out.size() != count) {
-    throw error(cudaErrorInvalidValue,
-                detail::text("there are ", count, " indices, but the output has ", out.size(),
-                             " elements. Give two spans of one size"));
+  static_assert(has_integers, "onchip: the indices of gather are integers of 8 to 64 bits");
+  static_assert(has_small_entries, "onchip: gather takes entries of 1 to 16 bytes");
+  if constexpr (detail::is_whole_table<Table> && has_integers && has_small_entries) {
+    detail::gather_checked(detail::whole_view(table), indices.data(), indices.size(), out, stream,
+                           rule);
   }
-  if (count == 0) return;
-  detail::check_apart({view.data(), view.size(), "entries"}, {indices.data(), count, "indices"},
-                      {out.data(), count, "elements of the output"});
-  const detail::gather_plan plan = detail::plan_gather(
-      device::current(), {count, sizeof(Index), sizeof(T), view.size() * sizeof(T)});
-  detail::gather_as_planned(plan, view, indices.data(), out.data(), count, stream, rule);
 }
 
 /// A `std::vector` would otherwise pass for the output, and fault on the device.

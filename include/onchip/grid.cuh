@@ -6,6 +6,7 @@
 #include <onchip/detail/links.cuh>
 #include <onchip/detail/mail.cuh>
 #include <onchip/detail/ranks.cuh>
+#include <onchip/detail/stage_end.cuh>
 #include <onchip/trade.cuh>
 
 namespace onchip {
@@ -88,7 +89,8 @@ class grid : public block {
   [[nodiscard]] __device__ __forceinline__ T reduce(const T& value, Op op) {
     static_assert(detail::copies_bitwise<T>,
                   "onchip: only trivially copyable types can be reduced");
-    return combine(value, op);
+    if constexpr (detail::copies_bitwise<T>) return combine(value, op);
+    if constexpr (!detail::copies_bitwise<T>) return value;
   }
 
   template <class T>
@@ -126,8 +128,8 @@ class grid : public block {
  private:
   friend struct detail::driver;
 
-  __device__ grid(const detail::mailroom& mail, unsigned workspace)
-      : mail_(mail), workspace_(workspace) {}
+  __device__ grid(const detail::mailroom& mail, unsigned workspace, bool checks_stages)
+      : mail_(mail), workspace_(workspace), stage_end_(checks_stages) {}
 
   [[nodiscard]] __device__ unsigned* link_rounds() const {
     return reinterpret_cast<unsigned*>(detail::dynamic_shared() + workspace_);
@@ -145,6 +147,7 @@ class grid : public block {
   detail::mailroom mail_;
   unsigned workspace_;  // an offset into dynamic shared memory
   unsigned board_round_ = 0;
+  detail::stage_end stage_end_;
 };
 
 }  // namespace onchip

@@ -4,11 +4,13 @@
 #include <cstddef>
 #include <onchip/budget.cuh>
 #include <onchip/detail/argument.cuh>
+#include <onchip/detail/guarded.cuh>
 #include <onchip/detail/hardware.cuh>
 #include <onchip/detail/local.hpp>
 #include <onchip/detail/packer.cuh>
 #include <onchip/detail/prologue.cuh>
 #include <onchip/detail/shapes.cuh>
+#include <onchip/detail/table_sync.cuh>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
 #include <type_traits>
@@ -68,6 +70,16 @@ class launch_config {
 
 namespace detail {
 
+/// Makes `stream` wait for the last fill of an argument that is a table.
+template <class Argument>
+void order_after_fill(const Argument& value, cudaStream_t stream) {
+  if (const table_sync* sync = argument<Argument>::sync_of(value)) sync->before_read(stream);
+}
+
+/// What a kernel runs for a user's functor.
+template <class Functor>
+using launched = std::conditional_t<checked_build, guarded<Functor>, Functor>;
+
 struct launcher {
   /// Checks the block against the kernel's limit, and returns the grid.
   ONCHIP_LOCAL static dim3 plan(const launch_config& config, kernel_facts& facts,
@@ -80,13 +92,33 @@ struct launcher {
                " for this kernel. Use a smaller block, or give the functor a larger "
                "max_threads_per_block (at most 1024)"));
     }
-    return config.one_wave_ ? dim3(resident_blocks(facts, threads, shared_bytes)) : config.grid_;
+    if (!config.one_wave_) return config.grid_;
+    return {resident_blocks(facts, threads, shared_bytes, config.stream_)};
+  }
+
+  template <class Functor, class... Arguments>
+  static void start(const launch_config& config, const Functor& functor,
+                    const Arguments&... arguments) {
+    constexpr auto all = std::index_sequence_for<Arguments...>{};
+    packer shared(config.user_bytes_);
+    if constexpr (checked_build) {
+      // A canary follows the user's bytes, if the arguments take any and leave room for it.
+      packer trial = shared;
+      ((void)argument<Arguments>::pack(arguments, trial), ...);
+      const auto entry = onchip_detail::launch_kernel<guarded<Functor>, Arguments...>;
+      const std::size_t most =
+          prepare(reinterpret_cast<const void*>(entry), trial.end()).max_dynamic_bytes;
+      const bool has_canary = trial.end() > shared.end() && trial.end() + 2 * canary::bytes <= most;
+      const unsigned offset = has_canary ? shared.take({canary::bytes, alignof(unsigned)}) : 0;
+      run(all, config, shared, guarded<Functor>{functor, has_canary, offset}, arguments...);
+    } else {
+      run(all, config, shared, functor, arguments...);
+    }
   }
 
   template <std::size_t... Is, class Functor, class... Arguments>
-  static void run(std::index_sequence<Is...> /*all*/, const launch_config& config,
+  static void run(std::index_sequence<Is...> /*all*/, const launch_config& config, packer shared,
                   const Functor& functor, const Arguments&... arguments) {
-    packer shared(config.user_bytes_);
     [[maybe_unused]] const bundle<typename argument<Arguments>::parameter...> packed{
         {argument<Arguments>::pack(arguments, shared)}...};
     const auto entry = onchip_detail::launch_kernel<Functor, Arguments...>;
@@ -94,6 +126,7 @@ struct launcher {
     const dim3 grid = plan(config, facts, shared.end());
     if (volume(grid) == 0) return;
     (argument<Arguments>::check_grid(arguments, volume(grid)), ...);
+    (detail::order_after_fill(arguments, config.stream_), ...);
     const addressed_seats<Arguments...> addressed{
         {detail::either<argument<Arguments>::addressed>(packed.template get<Is>(), vacant{})}...};
     check(detail::enqueue_known(entry, facts.handle, grid, config.block_, shared.end(),
@@ -118,18 +151,23 @@ void launch(const launch_config& config, const Functor& functor, const Arguments
                 "onchip: launch takes a functor with a __device__ operator(), not a function");
   static_assert(detail::min_blocks_of<Functor> == 0 || detail::max_threads_of<Functor> != 0,
                 "onchip: min_blocks_per_sm needs max_threads_per_block beside it");
-  static_assert(
-      detail::parameter_bytes<detail::addressed_seats<Arguments...>, Functor,
-                              detail::own_seat<Arguments>...>() <= detail::max_parameter_bytes,
-      "onchip: the arguments exceed 32,764 bytes; move a table from place::param to another place");
-  detail::launcher::run(std::index_sequence_for<Arguments...>{}, config, functor, arguments...);
+  if constexpr (std::is_class_v<Functor> && detail::check_arguments<Arguments...>()) {
+    constexpr bool fits =
+        detail::parameter_bytes<detail::addressed_seats<Arguments...>, detail::launched<Functor>,
+                                detail::own_seat<Arguments>...>() <= detail::max_parameter_bytes;
+    static_assert(fits,
+                  "onchip: the arguments exceed 32,764 bytes; move a table from place::param to "
+                  "another place");
+    if constexpr (fits) detail::launcher::start(config, functor, arguments...);
+  }
 }
 
 /// The `__global__` function that `launch` runs for these types, to give to `budget` or to CUDA's
 /// own queries. Only the types matter.
 template <class Functor, class... Arguments>
 [[nodiscard]] auto kernel_of(const Functor& /*functor*/, const Arguments&... /*arguments*/) {
-  return onchip_detail::launch_kernel<Functor, Arguments...>;
+  (void)detail::check_arguments<Arguments...>();
+  return onchip_detail::launch_kernel<detail::launched<Functor>, Arguments...>;
 }
 
 }  // namespace onchip

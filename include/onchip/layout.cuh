@@ -5,6 +5,7 @@
 #include <onchip/detail/argument.cuh>
 #include <onchip/detail/bundle.cuh>
 #include <onchip/detail/packer.cuh>
+#include <onchip/detail/shared_checks.cuh>
 
 #ifndef __CUDACC_RTC__
 #include <onchip/error.cuh>
@@ -68,13 +69,19 @@ class layout {
     return shared.end();
   }
 
-  /// One span for each array, to take apart with a structured binding. `offset` must be the one
-  /// that `shared_bytes` was given.
+  /// One span for each array, to take apart with a structured binding.
+  [[nodiscard]] __device__ __forceinline__ detail::bundle<cuda::std::span<Ts>...> carve() const {
+    // The check takes static shared memory, which a layout of all that fits cannot always spare.
+    if constexpr (detail::checked_build) detail::claim_offset_zero(0);
+    return carve(0);
+  }
+
+  /// The same, at the `offset` that `shared_bytes` was given.
   [[nodiscard]] __device__ detail::bundle<cuda::std::span<Ts>...> carve(
-      detail::size_t offset = 0) const {
+      detail::size_t offset) const {
     detail::packer shared(offset);
     const parameter packed = pack(shared, indices{});
-    shared.expect_room();
+    shared.require_room();
     return bind(packed, indices{});
   }
 

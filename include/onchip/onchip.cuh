@@ -12,10 +12,12 @@
 #include <onchip/immediate.cuh>
 #include <onchip/launch.cuh>
 #include <onchip/layout.cuh>
+#include <onchip/load.cuh>
 #include <onchip/resident.cuh>
 #include <onchip/staged.cuh>
 #include <onchip/state.cuh>
 #include <onchip/stencil.cuh>
 #include <onchip/table.cuh>
 #include <onchip/tune.cuh>
+#include <onchip/tuner.cuh>
 #include <onchip/version.cuh>

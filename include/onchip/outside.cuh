@@ -10,6 +10,13 @@ struct clamp_t {
 /// The nearest entry: the first or the last.
 inline constexpr clamp_t clamp{};
 
+struct wrap_t {
+  explicit wrap_t() = default;
+};
+
+/// The index modulo the table's size, so that -1 is the last entry.
+inline constexpr wrap_t wrap{};
+
 /// This value, converted to the type of the entries.
 template <class T>
 struct fill {

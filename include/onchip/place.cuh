@@ -6,6 +6,7 @@
 #include <onchip/detail/packer.cuh>
 #include <onchip/detail/readers.cuh>
 #include <onchip/detail/refs.cuh>
+#include <onchip/detail/shared_checks.cuh>
 #include <onchip/detail/sources.cuh>
 #include <onchip/detail/ties.hpp>
 
@@ -113,15 +114,25 @@ class placed {
     return shared.end();
   }
 
-  /// Every thread of the block must call it, with the `offset` that `shared_bytes` was given. For
-  /// `shared` and `replicated` it stages the table and synchronises; otherwise it costs nothing.
-  [[nodiscard]] __device__ ref load(detail::size_t offset = 0) const {
+  /// All threads of the block that have not returned call it. For `shared` and `replicated` it
+  /// synchronises, stages the table and synchronises again; otherwise it costs nothing.
+  [[nodiscard]] __device__ __forceinline__ ref load() const {
+    if constexpr (ref::stages) {
+      // Two tables are the same if their addresses and sizes are. Addresses have at most 48 bits.
+      detail::claim_offset_zero(reinterpret_cast<unsigned long long>(source_.reader().data) ^
+                                shared_bytes() << 44);
+    }
+    return load(0);
+  }
+
+  /// The same, at the `offset` that `shared_bytes` was given.
+  [[nodiscard]] __device__ __forceinline__ ref load(detail::size_t offset) const {
     detail::packer shared(offset);
     const unsigned start = take(shared);
     if constexpr (ref::stages) {
-      shared.expect_room();
-      stage(start);
-      __syncthreads();
+      shared.require_room();
+      stage<false>(detail::running_threads(), start);
+      (void)detail::sync_running_threads();
     }
     return bind(start);
   }
@@ -131,6 +142,7 @@ class placed {
     static_assert(
         sizeof(Index) == 0,
         "onchip: a kernel of your own reads a placed table through what placed.load() returns");
+    return load(0)[0];
   }
 
  private:
@@ -141,9 +153,13 @@ class placed {
     if constexpr (!ref::stages) return 0;
   }
 
-  __device__ void stage([[maybe_unused]] unsigned offset) const {
+  template <bool Coherent>
+  __device__ void stage([[maybe_unused]] detail::thread_group copiers,
+                        [[maybe_unused]] unsigned offset) const {
     if constexpr (ref::stages) {
-      ref::stage(detail::dynamic_shared() + offset, source_.reader(), source_.size());
+      auto reader = source_.reader();
+      reader.coherent = Coherent;
+      ref::stage(copiers, detail::dynamic_shared() + offset, reader, source_.size());
     }
   }
 
@@ -154,15 +170,6 @@ class placed {
 
   Source source_;
 };
-
-/// `placed.load(offset)`, for a kernel that some callers still give a plain pointer, or a null one.
-/// That comes back as it is.
-template <class Placed>
-__device__ __forceinline__ auto load(const Placed& placed,
-                                     [[maybe_unused]] detail::size_t offset = 0) {
-  if constexpr (cuda::std::is_class_v<Placed>) return placed.load(offset);
-  if constexpr (!cuda::std::is_class_v<Placed>) return placed;
-}
 
 namespace detail {
 
@@ -187,7 +194,19 @@ struct argument<placed<T, N, Place, Source>> {
   }
 #endif
 
-  __device__ static void stage(const parameter& packed) { packed.value.stage(packed.offset); }
+  __host__ __device__ static const table_sync* sync_of(const table& value) {
+    return value.source_.sync;
+  }
+
+  __device__ static bool stages_a_view(const parameter& packed) {
+    return stages && sync_of(packed.value) == nullptr;
+  }
+
+  template <bool Coherent = false>
+  __device__ static void stage(const parameter& packed) {
+    packed.value.template stage<Coherent>(whole_block(), packed.offset);
+  }
+
   __device__ static typename table::ref bind(const parameter& packed) {
     return packed.value.bind(packed.offset);
   }

@@ -23,8 +23,6 @@ struct resident_access;  // for tests
 /// if it names a `reply`, then a `reply&`, which starts as zeros. Both lie in shared memory.
 template <class... Ts, class... Steps>
 class resident<state<Ts...>, Steps...> {
-  static_assert(!(std::is_same_v<Steps, resident_options> || ...),
-                "onchip: the options go before the stages");
   template <std::size_t I>
   using host_type = typename state<Ts...>::template host_type<I>;
 
@@ -64,9 +62,12 @@ class resident<state<Ts...>, Steps...> {
       throw error(cudaErrorInvalidValue,
                   "the state has a resident kernel already; give that one all the stages");
     }
-    const detail::beside_capture relaxed;
-    client_ = std::make_shared<detail::client>(detail::plan_residence(tiles, options, stages...),
-                                               options, lease);
+    if constexpr (detail::are_resident_stages<Steps...>()) {
+      detail::state_access::throw_if_failed(tiles, tiles.stream());
+      const detail::beside_capture relaxed;
+      client_ = std::make_shared<detail::client>(detail::plan_residence(tiles, options, stages...),
+                                                 options, lease);
+    }
   }
 
   resident(resident&&) noexcept = default;
@@ -95,6 +96,7 @@ class resident<state<Ts...>, Steps...> {
   template <std::size_t I = 0, class Integer, class Index>
   void write(Integer block, Index first, detail::host_values<host_type<I>> values) {
     const auto* const bytes = reinterpret_cast<const char*>(values.data());
+    client().require_host_memory(bytes, values.size_bytes());
     in_pieces<I>(detail::verb::write, block, first, values.size(),
                  [&](const auto& turn, detail::command piece, unsigned done) {
                    client_->run(turn, piece, bytes + done, {});

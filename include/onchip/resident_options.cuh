@@ -21,6 +21,10 @@ struct resident_options {
   double timeout_seconds = 10;
 
   waiting wait = waiting::spin;
+
+  /// A command waits for all that the state's stream was given before it. Turning that off saves a
+  /// query of the stream; call `park()` before enqueueing work that a command depends on.
+  bool stream_ordered = true;
 };
 
 }  // namespace onchip

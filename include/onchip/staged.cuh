@@ -5,9 +5,24 @@
 #include <onchip/detail/bounds.cuh>
 #include <onchip/detail/hardware.cuh>
 #include <onchip/detail/readers.cuh>
+#include <onchip/detail/shared_checks.cuh>
+#include <onchip/load.cuh>
 #include <onchip/place.cuh>
 
 namespace onchip {
+namespace detail {
+
+template <class T, size_t N, class Place>
+struct staged_shape {
+  using entry = cuda::std::remove_const_t<cuda::std::remove_all_extents_t<T>>;
+  static constexpr size_t entries = N * (sizeof(T) / sizeof(entry));
+  static constexpr bool can_stage = table_ref<entry, entries, Place>::stages;
+  using ref = table_ref<entry, entries, cuda::std::conditional_t<can_stage, Place, place::shared>>;
+  static constexpr size_t bytes = ref::footprint_of(entries).bytes;
+  using check = load_check<checked_build && bytes + widest_load <= max_static_bytes>;
+};
+
+}  // namespace detail
 
 /// Takes the place of `__constant__ T name[N]` and leaves its readers as they are:
 ///
@@ -18,19 +33,19 @@ namespace onchip {
 /// It must be declared `__shared__`, and every kernel that reaches a reader must call `load`. `T`
 /// may be an array: `staged<float[256], 4>` is read as `name[row][i]`.
 template <class T, detail::size_t N, class Place = place::shared>
-class staged {
-  using entry = cuda::std::remove_const_t<cuda::std::remove_all_extents_t<T>>;
-  static constexpr detail::size_t entries = N * (sizeof(T) / sizeof(entry));
-  static constexpr bool can_stage = table_ref<entry, entries, Place>::stages;
-  using ref = table_ref<entry, entries, cuda::std::conditional_t<can_stage, Place, place::shared>>;
+class staged : detail::staged_shape<T, N, Place>::check {
+  using shape = detail::staged_shape<T, N, Place>;
+  using entry = typename shape::entry;
+  using ref = typename shape::ref;
+  static constexpr detail::size_t entries = shape::entries;
 
   static_assert(detail::copies_bitwise<entry>,
                 "onchip: a table's entries must be trivially copyable");
-  static_assert(can_stage, "onchip: a staged table is in place::shared or place::replicated<>");
+  static_assert(shape::can_stage,
+                "onchip: a staged table is in place::shared or place::replicated<>");
   static_assert(N >= 1 && N != dynamic_extent, "onchip: a staged table needs a static size");
-  static_assert(N == dynamic_extent ||
-                    (entries <= detail::max_static_bytes &&
-                     ref::footprint_of(entries).bytes <= detail::max_static_bytes),
+  static_assert(N == dynamic_extent || (entries <= detail::max_static_bytes &&
+                                        shape::bytes <= detail::max_static_bytes),
                 "onchip: static shared memory holds 48 KB, or 384 replicated words. Use "
                 "place::shared or fewer copies, or an onchip::table and placed.load(), which can "
                 "have all of shared memory");
@@ -52,8 +67,8 @@ class staged {
   staged& operator=(const staged&) = delete;
 
   /// Copies the values from a pointer or an array in any memory space, as rows or as plain entries.
-  /// Every thread of the block must call it, so call it before any `return`. It synchronises before
-  /// and after, so a loop can load one table after another.
+  /// All threads of the block that have not returned call it. It synchronises before and after, so
+  /// a loop can load one table after another.
   template <class Values>
   __device__ __forceinline__ void load(const Values& values) {
     using element = cuda::std::remove_reference_t<decltype(*values)>;
@@ -64,11 +79,11 @@ class staged {
                     "onchip: the array is shorter than the staged table");
     }
     const element* const first = values;
-    detail::expect(detail::is_shared(bytes_), "a staged table is not declared __shared__");
-    __syncthreads();
-    ref::stage(detail::as_shared(bytes_),
+    if (!detail::is_shared(bytes_)) detail::fail("a staged table is not declared __shared__");
+    ref::stage(detail::running_threads(), detail::as_shared(bytes_),
                detail::array_reader<entry>{reinterpret_cast<const entry*>(first)}, entries);
-    __syncthreads();
+    this->note_load();
+    (void)detail::sync_running_threads();
   }
 
   /// An entry by value, or a row that takes the next index.
@@ -81,6 +96,7 @@ class staged {
   [[nodiscard]] __device__ __forceinline__ const T* data() const {
     static_assert(cuda::std::is_same_v<Place, place::shared>,
                   "onchip: replicas are no plain array; read table[i], or use place::shared");
+    this->expect_load();
     return reinterpret_cast<const T*>(detail::as_shared(bytes_));
   }
 
@@ -108,12 +124,12 @@ class staged {
     if constexpr (cuda::std::is_array_v<Element>) {
       return row<Element>{this, number};
     } else {
+      this->expect_load();
       return ref(entries, 0).read(detail::as_shared(bytes_), number);
     }
   }
 
-  alignas(detail::widest_load) alignas(
-      entry) unsigned char bytes_[ref::footprint_of(entries).bytes];
+  alignas(detail::widest_load) alignas(entry) unsigned char bytes_[shape::bytes];
 };
 
 }  // namespace onchip

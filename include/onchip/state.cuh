@@ -7,6 +7,7 @@
 #include <onchip/detail/mail_owner.cuh>
 #include <onchip/detail/shapes.cuh>
 #include <onchip/detail/streams.cuh>
+#include <onchip/detail/symbols.cuh>
 #include <onchip/detail/tenancy.hpp>
 #include <onchip/detail/tile.cuh>
 #include <onchip/device.cuh>
@@ -84,8 +85,8 @@ struct state_config {
 
 /// The same arrays for each block, all zeros at first. Between chains they lie in global memory.
 ///
-/// A call on another stream than the last waits for that one first, and the memory is freed on the
-/// last, which must outlive the state. A captured call changes no stream and waits for none.
+/// A call on another stream than the last first blocks until the device is idle, and by default so
+/// does the destructor. A captured call changes no stream and waits for none.
 template <class... Ts>
 class state {
   static_assert((detail::copies_bitwise<Ts> && ...) && !(std::is_const_v<Ts> || ...),
@@ -104,7 +105,8 @@ class state {
       : state(config, allocator_ref{}, arrays...) {}
 
   /// Throws a `refusal` if the arrays exceed a block's shared memory on the current device.
-  state(const state_config& config, allocator_ref allocator, detail::state_array<Ts>... arrays)
+  state(const state_config& config, const allocator_ref& allocator,
+        detail::state_array<Ts>... arrays)
       : config_(config),
         blocks_(detail::checked_size(detail::volume(config.blocks), 1, 0x7fffffff,
                                      "the number of blocks")),
@@ -113,7 +115,7 @@ class state {
         ordinal_(detail::current_ordinal()),
         tenancy_({lay_out(nullptr, arrays...), config.stream, allocator}) {
     lay_out(tenancy_.memory.data(), arrays...);
-    set_timeout(10);
+    tenancy_.flag.connect(mail_);
     detail::check(cudaMemsetAsync(tenancy_.memory.data(), 0, tenancy_.memory.bytes(), stream()),
                   "clear the state");
   }
@@ -157,14 +159,15 @@ class state {
   /// For ordinary kernels, ordered with the state's stream, and not for this state's own stages.
   [[nodiscard]] state_ref<Ts...> ref() const { return ref(std::index_sequence_for<Ts...>{}); }
 
-  /// Blocks until the state's work is done, and throws if a wait between blocks has failed. From a
-  /// failure until it is thrown, chains do nothing; afterwards they run again.
+  /// Blocks until the state's work is done, and throws if a chain has failed. From a failure until
+  /// it is thrown, chains do nothing; afterwards they run again.
   void check() { check(stream()); }
 
   /// The same, after a graph that holds a chain was launched on `stream`.
   void check(cudaStream_t stream) { (void)checked_turn(stream); }
 
-  /// How long a block waits for another in the chains enqueued from now on. At first it is 10 s.
+  /// How long a block waits for another in the chains enqueued from now on. At first there
+  /// is no limit, and a wait fails only if all blocks wait for each other.
   void set_timeout(double seconds) {
     mail_.timeout_ticks = detail::checked_ticks(seconds, "a timeout");
   }
@@ -241,35 +244,50 @@ class state {
   /// The caller enqueues its work while it holds the result.
   [[nodiscard]] detail::absence take_turn(cudaStream_t next) {
     require_device();
-    const bool captured =
-        (next != stream() || tenancy_.holder != nullptr) && detail::capture_id(next) != 0;
-    detail::absence alone(captured ? nullptr : tenancy_.holder, stream());
-    if (next == stream() || captured) return alone;
-    if (detail::capture_id(stream()) != 0) {
-      throw refusal(cudaErrorStreamCaptureUnsupported,
-                    "the state's stream is being captured, so another cannot wait for it. End the "
-                    "capture first");
-    }
-    detail::make_wait(next, stream());
-    tenancy_.memory.set_stream(next);
-    alone.set_stream(next);
+    const unsigned long long id = detail::stream_id(next);
+    if (id == 0) return {nullptr, next};
+    detail::absence alone(tenancy_.holder, next);
+    tenancy_.move_to(next, id);
     return alone;
   }
 
-  detail::absence checked_turn(cudaStream_t stream, const char* outcome = detail::nothing_saved) {
+  /// `describe` turns a failure into the error to throw.
+  template <class Describe = detail::chain_error>
+  detail::absence checked_turn(cudaStream_t stream, Describe describe = {}) {
     if (detail::capture_id(stream) != 0) {
       throw refusal(cudaErrorStreamCaptureUnsupported,
                     "write, read and check wait for their stream, so they cannot be captured. Call "
                     "them outside the capture, or copy to and from the spans of ref()");
     }
-    detail::absence alone = take_turn(stream);
     detail::failure why{};
-    copy_now(&why, &mail_.header->failure_bits, sizeof why);
-    if (why.made == 0) return alone;
-    detail::check(cudaMemsetAsync(tenancy_.memory.data(), 0, mail_bytes_, stream),
-                  "reset the state");
-    detail::check(cudaStreamSynchronize(stream), "reset the state");
-    throw detail::error_of(why, outcome);
+    try {
+      detail::absence alone = take_turn(stream);
+      copy_now(&why, &mail_.header->failure_bits, sizeof why);
+      if (why.tag == 0) return alone;
+      detail::check(cudaMemsetAsync(tenancy_.memory.data(), 0, mail_bytes_, stream),
+                    "reset the state");
+      detail::check(cudaStreamSynchronize(stream), "reset the state");
+      tenancy_.flag.clear();
+    } catch (const error& problem) {
+      // A launch that traps has left its reason with the host.
+      why = tenancy_.flag.peek();
+      const bool trapped =
+          problem.code() == cudaErrorLaunchFailure || problem.code() == cudaErrorAssert;
+      if (!trapped || why.tag == 0) throw;
+    }
+    tenancy_.flag.note_report();
+    throw describe(why);
+  }
+
+  /// Blocks only if there is a failure. During capture that cannot be reset, and stays.
+  template <class Describe = detail::chain_error>
+  void throw_if_failed(cudaStream_t stream, Describe describe = {}) {
+    require_memory();
+    const detail::failure why = tenancy_.flag.peek();
+    if (why.tag == 0) return;
+    if (detail::capture_id(stream) == 0) return (void)checked_turn(stream, describe);
+    tenancy_.flag.note_report();
+    throw describe(why);
   }
 
   void copy_now(void* to, const void* from, std::size_t bytes) const {
@@ -281,7 +299,9 @@ class state {
   void write_to(cuda::std::span<T> to, detail::host_values<Host> values, cudaStream_t stream) {
     detail::require_equal_size(to.size(), values.size());
     const detail::absence alone = checked_turn(stream);
-    copy_now(to.data(), values.data(), values.size_bytes());
+    if (values.size() == 0) return;
+    copy_now(to.data(), detail::resolve_symbol(values.data(), values.size_bytes()),
+             values.size_bytes());
   }
 
   template <class Host, class T>
@@ -307,7 +327,7 @@ template <class... Ts>
 state(const state_config&, array<Ts>...) -> state<Ts...>;
 
 template <class... Ts>
-state(const state_config&, allocator_ref, array<Ts>...) -> state<Ts...>;
+state(const state_config&, const allocator_ref&, array<Ts>...) -> state<Ts...>;
 
 namespace detail {
 
@@ -322,8 +342,16 @@ struct state_access {
     return of.mail_;
   }
   template <class State>
-  static const auto& tiles(const State& of) {
-    return of.tiles_;
+  static auto tiles(const State& of, unsigned header = 0) {
+    return after(header, of.tiles_);
+  }
+  template <class State>
+  static void set_result(State& of, const spoilable& result) {
+    of.mail_.result = result;
+  }
+  template <class State>
+  static failure_flag& flag(State& of) {
+    return of.tenancy_.flag;
   }
   template <class State>
   static tenancy& tenancy_of(State& of) {
@@ -333,14 +361,27 @@ struct state_access {
   static void require_device(const State& of) {
     of.require_device();
   }
-  /// `check`, with another end to the message of a failure.
-  template <class State>
-  static void check(State& of, cudaStream_t stream, const char* outcome) {
-    (void)of.checked_turn(stream, outcome);
+  /// `check`, with the error that `describe` makes of a failure.
+  template <class State, class Describe>
+  static void check(State& of, cudaStream_t stream, Describe describe) {
+    (void)of.checked_turn(stream, describe);
+  }
+  template <class State, class... Describe>
+  static void throw_if_failed(State& of, cudaStream_t stream, Describe... describe) {
+    of.throw_if_failed(stream, describe...);
   }
   template <class State>
   [[nodiscard]] static absence take_turn(State& of, cudaStream_t stream) {
     return of.take_turn(stream);
+  }
+
+ private:
+  /// The same arrays, `header` bytes further into shared memory.
+  template <size_t... Is, class... Ts>
+  static auto after(
+      [[maybe_unused]] unsigned header,
+      [[maybe_unused]] const indexed_bundle<cuda::std::index_sequence<Is...>, tile<Ts>...>& tiles) {
+    return bundle<tile<Ts>...>{{tiles.template get<Is>().shifted(header)}...};
   }
 };
 

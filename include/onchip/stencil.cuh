@@ -30,62 +30,56 @@ struct stencil_outcome {
 /// results are dropped. It must be pure. Streams are ordered as they are for a `state`.
 template <class T, class Shape, class Update, class... Arguments>
 class stencil {
-  static_assert(!std::is_const_v<T>, "onchip: a stencil writes its field, so it cannot be const");
-  static_assert(detail::copies_bitwise<T> && std::is_default_constructible_v<T>,
-                "onchip: a cell must be trivially copyable, and have a default constructor");
-  static_assert(sizeof(T) <= detail::max_cell_bytes && alignof(T) <= 16,
-                "onchip: a cell has at most 64 bytes, and is aligned to at most 16");
-  static_assert(std::is_class_v<Update>,
-                "onchip: an update is a functor with a __device__ operator(), not a function");
-
  public:
-  /// `shape` is a `star` or a `box`. It plans for the current device, and allocates on `stream`.
-  stencil(field<T> cells, Shape shape, const boundaries<std::common_type_t<T>>& edges,
-          cudaStream_t stream, const Update& update, const Arguments&... arguments)
+  /// `shape` is a `star` or a `box`. It plans for the SMs of `stream`, and allocates there.
+  __forceinline__ stencil(field<T> cells, Shape shape,
+                          const boundaries<std::common_type_t<T>>& edges, cudaStream_t stream,
+                          const Update& update, const Arguments&... arguments)
       : stencil(allocator_ref{}, cells, shape, edges, stream, update, arguments...) {}
 
-  stencil(allocator_ref allocator, field<T> cells, Shape shape,
-          const boundaries<std::common_type_t<T>>& edges, cudaStream_t stream, const Update& update,
-          const Arguments&... arguments)
-      : problem_(detail::checked_problem(cells, shape, edges, arguments...)),
-        memory_(cells, problem_, plan_stencil(device::current(), problem_), stream, allocator),
+  __forceinline__ stencil(const allocator_ref& allocator, field<T> cells, Shape shape,
+                          const boundaries<std::common_type_t<T>>& edges, cudaStream_t stream,
+                          const Update& update, const Arguments&... arguments)
+      : problem_(problem_of(cells, shape, edges, arguments...)),
+        memory_(cells, problem_, plan_stencil(device::of(stream), problem_), stream, allocator),
         fixed_value_(edges.value),
         update_(update),
-        arguments_{{arguments}...} {}
+        arguments_(kept(arguments...)) {}
 
-  /// Enqueues `steps` steps, numbered from `first_step`. The field holds the result.
-  template <class Steps, class First = int>
-  __forceinline__ void run(Steps steps, cudaStream_t stream, First first_step = 0) {
+  /// Enqueues `steps` steps, numbered from `first_step` or 0. The field holds the result. It throws
+  /// if the host can see that an earlier run has failed.
+  template <class Steps, class First = detail::from_zero>
+  __forceinline__ void run(Steps steps, cudaStream_t stream, First first_step = {}) {
     run(steps, stream, observe(detail::nobody{}), first_step);
   }
 
-  template <class Steps, class Observer, class First = int>
+  template <class Steps, class Observer, class First = detail::from_zero>
   __forceinline__ void run(Steps steps, cudaStream_t stream, const observer<Observer>& watcher,
-                           First first_step = 0) {
+                           First first_step = {}) {
     enqueue(detail::stop_rule<detail::nobody>{{}, 0, 1}, steps, stream, watcher, first_step);
   }
 
   /// The same, but the device stops early once the field has `converged`.
-  template <class Steps, class Measure, class First = int>
+  template <class Steps, class Measure, class First = detail::from_zero>
   __forceinline__ void run_until(Steps max_steps, cudaStream_t stream,
-                                 const convergence<Measure>& goal, First first_step = 0) {
+                                 const convergence<Measure>& goal, First first_step = {}) {
     run_until(max_steps, stream, goal, observe(detail::nobody{}), first_step);
   }
 
-  template <class Steps, class Measure, class Observer, class First = int>
+  template <class Steps, class Measure, class Observer, class First = detail::from_zero>
   __forceinline__ void run_until(Steps max_steps, cudaStream_t stream,
                                  const convergence<Measure>& goal,
-                                 const observer<Observer>& watcher, First first_step = 0) {
+                                 const observer<Observer>& watcher, First first_step = {}) {
     enqueue(goal.rule_, max_steps, stream, watcher, first_step);
   }
 
   /// Blocks until the stencil's work is done. Throws if an update has read outside its shape, or a
-  /// wait between blocks has failed; the field is then undefined.
+  /// wait between blocks has failed; the field is then all NaNs, or the kernel has trapped.
   stencil_outcome check() { return check(stream()); }
 
   /// The same, after a graph that holds a run was launched on `stream`.
   stencil_outcome check(cudaStream_t stream) {
-    const detail::stencil_log log = memory_.checked_log(stream, problem_.shape);
+    const detail::stencil_log log = memory_.checked_log(stream);
     return {log.steps, log.converged != 0, log.change};
   }
 
@@ -99,23 +93,64 @@ class stencil {
   /// The best plan of that method.
   void set_plan(stencil_method method) { set_plan(plan_stencil(memory_.gpu(), problem_, method)); }
 
-  /// How long a block waits for another in the runs enqueued from now on. At first it is 10 s.
+  /// How long a block waits for another in the runs enqueued from now on. At first there is
+  /// no limit.
   void set_timeout(double seconds) { memory_.set_timeout(seconds); }
 
   [[nodiscard]] cudaStream_t stream() const { return memory_.stream(); }
 
  private:
+  static constexpr bool is_valid =
+      detail::check_stencil<T, Update>() && detail::check_arguments<Arguments...>();
+
+  /// Nothing after a compile error, since a table that was not placed cannot be copied.
+  using kept_arguments =
+      std::conditional_t<is_valid, detail::bundle<Arguments...>, detail::bundle<>>;
+
+  static kept_arguments kept([[maybe_unused]] const Arguments&... arguments) {
+    if constexpr (is_valid) return {{arguments}...};
+    if constexpr (!is_valid) return {};
+  }
+
+  __forceinline__ static stencil_problem problem_of(
+      [[maybe_unused]] const field<T>& cells, [[maybe_unused]] stencil_shape shape,
+      [[maybe_unused]] const boundaries<T>& edges, [[maybe_unused]] const Arguments&... arguments) {
+    if constexpr (is_valid) {
+      if (detail::lacks_static_shared(onchip_detail::shape_probe<T, Shape, Update, Arguments...>)) {
+        throw error(cudaErrorInvalidValue, "the update reads a cell outside its shape" +
+                                               detail::outside_shape_remedy(shape));
+      }
+      return detail::checked_problem(cells, shape, edges, arguments...);
+    } else {
+      return {};
+    }
+  }
+
   template <class Measure, class Steps, class Observer, class First>
   __forceinline__ void enqueue(const detail::stop_rule<Measure>& stop, Steps steps,
                                cudaStream_t stream, const observer<Observer>& watcher,
-                               First first_step) {
-    static_assert(!std::is_class_v<First>,
+                               [[maybe_unused]] First first_step) {
+    constexpr bool numbered = !std::is_same_v<First, detail::from_zero>;
+    static_assert(!numbered || !std::is_class_v<First>,
                   "onchip: after the stream come onchip::converged(measure, tolerance), for "
                   "run_until only, then onchip::observe(functor), then the first step");
-    const unsigned first = detail::checked_size(first_step, 0, ~0U, "the first step");
+    unsigned first = 0;
+    if constexpr (!std::is_class_v<First>) {
+      first = detail::checked_size(first_step, 0, ~0U, "the first step");
+    }
     const unsigned count = detail::checked_size(steps, 0, ~0U - first, "the number of steps");
-    const detail::stencil_run<T> work = memory_.run_of(problem_, fixed_value_, first, count);
     const auto watch = detail::observer_access::open(watcher);
+    detail::check_window(watch.window, problem_.width, problem_.height);
+    if (!numbered) detail::check_period(watch.window, count);
+    if constexpr (is_valid) {
+      enqueue(memory_.run_of(problem_, fixed_value_, first, count), stop, watch, stream);
+    }
+  }
+
+  template <class Measure, class Observer>
+  __forceinline__ void enqueue(const detail::stencil_run<T>& work,
+                               const detail::stop_rule<Measure>& stop,
+                               const detail::watch<Observer>& watch, cudaStream_t stream) {
     constexpr auto all = std::index_sequence_for<Arguments...>{};
     using form = detail::patch_form;
     switch (memory_.fit().form()) {
@@ -140,7 +175,7 @@ class stencil {
   detail::stencil_memory<T> memory_;
   T fixed_value_;
   Update update_;
-  detail::bundle<Arguments...> arguments_;
+  kept_arguments arguments_;
 };
 
 }  // namespace onchip

@@ -12,12 +12,8 @@ namespace detail {
 
 template <class Functor, class... Arguments>
 struct stage_step {
-  static_assert(std::is_class_v<Functor>,
-                "onchip: a stage is a functor with a __device__ operator(), not a function or a "
-                "value. Give it arguments with onchip::stage(functor, arguments...)");
   static_assert(min_blocks_of<Functor> == 0 || max_threads_of<Functor> != 0,
                 "onchip: min_blocks_per_sm needs max_threads_per_block beside it");
-  static_assert(((sizeof(argument<Arguments>) != 0) && ...));  // for their own checks
 
   Functor functor;
   bundle<Arguments...> arguments;
@@ -27,11 +23,24 @@ enum class grouping : unsigned char { sequence, block_local, repeat, repeat_unti
 
 template <grouping Kind, class... Steps>
 struct group {
-  static_assert(sizeof...(Steps) > 0, "onchip: a chain or a loop needs at least one stage");
-
   unsigned passes;
   bundle<Steps...> steps;
 };
+
+/// What `stage` and the groups return after a compile error. Nothing is compiled for it, so that
+/// error stays the only one.
+struct invalid_step {};
+
+/// Explains what is wrong with steps, if anything.
+template <class... Steps>
+constexpr bool are_steps() {
+  static_assert(sizeof...(Steps) > 0, "onchip: a chain or a loop needs at least one stage");
+  static_assert((std::is_class_v<Steps> && ...),
+                "onchip: a stage is a functor with a __device__ operator(), not a function or a "
+                "value. Give it arguments with onchip::stage(functor, arguments...)");
+  return sizeof...(Steps) > 0 &&
+         ((std::is_class_v<Steps> && !std::is_same_v<Steps, invalid_step>) && ...);
+}
 
 template <class Functor>
 stage_step<Functor> as_step(const Functor& functor) {
@@ -50,8 +59,12 @@ group<Kind, Steps...> as_step(const group<Kind, Steps...>& step) {
 
 template <grouping Kind, class Integer, class... Steps>
 auto make_group(Integer passes, const Steps&... steps) {
-  return group<Kind, decltype(detail::as_step(steps))...>{
-      checked_size(passes, 0, 0xffffffff, "the count of a loop"), {{detail::as_step(steps)}...}};
+  if constexpr (are_steps<Steps...>()) {
+    return group<Kind, decltype(detail::as_step(steps))...>{
+        checked_size(passes, 0, 0xffffffff, "the count of a loop"), {{detail::as_step(steps)}...}};
+  } else {
+    return invalid_step{};
+  }
 }
 
 /// A lone stage stays as it is, so that one kernel serves it fused and split.
@@ -70,9 +83,12 @@ using stage_t = detail::stage_step<Functor, Arguments...>;
 /// A stage that runs `functor(context, arrays..., arguments...)`. The arguments arrive as they do
 /// through `launch`. A functor that has none is a stage as it is.
 template <class Functor, class... Arguments>
-[[nodiscard]] stage_t<Functor, Arguments...> stage(const Functor& functor,
-                                                   const Arguments&... arguments) {
-  return {functor, {{arguments}...}};
+[[nodiscard]] auto stage(const Functor& functor, const Arguments&... arguments) {
+  if constexpr (detail::are_steps<Functor>() && detail::check_arguments<Arguments...>()) {
+    return stage_t<Functor, Arguments...>{functor, {{arguments}...}};
+  } else {
+    return detail::invalid_step{};
+  }
 }
 
 /// Runs the steps `count` times.

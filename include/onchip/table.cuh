@@ -6,8 +6,11 @@
 #include <onchip/allocator.cuh>
 #include <onchip/candidates.cuh>
 #include <onchip/detail/banks.hpp>
+#include <onchip/detail/heap_value.hpp>
 #include <onchip/detail/host_values.hpp>
 #include <onchip/detail/streams.cuh>
+#include <onchip/detail/symbols.cuh>
+#include <onchip/detail/table_sync.cuh>
 #include <onchip/detail/textured_buffer.cuh>
 #include <onchip/detail/upload.cuh>
 #include <onchip/error.cuh>
@@ -18,6 +21,10 @@
 #include <type_traits>
 
 namespace onchip {
+
+template <auto& Symbol>
+class constant_table;
+
 namespace detail {
 
 /// `param` is a default candidate up to here: even reads by whole warps slow five-fold on the way.
@@ -33,70 +40,74 @@ template <class Values, class T>
 using if_device_values =
     std::enable_if_t<is_view_of<Values, T> || std::is_invocable_v<Values&, T*>, int>;
 
+/// For the members that refer to an owner's memory, when they are called on a temporary.
+template <class Dependent>
+constexpr void refuse_temporary() {
+  static_assert(sizeof(Dependent*) == 0,
+                "onchip: a temporary table frees its memory at the end of the statement; give the "
+                "table a name first");
+}
+
 }  // namespace detail
 
 /// `N` entries of any trivially copyable type; `table<T>` takes its size at run time.
 ///
-/// Filling, updating and freeing are ordered on the stream that filled the table last, which must
-/// outlive it. Kernels on that stream need no more. Another stream must wait for the fill before it
-/// reads, and the table's stream must wait for that reader before an update or the destructor.
+/// Launches through onchip are ordered with its fills and its destructor, on any stream. By default
+/// the destructor blocks until the device is idle.
 template <class T, std::size_t N = dynamic_extent>
 class table : public detail::choosable<table<T, N>> {
  public:
   using value_type = T;
 
   /// From host memory, which is read before the call returns: an array, a contiguous container, a
-  /// span, a braced list or `{pointer, size}`.
-  table(detail::host_values<T> values, cudaStream_t stream, allocator_ref allocator = {})
+  /// span, a braced list or `{pointer, size}`. A `__constant__` or `__device__` array is read on
+  /// the device, in stream order.
+  table(detail::host_values<T> values, cudaStream_t stream, const allocator_ref& allocator = {})
       : table(stream, allocator, detail::table_size<T, N>(values.size())) {
-    detail::require_host_memory(values.data());
-    fill(values, stream);
+    update(values, stream);
   }
 
   /// From a `table_view` of device memory, which is read in stream order. With a static size it
   /// can also be a function, as for `update`.
   template <class Values, detail::if_device_values<Values, T> = 0>
-  table(Values values, cudaStream_t stream, allocator_ref allocator = {})
+  table(Values values, cudaStream_t stream, const allocator_ref& allocator = {})
       : table(stream, allocator, detail::table_size<T, N>(size_of(values, N))) {
     static_assert(detail::is_view_of<Values, T> || N != dynamic_extent,
                   "onchip: a function does not say how many entries it writes; use table<T, N>");
-    fill_on_device(values, stream);
+    update(values, stream);
   }
 
-  /// Replaces all entries. Kernels already on `stream` or on the table's stream see the old ones,
-  /// if neither is being captured.
+  /// Replaces all entries; kernels that were launched before see the old ones. It blocks if the
+  /// table has been filled or read on another stream since its last update.
   void update(detail::host_values<T> values, cudaStream_t stream) {
-    detail::require_host_memory(values.data());
-    take_turn(values.size(), stream);
-    fill(values, stream);
+    refill(values, stream, nullptr);
   }
 
   /// From a `table_view`, or with no copy at all from a function: `values(entries)` gets the
   /// table's own device memory, and must enqueue on `stream` the work that writes it.
   template <class Values, detail::if_device_values<Values, T> = 0>
   void update(Values values, cudaStream_t stream) {
-    take_turn(size_of(values, size_), stream);
-    fill_on_device(values, stream);
+    refill(values, stream, nullptr);
   }
 
-  /// For `place::texture` the first call makes a texture object, and from then on the destructor
-  /// blocks until the table's stream is idle.
-  ///
   /// For `place::param` the result holds the values themselves, as they are now.
   template <class Place>
-  [[nodiscard]] placed<T, N, Place> in() const {
-    if constexpr (std::is_same_v<Place, place::param>) {
-      static_assert(N != dynamic_extent,
-                    "onchip: place::param needs a static size; use table<T, N>, or another place");
-      static_assert(N == dynamic_extent || fits_param,
-                    "onchip: place::param holds at most 32,764 bytes; use another place");
+  [[nodiscard]] auto in() const& {
+    if constexpr (std::is_same_v<Place, place::param> && fits_param) {
       require_host_copy();
       detail::inline_source<T, N> source;
       std::memcpy(source.words, host_copy_.data(), sizeof source.words);
       return placed<T, N, Place>(source);
+    } else if constexpr (std::is_same_v<Place, place::param>) {
+      static_assert(N != dynamic_extent,
+                    "onchip: place::param needs a static size; use table<T, N>, or another place");
+      static_assert(N == dynamic_extent,
+                    "onchip: place::param holds at most 32,764 bytes; use another place");
+      return in<place::global>();
     } else if constexpr (std::is_same_v<Place, place::texture>) {
       return placed<T, N, Place>({detail::table_shape<T, N>(view().size()),
-                                  memory_.template texture<detail::word<sizeof(T)>>()});
+                                  memory_.template texture<detail::word<sizeof(T)>>(),
+                                  sync_.get()});
     } else {
       return view().template in<Place>();
     }
@@ -104,12 +115,12 @@ class table : public detail::choosable<table<T, N>> {
 
   /// See `table_view::per_block`.
   template <class Entries, class Blocks = int>
-  [[nodiscard]] per_block_view<T> per_block(Entries entries, Blocks blocks_per_table = 1) const {
+  [[nodiscard]] per_block_view<T> per_block(Entries entries, Blocks blocks_per_table = 1) const& {
     return view().per_block(entries, blocks_per_table);
   }
 
   template <std::size_t Entries, class Blocks = int>
-  [[nodiscard]] per_block_view<T, Entries> per_block(Blocks blocks_per_table = 1) const {
+  [[nodiscard]] per_block_view<T, Entries> per_block(Blocks blocks_per_table = 1) const& {
     return view().template per_block<Entries>(blocks_per_table);
   }
 
@@ -122,40 +133,107 @@ class table : public detail::choosable<table<T, N>> {
     }
   }
 
-  [[nodiscard]] table_view<T, N> view() const { return {data(), size_}; }
-  [[nodiscard]] const T* data() const { return static_cast<const T*>(memory_.data()); }
+  [[nodiscard]] table_view<T, N> view() const& {
+    if (data() == nullptr) throw error(cudaErrorInvalidValue, "the table was moved from");
+    return detail::view_access::make<T, N>(data(), size_, sync_.get());
+  }
+
+  [[nodiscard]] const T* data() const& { return static_cast<const T*>(memory_.data()); }
   [[nodiscard]] unsigned size() const { return size_; }
   [[nodiscard]] cudaStream_t stream() const { return memory_.stream(); }
 
+  // These do not compile. Their results only keep that error the only one.
+  // NOLINTBEGIN(modernize-use-nodiscard)
+  template <class Place>
+  auto in() const&& {
+    return detail::refuse_temporary<Place>(), in<Place>();
+  }
+  template <class... Sizes>
+  per_block_view<T> per_block(Sizes... /*sizes*/) const&& {
+    return detail::refuse_temporary<table>(), per_block(1);
+  }
+  template <std::size_t Entries, class... Sizes>
+  per_block_view<T, Entries> per_block(Sizes... /*sizes*/) const&& {
+    return detail::refuse_temporary<table>(), per_block<Entries>();
+  }
+  template <class Self = table>
+  table_view<T, N> view() const&& {
+    return detail::refuse_temporary<Self>(), view();
+  }
+  template <class Self = table>
+  const T* data() const&& {
+    return detail::refuse_temporary<Self>(), data();
+  }
+  // NOLINTEND(modernize-use-nodiscard)
+
  private:
+  template <auto& Symbol>
+  friend class constant_table;
+
   static constexpr bool fits_param = N <= detail::max_parameter_bytes / sizeof(T);
 
-  table(cudaStream_t stream, allocator_ref allocator, unsigned size)
+  table(cudaStream_t stream, const allocator_ref& allocator, unsigned size)
       : memory_(detail::upload_room(size * sizeof(T)), stream, allocator),
         size_(size),
-        fill_capture_(detail::capture_id(stream)) {}
+        sync_(new detail::table_sync(stream)) {}
 
-  void fill(detail::host_values<T> values, cudaStream_t stream) {
-    host_copy_.clear();
-    detail::upload<(fits_param ? N * sizeof(T) : dynamic_extent)>(memory_.data(), values.data(),
-                                                                  values.size_bytes(), stream);
-    if constexpr (fits_param) {
-      host_copy_.assign(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  /// Unless it is null, `mirror` gets a copy of the entries as a part of the fill.
+  void refill(detail::host_values<T> values, cudaStream_t stream, void* mirror) {
+    const detail::context_scope there(memory_.home());
+    if (detail::memory_type_of(values.data()) == cudaMemoryTypeDevice) {
+      throw error(
+          cudaErrorInvalidValue,
+          "the values are in device memory. Pass them as onchip::table_view(pointer, size)");
     }
+    const void* const symbol = detail::symbol_behind(values.data(), values.size_bytes());
+    begin_fill(values.size(), stream);
+    if (symbol != nullptr) {
+      copy(memory_.data(), symbol, stream);
+    } else {
+      detail::upload<(fits_param ? N * sizeof(T) : dynamic_extent)>(memory_.data(), values.data(),
+                                                                    values.size_bytes(), stream);
+      if constexpr (fits_param) {
+        host_copy_.assign(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+      }
+    }
+    end_fill(stream, mirror);
   }
 
-  template <class Values>
-  void fill_on_device(Values& values, cudaStream_t stream) {
-    host_copy_.clear();
+  template <class Values, detail::if_device_values<Values, T> = 0>
+  void refill(Values& values, cudaStream_t stream, void* mirror) {
+    const detail::context_scope there(memory_.home());
+    begin_fill(size_of(values, size_), stream);
     if constexpr (detail::is_view_of<Values, T>) {
-      detail::check(cudaMemcpyAsync(memory_.data(), values.data(), size_ * sizeof(T),
-                                    cudaMemcpyDefault, stream),
-                    "copy the values");
+      if (const auto* sync = detail::view_access::sync_of(values)) sync->before_read(stream);
+      copy(memory_.data(), values.data(), stream);
     } else {
       static_assert(std::is_class_v<Values>,
                     "onchip: a kernel cannot launch itself; pass a lambda that launches it");
+      const cudaError_t earlier = cudaPeekAtLastError();
       values(static_cast<T*>(memory_.data()));
+      detail::check(detail::error_since(earlier), "launch the kernel that fills the table");
     }
+    end_fill(stream, mirror);
+  }
+
+  void begin_fill(std::size_t entries, cudaStream_t stream) {
+    if (entries != view().size()) {
+      throw error(cudaErrorInvalidValue,
+                  detail::text("the table has ", size_, " entries, but ", entries, " were given"));
+    }
+    sync_->begin_fill(stream);
+    memory_.set_stream(stream);
+    host_copy_.clear();
+  }
+
+  void end_fill(cudaStream_t stream, void* mirror) {
+    if (mirror != nullptr) copy(mirror, memory_.data(), stream);
+    sync_->end_fill(stream);
+  }
+
+  void copy(void* to, const void* from, cudaStream_t stream) const {
+    detail::check(cudaMemcpyAsync(to, from, size_ * sizeof(T), cudaMemcpyDefault, stream),
+                  "copy the values");
   }
 
   template <class Values>
@@ -165,20 +243,6 @@ class table : public detail::choosable<table<T, N>> {
     if constexpr (!detail::is_view_of<Values, T>) return of_a_function;
   }
 
-  /// Hands the table to the stream that is about to fill it.
-  void take_turn(std::size_t entries, cudaStream_t stream) {
-    if (entries != view().size()) {
-      throw error(cudaErrorInvalidValue,
-                  detail::text("the table has ", size_, " entries, but ", entries, " were given"));
-    }
-    const unsigned long long capture = detail::capture_id(stream);
-    if (stream != memory_.stream() && capture == 0 && detail::capture_id(memory_.stream()) == 0) {
-      detail::make_wait(stream, memory_.stream());
-    }
-    memory_.set_stream(stream);
-    if (capture != 0) fill_capture_ = capture;
-  }
-
   void require_host_copy() const {
     (void)view();  // throws if the table was moved from
     if (host_copy_.empty()) {
@@ -186,7 +250,7 @@ class table : public detail::choosable<table<T, N>> {
                     "place::param needs the values on the host, but they last came from device "
                     "memory. Update the table from the host, or use another place");
     }
-    if (fill_capture_ != 0 && fill_capture_ != detail::capture_id(stream())) {
+    if (sync_->capture() != 0 && sync_->capture() != detail::capture_id(stream())) {
       throw refusal(cudaErrorInvalidValue,
                     "place::param needs the values on the host, but a captured fill can replace "
                     "them at any replay. Use it within that capture, or use another place");
@@ -195,14 +259,14 @@ class table : public detail::choosable<table<T, N>> {
 
   detail::textured_buffer memory_;
   unsigned size_;
-  std::string host_copy_;            // the bytes for place::param; empty while unknown
-  unsigned long long fill_capture_;  // the last capture that holds a fill, or 0
+  detail::heap_value<detail::table_sync> sync_;
+  std::string host_copy_;  // the bytes for place::param; empty while unknown
 };
 
 namespace detail {
 
 template <class T, std::size_t N>
-struct argument<table<T, N>> : unplaced_argument<table<T, N>> {};
+inline constexpr bool is_unplaced<table<T, N>> = true;
 
 }  // namespace detail
 }  // namespace onchip

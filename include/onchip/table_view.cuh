@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <onchip/candidates.cuh>
 #include <onchip/detail/argument.cuh>
+#include <onchip/detail/symbols.cuh>
 #include <onchip/error.cuh>
+#include <onchip/load.cuh>
 #include <onchip/place.cuh>
 #include <type_traits>
 
@@ -30,6 +32,8 @@ unsigned table_size(Integer size) {
   return entries;
 }
 
+struct view_access;
+
 /// What the two kinds of view have in common.
 template <class T, std::size_t N, class Source>
 class view_base {
@@ -42,7 +46,7 @@ class view_base {
   [[nodiscard]] const T* data() const { return source_.data; }
 
   template <class Place>
-  [[nodiscard]] placed<T, N, Place, Source> in() const {
+  [[nodiscard]] auto in() const {
     static_assert(!std::is_same_v<Place, place::param>,
                   "onchip: place::param needs one table's values on the host, and a view has none; "
                   "use an onchip::table, or another place");
@@ -52,11 +56,15 @@ class view_base {
     static_assert(!std::is_same_v<Place, place::constant>,
                   "onchip: place::constant needs a __constant__ symbol; use an "
                   "onchip::constant_table<symbol>, or place::param");
-    return placed<T, N, Place, Source>(source_);
+    // After any of those errors, a placement that works keeps it the only one.
+    constexpr bool works = table_ref<T, N, Place>::stages;
+    return placed<T, N, std::conditional_t<works, Place, place::global>, Source>(source_);
   }
 
  protected:
   explicit view_base(const Source& source) : source_(source) {}
+
+  [[nodiscard]] const table_sync* sync() const { return source_.sync; }
 
  private:
   Source source_;
@@ -84,27 +92,16 @@ class per_block_view : public detail::view_base<T, N, detail::per_block_source<T
       : detail::view_base<T, N, detail::per_block_source<T, N>>(source) {}
 };
 
-/// A table in device memory of your own. Nothing may write it while a kernel reads it as a table.
+/// A table in device memory of your own.
 template <class T, std::size_t N = dynamic_extent>
 class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
                    public detail::choosable<table_view<T, N>> {
  public:
-  /// `data` must be aligned as in an array from `cudaMalloc`, since entries load as whole words.
+  /// `data` is device memory, or a `__constant__` or `__device__` array. It must be aligned as in
+  /// an array from `cudaMalloc`, since entries load as whole words.
   template <class Integer>
   table_view(const T* data, Integer size)
-      : detail::view_base<T, N, detail::global_source<T, N>>(
-            {detail::table_shape<T, N>(detail::table_size<T, N>(size)), data}) {
-    constexpr std::size_t alignment = sizeof(detail::word<sizeof(T)>);
-    if (data == nullptr) {
-      throw error(cudaErrorInvalidValue,
-                  "the table's address is null. If it is an owner, it was moved from");
-    }
-    if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
-      throw error(cudaErrorMisalignedAddress,
-                  detail::text("a table of ", sizeof(T), "-byte entries must be aligned to ",
-                               alignment, " bytes. Start it at a multiple of that"));
-    }
-  }
+      : table_view(source_of(data, detail::table_size<T, N>(size))) {}
 
   explicit table_view(const T* data) : table_view(data, N) {
     static_assert(N != dynamic_extent, "onchip: give the view a size, as an argument or as N");
@@ -127,6 +124,23 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
   }
 
  private:
+  friend struct detail::view_access;
+  using source = detail::global_source<T, N>;
+
+  explicit table_view(const source& entries) : detail::view_base<T, N, source>(entries) {}
+
+  static source source_of(const T* given, unsigned size) {
+    constexpr std::size_t alignment = sizeof(detail::word<sizeof(T)>);
+    if (given == nullptr) throw error(cudaErrorInvalidValue, "the table's address is null");
+    const auto* const data = static_cast<const T*>(detail::resolve_symbol(given, size * sizeof(T)));
+    if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
+      throw error(cudaErrorMisalignedAddress,
+                  detail::text("a table of ", sizeof(T), "-byte entries must be aligned to ",
+                               alignment, " bytes. Start it at a multiple of that"));
+    }
+    return {detail::table_shape<T, N>(size), data, nullptr};
+  }
+
   template <std::size_t M, class Entries, class Blocks>
   [[nodiscard]] per_block_view<T, M> cut(Entries entries, Blocks blocks_per_table) const {
     const unsigned each = detail::table_size<T, M>(entries);
@@ -135,7 +149,7 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
                   detail::text(this->size(), " entries are no whole number of tables of ", each));
     }
     return per_block_view<T, M>(
-        {detail::table_shape<T, M>(each), this->data(), this->size() / each,
+        {detail::table_shape<T, M>(each), this->data(), this->sync(), this->size() / each,
          detail::checked_size(blocks_per_table, 1, 0x7fffffff, "blocks_per_table")});
   }
 };
@@ -145,18 +159,25 @@ table_view(const T*, Integer) -> table_view<T>;
 
 namespace detail {
 
-template <class Table>
-struct unplaced_argument : plain_argument<Table> {
-  static_assert(sizeof(Table) == 0,
-                "onchip: say where the table lives: pass table.in<onchip::place::shared>(), or "
-                "the argument that tune and visit give");
+struct view_access {
+  /// A view of memory that needs no checks, and that `sync` orders if it is not null.
+  template <class T, std::size_t N>
+  static table_view<T, N> make(const void* data, unsigned size, const table_sync* sync) {
+    return table_view<T, N>(
+        global_source<T, N>{table_shape<T, N>(size), static_cast<const T*>(data), sync});
+  }
+
+  template <class T, std::size_t N>
+  static const table_sync* sync_of(const table_view<T, N>& view) {
+    return view.sync();
+  }
 };
 
 template <class T, std::size_t N>
-struct argument<table_view<T, N>> : unplaced_argument<table_view<T, N>> {};
+inline constexpr bool is_unplaced<table_view<T, N>> = true;
 
 template <class T, std::size_t N>
-struct argument<per_block_view<T, N>> : unplaced_argument<per_block_view<T, N>> {};
+inline constexpr bool is_unplaced<per_block_view<T, N>> = true;
 
 }  // namespace detail
 }  // namespace onchip

@@ -1,4 +1,4 @@
-// Finds a table's best placement by timing the real launch with each.
+// Measures a table's placements by running the same launch many times with each.
 #pragma once
 
 #include <cstddef>
@@ -8,16 +8,24 @@
 #include <onchip/error.cuh>
 #include <onchip/table.cuh>
 #include <onchip/tune_report.cuh>
+#include <onchip/tuner.cuh>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace onchip {
+
+struct repeatable_t {
+  explicit repeatable_t() = default;
+};
+
+/// In place of a reset for `tune`: the work gives the same result however often it runs.
+inline constexpr repeatable_t repeatable{};
+
 namespace detail {
 
-struct no_reset {
-  void operator()() const {}
-};
+/// Stands for a reset that the caller left out.
+struct no_reset {};
 
 /// How many calls of a candidate to time together. Events add about 3 us to a timing, which a batch
 /// of 300 us brings down to 1%.
@@ -80,46 +88,47 @@ void race(std::vector<ranked_result>& results, bool may_batch, const Time& time)
   }
 }
 
-struct tuner {
-  static tune_report report(const std::vector<ranked_result>& results) {
-    return tune_report(results);
-  }
-};
-
 }  // namespace detail
 
-/// Times `run(table.in<Place>())` for each candidate; `run` must enqueue its work on `stream`. A
-/// candidate that meets a `refusal` is reported and left out. Blocks, and cannot be captured.
+/// Times `run(table.in<Place>())` for each candidate; `run` must enqueue its work on `stream`. The
+/// table may also be the result of `among` or `together`. A candidate that meets a `refusal` is
+/// reported and left out. Blocks, and cannot be captured.
 ///
-/// `run` is called many times. If it works in place, give a `reset` that restores its input on
-/// `stream`. That is called, untimed, before each run and once more at the end.
-template <class Table, class... Places, class Run, class Reset = detail::no_reset>
-[[nodiscard]] tune_report tune(const candidates<Table, Places...>& choices, cudaStream_t stream,
-                               Run&& run, Reset&& reset = {}) {
+/// `run` is called many times. `reset` is `repeatable`, or a function that restores the input on
+/// `stream`. That is called, untimed, before each run and once more at the end, also if `run`
+/// throws.
+template <class Table, class Run, class Reset = detail::no_reset>
+[[nodiscard]] tune_report tune(const Table& table, cudaStream_t stream, Run&& run,
+                               [[maybe_unused]] Reset&& reset = {}) {
+  constexpr bool repeats = std::is_same_v<std::decay_t<Reset>, repeatable_t>;
+  static_assert(repeats || std::is_invocable_v<Reset&>,
+                "onchip: tune calls run thousands of times. Pass a reset that restores its input, "
+                "or onchip::repeatable if it needs none. An onchip::tuner runs each call once");
   if (detail::capture_id(stream) != 0) {
     throw error(cudaErrorStreamCaptureUnsupported,
                 "tune waits for its timings, so it cannot be captured. Tune first, then capture "
                 "visit with the report's best()");
   }
-  std::vector<detail::ranked_result> results{{{Places::name, 0, 0, {}}, Places::rank}...};
+  const auto restore = [&] {
+    if constexpr (std::is_invocable_v<Reset&>) reset();
+  };
+  const auto choices = detail::candidates_of(table);
+  auto results = detail::untimed_results<decltype(choices)>();
   const detail::stopwatch watch(stream);
-  constexpr bool may_batch = std::is_same_v<std::decay_t<Reset>, detail::no_reset>;
-  detail::race(results, may_batch, [&](std::size_t candidate, int calls) {
-    reset();
-    return watch.seconds([&] {
-      for (int call = 0; call < calls; ++call) choices.visit(results[candidate].name, run);
+  (void)cudaGetLastError();  // or an earlier error would count as a failed launch
+  try {
+    detail::race(results, repeats, [&](std::size_t candidate, int calls) {
+      restore();
+      return watch.seconds([&] {
+        for (int call = 0; call < calls; ++call) choices.call(candidate, run);
+      });
     });
-  });
-  reset();
-  return detail::tuner::report(results);
-}
-
-/// The same for a table or a view, with its default candidates.
-template <class Table, class Run, class Reset = detail::no_reset,
-          class = decltype(std::declval<const Table&>().default_candidates())>
-[[nodiscard]] tune_report tune(const Table& table, cudaStream_t stream, Run&& run,
-                               Reset&& reset = {}) {
-  return onchip::tune(table.default_candidates(), stream, run, reset);
+  } catch (...) {
+    restore();
+    throw;
+  }
+  restore();
+  return {results, detail::winner(results)};
 }
 
 }  // namespace onchip

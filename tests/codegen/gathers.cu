@@ -9,6 +9,6 @@
 // gather_kernel-NOT: {{ (LD|ST)[L. ]}}
 void instantiate(onchip::table_view<short> table, cuda::std::span<short> data,
                  onchip::table_view<uchar3> colours, cuda::std::span<uchar3> pixels) {
-  onchip::gather(table, data, data, nullptr);
+  onchip::gather(table, data, data, nullptr, onchip::outside::clamp);
   onchip::gather(colours, data, pixels, nullptr, onchip::outside::fill(uchar3{}));
 }

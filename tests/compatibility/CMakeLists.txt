@@ -1,4 +1,4 @@
-# Programs that were written against a release. They must keep compiling and passing as they are.
+# Programs that were written against a release. They change only by the steps in CHANGELOG.md.
 
 # Their globals may have the name of any parameter in the library.
 add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-shadow)

@@ -100,14 +100,14 @@ int run_all(cudaStream_t stream, byte* in, word* out) {
     onchip::allow_shared(kernel, placed.shared_bytes());
     kernel<<<blocks, threads, placed.shared_bytes(), stream>>>(placed, in, out);
   };
-  const auto report = onchip::tune(table, stream, run);
+  const auto report = onchip::tune(table, stream, run, onchip::repeatable);
   compare("tune");
   for (const auto& result : report.results()) {
     require(result.ran() && result.seconds > 0, "every candidate runs");
-    table.visit(result.name, run);
+    table.visit(result.name, stream, run);
     compare(std::string(result.name).c_str());
   }
-  table.visit(report.best(), run);
+  table.visit(report.best(), stream, run);
   compare("the best placement");
 
   // The arrays take all the shared memory that the table leaves.

@@ -78,9 +78,10 @@ int run_all(cudaStream_t stream, int* cells, int* conductivity, int* notes) {
   cudaMemcpyAsync(conductivity, k.data(), plate_bytes, cudaMemcpyDefault, stream);
 
   const int power = 500;
-  onchip::stencil heat(onchip::field(cells, width, height, pitch), onchip::star<1>,
-                       {onchip::boundary::periodic, onchip::boundary::fixed, edge}, stream,
-                       conduct{}, onchip::field(conductivity, width, height, pitch), power);
+  onchip::stencil heat(
+      onchip::field(cells, width, height, onchip::pitch_cells(pitch)), onchip::star<1>,
+      {onchip::boundary::periodic, onchip::boundary::fixed, edge}, stream, conduct{},
+      onchip::field(conductivity, width, height, onchip::pitch_cells(pitch)), power);
   heat.set_timeout(5);
 
   heat.run(traced_steps, stream, onchip::observe(record{notes}).within(probe_x, probe_y, 1, 1));

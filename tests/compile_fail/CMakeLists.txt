@@ -20,5 +20,6 @@ foreach(case IN LISTS cases)
   string(TOLOWER compile_fail.${CMAKE_MATCH_1} name)
   add_test(NAME ${name} COMMAND ${compile} -D${CMAKE_MATCH_1})
   set_tests_properties(${name} PROPERTIES
-    LABELS compile_fail PASS_REGULAR_EXPRESSION "error: [^\n]*${CMAKE_MATCH_2}")
+    LABELS compile_fail PASS_REGULAR_EXPRESSION "error: [^\n]*${CMAKE_MATCH_2}"
+    FAIL_REGULAR_EXPRESSION "errors detected")
 endforeach()

@@ -1,5 +1,5 @@
-// Code that must not compile. Each `#ifdef` is a test, and its comment is part of the error that
-// it must give. With none of them defined, the file must compile.
+// Code that must not compile. Each `#ifdef` is a test, and its comment is part of the one error
+// that it must give. With none of them defined, the file must compile.
 #include <array>
 #include <onchip/onchip.cuh>
 #include <string>
@@ -221,6 +221,31 @@ void misuse([[maybe_unused]] const onchip::launch_config& config,
 #ifdef CANDIDATES_OF_A_TEMPORARY  // deleted function
   (void)table.view().among<place::shared>();
 #endif
+#ifdef PLACE_A_TEMPORARY  // give the table a name first
+  (void)onchip::table<float>({1, 2}, nullptr).in<place::shared>();
+#endif
+#ifdef VIEW_OF_A_TEMPORARY  // give the table a name first
+  (void)onchip::table<float>({1, 2}, nullptr).view();
+#endif
+#ifdef DATA_OF_A_TEMPORARY  // give the table a name first
+  (void)onchip::table<float>({1, 2}, nullptr).data();
+#endif
+#ifdef CUT_A_TEMPORARY  // give the table a name first
+  (void)onchip::table<float>({1, 2}, nullptr).per_block(1);
+#endif
+#ifdef PLACE_TEMPORARY_CONSTANTS  // give the table a name first
+  (void)onchip::constant_table<symbol>(nullptr).in<place::constant>();
+#endif
+#ifdef TOGETHER_WITH_A_TEMPORARY  // give each a name first
+  (void)onchip::together(table, table.view());
+#endif
+#ifdef TUNE_WITHOUT_A_RESET  // Pass a reset.*onchip::repeatable.*onchip::tuner
+  (void)onchip::tune(table, nullptr, [](auto) {});
+#endif
+#ifdef UNPLACED_TABLE_IN_A_STAGE  // say where the table lives
+  onchip::state<> tiles({1, 1, nullptr});
+  onchip::chain(tiles, nullptr, onchip::repeat(2, onchip::stage(ignore{}, table)));
+#endif
 #ifdef COPY_A_TABLE  // deleted function
   const auto copy = table;
 #endif
@@ -285,7 +310,15 @@ void misuse_a_resident(onchip::state<float>& tiles) {
 
 void misuse_gather(onchip::table_view<float> table, cuda::std::span<int> indices,
                    cuda::std::span<float> out) {
+  const auto rule = onchip::outside::clamp;
+  onchip::gather(table, indices, out, nullptr, rule);
+#ifdef GATHER_WITHOUT_A_RULE  // say what an index outside the table gives
   onchip::gather(table, indices, out, nullptr);
+#endif
+#ifdef GATHER_BY_SIGNED_BYTES  // say what an index outside the table gives
+  onchip::gather(onchip::table_view<float, 256>(table.data()), cuda::std::span<signed char>(), out,
+                 nullptr);
+#endif
 #ifdef GATHER_INTO_A_VECTOR  // are each a cuda::std::span
   std::vector<float> on_the_host(4);
   onchip::gather(table, indices, on_the_host, nullptr);
@@ -340,8 +373,39 @@ struct keep_cell {
   }
 };
 
-void misuse_a_stencil([[maybe_unused]] float* cells) {
+template <class... Parameters>
+struct observer_of {
+  __device__ void operator()(Parameters... /*parameters*/) const {}
+};
+
+template <class T, class... Parameters>
+void observe_with(T* cells) {
+  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, onchip::boundary::fixed, nullptr,
+                  keep_cell{})
+      .run(1, nullptr, onchip::observe(observer_of<Parameters...>{}));
+}
+
+void misuse_a_stencil([[maybe_unused]] float* cells, [[maybe_unused]] int* counts,
+                      [[maybe_unused]] const onchip::table<float>& table) {
   [[maybe_unused]] const auto fixed = onchip::boundary::fixed;
+  static_assert(
+      onchip::detail::observes_in_order<float, observer_of<long, long, int, const double&>>);
+#ifdef BARE_PITCH  // pitch_bytes.*pitch_cells
+  onchip::field(cells, 9, 9, 16);
+#endif
+#ifdef UNPLACED_TABLE_IN_A_STENCIL  // say where the table lives
+  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{}, table)
+      .run(1, nullptr);
+#endif
+#ifdef OBSERVER_WITH_THE_CELL_FIRST  // in that order
+  observe_with<float, float, int, int, unsigned>(cells);
+#endif
+#ifdef OBSERVER_WITH_THE_STEP_FIRST  // in that order
+  observe_with<float, unsigned, int, int, float>(cells);
+#endif
+#ifdef OBSERVER_WITH_THE_STEP_LAST  // in that order
+  observe_with<int, int, int, int, unsigned>(counts);
+#endif
 #ifdef STENCIL_OF_RADIUS_FIVE  // radius is from 1 to 4
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<5>, fixed, nullptr, keep_cell{});
 #endif

@@ -6,6 +6,8 @@
 
 namespace {
 
+constexpr unsigned kept_bytes = 48;  // so that the table does not start at bank 0
+
 /// Once the table is staged, writes into each byte of shared memory the number of its bank. A read
 /// then returns the banks that served it.
 struct read_banks {
@@ -14,7 +16,9 @@ struct read_banks {
                              typename Table::value_type* out) const {
     namespace hardware = onchip::detail;
     const unsigned me = thread_in_block();
-    for (unsigned at = me; at < hardware::dynamic_shared_bytes(); at += threads_in_block()) {
+    const unsigned first = hardware::checked_build ? kept_bytes + hardware::canary::bytes : 0;
+    for (unsigned at = first + me; at < hardware::dynamic_shared_bytes();
+         at += threads_in_block()) {
       hardware::dynamic_shared()[at] = (hardware::dynamic_shared_address() + at) / 4 % 32;
     }
     __syncthreads();
@@ -35,8 +39,8 @@ class banks : public gpu_test {
     const device_array<unsigned> on_device(indices);
     const device_array<blob<Bytes>> out(threads);
     const onchip::table<blob<Bytes>> table(std::vector<blob<Bytes>>(entries), stream);
-    onchip::launch({1, block, stream, 48}, read_banks{}, table.template in<place::replicated<>>(),
-                   on_device.data(), out.data());
+    onchip::launch({1, block, stream, kept_bytes}, read_banks{},
+                   table.template in<place::replicated<>>(), on_device.data(), out.data());
 
     const std::vector<blob<Bytes>> served = out.read();
     for (unsigned first = 0; first < threads; first += lanes) {
@@ -67,7 +71,10 @@ TEST_F(banks, no_two_lanes_of_a_replicated_table_meet_in_one) {
 /// As `read_banks`, for a table in static shared memory.
 __global__ void read_staged_banks(const unsigned* indices, unsigned* out) {
   __shared__ onchip::staged<unsigned, 100, place::replicated<>> table;
-  for (unsigned at = thread_in_block(); at < sizeof table / 4; at += threads_in_block()) {
+  constexpr unsigned words = 100 * 32;
+  constexpr unsigned first = sizeof table / 4 - words;  // a checked build has a mark there
+  table.load(indices);
+  for (unsigned at = first + thread_in_block(); at < first + words; at += threads_in_block()) {
     reinterpret_cast<unsigned*>(&table)[at] = at % 32;
   }
   __syncthreads();
@@ -75,7 +82,7 @@ __global__ void read_staged_banks(const unsigned* indices, unsigned* out) {
 }
 
 TEST_F(banks, no_two_lanes_of_a_staged_table_meet_in_one) {
-  const device_array<unsigned> indices(random_words(96, 1));
+  const device_array<unsigned> indices(random_words(100, 1));
   const device_array<unsigned> out(96);
   ASSERT_EQ(launch_own(read_staged_banks, 1, dim3(6, 4, 4), 0, stream, indices.data(), out.data()),
             cudaSuccess);

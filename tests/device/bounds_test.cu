@@ -1,8 +1,5 @@
-// With ONCHIP_CHECK_BOUNDS, a bad access ends the kernel. That spoils the context, so each runs in
-// a process of its own.
+// With ONCHIP_CHECK_BOUNDS, a bad access ends the kernel.
 #define ONCHIP_CHECK_BOUNDS
-#include <unistd.h>
-
 #include "support.cuh"
 
 namespace {
@@ -12,17 +9,7 @@ struct entry {
   unsigned value;
 };
 
-class bounds_check : public gpu_test {
- protected:
-  bounds_check() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
-
-  template <class Launch>
-  [[noreturn]] static void exit_with_its_outcome(Launch launch) {
-    dup2(STDERR_FILENO, STDOUT_FILENO);  // a kernel prints to standard output
-    launch();
-    std::exit(cudaDeviceSynchronize() == cudaSuccess ? 0 : 1);
-  }
-};
+using bounds_check = gpu_test;
 
 struct read_one {
   template <class Table>
@@ -40,8 +27,7 @@ TEST_F(bounds_check, catches_an_index_outside_the_table) {
   read(1);
   EXPECT_EQ(out.read()[0], 6);
   for (const long long index : {2LL, 1LL << 32}) {
-    EXPECT_EXIT(exit_with_its_outcome([&] { read(index); }), testing::ExitedWithCode(1),
-                "an index is outside its table");
+    expect_device_failure("an index is outside its table", [&] { read(index); });
   }
 }
 
@@ -59,32 +45,54 @@ TEST_F(bounds_check, catches_an_index_outside_its_row_of_a_staged_table) {
   };
   read(1);
   EXPECT_EQ(out.read()[0], 2);
-  EXPECT_EXIT(exit_with_its_outcome([&] { read(2); }), testing::ExitedWithCode(1),
-              "an index is outside its table");
+  expect_device_failure("an index is outside its table", [&] { read(2); });
 }
 
-#ifdef __CUDACC__  // the simulator does not know where a variable lies
-
-__device__ onchip::staged<entry, 1> not_in_shared_memory;
-
-__global__ void load_misplaced(const entry* values) { not_in_shared_memory.load(values); }
-
-TEST_F(bounds_check, catches_a_staged_table_that_is_not_declared_shared) {
-  const device_array<entry> values(1);
-  EXPECT_EXIT(
-      exit_with_its_outcome([&] { launch_own(load_misplaced, 1, 1, 0, stream, values.data()); }),
-      testing::ExitedWithCode(1), "not declared __shared__");
+__global__ void read_unloaded(unsigned* out) {
+  __shared__ onchip::staged<entry, 4> forgotten;
+  *out = forgotten[0].value;
 }
 
-#endif
+TEST_F(bounds_check, catches_a_staged_table_that_was_not_loaded) {
+  const device_array<unsigned> out(1);
+  expect_device_failure("has not loaded it",
+                        [&] { launch_own(read_unloaded, 1, 1, 0, stream, out.data()); });
+}
 
-__global__ void carve(onchip::layout<entry> arrays) { (void)arrays.carve(); }
+struct use_own_array {
+  template <class Table>
+  __device__ void operator()(Table table, unsigned* out) const {
+    reinterpret_cast<unsigned*>(onchip::detail::dynamic_shared())[threadIdx.x] = 9;
+    __syncthreads();
+    *out = table[0].value;
+  }
+};
 
-TEST_F(bounds_check, catches_a_launch_with_too_few_bytes) {
+TEST_F(bounds_check, catches_an_extern_shared_array_that_overlaps_a_table) {
+  const onchip::table<entry, 2> table(std::vector<entry>{{5}, {6}}, stream);
+  const device_array<unsigned> out(1);
+  const auto keeping = [&](int bytes) {
+    onchip::launch({1, 4, stream, bytes}, use_own_array{}, table.in<place::shared>(), out.data());
+  };
+  keeping(16);
+  EXPECT_EQ(out.read()[0], 5);
+  for (const int too_few : {0, 12}) expect_device_failure("user_bytes", [&] { keeping(too_few); });
+}
+
+template <class Placed>
+__global__ void load_and_carve(Placed placed, onchip::layout<entry> arrays) {
+  (void)placed.load();
+  (void)arrays.carve();
+}
+
+TEST_F(bounds_check, catches_a_layout_that_is_carved_over_a_table) {
+  const onchip::table<entry, 2> table(std::vector<entry>{{5}, {6}}, stream);
+  const auto placed = table.in<place::shared>();
   const onchip::layout arrays{onchip::array<entry>(8)};
-  EXPECT_EQ(launch_own(carve, 1, 1, arrays.shared_bytes(), stream, arrays), cudaSuccess);
-  EXPECT_EXIT(exit_with_its_outcome([&] { launch_own(carve, 1, 1, 16, stream, arrays); }),
-              testing::ExitedWithCode(1), "too little dynamic shared memory");
+  expect_device_failure("with no offset", [&] {
+    launch_own(load_and_carve<std::decay_t<decltype(placed)>>, 1, 1,
+               onchip::shared_bytes(placed, arrays), stream, placed, arrays);
+  });
 }
 
 }  // namespace

@@ -74,12 +74,12 @@ TEST_F(coexistence, tune_and_visit_work_on_a_launch_with_chevrons) {
     onchip::allow_shared(kernel, placed.shared_bytes());
     kernel<<<1, 256, placed.shared_bytes(), stream>>>(placed, out.data());
   };
-  const auto report = onchip::tune(table, stream, run);
+  const auto report = onchip::tune(table, stream, run, onchip::repeatable);
   for (const auto& result : report.results()) {
     ASSERT_EQ(result.ran(), result.name != "replicated") << result.why_not;
     if (!result.ran()) continue;
     out.poison();
-    table.visit(result.name, run);
+    table.visit(result.name, stream, run);
     EXPECT_EQ(out.read(), values) << result.name;
   }
 }

@@ -104,12 +104,12 @@ TEST_F(constant, is_a_candidate_of_tune_also_when_param_is_not) {
       onchip::launch({1, 32, stream}, copy_table{}, placed, out.data());
     }
   };
-  const auto report = onchip::tune(values, stream, run);
+  const auto report = onchip::tune(values, stream, run, onchip::repeatable);
   ASSERT_EQ(report.results().size(), 5);
   for (const auto& result : report.results()) EXPECT_EQ(result.ran(), result.name != "param");
   EXPECT_EQ(report.best(), "constant");
   out.poison();
-  values.visit(report.best(), run);
+  values.visit(report.best(), stream, run);
   EXPECT_EQ(out.read(), a);
 }
 
@@ -133,7 +133,8 @@ TEST_F(constant, bad_values_leave_the_symbol_as_it_was_and_free) {
   (void)owner(a, stream);
   EXPECT_THAT(message_of([&] { return owner(std::vector<unsigned>(63), stream); }),
               HasSubstr("has 64 entries, but 63 were given"));
-  EXPECT_EQ(seen(owner(stream).in<place::constant>(), 64, stream), a);
+  const owner unchanged(stream);
+  EXPECT_EQ(seen(unchanged.in<place::constant>(), 64, stream), a);
 }
 
 TEST_F(constant, the_next_owner_waits_for_the_kernels_of_the_last) {

@@ -115,19 +115,36 @@ class gathers : public gpu_test {
     const short filled[] = {10, 12, -7, -7, -7, -7};
     for (std::size_t k = 0; k < cases.size(); ++k) {
       const std::vector<Index> indices(9, cases[k]);
-      EXPECT_THAT(through(table, indices), testing::Each(clamped[k])) << +cases[k];
+      EXPECT_THAT(through(table, indices, outside::clamp), testing::Each(clamped[k])) << +cases[k];
+      const auto remainder = static_cast<int>(cases[k] % 3);
+      EXPECT_THAT(through(table, indices, outside::wrap), testing::Each(10 + (remainder + 3) % 3))
+          << +cases[k];
       EXPECT_THAT(through(table, indices, outside::fill(-7)), testing::Each(filled[k]))
           << +cases[k];
     }
   }
 };
 
-TEST_F(gathers, clamp_by_default_or_fill_what_is_outside) {
+TEST_F(gathers, clamp_wrap_or_fill_what_is_outside) {
   expect_rules<std::int8_t>();
   expect_rules<std::uint16_t>();
   expect_rules<std::int32_t>();
   expect_rules<std::int64_t>();
   expect_rules<std::uint64_t>();
+}
+
+TEST_F(gathers, wrap_negative_indices_as_numpy_does) {
+  const onchip::table<short> table({10, 11, 12}, stream);
+  constexpr auto least = std::numeric_limits<std::int64_t>::min();  // 1 modulo 3
+  EXPECT_THAT(through(table, std::vector<std::int64_t>{-1, -2, -3, -4, least}, outside::wrap),
+              testing::ElementsAre(12, 11, 10, 12, 11));
+}
+
+TEST_F(gathers, need_no_rule_if_the_static_size_covers_the_index_type) {
+  const std::vector<short> entries = random_entries<short>(256);
+  const onchip::table<short, 256> table(entries, stream);
+  const std::vector<std::uint8_t> indices{0, 255, 128};
+  EXPECT_EQ(through(table, indices), plain_loop(entries, indices));
 }
 
 TEST_F(gathers, refuse_a_fill_value_that_would_lose_bits) {
@@ -178,10 +195,10 @@ TEST_F(gathers, take_an_owner_a_view_or_constants) {
   const device_array<short> own(std::vector<short>{0, 4, 5, 6});
   const onchip::table<short, 3> fixed({4, 5, 6}, stream);
   const onchip::constant_table<gathered_constants> constants({4, 5, 6}, stream);
-  EXPECT_THAT(through(onchip::table_view(own.data() + 1, 3), indices),
+  EXPECT_THAT(through(onchip::table_view(own.data() + 1, 3), indices, outside::clamp),
               testing::ElementsAre(6, 4, 5));
-  EXPECT_THAT(through(fixed, indices), testing::ElementsAre(6, 4, 5));
-  EXPECT_THAT(through(constants, indices), testing::ElementsAre(6, 4, 5));
+  EXPECT_THAT(through(fixed, indices, outside::clamp), testing::ElementsAre(6, 4, 5));
+  EXPECT_THAT(through(constants, indices, outside::clamp), testing::ElementsAre(6, 4, 5));
 }
 
 TEST_F(gathers, work_in_place_and_in_a_graph) {
@@ -191,7 +208,7 @@ TEST_F(gathers, work_in_place_and_in_a_graph) {
     const std::vector<std::uint16_t> indices = indices_below<std::uint16_t>(3999, count);
     const device_array<std::uint16_t> memory(indices);
     const span<std::uint16_t> data(memory.data() + 1, count - 1);
-    const graph once(stream, [&] { onchip::gather(table, data, data, stream); });
+    const graph once(stream, [&] { onchip::gather(table, data, data, stream, outside::clamp); });
     once.replay();
     once.replay();
     std::vector<std::uint16_t> expected = plain_loop(entries, plain_loop(entries, indices));
@@ -202,7 +219,7 @@ TEST_F(gathers, work_in_place_and_in_a_graph) {
 
 TEST_F(gathers, do_nothing_with_no_indices) {
   const onchip::table<short> table({1}, stream);
-  EXPECT_NO_THROW(onchip::gather(table, span<const int>(), {}, stream));
+  EXPECT_NO_THROW(onchip::gather(table, span<const int>(), {}, stream, outside::clamp));
 }
 
 TEST_F(gathers, refuse_arrays_that_cannot_work_and_write_nothing) {
@@ -210,7 +227,7 @@ TEST_F(gathers, refuse_arrays_that_cannot_work_and_write_nothing) {
   short* const start = memory.data();
   const onchip::table_view table(start + 56, 8);
   const auto complaint = [&](auto indices, span<short> out) {
-    return message_of([&] { onchip::gather(table, indices, out, stream); });
+    return message_of([&] { onchip::gather(table, indices, out, stream, outside::clamp); });
   };
   const span<int> words(reinterpret_cast<int*>(start), 8);
   const span<std::uint16_t> halves(reinterpret_cast<std::uint16_t*>(start), 8);
@@ -272,7 +289,7 @@ TEST_F(gathers, go_past_four_billion_elements) {
     const onchip::table<std::uint8_t> table(random_entries<std::uint8_t>(size), stream);
     const device_array<unsigned long long> right(std::vector<unsigned long long>{0});
     number_bytes<<<1024, 256, 0, stream>>>(data);
-    onchip::gather(table, data, data, stream);
+    onchip::gather(table, data, data, stream, outside::clamp);
     count_mapped<<<1024, 256, 0, stream>>>(data, table.data(), right.data());
     EXPECT_EQ(right.read()[0], count);
   }

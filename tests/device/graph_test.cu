@@ -95,6 +95,25 @@ TEST_F(capture, of_another_stream_survives_a_table_that_comes_and_goes) {
   EXPECT_EQ(seen(values.in<place::shared>(), 64, other), b);
 }
 
+TEST_F(capture, a_graph_sees_an_update_whichever_placement_was_named) {
+  const own_stream side;
+  for (const char* name : {"global", "param", "shared", "replicated"}) {
+    words values(a, stream);
+    const device_array<unsigned> out(128);
+    const auto copy_to = [&](unsigned* to) {
+      return [&side, to](auto placed) { onchip::launch({1, 32, side}, copy_table{}, placed, to); };
+    };
+    const graph recorded(side, [&] {
+      values.visit(name, side, copy_to(out.data()));
+      values.visit(name, copy_to(out.data() + 64));
+    });
+    values.update(b, side);
+    recorded.replay();
+    EXPECT_EQ(out.read(0, 64), b) << name;
+    EXPECT_EQ(out.read(64, 64), b) << name;
+  }
+}
+
 struct never_launched_before : copy_table {};
 
 TEST_F(capture, a_first_launch_can_opt_in_during_capture) {
@@ -117,7 +136,7 @@ TEST_F(capture, tune_and_an_oversized_launch_throw_and_leave_the_capture_valid) 
     onchip::launch({1, 32, stream}, copy_table{}, placed, out.data());
   };
   const graph recorded(stream, [&] {
-    EXPECT_THAT(message_of([&] { return onchip::tune(values, stream, run); }),
+    EXPECT_THAT(message_of([&] { return onchip::tune(values, stream, run, onchip::repeatable); }),
                 HasSubstr("cannot be captured"));
     EXPECT_THROW(run(large.in<place::replicated<>>()), onchip::refusal);
     values.visit("replicated", run);

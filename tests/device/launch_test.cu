@@ -73,7 +73,8 @@ TEST_F(launch, of_one_wave_fills_the_gpu_once) {
     return static_cast<int>(out.read()[0]);
   };
   EXPECT_EQ(blocks(32, room.max_dynamic_bytes(1)), gpu.sm_count);
-  EXPECT_EQ(blocks(32, room.max_dynamic_bytes(3)), gpu.sm_count * 3);
+  const unsigned canary = onchip::detail::checked_build ? onchip::detail::canary::bytes : 0;
+  EXPECT_EQ(blocks(32, room.max_dynamic_bytes(3) - canary), gpu.sm_count * 3);
   EXPECT_EQ(blocks(32, 0), gpu.sm_count * gpu.max_blocks_per_sm);
   EXPECT_EQ(blocks(512, 0), gpu.sm_count * (gpu.max_threads_per_sm / 512));
 }

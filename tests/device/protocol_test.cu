@@ -164,8 +164,10 @@ TEST_F(protocol, turns_a_failed_wait_into_an_error_and_loses_nothing) {
     tiles.write(std::vector(sm_count(), 5U), stream);
     tiles.set_timeout(on_gpu_or_simulator(20'000, 300) * 1e-6);
     onchip::chain(tiles, stream, add_to_each{1}, onchip::repeat_until(2, slips{what}));
-    onchip::chain(tiles, stream, add_to_each{1});
-    EXPECT_THAT(message_of([&] { tiles.check(); }),
+    EXPECT_THAT(message_of([&] {
+                  onchip::chain(tiles, stream, add_to_each{1});  // throws if it can see the failure
+                  tiles.check();
+                }),
                 AllOf(HasSubstr(std::string(words)), HasSubstr("saved nothing")));
     EXPECT_THAT(tiles.read(stream), Each(5));
 
@@ -186,6 +188,53 @@ TEST_F(protocol, keeps_the_stages_that_a_split_chain_finished_before_a_failure) 
     EXPECT_THAT(message_of([&] { (void)tiles.read(stream); }), HasSubstr(words));
     EXPECT_THAT(tiles.read(stream), ElementsAre(1, 1, 1));
   }
+}
+
+TEST_F(protocol, fails_with_no_timeout_once_all_blocks_wait_for_each_other) {
+  onchip::state tiles({3, 40, stream}, onchip::array<unsigned>(1));
+  for (const slip what : {slip::barrier, slip::sum, slip::exchange}) {
+    onchip::chain(tiles, stream, slips{what});
+    EXPECT_THAT(message_of([&] { tiles.check(); }), HasSubstr("all blocks were waiting"));
+  }
+  onchip::chain(tiles, stream, add_to_each{1}, add_total{});
+  EXPECT_THAT(tiles.read(stream), Each(4));
+}
+
+/// One block is busy for as long as the others need to count as stalled, three times over.
+struct outlast_the_others {
+  unsigned slow_block;
+  const unsigned long long* polled;
+
+  __device__ void operator()(onchip::block& /*block*/, span<unsigned> words) const {
+    const unsigned polls = blockIdx.x == slow_block ? 3 * onchip::detail::polls_until_stalled : 0;
+    for (unsigned k = 0; k < polls; ++k) (void)onchip::detail::load_acquire(polled);
+    ++words[0];
+  }
+};
+
+TEST_F(protocol, waits_for_a_slow_block_however_long_it_takes) {
+  const device_array<unsigned long long> polled(1);
+  onchip::state tiles({3, 1, stream}, onchip::array<unsigned>(1));
+  onchip::chain(tiles, stream, outlast_the_others{0, polled.data()},
+                outlast_the_others{1, polled.data()}, add_total{});
+  EXPECT_THAT(tiles.read(stream), Each(8));
+}
+
+TEST_F(protocol, throws_from_the_next_chain_once_the_host_can_see_a_failure) {
+  onchip::state tiles({3, 40, stream}, onchip::array<unsigned>(1));
+  onchip::chain(tiles, stream, slips{slip::type});
+  cuda_check(cudaStreamSynchronize(stream));
+  EXPECT_THAT(message_of([&] { onchip::chain(tiles, stream, add_to_each{1}); }),
+              HasSubstr("another number of bytes"));
+  onchip::chain(tiles, stream, add_to_each{2});
+  EXPECT_THAT(tiles.read(stream), Each(2));
+}
+
+TEST_F(protocol, asserts_if_a_state_is_destroyed_with_a_failure_that_nothing_threw) {
+  expect_device_failure("nothing has reported", [&] {
+    onchip::state tiles({3, 40, stream}, onchip::array<unsigned>(1));
+    onchip::chain(tiles, stream, slips{slip::type});
+  });
 }
 
 struct straggle {

@@ -47,7 +47,7 @@ TEST_F(staging, a_large_table_is_exact_wherever_it_fits_and_tune_says_where_it_d
       onchip::launch({1, 256, stream}, copy_table{}, placed, out.data());
     };
 
-    const onchip::tune_report report = onchip::tune(table, stream, run);
+    const onchip::tune_report report = onchip::tune(table, stream, run, onchip::repeatable);
     ASSERT_EQ(report.results().size(), 3);
     for (const onchip::tune_result& result : report.results()) {
       const std::size_t needed =

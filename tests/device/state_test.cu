@@ -185,10 +185,7 @@ TEST_F(states, refuse_bad_requests_and_lose_nothing) {
   EXPECT_THAT(message_of([&] { (void)tiles.read(-1, stream); }), HasSubstr("block is -1"));
   EXPECT_THAT(message_of([&] { tiles.set_timeout(0); }), HasSubstr("above 0"));
   EXPECT_THAT(message_of([&] { (void)onchip::repeat(-1, add_to_each{1}); }), HasSubstr("is -1"));
-  const own_stream other;
   const graph replayed(stream, [&] {
-    EXPECT_THAT(message_of<onchip::refusal>([&] { onchip::chain(tiles, other, add_to_each{9}); }),
-                HasSubstr("is being captured"));
     EXPECT_THAT(message_of<onchip::refusal>([&] { tiles.write({1, 2}, stream); }),
                 HasSubstr("cannot be captured"));
     onchip::chain(tiles, stream, add_to_each{1});

@@ -41,8 +41,8 @@ struct stencil_plans : gpu_test {
       const int height = trial % 3 == 0 ? patch.height * from_to(1, 4) : from_to(1, 40);
       const int pitch = width + (trial % 2 == 0 ? 4 : 1) * from_to(0, 2);
       const int offset = trial % 5 == 4 ? 1 : 0;
-      const onchip::boundaries<T> edges(every_boundary[from_to(0, 2)],
-                                        every_boundary[from_to(0, 2)], static_cast<T>(77U));
+      const boundary across = every_boundary[from_to(0, 2)];
+      const auto edges = edges_of(across, every_boundary[from_to(0, 2)], static_cast<T>(77U));
       const auto first = static_cast<unsigned>(from_to(0, 1000));
       const auto steps = static_cast<unsigned>(from_to(1, 9));
       SCOPED_TRACE(testing::Message()
@@ -63,8 +63,9 @@ struct stencil_plans : gpu_test {
       const std::vector<T> wanted =
           spread(plainly(tight, width, height, shape, edges, update{}, first, steps, stream));
       const device_array<T> cells(start);
-      onchip::stencil tested(onchip::field(cells.data() + offset, width, height, pitch), shape,
-                             edges, stream, update{});
+      onchip::stencil tested(
+          onchip::field(cells.data() + offset, width, height, onchip::pitch_cells(pitch)), shape,
+          edges, stream, update{});
       for (const auto method :
            {stencil_method::overlapped, stencil_method::exchange, stencil_method::streamed}) {
         if (!take_a_random_plan(tested, method)) continue;

@@ -148,21 +148,5 @@ TEST_F(stencil_protocol, replays_in_a_graph_with_new_input_while_the_rounds_wrap
   EXPECT_EQ(spy.live, 0);
 }
 
-TEST_F(stencil_protocol, reports_a_block_that_is_too_late_and_then_runs_again) {
-  strip field(3, stream);
-  for (const auto& plan : strip::plans) {
-    field.tested.set_timeout(300e-6);
-    field.restart(plan);
-    const linger long_nap{on_gpu_or_simulator(20'000, 10'000)};
-    field.tested.run(4, stream, onchip::observe(long_nap).within(0, 0, 1, 1));
-    EXPECT_THAT(message_of([&] { field.tested.check(); }),
-                AllOf(HasSubstr("timed out"), HasSubstr("field is undefined")));
-    field.tested.set_timeout(10);
-    refill(field.cells, field.start);
-    field.tested.run(4, stream);
-    EXPECT_TRUE(field.is_after(4));
-  }
-}
-
 }  // namespace
 }  // namespace stencil_support

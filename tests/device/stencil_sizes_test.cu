@@ -9,7 +9,7 @@ struct stencil_sizes : gpu_test, testing::WithParamInterface<boundary> {
   template <int Radius>
   int expect_plain_bits(int width, int height) {
     SCOPED_TRACE(testing::Message() << width << " x " << height << ", radius " << Radius);
-    const onchip::boundaries<float> edges(GetParam(), 9.5F);
+    const auto edges = edges_of(GetParam(), GetParam(), 9.5F);
     const std::vector<float> start = random_cells<float>(width, height);
     const device_array<float> cells(start);
     onchip::stencil tested(onchip::field(cells.data(), width, height), onchip::star<Radius>, edges,

@@ -22,6 +22,13 @@ inline std::string name_of_boundary(const testing::TestParamInfo<boundary>& one)
   return one.param == boundary::clamped ? "clamped" : "periodic";
 }
 
+/// With `value` if an axis is fixed.
+template <class T>
+onchip::boundaries<T> edges_of(boundary x, boundary y, const T& value) {
+  if (x == boundary::fixed || y == boundary::fixed) return {x, y, value};
+  return {x, y};
+}
+
 /// A weighted mean in ordinary arithmetic, in which every offset has a weight of its own.
 template <int Radius>
 struct smooth {

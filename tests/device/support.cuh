@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <onchip/onchip.cuh>
 #include <random>
@@ -60,6 +61,19 @@ std::string message_of(Action action) {
     return problem.what();
   }
   return "nothing was thrown";
+}
+
+template <class Action>
+[[noreturn]] void exit_with_the_outcome_of(Action action) {
+  action();
+  std::exit(cudaDeviceSynchronize() == cudaSuccess ? 0 : 1);
+}
+
+/// A failed kernel spoils its context, so `action` runs in a process of its own.
+template <class Action>
+void expect_device_failure(const char* message, Action action) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_with_the_outcome_of(action), testing::ExitedWithCode(1), message);
 }
 
 inline std::vector<unsigned> random_words(std::size_t count, unsigned seed) {

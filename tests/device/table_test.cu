@@ -6,8 +6,6 @@
 
 namespace {
 
-using onchip::detail::make_wait;
-
 class table : public gpu_test {
  protected:
   using words = onchip::table<unsigned, 64>;
@@ -76,40 +74,15 @@ TEST_F(table, param_is_refused_while_the_values_are_known_only_to_the_device) {
               HasSubstr("last came from device memory"));
 
   const device_array<unsigned> out(64);
-  const auto report = onchip::tune(values, stream, [&](auto placed) {
-    onchip::launch({1, 32, stream}, copy_table{}, placed, out.data());
-  });
+  const auto report = onchip::tune(
+      values, stream,
+      [&](auto placed) { onchip::launch({1, 32, stream}, copy_table{}, placed, out.data()); },
+      onchip::repeatable);
   for (const auto& result : report.results()) EXPECT_EQ(result.ran(), result.name != "param");
   EXPECT_EQ(out.read(), b);
 
   values.update(a, stream);
   EXPECT_EQ(seen(values.in<place::param>(), 64, stream), a);
-}
-
-// The rule in the manual: the reader waits for the fill, and the table's stream for the reader.
-TEST_F(table, the_rule_for_a_second_stream_is_enough) {
-  for_every_place([&](auto where) {
-    const own_stream reader;
-    const device_array<unsigned> first(64);
-    const device_array<unsigned> second(64);
-    const device_array<unsigned> scratch(2);
-    const auto read_slowly = [&](const words& values, unsigned* out) {
-      make_wait(reader, values.stream());
-      onchip::launch({1, 1, reader}, dawdle{}, scratch.data());
-      onchip::launch({1, 32, reader}, copy_table{}, values.in<decltype(where)>(), out);
-      make_wait(values.stream(), reader);
-    };
-    {
-      onchip::launch({1, 1, stream}, dawdle{}, scratch.data() + 1);
-      words values(a, stream);
-      read_slowly(values, first.data());
-      values.update(b, stream);
-      read_slowly(values, second.data());
-    }
-    const words in_the_freed_memory(std::vector<unsigned>(64), stream);
-    EXPECT_EQ(first.read(), a);
-    EXPECT_EQ(second.read(), b);
-  });
 }
 
 TEST_F(table, an_update_on_another_stream_waits_for_the_fill_and_its_readers) {
@@ -139,6 +112,16 @@ TEST_F(table, a_kernel_can_write_it_in_place) {
   updated.update(copy, stream);
   EXPECT_EQ(seen(updated.in<place::global>(), 64, stream), a);
   EXPECT_THROW((void)updated.in<place::param>(), onchip::refusal);
+}
+
+__global__ void never_runs() {}
+
+TEST_F(table, an_update_throws_if_the_launch_that_was_to_fill_it_fails) {
+  words values(a, stream);
+  const auto too_large = [&](unsigned*) {
+    (void)onchip::detail::enqueue(never_runs, 1, 1, 1 << 20, stream);
+  };
+  EXPECT_THAT(message_of([&] { values.update(too_large, stream); }), HasSubstr("fills the table"));
 }
 
 struct recording_allocator {

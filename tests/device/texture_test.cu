@@ -39,7 +39,8 @@ TEST_F(textured, table_can_first_be_asked_for_during_capture_unless_it_was_made_
   const device_array<unsigned> out(64);
   const graph recorded(stream, [&] {
     onchip::launch({1, 32, stream}, copy_table{}, values.in<place::texture>(), out.data());
-    EXPECT_THAT(message_of<onchip::refusal>([&] { return words(b, stream).in<place::texture>(); }),
+    const words passing(b, stream);
+    EXPECT_THAT(message_of<onchip::refusal>([&] { return passing.in<place::texture>(); }),
                 HasSubstr("made during capture"));
   });
   recorded.replay();
@@ -61,7 +62,8 @@ TEST_F(textured, table_is_tuned_on_request_or_left_out_with_the_reason) {
     const auto run = [&](auto placed) {
       onchip::launch({1, 32, stream}, copy_table{}, placed, out.data());
     };
-    return onchip::tune(values.among<place::global, place::texture>(), stream, run)
+    return onchip::tune(values.among<place::global, place::texture>(), stream, run,
+                        onchip::repeatable)
         .results()[1]
         .why_not;
   };

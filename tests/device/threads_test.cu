@@ -32,11 +32,12 @@ class many_threads : public gpu_test {
     const char* const names[] = {"global", "param", "shared", "replicated", "texture"};
     for (unsigned i = 0; i < launches; ++i) {
       if (i % 6 < 5) {
-        choices.visit(names[i % 6], run);
+        choices.visit(names[i % 6], stream, run);
         continue;
       }
       try {
-        run(onchip::constant_table<contested>({0, me}, mine).in<place::constant>());
+        const onchip::constant_table<contested> owner({0, me}, mine);
+        run(owner.in<place::constant>());
         ++owners_;
       } catch (const onchip::refusal&) {
         run(values.in<place::param>());

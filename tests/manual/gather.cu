@@ -8,5 +8,5 @@ void map(const std::vector<std::uint16_t>& values, std::uint16_t* pixels, std::s
          cudaStream_t stream) {
   const onchip::table<std::uint16_t> curve(values, stream);
   const cuda::std::span<std::uint16_t> image(pixels, count);  // device memory
-  onchip::gather(curve, image, image, stream);
+  onchip::gather(curve, image, image, stream, onchip::outside::clamp);
 }

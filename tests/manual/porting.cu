@@ -1,8 +1,7 @@
 // The samples of docs/porting.md.
 #include <cstdint>
 #include <onchip/staged.cuh>
-#include <onchip/tune.cuh>
-#include <string>
+#include <onchip/tuner.cuh>
 
 namespace by_name {
 
@@ -27,27 +26,33 @@ __global__ void apply(const __grid_constant__ Placed placed, const uint8_t* in, 
   out[i] = curve[in[i]];
 }
 
-void as_an_argument(const float* device_pointer, const uint8_t* in, float* out, dim3 grid,
-                    dim3 block, cudaStream_t stream) {
+void as_an_argument(const float* device_pointer, const uint8_t* in, float* out, unsigned n,
+                    dim3 grid, dim3 block, cudaStream_t stream) {
   const onchip::table_view<float, 256> curve(device_pointer);  // or a table, or a constant_table
   const auto run = [&](auto placed) {
     const auto kernel = apply<decltype(placed)>;
     onchip::allow_shared(kernel, placed.shared_bytes());
     kernel<<<grid, block, placed.shared_bytes(), stream>>>(placed, in, out);
   };
-  static const std::string best = onchip::tune(curve, stream, run).best();  // once; it blocks
-  curve.visit(best, run);
+  static onchip::tuner tuner;
+  tuner(curve, n, stream, run);
 }
 
 using in_shared = onchip::placed<float, 256, onchip::place::shared>;
 constexpr unsigned own = 1024;
 
 __global__ void kernel(in_shared first, in_shared second) {
+  const auto [a, b] = onchip::load(first, second);  // in the kernel
+  *by_name::sbox_values = a[0] < b[0] ? 1 : 0;
+}
+
+__global__ void beside(in_shared first, in_shared second) {
   const auto a = first.load(own);  // in the kernel
   const auto b = second.load(first.shared_bytes(own));
   *by_name::sbox_values = a[0] < b[0] ? 1 : 0;
 }
 
-void beside(in_shared first, in_shared second, dim3 grid, dim3 block, cudaStream_t stream) {
-  kernel<<<grid, block, second.shared_bytes(first.shared_bytes(own)), stream>>>(first, second);
+void launch_both(in_shared first, in_shared second, dim3 grid, dim3 block, cudaStream_t stream) {
+  kernel<<<grid, block, onchip::shared_bytes(first, second), stream>>>(first, second);
+  beside<<<grid, block, second.shared_bytes(first.shared_bytes(own)), stream>>>(first, second);
 }

@@ -11,11 +11,19 @@ namespace {
 thread_local block* current_block = nullptr;
 thread_local unsigned turns_taken = 0;
 
+thread_local unsigned long long serial = 0;
+
+// In place of a file, for the barriers that are less strict.
+constexpr std::string_view any_call = "any barrier";
+constexpr std::string_view running_only = "a barrier for running threads";
+
 struct abandoned {};
 
 }  // namespace
 
 void block::start(const launch& request, uint3 index, unsigned seed) {
+  static unsigned long long started = 0;
+  serial = ++started;
   current_block = this;
   request_ = &request;
   gridDim = request.grid;
@@ -35,7 +43,8 @@ void block::run_thread() {
     request_->thread_body();
   } catch (const kernel_fault& problem) {
     trapped_ = fmt::format("thread {}: {}", running_, problem.what());
-  } catch (const abandoned&) {  // NOLINT(bugprone-empty-catch): only there to unwind the stack
+  } catch (const abandoned&) {
+    threads_[running_].exited = true;
   }
   threads_[running_].now = state::returned;
   progressed_ = true;
@@ -66,6 +75,7 @@ block::status block::turn() {
   }
   if (all_are(state::in_grid)) return status::at_grid_barrier;
   open_block_barrier();
+  if (std::ranges::count(threads_, state::ready, &thread::now) == 0) open_stuck_warps();
   if (std::ranges::count(threads_, state::ready, &thread::now) == 0) {
     fail("a barrier can never complete:" + whereabouts());
   }
@@ -75,25 +85,35 @@ block::status block::turn() {
 // Stricter than the hardware, which counts a thread that has returned as having arrived, and pairs
 // any two calls. CUDA C++ promises neither.
 void block::open_block_barrier() {
-  const auto at_the_same_call = [&](const thread& one) {
-    return one.now == state::in_block && one.line == threads_[0].line &&
-           one.file == threads_[0].file;
+  const auto first = std::ranges::find_if(threads_, [](const thread& one) {
+    return one.now == state::in_block && one.file != any_call;
+  });
+  const auto has_arrived = [&](const thread& one) {
+    const bool found = first != threads_.end();
+    if (one.now == state::returned) return one.exited || (found && first->file == running_only);
+    return one.now == state::in_block &&
+           (one.file == any_call || (one.line == first->line && one.file == first->file));
   };
-  if (!std::ranges::all_of(threads_, at_the_same_call)) return;
-  true_predicates_ = static_cast<unsigned>(std::ranges::count(threads_, 1U, &thread::word));
-  for (thread& one : threads_) one.now = state::ready;
+  if (!std::ranges::all_of(threads_, has_arrived)) return;
+  true_predicates_ = 0;
+  for (thread& one : threads_) {
+    if (one.now != state::in_block) continue;
+    true_predicates_ += one.word == 1 ? 1 : 0;
+    one.now = state::ready;
+  }
   progressed_ = true;
 }
 
 void block::open_warp_barrier(unsigned rank) {
-  if (threads_[rank].now != state::in_warp) return;
+  const state where = threads_[rank].now;
+  if (where != state::in_warp && where != state::converging) return;
   const unsigned mask = threads_[rank].mask;
   const unsigned first = rank - rank % warpSize;
   const auto warp = std::span(threads_).subspan(first);
   warp_words words{};
   for (unsigned lane = 0; lane < words.size() && lane < warp.size(); ++lane) {
-    if ((mask >> lane & 1) == 0) continue;
-    if (warp[lane].now != state::in_warp || warp[lane].mask != mask) return;
+    if ((mask >> lane & 1) == 0 || warp[lane].exited) continue;
+    if (warp[lane].now != where || warp[lane].mask != mask) return;
     words[lane] = warp[lane].word;
   }
   for (unsigned lane = 0; lane < words.size(); ++lane) {
@@ -102,6 +122,18 @@ void block::open_warp_barrier(unsigned rank) {
     received_[first + lane] = words;
   }
   progressed_ = true;
+}
+
+// For when no thread can run. Lanes that wait to converge go on without those that wait elsewhere,
+// and no warp operation waits for a lane that has exited.
+void block::open_stuck_warps() {
+  for (unsigned rank = 0; rank < threads_.size(); ++rank) {
+    open_warp_barrier(rank);
+    if (threads_[rank].now != state::converging) continue;
+    threads_[rank].now = state::ready;
+    received_[rank] = {};
+    progressed_ = true;
+  }
 }
 
 void block::leave_grid_barrier() {
@@ -165,6 +197,14 @@ warp_words block::meet_in_warp(unsigned mask, std::uint64_t word) {
   return received_[running_];
 }
 
+unsigned block::converge_warp() {
+  threads_[running_].mask = ~0U;
+  wait(state::converging);
+  unsigned lanes = 0;
+  for (unsigned k = 0; k < warpSize; ++k) lanes |= (received_[running_][k] ? 1U : 0U) << k;
+  return lanes;
+}
+
 void block::sync_grid() {
   if (!request_->cooperative) trap("the grid barrier needs a cooperative launch");
   wait(state::in_grid);
@@ -181,6 +221,10 @@ unsigned sync_block(bool predicate, const char* file, unsigned line) {
 warp_words meet_in_warp(unsigned mask, std::uint64_t word) {
   return current_block->meet_in_warp(mask, word);
 }
+void sync_with_any_barrier() { current_block->sync_block(false, any_call, 0); }
+unsigned sync_running_threads() { return current_block->sync_block(true, running_only, 0); }
+unsigned converge_warp() { return current_block->converge_warp(); }
+unsigned long long block_serial() { return serial; }
 void sync_grid() { current_block->sync_grid(); }
 void pause(bool made_progress) { current_block->pause(made_progress); }
 unsigned char* dynamic_shared() { return current_block->dynamic_shared().data(); }

@@ -42,16 +42,18 @@ class block {
   // For the running thread.
   unsigned sync_block(bool predicate, std::string_view file, unsigned line);
   warp_words meet_in_warp(unsigned mask, std::uint64_t word);
+  unsigned converge_warp();
   void sync_grid();
   void pause(bool made_progress);
   [[nodiscard]] std::span<unsigned char> dynamic_shared() const { return shared_->bytes(); }
 
  private:
-  enum class state : unsigned char { ready, in_warp, in_block, in_grid, returned };
+  enum class state : unsigned char { ready, in_warp, converging, in_block, in_grid, returned };
 
   struct thread {
     state now = state::ready;
     bool started = false;
+    bool exited = false;     // it has returned, and barriers no longer wait for it
     std::uint64_t word = 0;  // what it brings to a barrier
     unsigned mask = 0;       // in_warp
     std::string_view file;   // in_block
@@ -63,6 +65,7 @@ class block {
   void wait(state where);
   void open_block_barrier();
   void open_warp_barrier(unsigned rank);
+  void open_stuck_warps();
   [[nodiscard]] bool all_are(state where) const;
   [[nodiscard]] std::string whereabouts() const;
   [[noreturn]] static void fail(const std::string& why);

@@ -17,6 +17,7 @@ constexpr std::array<model, 3> models{{{75, 1024, 16, 64 << 10, 0},
 std::mutex lock;
 machine the_machine;
 thread_local std::size_t current_device = 0;
+thread_local bool has_context = false;
 thread_local cudaError_t last_error = cudaSuccess;
 
 std::unique_ptr<context> new_context(model gpu) {
@@ -49,6 +50,7 @@ int attribute_of(const model& gpu, cudaDeviceAttr attribute) {
 
 cudaError_t call(const std::function<void(machine&, context&)>& body) {
   const std::scoped_lock held(lock);
+  has_context = true;
   try {
     body(the_machine, *the_machine.devices.at(current_device));
     return cudaSuccess;
@@ -70,10 +72,22 @@ void pose_as(const std::vector<int>& compute_capabilities, unsigned seed) {
   last_error = cudaSuccess;
 }
 
-unsigned long long context_id() {
-  unsigned long long id = 0;
-  call([&](machine&, context& here) { id = here.id; });
-  return id;
+// A context's handle is its device's ordinal plus one.
+
+CUcontext current_context() {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<CUcontext>(has_context ? current_device + 1 : 0);
+}
+
+void set_context(CUcontext handle) {
+  has_context = handle != nullptr;
+  current_device = has_context ? reinterpret_cast<std::size_t>(handle) - 1 : 0;
+}
+
+unsigned long long context_id(CUcontext handle) {
+  const std::scoped_lock held(lock);
+  const std::size_t ordinal = reinterpret_cast<std::size_t>(handle) - 1;
+  return ordinal < the_machine.devices.size() ? the_machine.devices[ordinal]->id : 0;
 }
 
 std::string fault() {
@@ -113,6 +127,8 @@ cudaError_t cudaDeviceReset() {
 }
 
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+
+cudaError_t cudaPeekAtLastError() { return last_error; }
 
 const char* cudaGetErrorName(cudaError_t error) {
 #define NAMED(code) \

@@ -23,21 +23,12 @@ TEST_F(devices, each_is_opted_in_for_itself) {
   }
 }
 
-/// The simulator frees memory only on its own device.
-struct never_frees {
-  static void* allocate(std::size_t size, cudaStream_t on) {
-    return onchip::allocator_ref().allocate(size, on);
-  }
-  static void deallocate(void* /*memory*/, std::size_t /*size*/, cudaStream_t /*on*/) {}
-};
-
 TEST_F(devices, a_texture_is_made_and_destroyed_on_that_of_its_table) {
   simulator::pose_as({90, 90}, 1);
-  never_frees allocator;
   for (const int when_made : {0, 1}) {
     cuda_check(cudaSetDevice(0));
     {
-      const onchip::table<unsigned> table({1, 2}, stream, allocator);
+      const onchip::table<unsigned> table({1, 2}, stream);
       cuda_check(cudaSetDevice(when_made));
       (void)table.in<place::texture>();
       cuda_check(cudaSetDevice(1 - when_made));
@@ -45,6 +36,29 @@ TEST_F(devices, a_texture_is_made_and_destroyed_on_that_of_its_table) {
     EXPECT_EQ(cudaGetLastError(), cudaSuccess);
     EXPECT_EQ(onchip::detail::current_ordinal(), 1 - when_made);
   }
+}
+
+TEST_F(devices, a_thread_that_only_touches_an_owner_gains_no_context) {
+  simulator::pose_as({90, 90}, 1);
+  cuda_check(cudaSetDevice(1));
+  const own_stream there;
+  onchip::table<unsigned> table({1, 2}, there);
+  (void)table.in<place::texture>();
+  std::thread([&] {
+    {
+      const auto moved = std::move(table);
+    }
+    EXPECT_EQ(simulator::current_context(), nullptr);
+  }).join();
+}
+
+TEST_F(devices, owners_need_no_memory_pools) {
+  simulator::remove_memory_pools();
+  const onchip::table<unsigned> table({1, 2}, stream);
+  EXPECT_THAT(seen(table.in<place::shared>(), 2, stream), testing::ElementsAre(1, 2));
+  onchip::state tiles({2, 32, stream}, onchip::array<unsigned>(1));
+  onchip::resident(tiles, add_to_each{1}).call<add_to_each>();
+  EXPECT_THAT(tiles.read(stream), Each(1));
 }
 
 TEST_F(devices, each_has_its_own_limit_and_its_own_wave) {

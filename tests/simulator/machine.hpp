@@ -12,6 +12,7 @@
 #include <optional>
 #include <random>
 #include <simulator.hpp>
+#include <span>
 #include <string>
 #include <thread>
 #include <vector>
@@ -27,6 +28,7 @@ struct CUstream_st {
     bool valid = true;
   };
 
+  unsigned long long id = next_id();
   bool blocking = true;  ///< ordered with the default stream
   bool destroyed = false;
   std::deque<work> pending;
@@ -37,6 +39,7 @@ struct CUstream_st {
   [[nodiscard]] std::size_t submitted() const { return finished + pending.size(); }
   void run_until(std::size_t count);
   void run_flushed(std::mt19937& random);
+  static unsigned long long next_id();
 };
 
 struct CUevent_st {
@@ -84,6 +87,8 @@ struct context {
   model gpu;
   unsigned long long id;
   std::string fault{};
+  bool has_memory_pools = true;
+  std::map<const void*, std::span<std::byte>> symbols{};  ///< by their names on the host
   std::map<const void*, std::optional<int>> functions{};  ///< the bytes that each opted in to
   std::map<const void*, allocation> allocations{};
   std::map<cudaTextureObject_t, std::unique_ptr<cudaResourceDesc>> textures{};

@@ -38,6 +38,16 @@ cudaError_t enqueue_work(cudaStream_t stream, const CUstream_st::work& work) {
 
 }  // namespace
 
+void simulator::remove_memory_pools() {
+  call([](machine&, context& here) { here.has_memory_pools = false; });
+}
+
+void simulator::declare_symbol(const void* placeholder, void* on_device, std::size_t bytes) {
+  call([&](machine&, context& here) {
+    here.symbols[placeholder] = {static_cast<std::byte*>(on_device), bytes};
+  });
+}
+
 cudaError_t cudaMalloc(void** devPtr, size_t size) {
   return allocate_now(devPtr, size, cudaMemoryTypeDevice);
 }
@@ -48,6 +58,7 @@ cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned /*flags*/) {
 
 cudaError_t cudaFree(void* devPtr) {
   return call([&](machine& all, context& here) {
+    forbid_unless_relaxed(here);
     finish_all(all, here);
     if (devPtr != nullptr) release(here, devPtr);
   });
@@ -57,6 +68,7 @@ cudaError_t cudaFreeHost(void* ptr) { return cudaFree(ptr); }
 
 cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
   return call([&](machine&, context& here) {
+    require(here.has_memory_pools, cudaErrorNotSupported);
     const bool captured = find_stream(here, hStream).capturing.has_value();
     if (!captured) forbid_unless_relaxed(here);
     *devPtr = allocate(here, size, cudaMemoryTypeDevice);
@@ -110,11 +122,21 @@ cudaError_t cudaMemset(void* devPtr, int value, size_t count) {
   return cudaMemsetAsync(devPtr, value, count, nullptr);
 }
 
-// A `__constant__` symbol is the host's own variable, which all devices share.
+// Unless it was declared, a `__constant__` symbol is the host's own variable, which all devices
+// share. Its size is then unknown.
 
 cudaError_t cudaGetSymbolAddress(void** devPtr, const void* symbol) {
-  *devPtr = const_cast<void*>(symbol);
-  return cudaSuccess;
+  return call([&](machine&, context& here) {
+    *devPtr =
+        here.symbols.contains(symbol) ? here.symbols[symbol].data() : const_cast<void*>(symbol);
+  });
+}
+
+cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
+  return call([&](machine&, context& here) {
+    require(here.symbols.contains(symbol), cudaErrorInvalidSymbol);
+    *size = here.symbols[symbol].size();
+  });
 }
 
 // A texture object is destroyed at once, so a kernel that still waits for it meets freed memory.

@@ -10,6 +10,11 @@ struct CUgraph_st {
 
 struct CUgraphExec_st : CUgraph_st {};
 
+unsigned long long CUstream_st::next_id() {
+  static unsigned long long last = 0;
+  return ++last;
+}
+
 void CUstream_st::run_until(std::size_t count) {
   for (; finished < count; ++finished) {
     pending.front()();
@@ -83,7 +88,6 @@ void forbid_during_capture(context& here) {
 }
 
 void finish_all(machine& all, context& here) {
-  forbid_during_capture(here);
   std::vector<CUstream_st*> order{&here.default_stream};
   for (CUstream_st& stream : here.streams) order.push_back(&stream);
   std::shuffle(order.begin(), order.end(), all.random);
@@ -96,6 +100,7 @@ using namespace simulator;
 
 cudaError_t cudaDeviceSynchronize() {
   return call([](machine& all, context& here) {
+    forbid_during_capture(here);
     finish_all(all, here);
     report_fault(here);
   });
@@ -139,7 +144,15 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return busy ? cudaErrorNotReady : status;
 }
 
-cudaError_t cudaEventCreate(cudaEvent_t* event) {
+cudaError_t cudaStreamGetId(cudaStream_t hStream, unsigned long long* streamId) {
+  return call([&](machine&, context& here) {
+    const CUstream_st& found = find_stream(here, hStream);
+    if (found.capturing) forbid_during_capture(here);
+    *streamId = found.id;
+  });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
   return call([&](machine&, context& here) {
     auto made = std::make_unique<CUevent_st>();
     *event = made.get();
@@ -175,6 +188,18 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     event->wait();
     report_fault(here);
   });
+}
+
+// Now and then the work before the event runs.
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  bool reached = true;
+  const cudaError_t status = call([&](machine& all, context& here) {
+    forbid_unless_relaxed(here);
+    if (all.random() % 4 == 0) event->wait();
+    report_fault(here);
+    reached = event->stream == nullptr || event->stream->finished >= event->position;
+  });
+  return reached ? status : cudaErrorNotReady;
 }
 
 cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {

@@ -111,7 +111,7 @@ __device__ __forceinline__ T reduce_grid(const mailroom& mail, unsigned round,
     succeeded = all.gather<wait::reduce>(value, op);
     fold_warps(value, op, readers, of_blocks);
   }
-  go_on_if(succeeded);
+  go_on_if(mail, succeeded);
   return fold_partials(op, readers, of_blocks);
 }
 
@@ -125,7 +125,7 @@ __device__ __forceinline__ bool vote(const mailroom& mail, unsigned round, bool 
   }
   bool objected = false;
   const auto either = [](bool a, bool b) { return a || b; };
-  go_on_if(!board::is_in_a_reading_warp() || all.gather<wait::vote>(objected, either));
+  go_on_if(mail, !board::is_in_a_reading_warp() || all.gather<wait::vote>(objected, either));
   return __syncthreads_or(objected ? 1 : 0) == 0;
 }
 

@@ -8,6 +8,12 @@ namespace onchip::detail {
 
 using cuda::std::size_t;
 
+#ifdef ONCHIP_CHECK_BOUNDS
+constexpr bool checked_build = true;  // not inline, so that each file has its own
+#else
+constexpr bool checked_build = false;
+#endif
+
 /// Does nothing in nvcc's pass for the host.
 __host__ __device__ __forceinline__ void expect([[maybe_unused]] bool holds,
                                                 [[maybe_unused]] const char* otherwise) {

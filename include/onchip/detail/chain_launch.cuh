@@ -59,32 +59,28 @@ struct chain_launch {
   std::size_t shared_bytes;
 };
 
-/// Shared memory holds what `shared` has taken, then a grid's workspace, the scratch arrays and the
-/// tables.
+/// Shared memory holds `header` bytes, which are those of a `stage_end` or none, and the state.
+/// Then come what else `shared` has taken, a grid's workspace, the scratch arrays and the tables.
 template <class Step, class... Ts>
 chain_launch<typename program_of<Step>::type, Ts...> pack_launch(const state<Ts...>& tiles,
                                                                  const Step& step, turn when,
-                                                                 packer shared) {
+                                                                 unsigned header, packer shared) {
   const unsigned workspace = needs<typename program_of<Step>::type, Ts...>::collectives
                                  ? shared.take({workspace_bytes(tiles.threads()), widest_load})
                                  : 0;
   const auto program = detail::pack_program(step, tiles.blocks(), shared);
   const state_config& config = state_access::config(tiles);
-  return {{state_access::mail(tiles), workspace, when, state_access::tiles(tiles), program},
+  return {{state_access::mail(tiles), workspace, header != 0, when,
+           state_access::tiles(tiles, header), program},
           config.blocks,
           config.threads,
           shared.end()};
 }
 
-template <class Step, class... Ts>
-chain_launch<typename program_of<Step>::type, Ts...> pack_launch(const state<Ts...>& tiles,
-                                                                 const Step& step, turn when = {}) {
-  return detail::pack_launch(tiles, step, when, packer(tiles.shared_bytes()));
-}
-
 /// Also opts in to all shared memory.
 template <class Program, class... Ts>
-static fit fit_of(const chain_launch<Program, Ts...>& launch, const void* kernel) {
+static fit fit_of(const chain_launch<Program, Ts...>& launch, const void* kernel,
+                  cudaStream_t stream) {
   kernel_facts& facts = prepare(kernel, 0);
   fit found{launch.shared_bytes,
             facts.max_dynamic_bytes,
@@ -92,15 +88,46 @@ static fit fit_of(const chain_launch<Program, Ts...>& launch, const void* kernel
             facts.max_threads,
             static_cast<unsigned>(volume(launch.blocks)),
             0};
-  if (found.can_launch())
-    found.resident_blocks = resident_blocks(facts, found.threads, found.bytes);
+  if (!found.can_launch()) return found;
+  note_spare_bytes(found.most_bytes - found.bytes);
+  found.resident_blocks = resident_blocks(facts, found.threads, found.bytes, stream);
   return found;
 }
 
-template <class Program, class... Ts>
-static fit fit_of(const chain_launch<Program, Ts...>& launch) {
-  const auto entry = onchip_detail::chain_kernel<Program, Ts...>;
-  return detail::fit_of(launch, reinterpret_cast<const void*>(entry));
+template <class Launch>
+struct planned_launch {
+  Launch launch;
+  fit found;
+};
+
+/// The launch has a `stage_end` unless only those few bytes keep it from running.
+template <class Step, class... Ts>
+static auto plan_launch(const state<Ts...>& tiles, const Step& step, turn when,
+                        cudaStream_t stream) {
+  using program = typename program_of<Step>::type;
+  const auto entry = onchip_detail::chain_kernel<program, Ts...>;
+  const auto plan = [&](unsigned header) -> planned_launch<chain_launch<program, Ts...>> {
+    const auto launch =
+        detail::pack_launch(tiles, step, when, header, packer(header + tiles.shared_bytes()));
+    return {launch, detail::fit_of(launch, reinterpret_cast<const void*>(entry), stream)};
+  };
+  const auto checked = plan(needs<program, Ts...>::builtin ? 0 : stage_end::bytes);
+  const bool in_waves = when.is_split && !needs<program, Ts...>::waits;
+  if (in_waves ? checked.found.can_launch() : checked.found.is_resident()) return checked;
+  const auto bare = plan(0);
+  return checked.found.can_launch() && !bare.found.is_resident() ? checked : bare;
+}
+
+/// Orders `stream` after the state's last work and the fills of the tables. The caller enqueues the
+/// chain while it holds the result.
+template <class Step, class... Ts>
+[[nodiscard]] absence start_chain(state<Ts...>& tiles, const Step& step, cudaStream_t stream) {
+  absence alone = state_access::take_turn(tiles, stream);
+  detail::for_each_table(step, [stream](const table_sync& sync) { sync.before_read(stream); });
+  if constexpr (!needs<typename program_of<Step>::type, Ts...>::builtin) {
+    state_access::flag(tiles).require_report();
+  }
+  return alone;
 }
 
 template <class Program, class... Ts>

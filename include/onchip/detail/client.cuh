@@ -8,6 +8,7 @@
 #include <mutex>
 #include <onchip/detail/answers.cuh>
 #include <onchip/detail/lodging.cuh>
+#include <onchip/detail/symbols.cuh>
 #include <onchip/detail/tenancy.hpp>
 #include <onchip/resident_options.cuh>
 #include <thread>
@@ -32,8 +33,7 @@ class client final : public tenant {
   };
 
   client(resident_plan plan, const resident_options& options, tenancy& lease)
-      : options_(options), lodging_(std::move(plan)), tenancy_(&lease) {
-    lodging_.take_state();
+      : options_(options), lodging_(std::move(plan), lease), tenancy_(&lease) {
     tenancy_->holder = this;
   }
 
@@ -82,21 +82,21 @@ class client final : public tenant {
   }
 
   /// A failure is left for the state's own check to report.
-  void make_way() override {
+  void make_way(cudaStream_t stream) override {
     turn held(*this);
     try {
       settle();
     } catch (const error&) {
       if (failure_ == nullptr) throw;
     }
+    lodging_.follow_state_to(stream);
     dismiss();
     lent_turn_ = std::move(held);
   }
 
   /// The order is fixed here too, since `cudaStreamPerThread` means this thread's stream only here.
-  void come_back(cudaStream_t stream) noexcept override {
+  void come_back() noexcept override {
     const turn held = std::move(lent_turn_);
-    lodging_.follow_state_to(stream);
     ignoring_errors([&] { lodging_.take_state(); });
   }
 
@@ -119,19 +119,24 @@ class client final : public tenant {
     closing_since_ = clock::now();
     const turn held(*this);
     if (tenancy_ == nullptr) return;
-    ignoring_errors([&] { settle(); });
-    pending_ = false;  // so that nothing is launched any more
-    if (holds_state_) post_leave();
-    ignoring_errors([&] { wait_until([&] { return lodging_.is_vacant(); }); });
-    if (std::exchange(holds_state_, false)) {
-      if (cudaStream_t stuck = lodging_.abandoned_stream()) tenancy_->memory.set_stream(stuck);
-    }
+    if (lodging_.is_alive()) end_kernel();
     std::exchange(tenancy_, nullptr)->holder = nullptr;
     if (failure_ == nullptr) failure_ = std::make_exception_ptr(error(cudaErrorInvalidValue, why));
   }
 
   [[nodiscard]] unsigned most_bytes_of(verb copy) const {
     return copy == verb::write && payload_bytes_ < max_read_bytes ? payload_bytes_ : max_read_bytes;
+  }
+
+  /// The host is about to read `values` itself.
+  void require_host_memory(const void* values, std::size_t bytes) const {
+    const context_scope there(lodging_.home());
+    if (bytes != 0 && (memory_type_of(values) == cudaMemoryTypeDevice ||
+                       symbol_behind(values, bytes) != nullptr)) {
+      throw error(cudaErrorInvalidValue,
+                  "the values are in device memory, and a resident kernel is written from the "
+                  "host's. Use the state's own write");
+    }
   }
 
   [[nodiscard]] unsigned long long launches() const { return launches_; }
@@ -153,9 +158,25 @@ class client final : public tenant {
     }
   }
 
+  void end_kernel() noexcept {
+    ignoring_errors([&] { settle(); });
+    pending_ = false;  // so that nothing is launched any more
+    if (holds_state_) post_leave();
+    ignoring_errors([&] { wait_until([&] { return lodging_.is_vacant(); }); });
+    if (std::exchange(holds_state_, false)) {
+      if (cudaStream_t stuck = lodging_.abandoned_stream()) tenancy_->stay_behind(stuck);
+    }
+  }
+
+  /// A running kernel cannot wait for a stream or stage its tables again, so then it must leave.
+  [[nodiscard]] bool is_out_of_date() const {
+    return lodging_.has_stale_tables() || (options_.stream_ordered && lodging_.is_behind_stream());
+  }
+
   void send(command order, const void* payload, destination answers) {
     finish_the_last();
-    if (sequence_ >= ~0U - 2) start_over();
+    if (holds_state_ && is_out_of_date()) dismiss();
+    if (sequence_ >= ~0U - 3) start_over();
     if (!holds_state_) lodging_.take_state();
     holds_state_ = true;
     const unsigned sequence = ++sequence_;

@@ -4,6 +4,7 @@
 
 #include <onchip/detail/inlined.hpp>
 #include <onchip/detail/program.cuh>
+#include <onchip/detail/refs.cuh>
 #include <onchip/detail/tile.cuh>
 #include <onchip/grid.cuh>
 #include <type_traits>
@@ -26,6 +27,7 @@ template <class Program, class... Ts>
 struct job {
   mailroom mail;
   unsigned workspace;
+  bool checks_stages;  // whether shared memory starts with the bytes of a `stage_end`
   turn when;
   bundle<tile<Ts>...> tiles;
   Program program;
@@ -39,6 +41,12 @@ struct driver {
     });
   }
 
+  /// For a builtin stage: ends the launch with a failure if any thread of the block has met one.
+  __device__ __forceinline__ static void fail_if(const grid& context, bool failed, cause why) {
+    if (failed) context.mail_.report(wait::barrier, why);
+    go_on_if(context.mail_, !failed);
+  }
+
   template <class Step, class Tiles>
   __device__ __forceinline__ static void run_stage(const Step& step, grid& context,
                                                    const Tiles& tiles) {
@@ -49,14 +57,16 @@ struct driver {
   template <class Program, class... Ts, class Body>
   __device__ __forceinline__ static void with_state(const job<Program, Ts...>& work, Body body) {
     using need = needs<Program, Ts...>;
-    const mailroom& mail = work.mail;
+    mailroom mail = work.mail;
+    if constexpr (!need::builtin) mail.result = {};  // as it is already; this drops the code for it
     if (work.when.needed_ticket != 0 &&
         load_relaxed(&mail.header->last_ticket) < work.when.needed_ticket) {
       return;
     }
 
     const bool healthy = thread_rank() != 0 || !mail.has_failed();
-    grid context(mail, work.workspace / widest_load * widest_load);
+    grid context(mail, work.workspace / widest_load * widest_load,
+                 !need::builtin && work.checks_stages);
     context.iteration_ = work.when.iteration;
     if constexpr (need::waits) context.board_round_ = mail.header->board_round;
     if constexpr (need::collectives) copy_rounds(context.link_rounds(), kept_rounds(mail));
@@ -64,7 +74,7 @@ struct driver {
       if (work.when.is_split || !one.is_transient) one.restore();
     });
     stage_tables(work.program);
-    go_on_if(healthy);
+    go_on_if(mail, healthy);
 
     const bool done = body(context);
 
@@ -99,17 +109,11 @@ struct driver {
     for (unsigned k = thread_rank(); k < mailroom::sides; k += thread_count()) to[k] = from[k];
   }
 
+  /// Stages the tables that no stage can write. A stage stages its views itself, each time it runs.
   template <class Functor, class... Arguments>
   __device__ __forceinline__ static void stage_tables(
       const packed_stage<Functor, Arguments...>& step) {
-    stage_tables(step, cuda::std::index_sequence_for<Arguments...>{});
-  }
-
-  template <class Functor, class... Arguments, size_t... Is>
-  __device__ __forceinline__ static void stage_tables(
-      [[maybe_unused]] const packed_stage<Functor, Arguments...>& step,
-      cuda::std::index_sequence<Is...> /*all*/) {
-    (argument<Arguments>::stage(step.arguments.template get<Is>()), ...);
+    (void)stage_some<false>(step, cuda::std::index_sequence_for<Arguments...>{});
   }
 
   template <grouping Kind, class... Steps>
@@ -117,9 +121,25 @@ struct driver {
     each(step.steps, [](const auto& one) { stage_tables(one); });
   }
 
+  /// Stages either the views or the other tables, and tells whether there were any.
+  template <bool Views, class Functor, class... Arguments, size_t... Is>
+  __device__ __forceinline__ static bool stage_some(
+      [[maybe_unused]] const packed_stage<Functor, Arguments...>& step,
+      cuda::std::index_sequence<Is...> /*all*/) {
+    return (false | ... | stage_one<Views, Functor, Arguments>(step.arguments.template get<Is>()));
+  }
+
+  template <bool Views, class Functor, class Argument>
+  __device__ __forceinline__ static bool stage_one(
+      const typename argument<Argument>::parameter& packed) {
+    const bool is_view = !is_builtin_stage<Functor> && argument<Argument>::stages_a_view(packed);
+    if (is_view == Views) argument<Argument>::template stage<Views>(packed);
+    return is_view == Views;
+  }
+
+  /// Every stage ends with a block barrier, which is all that `block_local` needs.
   template <bool Local>
   __device__ __forceinline__ static void barrier([[maybe_unused]] grid& context) {
-    if constexpr (Local) __syncthreads();
     if constexpr (!Local) context.sync();
   }
 
@@ -140,9 +160,16 @@ struct driver {
                   "onchip: nvcc hides a __device__ lambda's parameters from the host, so a stage "
                   "that takes an onchip::grid& must be a class");
 #endif
-    std::conditional_t<need::collectives, grid, block>& given = context;
-    return call<Votes>(step, cuda::std::index_sequence_for<Arguments...>{}, given,
-                       tiles.template get<Ks>().on_chip()...);
+    if constexpr (need::collectives && !need::template takes<grid>) {
+      return true;
+    } else {
+      constexpr auto all = cuda::std::index_sequence_for<Arguments...>{};
+      if (stage_some<true>(step, all)) __syncthreads();
+      std::conditional_t<need::collectives, grid, block>& given = context;
+      const bool done = call<Votes>(step, all, given, tiles.template get<Ks>().on_chip()...);
+      if constexpr (!need::builtin) context.stage_end_.sync(context.mail_);
+      return done;
+    }
   }
 
   template <bool Votes, class Functor, class... Arguments, size_t... Is, class Context,
@@ -152,14 +179,20 @@ struct driver {
                                               Context& context, Spans... spans) {
     Functor functor = step.functor;  // afresh, as in a launch of its own
     const auto body = [&]() ONCHIP_INLINED {
-      return functor(context, Spans(spans)...,
-                     argument<Arguments>::bind(step.arguments.template get<Is>())...);
+      if constexpr (is_builtin_stage<Functor>) {
+        return functor(context, Spans(spans)...,
+                       argument<Arguments>::bind(step.arguments.template get<Is>())...);
+      } else {
+        return functor(
+            context, Spans(spans)...,
+            detail::coherent(argument<Arguments>::bind(step.arguments.template get<Is>()))...);
+      }
     };
     if constexpr (std::is_same_v<decltype(body()), bool>) {
       return body();
     } else {
       static_assert(!Votes, "onchip: the last stage of repeat_until must return bool");
-      static_assert(std::is_void_v<decltype(body())>,
+      static_assert(Votes || std::is_void_v<decltype(body())>,
                     "onchip: a stage returns void or bool. To answer the host, name a type reply "
                     "and write to it");
       body();

@@ -28,6 +28,20 @@ __device__ __forceinline__ auto entry_for(Table table, Index index, outside::cla
   return table[wide < last ? wide : last];
 }
 
+template <class Table, class Index>
+__device__ __forceinline__ auto entry_for(Table table, Index index, outside::wrap_t /*rule*/) {
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number
+  auto wide = static_cast<unsigned_index<Index>>(index);
+  if (wide >= table.size()) {  // division is slow, and most indices need none
+    bool negative = false;
+    if constexpr (std::is_signed_v<Index>) negative = index < 0;
+    // The complement of a negative index counts back from the last entry, and cannot overflow.
+    const auto remainder = (negative ? ~wide : wide) % table.size();
+    wide = negative ? table.size() - 1 - remainder : remainder;
+  }
+  return table[wide];
+}
+
 template <class Table, class Index, class Bits>
 __device__ __forceinline__ Bits entry_for(Table table, Index index, outside::fill<Bits> rule) {
   // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number

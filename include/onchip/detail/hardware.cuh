@@ -2,10 +2,10 @@
 #pragma once
 
 #ifndef __CUDACC_RTC__
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #include <cstddef>
-#include <cstdio>
 #endif
 
 namespace onchip::detail {
@@ -68,6 +68,39 @@ __device__ __forceinline__ unsigned lane_id() {
   unsigned lane = 0;
   asm("mov.u32 %0, %%laneid;" : "=r"(lane));
   return lane;
+}
+
+/// The lanes that are executing this instruction together.
+__device__ __forceinline__ unsigned active_lanes() { return __activemask(); }
+
+/// Waits for the warp, and tells whether exactly `lanes` are now here. Fewer are if the others were
+/// at a barrier or a shuffle elsewhere, which is then released.
+__device__ __forceinline__ bool warp_converges(unsigned lanes) {
+  __syncwarp();
+  return __activemask() == lanes;
+}
+
+/// A block barrier that may pair with a `__syncthreads()` elsewhere in the code.
+__device__ __forceinline__ void sync_with_any_barrier() { __syncthreads(); }
+
+/// A block barrier for the threads that have not returned from the kernel. Returns their number.
+__device__ __forceinline__ unsigned sync_running_threads() {
+  return static_cast<unsigned>(__syncthreads_count(1));
+}
+
+/// A number that no earlier block on this SM had. The asm is not volatile, so the optimiser merges
+/// a thread's calls into one. Where it does not, as under -G, two calls give different numbers.
+__device__ __forceinline__ unsigned long long block_nonce() {
+  unsigned long long cycles = 0;
+  asm("mov.u64 %0, %%clock64;" : "=l"(cycles));
+  return cycles;
+}
+
+/// Differs between launches, but not between the replays of a graph.
+__device__ __forceinline__ unsigned long long grid_id() {
+  unsigned long long id = 0;
+  asm("mov.u64 %0, %%gridid;" : "=l"(id));
+  return id;
 }
 
 /// Each of the four low nibbles of `selector`, from 0 to 7, picks a byte of `low` and `high`.
@@ -183,6 +216,9 @@ __device__ __forceinline__ unsigned ticks() {
   return static_cast<unsigned>(nanoseconds >> 10);
 }
 
+/// After this many polls, about half a second, a wait for another block counts as stalled.
+inline constexpr unsigned polls_until_stalled = 1U << 20;
+
 /// `__nanosleep` may take anything from no time to twice the time asked for.
 __device__ __forceinline__ void pause_for(unsigned cycles) {
   for (const auto start = static_cast<unsigned>(clock());
@@ -193,12 +229,20 @@ __device__ __forceinline__ void pause_for(unsigned cycles) {
 /// As if the thread had returned from the kernel. The context stays usable.
 __device__ __forceinline__ void leave_kernel() { asm volatile("exit;" : : : "memory"); }
 
-/// Ends the kernel. Unlike `assert`, it does not depend on NDEBUG.
-template <class Char>
-__device__ void fail(const Char* message) {
-  printf("onchip: %s\n", message);
+/// A device assertion that does not depend on NDEBUG. The host prints the message, and gets
+/// `cudaErrorAssert`. Unlike `printf`, it takes no stack.
+__device__ __forceinline__ void fail([[maybe_unused]] const char* message) {
+#if defined(__CUDACC_RTC__)
+  __assertfail(message, "onchip", 0, "", 1);
+#elif defined(__CUDA_ARCH__) && defined(__GNUC__)
+  __assert_fail(message, "onchip", 0, "");
+#else
   __trap();
+#endif
 }
+
+/// Ends the kernel with a CUDA error and no message, so it needs no function call.
+__device__ __forceinline__ void trap() { __trap(); }
 
 #ifndef __CUDACC_RTC__
 
@@ -219,9 +263,9 @@ inline void prefetch([[maybe_unused]] const unsigned long long* address) {
 
 /// Goes through the runtime, so that users need not link libcuda. Null where there is no driver.
 template <class Function>
-Function* driver_function(const char* name) {
+Function* driver_function(const char* name, unsigned version = 12000) {
   void* address = nullptr;
-  (void)cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableLegacyStream);
+  (void)cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableLegacyStream);
   return reinterpret_cast<Function*>(address);
 }
 
@@ -267,15 +311,50 @@ static cudaError_t enqueue_known(void (*kernel)(Parameters...), cudaFunction_t h
   return detail::enqueue<Parameters...>(kernel, grid, block, shared_bytes, stream, arguments...);
 }
 
-/// Identifies this thread's context, or is 0 while it has none. Unlike a device ordinal or a
-/// context's address, the number changes with `cudaDeviceReset`.
-inline unsigned long long context_id() {
-  static auto* const get_current = driver_function<int(void**)>("cuCtxGetCurrent");
-  static auto* const get_id = driver_function<int(void*, unsigned long long*)>("cuCtxGetId");
-  void* context = nullptr;  // asked for first, or compute-sanitizer reports each new thread
-  if (get_id == nullptr || get_current(&context) != 0 || context == nullptr) return 0;
+/// Whether a kernel was compiled with no static shared memory at all.
+template <class... Parameters>
+static bool lacks_static_shared(void (*kernel)(Parameters...)) {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess &&
+         attributes.sharedSizeBytes == 0;
+}
+
+/// Null while this thread has none.
+inline CUcontext current_context() {
+  static auto* const get = driver_function<CUresult(CUcontext*)>("cuCtxGetCurrent");
+  CUcontext context = nullptr;
+  return get != nullptr && get(&context) == CUDA_SUCCESS ? context : nullptr;
+}
+
+/// Unlike `cudaSetDevice` it never creates a context, and it takes null.
+inline void set_context(CUcontext context) {
+  static auto* const set = driver_function<CUresult(CUcontext)>("cuCtxSetCurrent");
+  if (set != nullptr) (void)set(context);
+}
+
+/// For a stream of a green context, that one. Null if the stream has none yet.
+inline CUcontext context_of(cudaStream_t stream) {
+  static auto* const get = driver_function<CUresult(CUstream, CUcontext*)>("cuStreamGetCtx");
+  CUcontext context = nullptr;
+  return get != nullptr && get(stream, &context) == CUDA_SUCCESS ? context : nullptr;
+}
+
+/// Identifies a context, or is 0 for none. Unlike a device ordinal or a context's address, the
+/// number changes with `cudaDeviceReset`.
+inline unsigned long long context_id(CUcontext context = current_context()) {
+  static auto* const get = driver_function<CUresult(CUcontext, unsigned long long*)>("cuCtxGetId");
   unsigned long long id = 0;
-  return get_id(context, &id) == 0 ? id + 1 : 0;
+  return context != nullptr && get(context, &id) == CUDA_SUCCESS ? id + 1 : 0;
+}
+
+/// The SMs that a context may use, or 0 if the driver is too old to have green contexts.
+inline unsigned sms_in(CUcontext context) {
+  static auto* const get = driver_function<CUresult(CUcontext, CUdevResource*, CUdevResourceType)>(
+      "cuCtxGetDevResource", 12040);
+  CUdevResource found{};
+  const bool known = get != nullptr && context != nullptr &&
+                     get(context, &found, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS;
+  return known ? found.sm.smCount : 0;
 }
 
 #endif

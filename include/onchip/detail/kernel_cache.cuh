@@ -19,7 +19,7 @@ struct kernel_facts {
   // The last shape that `resident_blocks` was asked about, and the answer.
   unsigned wave_threads;
   unsigned wave_bytes;
-  unsigned wave_blocks;
+  unsigned blocks_per_sm;
 };
 
 /// An open-addressed table for one thread, so it needs no lock. It has no destructor either, so

@@ -170,7 +170,7 @@ __device__ __forceinline__ void exchange_over(const mailroom& mail, Links... lin
       succeeded = mail.await(wait::exchange, arrived, [&] { return (links.clashed() || ...); });
       if (succeeded) (links.deliver(k), ...);
     }
-    go_on_if(succeeded);
+    go_on_if(mail, succeeded);
   }
   if (thread_rank() == 0) (links.keep_round(), ...);
 }

@@ -3,12 +3,13 @@
 
 #include <cstring>
 #include <functional>
-#include <onchip/allocator.cuh>
 #include <onchip/detail/commands.cuh>
 #include <onchip/detail/mail_owner.cuh>
 #include <onchip/detail/mapped_memory.cuh>
 #include <onchip/detail/streams.cuh>
-#include <onchip/device.cuh>
+#include <onchip/detail/table_sync.cuh>
+#include <onchip/detail/tenancy.hpp>
+#include <vector>
 
 namespace onchip::detail {
 
@@ -23,17 +24,24 @@ struct resident_plan {
   const mail_header* header;
   std::function<cudaError_t(const post_office&, cudaStream_t)> enqueue;
   cudaStream_t stream_of_state;
+  std::vector<const table_sync*> tables;
 };
 
 /// Any thread may make the calls, whatever its current device is.
 class lodging {
  public:
-  explicit lodging(resident_plan plan)
+  lodging(resident_plan plan, tenancy& state)
       : plan_(std::move(plan)),
-        ordinal_(current_ordinal()),
-        on_device_(lay_out_device(nullptr), stream_.get(), {}),
-        on_host_(mapped_memory::take(lay_out_host(nullptr))) {
-    lay_out_device(on_device_.data());
+        stream_(plan_.stream_of_state),
+        device_bytes_(lay_out_device(nullptr)) {
+    require_no_capture();
+    if (state.mailboxes.bytes() < device_bytes_) {
+      state.mailboxes = buffer(device_bytes_, plan_.stream_of_state, state.memory.allocator());
+    }
+    on_device_ = state.mailboxes.data();
+    lay_out_device(on_device_);
+    take_state();
+    on_host_ = mapped_memory::take(lay_out_host(nullptr));
     lay_out_host(on_host_.data);
     clear();
   }
@@ -43,37 +51,60 @@ class lodging {
 
   /// A kernel that is stuck in a stage may yet write to the host's memory, so it keeps that.
   ~lodging() {
-    if (abandoned_stream() == nullptr) on_host_.give_back();
+    if (is_alive() && abandoned_stream() == nullptr) on_host_.give_back();
   }
 
   /// The stream of a kernel that has still not ended. It is never destroyed: that call would wait
   /// for another thread's `cudaFree`, which waits for the kernel.
   cudaStream_t abandoned_stream() {
-    const visit here(ordinal_);
+    const visit here(home_);
     if (cudaStreamQuery(stream_.get()) != cudaErrorNotReady) return nullptr;
     stream_.disown();
     return stream_.get();
   }
 
+  /// False after `cudaDeviceReset`, which has freed the memory.
+  [[nodiscard]] bool is_alive() const { return home_.is_alive(); }
+
+  [[nodiscard]] const context& home() const { return home_; }
   [[nodiscard]] const post_office& office() const { return plan_.office; }
 
   /// Only while no kernel runs.
   void clear() {
-    const visit here(ordinal_);
+    const visit here(home_);
     std::memset(on_host_.data, 0, on_host_.bytes);
-    check(cudaMemsetAsync(on_device_.data(), 0, on_device_.bytes(), stream_.get()),
-          "clear the mailboxes");
+    check(cudaMemsetAsync(on_device_, 0, device_bytes_, stream_.get()), "clear the mailboxes");
   }
 
   void follow_state_to(cudaStream_t stream) { plan_.stream_of_state = stream; }
 
-  /// Later launches come after all that the state's stream has been given.
-  void take_state() { order(stream_.get(), plan_.stream_of_state); }
+  /// Later launches come after all that the state's stream has been given, and the tables' fills.
+  void take_state() {
+    order(stream_.get(), plan_.stream_of_state);
+    const visit here(home_);
+    for (const table_sync* table : plan_.tables) table->wait_for_fill(stream_.get());
+    fills_seen_ = fills();
+  }
+
+  /// Whether a table has been filled since `take_state`, so that the kernel may hold old values.
+  [[nodiscard]] bool has_stale_tables() const { return fills() != fills_seen_; }
+
+  /// Whether the state's stream has unfinished work, or a graph may have filled a table.
+  [[nodiscard]] bool is_behind_stream() const {
+    const visit here(home_);
+    require_no_capture();
+    for (const table_sync* table : plan_.tables) {
+      if (table->capture() != 0) return true;
+    }
+    const cudaError_t status = cudaStreamQuery(plan_.stream_of_state);
+    if (status != cudaErrorNotReady) check(status, "query the state's stream");
+    return status != cudaSuccess;
+  }
 
   void return_state() { order(plan_.stream_of_state, stream_.get()); }
 
   void launch(unsigned first_sequence, unsigned first_pairs) {
-    const visit here(ordinal_);
+    const visit here(home_);
     post_office terms = plan_.office;
     ++terms.launch;
     terms.first_sequence = first_sequence;
@@ -85,7 +116,7 @@ class lodging {
 
   /// Whether all launches have ended. Throws if one has faulted.
   [[nodiscard]] bool is_vacant() const {
-    const visit here(ordinal_);
+    const visit here(home_);
     const cudaError_t status = cudaStreamQuery(stream_.get());
     if (status != cudaErrorNotReady) check(status, "run the resident kernel");
     return status == cudaSuccess;
@@ -93,36 +124,45 @@ class lodging {
 
   /// Why a kernel ended with a command unanswered.
   [[nodiscard]] error last_failure() const {
-    const visit here(ordinal_);
+    const visit here(home_);
     failure why{};
     check(cudaMemcpyAsync(&why, &plan_.header->failure_bits, sizeof why, cudaMemcpyDefault,
                           stream_.get()),
           "copy the state");
     check(cudaStreamSynchronize(stream_.get()), "wait for the state");
-    if (why.made != 0)
+    if (why.tag != 0)
       return error_of(why, ". Commands since the resident kernel last left are undone");
     return {cudaErrorLaunchFailure, "the resident kernel ended in the middle of a command"};
   }
 
  private:
-  /// Makes the kernel's device current, and keeps clear of captures in other streams.
+  /// Makes the kernel's context current, and keeps clear of captures in other streams.
   class visit {
    public:
-    explicit visit(int ordinal) : own_(ordinal) {}
+    explicit visit(const context& home) : own_(home) {}
 
    private:
-    on_device own_;
+    context_scope own_;
     beside_capture relaxed_;
   };
 
+  void require_no_capture() const {
+    if (capture_id(plan_.stream_of_state) == 0) return;
+    throw refusal(cudaErrorStreamCaptureUnsupported,
+                  "the state's stream is being captured, and a resident kernel cannot be. End the "
+                  "capture first");
+  }
+
   void order(cudaStream_t waiting, cudaStream_t awaited) const {
-    const visit here(ordinal_);
-    if (capture_id(plan_.stream_of_state) != 0) {
-      throw refusal(cudaErrorStreamCaptureUnsupported,
-                    "the state's stream is being captured, and a resident kernel cannot be. End "
-                    "the capture first");
-    }
+    const visit here(home_);
+    require_no_capture();
     make_wait(waiting, awaited);
+  }
+
+  [[nodiscard]] unsigned long long fills() const {
+    unsigned long long sum = 0;
+    for (const table_sync* table : plan_.tables) sum += table->fills();
+    return sum;
   }
 
   std::size_t lay_out_device(void* memory) {
@@ -146,10 +186,12 @@ class lodging {
   }
 
   resident_plan plan_;
-  int ordinal_;
+  context home_;
   private_stream stream_;  // so that launches from any thread follow each other
-  buffer on_device_;
+  std::size_t device_bytes_;
+  void* on_device_ = nullptr;  // the state owns it
   mapped_memory on_host_;
+  unsigned long long fills_seen_ = 0;
 };
 
 }  // namespace onchip::detail

@@ -41,12 +41,30 @@ class stamp {
 
 enum class wait : unsigned char { barrier, reduce, exchange, vote, commit, command };
 
+enum class cause : unsigned char {
+  timeout,
+  deadlock,
+  sizes_differ,
+  early_return,   // some threads left a stage while others were at a barrier in it
+  overwritten,    // the start of dynamic shared memory
+  outside_shape,  // a stencil's read
+};
+
 /// Why a launch gave up.
 struct failure {
   unsigned block;
   wait where;
-  bool sizes_differ;    // otherwise the time ran out
-  unsigned short made;  // 1, so that no failure is all zeros
+  cause why;
+  unsigned short tag;  // of the state; never 0, so that no failure is all zeros
+};
+
+/// The result that a failed launch must not leave looking right: rows of floating-point numbers,
+/// which it fills with NaNs, or anything else, for which it traps. Nothing if `rows` is 0.
+struct spoilable {
+  unsigned short* start;
+  unsigned long long pitch;  // in 16-bit words, like `width`
+  unsigned long long width;  // 0 if the cells have no NaN
+  unsigned rows;
 };
 
 /// All zeros at the start and after a failure has been reported, like the rest of the mail.
@@ -56,6 +74,7 @@ struct mail_header {
   unsigned long long failure_bits;
   unsigned long long last_ticket;  // of a split loop that goes on
   unsigned board_round;
+  unsigned stalled_blocks;
 };
 
 /// Where a state's blocks leave their letters.
@@ -68,20 +87,41 @@ struct mailroom {
   static constexpr unsigned most_boards = 4;
 
   mail_header* header;
-  unsigned* link_rounds;  // [block][side]
-  letter* boards;         // [board][round % 2][board_words][board_pitch]
-  letter* links;          // [reader][side][round % 2][link_words]
-  unsigned board_mask;    // the boards in use, less one
+  unsigned* stalled_threads;  // [block]
+  unsigned* link_rounds;      // [block][side]
+  letter* boards;             // [board][round % 2][board_words][board_pitch]
+  letter* links;              // [reader][side][round % 2][link_words]
+  unsigned board_mask;        // the boards in use, less one
   unsigned board_pitch;
   unsigned link_words;
-  unsigned timeout_ticks;
+  unsigned timeout_ticks;  // all ones for no limit
+  unsigned short tag;
+  unsigned long long* failure_for_host;  // a copy of `failure_bits` in the host's memory
+  spoilable result;
 
   /// The first report stands.
-  __device__ void report(wait where, bool sizes_differ) const {
-    const failure why{block_rank(), where, sizes_differ, 1};
+  __device__ void report(wait where, cause why) const {
+    const failure found{block_rank(), where, why, tag};
     unsigned long long bits = 0;
-    memcpy(&bits, &why, sizeof bits);
-    atomicCAS(&header->failure_bits, 0, bits);
+    memcpy(&bits, &found, sizeof bits);
+    if (atomicCAS(&header->failure_bits, 0, bits) == 0) store_to_host(failure_for_host, bits);
+  }
+
+  /// For a thread that has seen a failure. Every block fills the whole result, since only the last
+  /// to leave can know that no other will write to it again.
+  __device__ __forceinline__ void leave() const {
+    if (result.rows != 0 && result.width == 0) {
+      fence_for_host();
+      trap();
+    }
+#pragma unroll 1
+    for (unsigned row = 0; row < result.rows; ++row) {
+#pragma unroll 1
+      for (unsigned long long k = thread_rank(); k < result.width; k += thread_count()) {
+        result.start[row * result.pitch + k] = 0xffff;
+      }
+    }
+    leave_kernel();
   }
 
   [[nodiscard]] __device__ bool has_failed() const {
@@ -90,6 +130,9 @@ struct mailroom {
 
   /// Polls until `arrived()`. False if this thread or any other has given up. `clashed()` tells
   /// whether the last poll found a letter of the wrong size.
+  ///
+  /// A slow block is no failure unless there is a timeout. But if every block has a thread that is
+  /// stalled, then none can ever send what another waits for.
   ///
   /// With `WholeWarp` all lanes call it, and leave together. Lanes that leave a spin one by one
   /// stay apart, and the shuffles of a sum then take an H100 0.7 us longer.
@@ -103,24 +146,42 @@ struct mailroom {
       const bool mine = arrived() || !hopeful;
       return WholeWarp ? __all_sync(~0U, mine ? 1 : 0) != 0 : mine;
     };
+    unsigned polls = 1;
 #pragma unroll 1
-    for (unsigned polls = 1; !finished(); ++polls) {
+    for (; !finished(); ++polls) {
       if (polls % between_looks != 0) continue;
       const unsigned now = ticks();
       if (polls == between_looks) start = now;
-      polls = between_looks;
-      const bool patient = where == wait::commit || where == wait::command;
-      if (clashed() || (!patient && now - start > timeout_ticks)) report(where, clashed());
+      if (polls == polls_until_stalled) count_as_stalled(1);
+      if (polls > polls_until_stalled) polls = polls_until_stalled;
+      if (where != wait::commit && where != wait::command) {
+        const bool late = now - start > timeout_ticks;
+        if (clashed() || late || (polls == polls_until_stalled && all_are_stalled())) {
+          report(where, clashed() ? cause::sizes_differ : late ? cause::timeout : cause::deadlock);
+        }
+      }
       hopeful = !has_failed();
     }
+    if (polls > polls_until_stalled) count_as_stalled(~0U);
     return hopeful;
+  }
+
+ private:
+  /// `change` is 1, or all ones to take that back.
+  __device__ void count_as_stalled(unsigned change) const {
+    const unsigned before = atomicAdd(stalled_threads + block_rank(), change);
+    if (before == 0 || before + change == 0) atomicAdd(&header->stalled_blocks, change);
+  }
+
+  [[nodiscard]] __device__ bool all_are_stalled() const {
+    return *static_cast<const volatile unsigned*>(&header->stalled_blocks) == block_count();
   }
 };
 
-/// A block barrier, at which all threads leave the kernel if any has given up. So no made-up value
-/// ever reaches the user's code.
-__device__ __forceinline__ void go_on_if(bool succeeded) {
-  if (__syncthreads_or(succeeded ? 0 : 1) != 0) leave_kernel();
+/// A block barrier, at which all threads leave the kernel if any has given up or has left already.
+/// So no made-up value ever reaches the user's code.
+__device__ __forceinline__ void go_on_if(const mailroom& mail, bool succeeded) {
+  if (static_cast<unsigned>(__syncthreads_count(succeeded ? 1 : 0)) != thread_count()) mail.leave();
 }
 
 /// A barrier for the grid. The blocks add up to 2^63 between them, so the last flips the counter's
@@ -135,7 +196,7 @@ __device__ __forceinline__ void meet(const mailroom& mail, wait where) {
     met = mail.await(
         where, [&] { return ((load_acquire(counter) ^ old) & top) != 0; }, [] { return false; });
   }
-  go_on_if(met);
+  go_on_if(mail, met);
 }
 
 }  // namespace onchip::detail

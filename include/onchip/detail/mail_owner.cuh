@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <onchip/allocator.cuh>
 #include <onchip/detail/mail.cuh>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
@@ -43,10 +42,12 @@ inline mailroom carve_mailroom(carver& memory, const device& gpu, unsigned block
   const std::size_t writers = may_fit ? blocks : 0;
   const unsigned boards = threads < mailroom::most_boards ? 1 : mailroom::most_boards;
   mailroom mail{};
+  mail.timeout_ticks = ~0U;
   mail.board_mask = boards - 1;
   mail.board_pitch = static_cast<unsigned>((writers + 15) / 16 * 16);          // whole cache lines
   mail.link_words = exchange_bytes == 0 ? 1 : (exchange_bytes + 15) / 16 * 4;  // whole sectors
   mail.header = memory.take<mail_header>(1);
+  mail.stalled_threads = memory.take<unsigned>(writers);
   mail.link_rounds = memory.take<unsigned>(writers * mailroom::sides);
   mail.boards =
       memory.take<letter>(std::size_t{boards} * 2 * mailroom::board_words * mail.board_pitch);
@@ -63,25 +64,44 @@ inline unsigned checked_ticks(double seconds, const char* what) {
   return static_cast<unsigned>(seconds * 1e9 / 1024);
 }
 
-inline constexpr const char* nothing_saved =
-    ". That launch saved nothing, and later ones did not run";
-
-inline error error_of(failure why, const char* outcome = nothing_saved) {
+/// `outcome` ends the message.
+inline error error_of(failure why, const std::string& outcome) {
   const char* const where = why.where == wait::barrier    ? "a grid barrier"
                             : why.where == wait::reduce   ? "a reduction"
                             : why.where == wait::exchange ? "an exchange"
                                                           : "the end of a pass of repeat_until";
-  if (why.sizes_differ) {
-    return {cudaErrorInvalidValue,
-            text("in ", where, ", block ", why.block,
-                 " was sent another number of bytes than it expected. Blocks must make the same "
-                 "calls with the same types, and receive as many elements as are sent",
-                 outcome)};
+  const auto as = [&](cudaError_t code, const auto&... parts) {
+    return error(code, text(parts..., outcome));
+  };
+  switch (why.why) {
+    case cause::sizes_differ:
+      return as(cudaErrorInvalidValue, "in ", where, ", block ", why.block,
+                " was sent another number of bytes than it expected. Blocks must make the same "
+                "calls with the same types, and receive as many elements as are sent");
+    case cause::deadlock:
+      return as(cudaErrorTimeout, "all blocks were waiting for each other, block ", why.block,
+                " in ", where, ". Another block skipped that call");
+    case cause::early_return:
+      return as(cudaErrorInvalidValue, "in block ", why.block,
+                ", some threads returned from a stage while others went on to a __syncthreads(), "
+                "a shuffle or a call of the grid. All threads must reach those, so put an `if` "
+                "around the work in place of the early return");
+    case cause::overwritten:
+      return as(cudaErrorInvalidValue, "in block ", why.block,
+                ", a stage wrote to an extern __shared__ array, which overlaps the state. Give the "
+                "stage an onchip::array as an argument instead");
+    case cause::outside_shape:
+      return as(cudaErrorInvalidValue, "the update read a cell outside its shape");
+    default:
+      return as(cudaErrorTimeout, "block ", why.block, " timed out in ", where,
+                ". Another block skipped that call, or needs more time than set_timeout allows");
   }
-  return {cudaErrorTimeout,
-          text("block ", why.block, " timed out in ", where,
-               ". Another block skipped that call, or needs more time than set_timeout allows",
-               outcome)};
 }
+
+struct chain_error {
+  error operator()(failure why) const {
+    return error_of(why, ". That launch saved nothing, and later ones did not run");
+  }
+};
 
 }  // namespace onchip::detail

@@ -42,8 +42,10 @@ class packer {
   [[nodiscard]] __host__ __device__ constexpr size_t end() const { return end_; }
 
   /// For kernels that the user launches, where the host cannot check.
-  __device__ void expect_room() const {
-    expect(end_ <= dynamic_shared_bytes(), "the launch has too little dynamic shared memory");
+  __device__ void require_room() const {
+    if (end_ > dynamic_shared_bytes()) {
+      fail("the launch has too little dynamic shared memory; give it shared_bytes()");
+    }
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <onchip/detail/argument.cuh>
 #include <onchip/detail/packer.cuh>
 #include <onchip/detail/prologue.cuh>
+#include <onchip/detail/table_sync.cuh>
 #include <onchip/grid.cuh>
 #include <onchip/steps.cuh>
 #include <type_traits>
@@ -19,7 +20,7 @@ struct packed_stage {
   bundle<typename argument<Arguments>::parameter...> arguments;
 };
 
-/// Shared memory for the arguments of several stages. Tables are staged once and stay, so each has
+/// Shared memory for the arguments of several stages. Tables stay from stage to stage, so each has
 /// room of its own. Scratch arrays last for one stage, so all stages share theirs.
 struct argument_room {
   size_t blocks;
@@ -80,9 +81,42 @@ typename program_of<Step>::type pack_program(const Step& step, size_t blocks, pa
   return program;
 }
 
+/// Calls `action(step, is_last)` for each.
+template <size_t... Is, class... Steps, class Action>
+void each_of(const indexed_bundle<cuda::std::index_sequence<Is...>, Steps...>& steps,
+             Action action) {
+  (action(steps.template get<Is>(), Is + 1 == sizeof...(Is)), ...);
+}
+
+/// Calls `action(sync)` for each argument that is from a table's owner.
+template <class Functor, class... Arguments, class Action, size_t... Is>
+void for_each_table([[maybe_unused]] const stage_step<Functor, Arguments...>& step,
+                    [[maybe_unused]] Action action, std::index_sequence<Is...> /*all*/) {
+  const table_sync* const all[] = {
+      argument<Arguments>::sync_of(step.arguments.template get<Is>())..., nullptr};
+  for (const table_sync* sync : all) {
+    if (sync != nullptr) action(*sync);
+  }
+}
+
+template <class Functor, class... Arguments, class Action>
+void for_each_table(const stage_step<Functor, Arguments...>& step, Action action) {
+  detail::for_each_table(step, action, std::index_sequence_for<Arguments...>{});
+}
+
+template <grouping Kind, class... Steps, class Action>
+void for_each_table(const group<Kind, Steps...>& step, Action action) {
+  detail::each_of(step.steps, [&](const auto& one, bool /*last*/) { for_each_table(one, action); });
+}
+
 template <class Argument>
 using bound = decltype(argument<Argument>::bind(
     std::declval<const typename argument<Argument>::parameter&>()));
+
+/// True of a stage of onchip's own that is alone in its launch. Its threads all reach its end, and
+/// it writes no table, so it is spared the checks that a user's stage gets.
+template <class Functor>
+inline constexpr bool is_builtin_stage = false;
 
 /// The least of the bounds that are stated, or 0.
 template <class... Bounds>
@@ -105,6 +139,7 @@ struct needs<packed_stage<Functor, Arguments...>, Ts...> {
   static constexpr bool collectives = !takes<block>;
   static constexpr bool waits_when_local = collectives;
   static constexpr bool waits = collectives;
+  static constexpr bool builtin = is_builtin_stage<Functor>;
   static constexpr int max_threads = max_threads_of<Functor>;
   static constexpr int min_blocks = min_blocks_of<Functor>;
 };
@@ -122,6 +157,7 @@ struct needs<group<Kind, Steps...>, Ts...> {
       (Kind != grouping::block_local &&
        (Kind == grouping::repeat || sizeof...(Steps) > 1 || (needs<Steps, Ts...>::waits || ...)));
 
+  static constexpr bool builtin = false;
   static constexpr int max_threads = tightest(needs<Steps, Ts...>::max_threads...);
   static constexpr int min_blocks = -tightest(-needs<Steps, Ts...>::min_blocks...);
 };

@@ -15,11 +15,15 @@ struct pointer_reader {
 
   const T* data;
 
+  /// Avoids the read-only path, for memory that the running kernel may write. It is a constant
+  /// once the reads are inlined, and is no part of the type so that one ref type serves both.
+  bool coherent = false;
+
   /// Word `k`, counted from the start of entry `i`.
   template <class Word = narrow>
   [[nodiscard]] __device__ __forceinline__ Word word_at(unsigned k, unsigned i = 0) const {
     const Word* address = reinterpret_cast<const Word*>(data + i) + k;
-    if constexpr (ReadOnly) return load_read_only(address);
+    if constexpr (ReadOnly) return coherent ? *as_global(address) : load_read_only(address);
     // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it lets the size of a block overflow
     if constexpr (!ReadOnly) return *address;
   }

@@ -134,12 +134,15 @@ class reception {
                          {data_on(got.first), data_on(got.second)}};
       acquire_again(&own->first);
     }
-    go_on_if(heard);
+    go_on_if(mail_, heard);
     return 1;
   }
 
+  /// The fence passes on what this block acquired from the host, such as an earlier command's
+  /// writes. It releases to `acquire_again` at the door.
   __device__ __forceinline__ void tell_others(command order) const {
     const bool to_all = order.block() == command::all_blocks;
+    if (thread_rank() < block_count()) fence_for_device();
 #pragma unroll 1
     for (unsigned block = thread_rank(); block < block_count(); block += thread_count()) {
       if (block == 0 || (!to_all && block != order.block())) continue;

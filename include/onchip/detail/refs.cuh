@@ -8,6 +8,7 @@
 #include <onchip/detail/banks.hpp>
 #include <onchip/detail/bounds.cuh>
 #include <onchip/detail/packer.cuh>
+#include <onchip/detail/readers.cuh>
 #include <onchip/detail/staging.cuh>
 #include <onchip/detail/words.cuh>
 
@@ -47,8 +48,25 @@ class direct_ref : public table_shape<T, N> {
   }
 
  private:
+  template <class U, size_t M>
+  friend __device__ direct_ref<U, M, global_reader<U>> coherent(
+      direct_ref<U, M, global_reader<U>>&& ref);
+
   Reader reader_;
 };
+
+/// A bound argument for a kernel that may write the memory behind it. Only `place::global` changes.
+template <class Bound>
+__device__ __forceinline__ Bound&& coherent(Bound&& bound) {
+  return static_cast<Bound&&>(bound);
+}
+
+template <class T, size_t N>
+__device__ __forceinline__ direct_ref<T, N, global_reader<T>> coherent(
+    direct_ref<T, N, global_reader<T>>&& ref) {
+  ref.reader_.coherent = true;
+  return ref;
+}
 
 /// Shared refs hold an offset and add the base at each read. A pointer would lose its memory space
 /// in a function that is not inlined, and the reads would become generic loads.
@@ -62,8 +80,9 @@ class shared_ref : public table_shape<T, N> {
   }
 
   template <class Reader>
-  __device__ __forceinline__ static void stage(void* to, Reader from, unsigned size) {
-    detail::stage_once(to, from, size);
+  __device__ __forceinline__ static void stage(thread_group copiers, void* to, Reader from,
+                                               unsigned size) {
+    detail::stage_once(copiers, to, from, size);
   }
 
   /// The offset is aligned already. Showing that lets the compiler merge reads of neighbours.
@@ -95,8 +114,9 @@ class replicated_ref : public table_shape<T, N> {
   }
 
   template <class Reader>
-  __device__ __forceinline__ static void stage(void* to, Reader from, unsigned size) {
-    stage_replicas<Copies>(to, from, size);
+  __device__ __forceinline__ static void stage(thread_group copiers, void* to, Reader from,
+                                               unsigned size) {
+    stage_replicas<Copies>(copiers, to, from, size);
   }
 
   __device__ replicated_ref(unsigned size, unsigned offset)

@@ -34,16 +34,18 @@ inline constexpr bool writes_global<Functor, std::void_t<decltype(Functor::write
     Functor::writes_global_memory;
 
 template <class Message>
-__host__ __device__ constexpr std::size_t message_bytes() {
+constexpr bool is_message() {
   if constexpr (std::is_void_v<Message>) {
-    return 0;
+    return true;
   } else {
-    static_assert(
-        copies_bitwise<Message> && !std::is_array_v<Message> && alignof(Message) <= widest_load,
-        "onchip: a request or reply must be trivially copyable, aligned to 16 bytes at "
-        "most, and no plain array; use cuda::std::array or a struct");
-    return sizeof(Message);
+    return copies_bitwise<Message> && !std::is_array_v<Message> && alignof(Message) <= widest_load;
   }
+}
+
+template <class Message>
+__host__ __device__ constexpr std::size_t message_bytes() {
+  if constexpr (std::is_void_v<Message>) return 0;
+  if constexpr (!std::is_void_v<Message>) return sizeof(Message);
 }
 
 /// `Message` is const for a request.
@@ -93,13 +95,6 @@ struct functor_of {
 template <class Functor, class... Arguments>
 struct functor_of<stage_step<Functor, Arguments...>> {
   using type = Functor;
-};
-template <grouping Kind, class... Steps>
-struct functor_of<group<Kind, Steps...>> {
-  static_assert(sizeof...(Steps) == 0,
-                "onchip: a resident kernel takes single stages; put a loop inside one that takes "
-                "an onchip::grid&");
-  using type = void;
 };
 
 template <class Step>

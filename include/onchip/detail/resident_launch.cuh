@@ -42,6 +42,30 @@ constexpr bool ignores_its_reply() {
   }
 }
 
+template <class Step>
+inline constexpr bool is_group = false;
+template <grouping Kind, class... Steps>
+inline constexpr bool is_group<group<Kind, Steps...>> = true;
+
+/// Explains what is wrong with a resident kernel's stages, if anything.
+template <class... Steps>
+constexpr bool are_resident_stages() {
+  constexpr bool has_options = (std::is_same_v<Steps, resident_options> || ...);
+  constexpr bool has_groups = (is_group<Steps> || ...);
+  constexpr bool has_messages =
+      ((is_message<typename request_of<typename functor_of<Steps>::type>::type>() &&
+        is_message<typename reply_of<typename functor_of<Steps>::type>::type>()) &&
+       ...);
+  static_assert(!has_options, "onchip: the options go before the stages");
+  static_assert(!has_groups,
+                "onchip: a resident kernel takes single stages; put a loop inside one that takes "
+                "an onchip::grid&");
+  static_assert(has_messages,
+                "onchip: a request or reply must be trivially copyable, aligned to 16 bytes at "
+                "most, and no plain array; use cuda::std::array or a struct");
+  return are_steps<Steps..., no_stage>() && !has_options && !has_groups && has_messages;
+}
+
 template <class Program, class... Ts>
 static auto kernel_of(const chain_launch<Program, Ts...>& /*launch*/) {
   static_assert(sizeof(service<Program, Ts...>) <= max_parameter_bytes,
@@ -72,24 +96,33 @@ static resident_plan plan_residence(const state<Ts...>& tiles, const resident_op
   refusal problem(cudaSuccess, {});
 
   // A write passes through the payload, which gets more room for that if there is some to spare.
-  for (const std::size_t piece : {max_read_bytes / 2, 64U}) {
+  // The `stage_end` is the last to go.
+  struct attempt {
+    std::size_t piece;
+    unsigned header;
+  };
+  for (const auto [piece, header] : {attempt{max_read_bytes / 2, stage_end::bytes},
+                                     attempt{64, stage_end::bytes}, attempt{64, 0}}) {
     office.payload_bytes = static_cast<unsigned>((largest(request_bytes, piece) + 15) / 16 * 16);
-    packer shared(tiles.shared_bytes());
+    packer shared(header + tiles.shared_bytes());
     office.payload = shared.take({sizeof(notice) + office.payload_bytes, widest_load}) +
                      unsigned{sizeof(notice)};
     office.reply = shared.take({std::size_t{office.reply_letters} * 4, widest_load});
     const auto all = onchip::block_local(
         detail::with_messages(steps, office.payload, office.reply)..., no_stage{});
     // As in a split chain, transient arrays are kept from one launch to the next.
-    const auto launch = detail::pack_launch(tiles, all, turn{true}, shared);
+    const auto launch = detail::pack_launch(tiles, all, turn{true}, header, shared);
     const auto kernel = detail::kernel_of(launch);
-    const fit found = detail::fit_of(launch, reinterpret_cast<const void*>(kernel));
+    const fit found = detail::fit_of(launch, reinterpret_cast<const void*>(kernel), tiles.stream());
     if (found.is_resident()) {
       const auto enqueue = [launch, kernel](const post_office& terms, cudaStream_t stream) {
         return enqueue_together(kernel, launch.blocks, launch.threads, launch.shared_bytes, stream,
                                 {launch.work, terms});
       };
-      return {office, tiles.blocks(), state_access::mail(tiles).header, enqueue, tiles.stream()};
+      std::vector<const table_sync*> tables;
+      detail::for_each_table(all, [&](const table_sync& table) { tables.push_back(&table); });
+      return {office,  tiles.blocks(), state_access::mail(tiles).header,
+              enqueue, tiles.stream(), tables};
     }
     const std::string messages =
         text("; requests and replies are ", shared.end() - tiles.shared_bytes(), " of those");

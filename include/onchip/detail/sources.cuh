@@ -12,9 +12,15 @@
 
 namespace onchip::detail {
 
+class table_sync;
+
+// A source's `sync` is null unless it is from an owner. Device code only compares it with null.
+
 /// In the object itself, and so in the kernel's parameters.
 template <class T, size_t N>
 struct inline_source {
+  static constexpr const table_sync* sync = nullptr;  // the values are a copy
+
   word<sizeof(T)> words[N * words_in<T>];
 
   [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return N; }
@@ -26,6 +32,8 @@ struct inline_source {
 /// In a `__constant__` symbol of the user's.
 template <class T, size_t N, auto& Symbol>
 struct symbol_source {
+  const table_sync* sync;
+
   [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return N; }
   [[nodiscard]] __device__ array_reader<T> reader() const {
     return {reinterpret_cast<const T*>(&Symbol)};
@@ -35,6 +43,7 @@ struct symbol_source {
 template <class T, size_t N>
 struct texture_source : table_shape<T, N> {
   cudaTextureObject_t texture;
+  const table_sync* sync;
 
   [[nodiscard]] __device__ texture_reader<T> reader() const { return {texture}; }
 };
@@ -43,6 +52,7 @@ struct texture_source : table_shape<T, N> {
 template <class T, size_t N>
 struct global_source : table_shape<T, N> {
   const T* data;
+  const table_sync* sync;
 
   [[nodiscard]] __device__ global_reader<T> reader() const { return {data}; }
 };
@@ -51,13 +61,14 @@ struct global_source : table_shape<T, N> {
 template <class T, size_t N>
 struct per_block_source : table_shape<T, N> {
   const T* data;
+  const table_sync* sync;
   unsigned tables;
   unsigned blocks_per_table;
 
   [[nodiscard]] __device__ global_reader<T> reader() const {
     const size_t block = blockIdx.x + gridDim.x * (blockIdx.y + size_t{gridDim.y} * blockIdx.z);
     const size_t table = block / blocks_per_table;
-    expect(table < tables, "a block has no table of its own");
+    if (table >= tables) fail("a block has no table of its own");
     return {data + table * this->size()};
   }
 };

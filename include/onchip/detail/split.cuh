@@ -8,20 +8,12 @@
 
 namespace onchip::detail {
 
-/// Calls `action(step, is_last)` for each.
-template <size_t... Is, class... Steps, class Action>
-void each_of(const indexed_bundle<cuda::std::index_sequence<Is...>, Steps...>& steps,
-             Action action) {
-  (action(steps.template get<Is>(), Is + 1 == sizeof...(Is)), ...);
-}
-
 /// Stages are numbered from 1, as they are written.
 template <class State, class Functor, class... Arguments>
 static void require_fit(const State& tiles, const stage_step<Functor, Arguments...>& step,
-                        unsigned& number) {
+                        cudaStream_t stream, unsigned& number) {
   ++number;
-  const auto alone = detail::pack_launch(tiles, step);
-  const fit found = detail::fit_of(alone);
+  const auto [alone, found] = detail::plan_launch(tiles, step, turn{true}, stream);
   if (alone.waits ? found.is_resident() : found.can_launch()) return;
   throw refusal(found.code(), text("stage ", number,
                                    found.can_launch()
@@ -31,8 +23,10 @@ static void require_fit(const State& tiles, const stage_step<Functor, Arguments.
 }
 
 template <class State, grouping Kind, class... Steps>
-static void require_fit(const State& tiles, const group<Kind, Steps...>& step, unsigned& number) {
-  each_of(step.steps, [&](const auto& one, bool /*last*/) { require_fit(tiles, one, number); });
+static void require_fit(const State& tiles, const group<Kind, Steps...>& step, cudaStream_t stream,
+                        unsigned& number) {
+  each_of(step.steps,
+          [&](const auto& one, bool /*last*/) { require_fit(tiles, one, stream, number); });
 }
 
 struct split_run {
@@ -50,7 +44,7 @@ static void enqueue_split(const State& tiles, const stage_step<Functor, Argument
     }
     when.ticket = ++run.tickets;
   }
-  const auto alone = detail::pack_launch(tiles, step, when);
+  const auto alone = detail::plan_launch(tiles, step, when, run.stream).launch;
   detail::enqueue_launch(alone, alone.waits, run.stream);
 }
 
@@ -70,8 +64,8 @@ static void enqueue_split(const State& tiles, const group<Kind, Steps...>& step,
 template <class State, class Step>
 static void run_split(State& tiles, cudaStream_t stream, const Step& all) {
   unsigned stages = 0;
-  detail::require_fit(tiles, all, stages);
-  const absence alone = state_access::take_turn(tiles, stream);
+  detail::require_fit(tiles, all, stream, stages);
+  const absence alone = detail::start_chain(tiles, all, stream);
   split_run run{stream, &state_access::mail(tiles).header->last_ticket};
   detail::enqueue_split(tiles, all, run, turn{true}, false);
 }

@@ -20,6 +20,20 @@ extent extent_of(const field<T>& cells, const char* name) {
           name};
 }
 
+/// Explains what is wrong with a stencil's types, if anything.
+template <class T, class Update>
+constexpr bool check_stencil() {
+  constexpr bool copyable = copies_bitwise<T> && std::is_default_constructible_v<T>;
+  constexpr bool small = sizeof(T) <= max_cell_bytes && alignof(T) <= 16;
+  static_assert(!std::is_const_v<T>, "onchip: a stencil writes its field, so it cannot be const");
+  static_assert(copyable || std::is_const_v<T>,
+                "onchip: a cell must be trivially copyable, and have a default constructor");
+  static_assert(small, "onchip: a cell has at most 64 bytes, and is aligned to at most 16");
+  static_assert(std::is_class_v<Update>,
+                "onchip: an update is a functor with a __device__ operator(), not a function");
+  return !std::is_const_v<T> && copyable && small && std::is_class_v<Update>;
+}
+
 template <class T, class Argument>
 void check_beside(const field<T>& /*cells*/, const Argument& /*argument*/) {}
 
@@ -47,7 +61,7 @@ stencil_problem checked_problem(const field<T>& cells, stencil_shape shape,
   (void)detail::extent_of(cells, "cells");
   (detail::check_beside(cells, arguments), ...);
   packer tables(0);
-  (void)detail::pack_program(onchip::stage(nobody{}, arguments...), 1, tables);
+  (void)detail::pack_program(stage_t<nobody, Arguments...>{{}, {{arguments}...}}, 1, tables);
   return {cells.width(),
           cells.height(),
           sizeof(T),
@@ -62,10 +76,11 @@ template <class T>
 class stencil_memory {
  public:
   stencil_memory(field<T> cells, const stencil_problem& problem, const stencil_plan& plan,
-                 cudaStream_t stream, allocator_ref allocator)
+                 cudaStream_t stream, const allocator_ref& allocator)
       : cells_(cells),
         allocator_(allocator),
-        gpu_(device::current()),
+        gpu_(device::of(stream)),
+        shape_(problem.shape),
         plan_(plan),
         fit_(gpu_, problem, plan),
         blocks_(blocks_for(plan, fit_, stream)),
@@ -108,7 +123,8 @@ class stencil_memory {
         (!tiles.y.wraps() || cells_.height() >= plan_.patch_height);
     const image<T> own{cells_, wraps_well && is_in_chunks()};
     const auto spare = [&](T* memory) {
-      return image<T>{{memory, cells_.width(), cells_.height(), spare_pitch()}, wraps_well};
+      return image<T>{{memory, cells_.width(), cells_.height(), pitch_cells(spare_pitch())},
+                      wraps_well};
     };
     return {tiles,
             {own, spare(spares_[0]), is_in_chunks() ? own : spare(spares_[1])},
@@ -125,22 +141,18 @@ class stencil_memory {
   __forceinline__ void enqueue(cudaStream_t stream, const Stage& all,
                                const Arguments&... arguments) {
     require_images();
+    state_access::throw_if_failed(blocks_, stream, describe());
     const array<uint4> scratch((fit_.rim_bytes() + fit_.coefficient_bytes()) / 16);
     onchip::chain(blocks_, stream, chain_mode::fused, onchip::stage(all, scratch, arguments...));
     images_.set_stream(blocks_.stream());
   }
 
-  stencil_log checked_log(cudaStream_t stream, stencil_shape shape) {
+  stencil_log checked_log(cudaStream_t stream) {
     check_waits(stream);
     stencil_log log{};
     check(cudaMemcpyAsync(&log, log_, sizeof log, cudaMemcpyDefault, stream), "copy the outcome");
     check(cudaStreamSynchronize(stream), "wait for the stencil");
-    if (log.strayed == 0) return log;
-    check(cudaMemsetAsync(log_, 0, sizeof log, stream), "clear the stencil's log");
-    throw error(cudaErrorInvalidValue,
-                text("the update read a cell outside its ", shape.corners ? "box" : "star",
-                     " of radius ", shape.radius, ", so the field is wrong. Give the stencil ",
-                     shape.corners ? "a larger radius" : "a box, or a larger radius"));
+    return log;
   }
 
   [[nodiscard]] const device& gpu() const { return gpu_; }
@@ -156,8 +168,24 @@ class stencil_memory {
 
   void check_waits(cudaStream_t stream) {
     require_images();
-    state_access::check(blocks_, stream, ". The field is undefined, and later runs did not start");
     images_.set_stream(stream);
+    state_access::check(blocks_, stream, describe());
+  }
+
+  [[nodiscard]] auto describe() const {
+    return [shape = shape_](failure why) {
+      return error_of(
+          why, text(why.why == cause::outside_shape ? outside_shape_remedy(shape) : "",
+                    has_nan<T> ? ". The field is all NaNs, and later runs did not start"
+                               : ". The cells have no NaN to show that, so the kernel trapped"));
+    };
+  }
+
+  [[nodiscard]] spoilable as_spoilable() const {
+    constexpr unsigned long long words = has_nan<T> ? sizeof(T) / 2 : 0;
+    return {reinterpret_cast<unsigned short*>(cells_.data()),
+            words * static_cast<unsigned>(cells_.pitch()),
+            words * static_cast<unsigned>(cells_.width()), static_cast<unsigned>(cells_.height())};
   }
 
   [[nodiscard]] state<> blocks_for(const stencil_plan& plan, const stencil_fit& fit,
@@ -170,7 +198,8 @@ class stencil_memory {
     state<> made(
         {shape, fit.threads(), stream, least_of<std::size_t>(fit.message_bytes(), 1U << 16)},
         allocator_);
-    made.set_timeout(timeout_);
+    if (timeout_ != 0) made.set_timeout(timeout_);
+    state_access::set_result(made, as_spoilable());
     return made;
   }
 
@@ -202,9 +231,10 @@ class stencil_memory {
   field<T> cells_;
   allocator_ref allocator_;
   device gpu_;
+  stencil_shape shape_;
   stencil_plan plan_;
   stencil_fit fit_;
-  double timeout_ = 10;
+  double timeout_ = 0;  // none
   stencil_log* log_ = nullptr;
   T* spares_[2] = {};
   state<> blocks_;

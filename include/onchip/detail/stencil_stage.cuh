@@ -7,7 +7,9 @@
 
 #include <cmath>
 #include <onchip/convergence.cuh>
+#include <onchip/detail/driver.cuh>
 #include <onchip/detail/held_tile.cuh>
+#include <onchip/detail/stencil_checks.cuh>
 #include <onchip/grid.cuh>
 #include <onchip/observe.cuh>
 #include <type_traits>
@@ -19,7 +21,6 @@ struct stencil_log {
   double change;
   unsigned steps;
   unsigned converged;
-  unsigned strayed;  // stays set until it is reported
 };
 
 template <class T>
@@ -71,7 +72,7 @@ struct stencil_stage {
     progress made;
     run_rounds(blocks, made, memory, feed<Traits, Arguments>(arguments, run.tiles, room)...);
 
-    if (made.strayed) atomicOr(&run.log->strayed, 1U);
+    driver::fail_if(blocks, made.strayed, cause::outside_shape);
     if (blocks.block_in_grid() != 0 || blocks.thread_in_block() != 0) return;
     run.log->change = made.log.change;
     run.log->steps = made.log.steps;
@@ -172,7 +173,7 @@ struct stencil_stage {
         } else {
           take_step<false>(made, held, step, feeds...);
         }
-        if constexpr (!std::is_same_v<Observer, nobody>) report(held, step);
+        if constexpr (check_observer<T, Observer>()) report(held, step);
       }
       held.end_step();
     }
@@ -202,23 +203,22 @@ struct stencil_stage {
 
   template <class... Given>
   [[nodiscard]] __device__ __forceinline__ T updated(const Given&... given) const {
-    static_assert(cuda::std::is_invocable_r_v<T, const Update&, const Given&...>,
-                  "onchip: an update's operator() is const, takes a neighbourhood<T> and then the "
-                  "stencil's arguments, a field as a neighbourhood too, and returns the new cell");
-    return update(given...);
+    if constexpr (check_update<T, Update, Given...>()) {
+      return update(given...);
+    } else {
+      return T{};
+    }
   }
 
   [[nodiscard]] __device__ __forceinline__ double measured(const T& before, const T& after) const {
-    static_assert(cuda::std::is_invocable_r_v<double, const Measure&, T, T>,
-                  "onchip: a measure's operator() is const, takes a cell before and after a step, "
-                  "and returns a number");
-    return fabs(static_cast<double>(stop.measure(anonymous(before, 0), anonymous(after, 0))));
+    if constexpr (check_measure<T, Measure>()) {
+      return fabs(static_cast<double>(stop.measure(anonymous(before, 0), anonymous(after, 0))));
+    } else {
+      return 0;
+    }
   }
 
   __device__ __forceinline__ void report(const held_tile<Traits>& held, unsigned step) const {
-    static_assert(
-        cuda::std::is_invocable_v<const Observer&, int, int, unsigned, T>,
-        "onchip: an observer's operator() is const, and takes x, y, the step and the cell");
     const placement<Traits>& at = held.at();
     const watch_window& wanted = watcher.window;
     const cell_set seen{at.x.owned() & at.x.between(wanted.left, wanted.right),
@@ -247,5 +247,8 @@ struct stencil_stage {
     return image_at(which).cells.data() == run.images[0].cells.data();
   }
 };
+
+template <class Traits, class Update, class Measure, class Observer>
+inline constexpr bool is_builtin_stage<stencil_stage<Traits, Update, Measure, Observer>> = true;
 
 }  // namespace onchip::detail

@@ -8,6 +8,14 @@
 
 namespace onchip::detail {
 
+/// Both events must have been reached.
+inline double seconds_between(const event& start, const event& stop) {
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "read a timing");
+  constexpr double tick = 1e-9;  // so that work which ran never takes no time at all
+  return static_cast<double>(milliseconds) * 1e-3 + tick;
+}
+
 class stopwatch {
  public:
   explicit stopwatch(cudaStream_t stream) : stream_(stream) {}
@@ -20,16 +28,13 @@ class stopwatch {
     check(cudaGetLastError(), "launch the timed work");  // all that a failed <<<>>> leaves
     check(cudaEventRecord(stop_.get(), stream_), "end a timing");
     check(cudaEventSynchronize(stop_.get()), "run the timed work");
-    float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "read a timing");
-    constexpr double tick = 1e-9;  // so that work which ran never takes no time at all
-    return static_cast<double>(milliseconds) * 1e-3 + tick;
+    return seconds_between(start_, stop_);
   }
 
  private:
   cudaStream_t stream_;
-  event start_;
-  event stop_;
+  event start_{cudaEventDefault};
+  event stop_{cudaEventDefault};
 };
 
 class samples {
@@ -42,6 +47,7 @@ class samples {
   }
 
   [[nodiscard]] std::size_t count() const { return sorted_.size(); }
+  [[nodiscard]] double least() const { return sorted_.front(); }
   [[nodiscard]] double median() const { return sorted_[count() / 2]; }
 
   /// The width of the middle half of the samples, as a fraction of the median.

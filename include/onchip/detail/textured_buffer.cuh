@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <onchip/allocator.cuh>
+#include <onchip/detail/buffer.cuh>
 #include <onchip/detail/streams.cuh>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
@@ -14,7 +14,7 @@ namespace onchip::detail {
 
 class textured_buffer : public buffer {
  public:
-  textured_buffer(std::size_t bytes, cudaStream_t stream, allocator_ref allocator)
+  textured_buffer(std::size_t bytes, cudaStream_t stream, const allocator_ref& allocator)
       : buffer(bytes, stream, allocator),
         ordinal_(current_ordinal()),
         in_graph_(capture_id(stream) != 0) {}
@@ -45,7 +45,7 @@ class textured_buffer : public buffer {
     resource.resType = cudaResourceTypeLinear;
     resource.res.linear = {data(), cudaCreateChannelDesc<Word>(), bytes()};
     const cudaTextureDesc raw_texels{};
-    const on_device home(ordinal_);
+    const context_scope there(home());
     const beside_capture allowed;
     cudaTextureObject_t made = 0;
     check(cudaCreateTextureObject(&made, &resource, &raw_texels, nullptr), "create a texture");
@@ -73,14 +73,14 @@ class textured_buffer : public buffer {
 
   /// CUDA cannot destroy a texture object in stream order, so this blocks.
   void destroy(cudaTextureObject_t texture) const noexcept {
-    if (texture == 0) return;
-    const on_device home(ordinal_);
+    if (texture == 0 || !home().is_alive()) return;
+    const context_scope there(home());
+    wait_for_device();
     const beside_capture allowed;
-    (void)cudaStreamSynchronize(stream());  // a failure stays for cudaGetLastError
     (void)cudaDestroyTextureObject(texture);
   }
 
-  int ordinal_;    // on another device the same handle is another texture
+  int ordinal_;
   bool in_graph_;  // the memory exists only while a graph runs
   mutable std::atomic<cudaTextureObject_t> texture_{0};
 };

@@ -11,20 +11,26 @@ inline constexpr double tie_margin = 0.03;
 
 #ifndef __CUDACC_RTC__
 
-/// The index of the winner. A row has `seconds`, which is 0 if it did not run, and a `rank`.
-/// Returns `rows.size()` if none ran.
-template <class Rows>
-auto winner(const Rows& rows) {
-  double fastest = 0;
-  for (const auto& row : rows) {
-    if (row.seconds > 0 && (fastest == 0 || row.seconds < fastest)) fastest = row.seconds;
-  }
+/// The index of the winner among the rows whose indices `allowed` takes. A row has `seconds`, which
+/// is 0 if it did not run, and a `rank`. Returns `rows.size()` if none ran.
+template <class Rows, class Allowed>
+auto winner(const Rows& rows, Allowed allowed) {
   auto best = rows.size();
+  const auto ran = [&](auto i) { return rows[i].seconds > 0 && allowed(i); };
+  double fastest = 0;
   for (decltype(best) i = 0; i < rows.size(); ++i) {
-    const bool ties = rows[i].seconds > 0 && rows[i].seconds <= fastest * (1 + tie_margin);
+    if (ran(i) && (fastest == 0 || rows[i].seconds < fastest)) fastest = rows[i].seconds;
+  }
+  for (decltype(best) i = 0; i < rows.size(); ++i) {
+    const bool ties = ran(i) && rows[i].seconds <= fastest * (1 + tie_margin);
     if (ties && (best == rows.size() || rows[i].rank < rows[best].rank)) best = i;
   }
   return best;
+}
+
+template <class Rows>
+auto winner(const Rows& rows) {
+  return detail::winner(rows, [](auto) { return true; });
 }
 
 #endif

@@ -21,6 +21,8 @@ struct tile {
     return {size * sizeof(T), alignof(T) > widest_load ? alignof(T) : widest_load};
   }
 
+  [[nodiscard]] tile shifted(unsigned bytes) const { return {home, offset + bytes, is_transient}; }
+
   /// The offset is aligned already. Showing that lets the compiler merge accesses to neighbours.
   [[nodiscard]] __device__ __forceinline__ cuda::std::span<T> on_chip() const {
     return {shared_at<T>(offset / widest_load * widest_load), home.size};
@@ -38,9 +40,9 @@ struct tile {
     const unsigned bytes = home.size * unsigned{sizeof(T)};
     using narrow = word<sizeof(T)>;
     if (bytes % widest_load == 0) {
-      copy_words<word<widest_load>>(to, reader, 0, bytes / widest_load);
+      copy_words<word<widest_load>>(whole_block(), to, reader, 0, bytes / widest_load);
     } else if constexpr (sizeof(narrow) < widest_load) {
-      copy_words<narrow>(to, reader, 0, bytes / unsigned{sizeof(narrow)});
+      copy_words<narrow>(whole_block(), to, reader, 0, bytes / unsigned{sizeof(narrow)});
     }
   }
 };

@@ -56,14 +56,4 @@ void upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) 
   upload_in_parcels<(MaxBytes > little ? little : upload_room(MaxBytes))>(to, from, bytes, stream);
 }
 
-/// A span does not say where its memory is, and reading device memory would crash the host.
-inline void require_host_memory(const void* values) {
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, values), "find the values");
-  if (attributes.type == cudaMemoryTypeDevice) {
-    throw error(cudaErrorInvalidValue,
-                "the values are in device memory. Pass them as onchip::table_view(pointer, size)");
-  }
-}
-
 }  // namespace onchip::detail

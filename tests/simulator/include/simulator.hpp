@@ -1,6 +1,7 @@
 // What a test, and the replacement of the hardware header, can ask of the simulator.
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #include <cstddef>
@@ -38,8 +39,18 @@ cudaError_t enqueue(launch request, cudaStream_t stream);
 /// does `access` while no kernel runs.
 void beside_kernels(const std::function<void()>& access);
 
-/// Changes when the current device does, and with `cudaDeviceReset`.
-unsigned long long context_id();
+/// Each device has one context. A thread has none until its first call to the runtime.
+CUcontext current_context();
+void set_context(CUcontext handle);
+
+/// Changes with `cudaDeviceReset`.
+unsigned long long context_id(CUcontext handle);
+
+/// `cudaMallocAsync` then fails on the current device, as it does on a virtual GPU.
+void remove_memory_pools();
+
+/// Makes `placeholder` the host's name for device memory, as nvcc does for a `__device__` array.
+void declare_symbol(const void* placeholder, void* on_device, std::size_t bytes);
 
 /// Why a kernel failed on the current device since its last reset, or an empty string.
 std::string fault();
@@ -52,11 +63,23 @@ unsigned dynamic_shared_bytes();
 /// Ends the kernel, and spoils the context as a trap does.
 [[noreturn]] void trap(const std::string& why);
 
-/// Ends this thread alone, as returning from the kernel does.
+/// Ends this thread alone. Unlike one that returns, it no longer holds up barriers.
 [[noreturn]] void exit_thread();
 
 /// The only clock: it goes on by one whenever the threads of this block get to run.
 unsigned turns();
+
+/// Differs for every block that has run.
+unsigned long long block_serial();
+
+/// A block barrier that pairs with any other call.
+void sync_with_any_barrier();
+
+/// A block barrier that threads which have returned do not hold up. Returns the number that came.
+unsigned sync_running_threads();
+
+/// Waits until no other lane of the warp can run, and returns the lanes that made this call.
+unsigned converge_warp();
 
 /// Every thread of a cooperative launch must call it.
 void sync_grid();

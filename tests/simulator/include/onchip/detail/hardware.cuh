@@ -1,6 +1,8 @@
 // Comes first on the include path, and so takes the place of the library's header of this name.
 #pragma once
 
+#include <cuda.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <simulator.hpp>
@@ -30,6 +32,16 @@ T* as_global(T* address) {
 inline unsigned disguised(unsigned bits, int /*key*/) { return bits; }
 
 inline unsigned lane_id() { return simulator::lane(); }
+
+/// The fewest that CUDA allows.
+inline unsigned active_lanes() { return 1U << simulator::lane(); }
+
+inline bool warp_converges(unsigned lanes) { return simulator::converge_warp() == lanes; }
+
+inline void sync_with_any_barrier() { simulator::sync_with_any_barrier(); }
+inline unsigned sync_running_threads() { return simulator::sync_running_threads(); }
+inline unsigned long long block_nonce() { return simulator::block_serial(); }
+inline unsigned long long grid_id() { return simulator::block_serial(); }
 
 inline unsigned permute_bytes(unsigned low, unsigned high, unsigned selector) {
   const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
@@ -119,9 +131,12 @@ inline void prefetch(const unsigned long long* /*address*/) {}
 
 inline unsigned ticks() { return simulator::turns(); }
 
+inline constexpr unsigned polls_until_stalled = 512;
+
 inline void leave_kernel() { simulator::exit_thread(); }
 
 inline void fail(const char* message) { simulator::trap(message); }
+inline void trap() { simulator::trap("trap"); }
 
 template <class... Parameters>
 cudaError_t enqueue(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
@@ -150,6 +165,20 @@ cudaError_t enqueue_known(void (*kernel)(Parameters...), cudaFunction_t handle, 
   return detail::enqueue<Parameters...>(kernel, grid, block, shared_bytes, stream, arguments...);
 }
 
-inline unsigned long long context_id() { return simulator::context_id(); }
+/// Only nvcc can tell.
+template <class... Parameters>
+bool lacks_static_shared(void (* /*kernel*/)(Parameters...)) {
+  return false;
+}
+
+inline CUcontext current_context() { return simulator::current_context(); }
+inline void set_context(CUcontext context) { simulator::set_context(context); }
+inline CUcontext context_of(cudaStream_t /*stream*/) { return current_context(); }
+
+inline unsigned long long context_id(CUcontext context = current_context()) {
+  return simulator::context_id(context);
+}
+
+inline unsigned sms_in(CUcontext /*context*/) { return 0; }
 
 }  // namespace onchip::detail

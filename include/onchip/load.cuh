@@ -1,0 +1,82 @@
+// Loads several tables and layouts in a kernel of your own, with no offsets to work out.
+#pragma once
+
+#include <cuda/std/type_traits>
+#include <onchip/detail/bundle.cuh>
+#include <onchip/detail/shared_checks.cuh>
+#include <onchip/layout.cuh>
+
+namespace onchip {
+namespace detail {
+
+template <class Item>
+__host__ __device__ constexpr size_t end_of([[maybe_unused]] const Item& item, size_t offset) {
+  if constexpr (cuda::std::is_class_v<Item>) return item.shared_bytes(offset);
+  if constexpr (!cuda::std::is_class_v<Item>) return offset;
+}
+
+template <class Item>
+__device__ __forceinline__ auto load_at(const Item& item, [[maybe_unused]] size_t offset) {
+  if constexpr (cuda::std::is_class_v<Item>) return item.load(offset);
+  if constexpr (!cuda::std::is_class_v<Item>) return item;
+}
+
+template <class... Ts>
+__device__ __forceinline__ auto load_at(const layout<Ts...>& arrays, size_t offset) {
+  return arrays.carve(offset);
+}
+
+template <class Item>
+__device__ __forceinline__ auto load_next(const Item& item, size_t& offset) {
+  const size_t start = offset;
+  offset = detail::end_of(item, start);
+  return detail::load_at(item, start);
+}
+
+template <class... Items>
+inline constexpr bool has_offset =
+    ((cuda::std::is_integral_v<Items> || cuda::std::is_enum_v<Items>) || ...);
+
+}  // namespace detail
+
+/// The dynamic shared memory to launch with, for a kernel that calls `load(items...)`.
+template <class... Items, cuda::std::enable_if_t<!detail::has_offset<Items...>, int> = 0>
+[[nodiscard]] __host__ __device__ constexpr detail::size_t shared_bytes(const Items&... items) {
+  detail::size_t end = 0;
+  ((end = detail::end_of(items, end)), ...);
+  return end;
+}
+
+/// `placed.load()`, for a kernel that some callers still give a plain pointer, or a null one. That
+/// comes back as it is.
+template <class Placed>
+__device__ __forceinline__ auto load(const Placed& placed) {
+  if constexpr (cuda::std::is_class_v<Placed>) return placed.load();
+  if constexpr (!cuda::std::is_class_v<Placed>) return placed;
+}
+
+/// The same with `placed.load(offset)`.
+template <class Placed>
+__device__ __forceinline__ auto load(const Placed& placed, detail::size_t offset) {
+  return detail::load_at(placed, offset);
+}
+
+/// Lays placed tables, layouts and pointers out one after another, and loads or carves each:
+///
+///     const auto [a, b] = onchip::load(first, second);
+template <class First, class Second, class... More,
+          cuda::std::enable_if_t<!detail::has_offset<Second, More...>, int> = 0>
+__device__ __forceinline__ auto load(const First& first, const Second& second,
+                                     const More&... more) {
+  const detail::size_t bytes = onchip::shared_bytes(first, second, more...);
+  if (bytes != 0) detail::claim_offset_zero(bytes);
+  detail::size_t offset = 0;
+  // The elements of a braced list are evaluated in order.
+  return detail::bundle<decltype(detail::load_at(first, 0)), decltype(detail::load_at(second, 0)),
+                        decltype(detail::load_at(more, 0))...>{
+      {detail::load_next(first, offset)},
+      {detail::load_next(second, offset)},
+      {detail::load_next(more, offset)}...};
+}
+
+}  // namespace onchip

@@ -1,0 +1,245 @@
+// Learns a table's best placement from the program's own calls, and runs each of them once.
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <onchip/budget.cuh>
+#include <onchip/candidates.cuh>
+#include <onchip/detail/heap_value.hpp>
+#include <onchip/detail/size_class.cuh>
+#include <onchip/detail/streams.cuh>
+#include <onchip/error.cuh>
+#include <onchip/load.cuh>
+#include <onchip/table.cuh>
+#include <onchip/tune_report.cuh>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace onchip {
+
+/// Keep one for each kernel, for as long as that work recurs. Any threads may call it at once.
+///
+/// Early calls try each candidate between two events, which later calls poll, so nothing blocks. It
+/// keeps one choice for each power of two of `n`, and for each device.
+class tuner {
+ public:
+  /// Calls `run(table.in<Place>())` exactly once; `run` must enqueue its work on `stream`. The
+  /// table may also be the result of `among` or `together`. `n` is the size of this call's work, in
+  /// any unit. During capture the call gets the current choice, and is not timed.
+  ///
+  /// A candidate that does not fit is passed over before `run` is called. A `refusal` from within
+  /// `run` reaches the caller, since `run` may have enqueued work; that candidate is not used
+  /// again.
+  template <class Table, class Size, class Run>
+  void operator()(const Table& table, Size n, cudaStream_t stream, Run&& run) {
+    const auto choices = detail::candidates_of(table);
+    const double size = checked(n);
+    const bool captured = detail::capture_id(stream) != 0;
+    for (bool started = false; !started;) {
+      const call next = plan(choices, size, captured);
+      try {
+        choices.call(next.candidate, [&](const auto&... placed) {
+          const std::size_t bytes = onchip::shared_bytes(placed...);
+          require_room(bytes, next);
+          started = true;
+          execute(next, bytes, stream, [&] { run(placed...); });
+        });
+      } catch (const refusal& refused) {
+        give_up(next, refused.what());
+        if (started) throw;
+      } catch (...) {
+        give_up(next, nullptr);
+        throw;
+      }
+    }
+  }
+
+  /// What is known so far for calls of about this size on the current device. Its `best()` is the
+  /// current choice, to store and to give to `visit`. Throws if there has been no such call.
+  template <class Size>
+  [[nodiscard]] tune_report report(Size n) const {
+    const std::scoped_lock held(books().lock);
+    detail::size_class* const found = find(checked(n));
+    if (found == nullptr) {
+      throw error(cudaErrorInvalidValue,
+                  detail::text("the tuner has had no call of a size near ", n, " on this device"));
+    }
+    found->poll();
+    return found->record.report(checked(n));
+  }
+
+  /// Whether calls of about this size are no longer trials.
+  template <class Size>
+  [[nodiscard]] bool is_settled(Size n) const {
+    const std::scoped_lock held(books().lock);
+    detail::size_class* const found = find(checked(n));
+    if (found != nullptr) found->poll();
+    return found != nullptr && found->record.is_settled();
+  }
+
+ private:
+  struct shared_state {
+    std::mutex lock;
+    std::vector<std::string> names;   // of the candidates
+    const void* last_type = nullptr;  // of candidates that were found to have those names
+    std::vector<detail::size_class> classes;
+  };
+
+  struct call {
+    std::size_t candidate;
+    double size;
+    bool is_trial;
+    bool is_timed;
+    std::size_t table_room;
+  };
+
+  template <class Size>
+  static double checked(Size n) {
+    static_assert(std::is_integral_v<Size>, "onchip: a size or a count must be an integer");
+    if constexpr (std::is_signed_v<Size>) {
+      if (n < 0) throw error(cudaErrorInvalidValue, detail::text("the size of a call is ", n));
+    }
+    return static_cast<double>(n);
+  }
+
+  static unsigned bits_of(double size) {
+    unsigned bits = 0;
+    for (auto half = static_cast<unsigned long long>(size / 2); half != 0; half /= 2) ++bits;
+    return size == 0 ? 0 : bits + 1;
+  }
+
+  [[nodiscard]] shared_state& books() const {
+    if (state_.get() == nullptr) throw error(cudaErrorInvalidValue, "the tuner was moved from");
+    return *state_.get();
+  }
+
+  // Those that touch the classes need the lock.
+
+  [[nodiscard]] detail::size_class* find(double size) const {
+    const unsigned bits = bits_of(size);
+    const unsigned long long context = detail::context_id();
+    for (detail::size_class& one : state_->classes) {
+      if (one.bits == bits && one.context == context) return &one;
+    }
+    return nullptr;
+  }
+
+  template <class Choices>
+  void require_same_candidates() {
+    static constexpr char type = 0;
+    if (state_->last_type == &type) return;
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < Choices::count; ++i) names.emplace_back(Choices::name(i));
+    if (!state_->names.empty() && names != state_->names) {
+      throw error(cudaErrorInvalidValue,
+                  "this tuner has had other candidates before. Give each kernel its own tuner");
+    }
+    state_->names = std::move(names);
+    state_->last_type = &type;
+  }
+
+  /// The candidate with the fewest shared bytes comes first, and shows how much room the others
+  /// have. Those with `param` come last: they can be very slow, and hold back the times behind
+  /// them.
+  template <class Choices>
+  static std::vector<std::size_t> trial_order(const Choices& choices) {
+    std::vector<std::size_t> cost(Choices::count, ~std::size_t{0});
+    std::vector<std::size_t> order;
+    for (std::size_t i = 0; i < Choices::count; ++i) {
+      try {
+        if (Choices::without_param(i) == i) {
+          choices.call(i,
+                       [&](const auto&... placed) { cost[i] = onchip::shared_bytes(placed...); });
+        }
+      } catch (const refusal&) {  // NOLINT(bugprone-empty-catch): its trial will meet it again
+      }
+      auto at = order.begin();
+      while (at != order.end() && cost[*at] <= cost[i]) ++at;
+      order.insert(at, i);
+    }
+    return order;
+  }
+
+  template <class Choices>
+  call plan(const Choices& choices, double size, bool captured) {
+    const std::scoped_lock held(books().lock);
+    require_same_candidates<Choices>();
+    detail::size_class* found = find(size);
+    if (found == nullptr) {
+      state_->classes.push_back({bits_of(size),
+                                 detail::context_id(),
+                                 {detail::untimed_results<Choices>(), trial_order(choices)}});
+      found = &state_->classes.back();
+    }
+    detail::trials& record = found->record;
+    if (!record.is_settled()) {
+      found->poll();
+      // All that a failed <<<>>> leaves is this error, so an earlier one would hide it.
+      const bool can_try = !captured && size != 0 && cudaPeekAtLastError() != cudaErrorInvalidValue;
+      if (const std::size_t due = record.due(); can_try && due != record.none()) {
+        return {due, size, true, record.begin(due), found->table_room};
+      }
+    }
+    // A graph would keep the values of `param` through later updates.
+    const std::size_t leader =
+        record.leader([=](std::size_t i) { return !captured || Choices::without_param(i) == i; });
+    if (leader != record.none()) return {leader, size, false, false, ~std::size_t{0}};
+
+    // The next call may ask for less, so it starts afresh.
+    const detail::trials refused = std::move(record);
+    state_->classes.erase(state_->classes.begin() + (found - state_->classes.data()));
+    (void)refused.report(size);  // throws with each reason, unless only `param` is left
+    throw refusal(cudaErrorStreamCaptureUnsupported,
+                  "only place::param can run, and a graph would miss the table's updates");
+  }
+
+  static void require_room(std::size_t bytes, const call& next) {
+    if (bytes > detail::max_static_bytes) {
+      const int most =
+          detail::attribute_of(detail::current_ordinal(), cudaDevAttrMaxSharedMemoryPerBlockOptin);
+      if (bytes > static_cast<std::size_t>(most)) budget(device::current(), 0).require(bytes);
+    }
+    if (bytes == 0 || bytes + detail::widest_load <= next.table_room) return;
+    throw refusal(cudaErrorInvalidValue,
+                  detail::text(bytes, " bytes of shared memory do not fit; the launches leave ",
+                               next.table_room, " for tables"));
+  }
+
+  template <class Work>
+  void execute(const call& next, std::size_t bytes, cudaStream_t stream, const Work& work) {
+    if (!next.is_trial) return work();
+    detail::timing marks{next.candidate, next.size};
+    const detail::spare_bytes_meter meter;
+    const cudaError_t earlier = cudaPeekAtLastError();
+    if (next.is_timed) detail::check(cudaEventRecord(marks.start.get(), stream), "start a timing");
+    work();
+    if (const cudaError_t now = detail::error_since(earlier); now != cudaSuccess) {
+      (void)cudaGetLastError();
+      throw refusal(now, detail::text("a launch with a table in ", bytes,
+                                      " bytes of shared memory failed: ", cudaGetErrorString(now),
+                                      ". A kernel of your own needs onchip::allow_shared"));
+    }
+    if (next.is_timed) detail::check(cudaEventRecord(marks.stop.get(), stream), "end a timing");
+
+    const std::scoped_lock held(state_->lock);
+    if (detail::size_class* const found = find(next.size)) {
+      found->table_room = detail::spare_bytes_meter::room(bytes);
+      if (next.is_timed) found->under_way.push_back(std::move(marks));
+    }
+  }
+
+  /// With a reason, the candidate is out. Without one, only this call has failed.
+  void give_up(const call& next, const char* why) {
+    const std::scoped_lock held(state_->lock);
+    detail::size_class* const found = find(next.size);
+    if (found == nullptr) return;
+    if (next.is_timed) found->record.abandon();
+    if (why != nullptr) found->record.refuse(next.candidate, why);
+  }
+
+  detail::heap_value<shared_state> state_{new shared_state};
+};
+
+}  // namespace onchip
