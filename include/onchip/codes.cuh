@@ -81,7 +81,8 @@ class codebook {
                   "values, or pass a container's data()");
     static_assert(!cuda::std::is_array_v<Values> || cuda::std::extent_v<Values> == size(),
                   "onchip: a codebook has 4 entries for 2 bits, and 16 for 4 bits");
-    return values;
+    if constexpr (cuda::std::is_convertible_v<const Values&, const T*>) return values;
+    if constexpr (!cuda::std::is_convertible_v<const Values&, const T*>) return nullptr;
   }
 
   using planes = detail::byte_planes<sizeof(T), Bits>;

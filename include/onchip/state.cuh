@@ -269,11 +269,11 @@ class state {
       detail::check(cudaStreamSynchronize(stream), "reset the state");
       tenancy_.flag.clear();
     } catch (const error& problem) {
-      // A launch that traps has left its reason with the host.
+      // A launch that ends in an assertion has left its reason with the host.
       why = tenancy_.flag.peek();
-      const bool trapped =
+      const bool asserted =
           problem.code() == cudaErrorLaunchFailure || problem.code() == cudaErrorAssert;
-      if (!trapped || why.tag == 0) throw;
+      if (!asserted || why.tag == 0) throw;
     }
     tenancy_.flag.note_report();
     throw describe(why);
@@ -344,10 +344,6 @@ struct state_access {
   template <class State>
   static auto tiles(const State& of, unsigned header = 0) {
     return after(header, of.tiles_);
-  }
-  template <class State>
-  static void set_result(State& of, const spoilable& result) {
-    of.mail_.result = result;
   }
   template <class State>
   static failure_flag& flag(State& of) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <onchip/allocator.cuh>
 #include <onchip/convergence.cuh>
+#include <onchip/detail/shape_probe.cuh>
 #include <onchip/detail/stencil_memory.cuh>
 #include <onchip/detail/stencil_stage.cuh>
 #include <onchip/field.cuh>
@@ -41,7 +42,8 @@ class stencil {
                           const boundaries<std::common_type_t<T>>& edges, cudaStream_t stream,
                           const Update& update, const Arguments&... arguments)
       : problem_(problem_of(cells, shape, edges, arguments...)),
-        memory_(cells, problem_, plan_stencil(device::of(stream), problem_), stream, allocator),
+        memory_(cells, problem_, plan_stencil(device::of(stream), problem_), may_read_outside(),
+                stream, allocator),
         fixed_value_(edges.value),
         update_(update),
         arguments_(kept(arguments...)) {}
@@ -74,7 +76,8 @@ class stencil {
   }
 
   /// Blocks until the stencil's work is done. Throws if an update has read outside its shape, or a
-  /// wait between blocks has failed; the field is then all NaNs, or the kernel has trapped.
+  /// wait between blocks has failed; the field is then all NaNs, or a device assertion has
+  /// followed.
   stencil_outcome check() { return check(stream()); }
 
   /// The same, after a graph that holds a run was launched on `stream`.
@@ -114,16 +117,24 @@ class stencil {
 
   __forceinline__ static stencil_problem problem_of(
       [[maybe_unused]] const field<T>& cells, [[maybe_unused]] stencil_shape shape,
-      [[maybe_unused]] const boundaries<T>& edges, [[maybe_unused]] const Arguments&... arguments) {
+      [[maybe_unused]] const boundaries<std::common_type_t<T>>& edges,
+      [[maybe_unused]] const Arguments&... arguments) {
     if constexpr (is_valid) {
-      if (detail::lacks_static_shared(onchip_detail::shape_probe<T, Shape, Update, Arguments...>)) {
-        throw error(cudaErrorInvalidValue, "the update reads a cell outside its shape" +
-                                               detail::outside_shape_remedy(shape));
-      }
       return detail::checked_problem(cells, shape, edges, arguments...);
     } else {
       return {};
     }
+  }
+
+  /// Throws if the update is sure to.
+  __forceinline__ static bool may_read_outside() {
+    auto found = detail::reads_outside::maybe;
+    if constexpr (is_valid) found = detail::probe_shape<T, Shape, Update, Arguments...>();
+    if (found == detail::reads_outside::always) {
+      throw error(cudaErrorInvalidValue, "the update reads a cell outside its shape" +
+                                             detail::outside_shape_remedy(Shape{}));
+    }
+    return found == detail::reads_outside::maybe;
   }
 
   template <class Measure, class Steps, class Observer, class First>

@@ -103,7 +103,7 @@ class table : public detail::choosable<table<T, N>> {
                     "onchip: place::param needs a static size; use table<T, N>, or another place");
       static_assert(N == dynamic_extent,
                     "onchip: place::param holds at most 32,764 bytes; use another place");
-      return in<place::global>();
+      return view().template in<place::global>();
     } else if constexpr (std::is_same_v<Place, place::texture>) {
       return placed<T, N, Place>({detail::table_shape<T, N>(view().size()),
                                   memory_.template texture<detail::word<sizeof(T)>>(),

@@ -36,7 +36,7 @@ template <side Side, class Sent, detail::size_t SentExtent, class T, detail::siz
   static_assert(cuda::std::is_same_v<cuda::std::remove_const_t<Sent>, T>,
                 "onchip: a trade takes two spans of one type, and writes to the second");
   static_assert(detail::copies_bitwise<T>, "onchip: only trivially copyable types can be traded");
-  return {send, receive};
+  return {{reinterpret_cast<const T*>(send.data()), send.size()}, receive};
 }
 
 }  // namespace onchip

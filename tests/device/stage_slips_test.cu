@@ -38,6 +38,7 @@ TEST_F(stage_slips, an_early_return_is_harmless_with_no_barrier_behind_it) {
 
 TEST_F(stage_slips, an_early_return_before_a_barrier_is_a_named_error_and_loses_nothing) {
   onchip::state tiles({2, 128, stream}, onchip::array<unsigned>(128));
+  tiles.set_timeout(on_gpu_or_simulator(50'000, 1000) * 1e-6);
   fused_and_split([&](chain_mode mode) {
     for (const unsigned n : {192U, 200U, 250U}) {
       for (const then next :
@@ -69,6 +70,7 @@ struct reverse_first {
 TEST_F(stage_slips, so_it_is_where_blocks_work_alone_and_in_a_resident_kernel) {
   for (const unsigned n : {64U, 70U}) {
     onchip::state tiles({2, 128, stream}, onchip::array<unsigned>(128));
+    if (n == 70) tiles.set_timeout(on_gpu_or_simulator(50'000, 1000) * 1e-6);
     onchip::chain(tiles, stream, reverse_first{n});
     EXPECT_THAT(message_of([&] { tiles.check(); }), HasSubstr("returned from a stage"));
     for (const unsigned block : {0U, 1U}) {
@@ -79,6 +81,33 @@ TEST_F(stage_slips, so_it_is_where_blocks_work_alone_and_in_a_resident_kernel) {
     }
   }
 }
+
+/// Some lanes sleep, which lets the others of their warp reach the end of the stage alone.
+struct lanes_apart {
+  __device__ void operator()(onchip::block& /*block*/, span<unsigned> words) const {
+    if (threadIdx.x % 32 >= 20) return;
+    for (unsigned k = 0; k < threadIdx.x % 32; ++k) {
+      __nanosleep(1000);
+      atomicAdd(words.data(), 1U);
+    }
+  }
+};
+
+TEST_F(stage_slips, lanes_that_only_take_longer_are_no_error) {
+  onchip::state tiles({2, 96, stream}, onchip::array<unsigned>(1));
+  onchip::chain(tiles, stream, onchip::repeat(20, lanes_apart{}));
+  EXPECT_THAT(tiles.read(stream), Each(20 * 3 * 190));
+}
+
+#ifdef __CUDACC__  // the simulator's clock would need millions of turns
+
+TEST_F(stage_slips, part_of_a_warp_that_returns_early_is_an_error_with_no_timeout_too) {
+  onchip::state tiles({2, 128, stream}, onchip::array<unsigned>(128));
+  onchip::chain(tiles, stream, guarded_stage{200, then::sum});
+  EXPECT_THAT(message_of([&] { tiles.check(); }), HasSubstr("returned from a stage"));
+}
+
+#endif
 
 struct use_extern_array {
   __device__ void operator()(onchip::block& /*block*/, span<unsigned> /*words*/) const {

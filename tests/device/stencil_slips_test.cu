@@ -77,7 +77,7 @@ TEST_F(stencil_slips, a_failed_run_leaves_nans_and_the_next_call_throws) {
 }
 
 TEST_F(stencil_slips, a_failed_run_on_cells_with_no_nan_is_a_cuda_error_with_a_name) {
-  expect_device_failure("outside its shape", [&] {
+  expect_device_failure("outside its shape, a star", [&] {
     const device_array<int> memory(std::vector(cells, 0));
     onchip::stencil tested(field(memory.data(), width, height), star<1>, boundary::periodic, stream,
                            stray_once<int>{});
@@ -115,6 +115,13 @@ TEST_F(stencil_slips, a_constant_offset_outside_the_shape_throws_before_any_run)
                                 field(weights.data(), width, height));
               }),
               HasSubstr("a box of radius 1. Give the stencil a larger radius"));
+}
+
+TEST_F(stencil_slips, an_update_with_constant_offsets_needs_no_second_kernel) {
+  using onchip::detail::probe_shape;
+  using onchip::detail::reads_outside;
+  EXPECT_EQ((probe_shape<float, onchip::star_t<2>, smooth<2>>()), reads_outside::never);
+  EXPECT_EQ((probe_shape<float, onchip::star_t<1>, stray_once<float>>()), reads_outside::maybe);
 }
 
 #endif

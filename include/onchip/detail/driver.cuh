@@ -41,6 +41,8 @@ struct driver {
     });
   }
 
+  __device__ static const mailroom& mail_of(const grid& context) { return context.mail_; }
+
   /// For a builtin stage: ends the launch with a failure if any thread of the block has met one.
   __device__ __forceinline__ static void fail_if(const grid& context, bool failed, cause why) {
     if (failed) context.mail_.report(wait::barrier, why);
@@ -58,7 +60,7 @@ struct driver {
   __device__ __forceinline__ static void with_state(const job<Program, Ts...>& work, Body body) {
     using need = needs<Program, Ts...>;
     mailroom mail = work.mail;
-    if constexpr (!need::builtin) mail.result = {};  // as it is already; this drops the code for it
+    mail.is_builtin = need::builtin;
     if (work.when.needed_ticket != 0 &&
         load_relaxed(&mail.header->last_ticket) < work.when.needed_ticket) {
       return;

@@ -73,10 +73,8 @@ __device__ __forceinline__ unsigned lane_id() {
 /// The lanes that are executing this instruction together.
 __device__ __forceinline__ unsigned active_lanes() { return __activemask(); }
 
-/// Waits for the warp, and tells whether exactly `lanes` are now here. Fewer are if the others were
-/// at a barrier or a shuffle elsewhere, which is then released.
-__device__ __forceinline__ bool warp_converges(unsigned lanes) {
-  __syncwarp();
+/// Whether exactly `lanes` are here together. It does not wait for them.
+__device__ __forceinline__ bool warp_is_converged(unsigned lanes) {
   return __activemask() == lanes;
 }
 
@@ -88,9 +86,10 @@ __device__ __forceinline__ unsigned sync_running_threads() {
   return static_cast<unsigned>(__syncthreads_count(1));
 }
 
-/// A number that no earlier block on this SM had. The asm is not volatile, so the optimiser merges
-/// a thread's calls into one. Where it does not, as under -G, two calls give different numbers.
-__device__ __forceinline__ unsigned long long block_nonce() {
+/// A number that no earlier block on this SM had. The function is declared `const`, so the
+/// optimiser merges a thread's calls into one. Where it does not, as under -G, they give different
+/// numbers.
+static __device__ __attribute__((const, noinline, unused)) unsigned long long block_nonce() {
   unsigned long long cycles = 0;
   asm("mov.u64 %0, %%clock64;" : "=l"(cycles));
   return cycles;
@@ -240,9 +239,6 @@ __device__ __forceinline__ void fail([[maybe_unused]] const char* message) {
   __trap();
 #endif
 }
-
-/// Ends the kernel with a CUDA error and no message, so it needs no function call.
-__device__ __forceinline__ void trap() { __trap(); }
 
 #ifndef __CUDACC_RTC__
 

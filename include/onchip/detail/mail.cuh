@@ -55,16 +55,7 @@ struct failure {
   unsigned block;
   wait where;
   cause why;
-  unsigned short tag;  // of the state; never 0, so that no failure is all zeros
-};
-
-/// The result that a failed launch must not leave looking right: rows of floating-point numbers,
-/// which it fills with NaNs, or anything else, for which it traps. Nothing if `rows` is 0.
-struct spoilable {
-  unsigned short* start;
-  unsigned long long pitch;  // in 16-bit words, like `width`
-  unsigned long long width;  // 0 if the cells have no NaN
-  unsigned rows;
+  unsigned short tag;  // 1, or in the host's copy that of the state; so no failure is all zeros
 };
 
 /// All zeros at the start and after a failure has been reported, like the rest of the mail.
@@ -97,31 +88,20 @@ struct mailroom {
   unsigned timeout_ticks;  // all ones for no limit
   unsigned short tag;
   unsigned long long* failure_for_host;  // a copy of `failure_bits` in the host's memory
-  spoilable result;
+
+  /// The kernel sets it to a constant. A builtin stage neither skips a wait nor returns early, and
+  /// a stencil has no registers to spare for those checks.
+  bool is_builtin;
 
   /// The first report stands.
   __device__ void report(wait where, cause why) const {
-    const failure found{block_rank(), where, why, tag};
+    const failure found{block_rank(), where, why, 1};
     unsigned long long bits = 0;
     memcpy(&bits, &found, sizeof bits);
-    if (atomicCAS(&header->failure_bits, 0, bits) == 0) store_to_host(failure_for_host, bits);
-  }
-
-  /// For a thread that has seen a failure. Every block fills the whole result, since only the last
-  /// to leave can know that no other will write to it again.
-  __device__ __forceinline__ void leave() const {
-    if (result.rows != 0 && result.width == 0) {
-      fence_for_host();
-      trap();
-    }
-#pragma unroll 1
-    for (unsigned row = 0; row < result.rows; ++row) {
-#pragma unroll 1
-      for (unsigned long long k = thread_rank(); k < result.width; k += thread_count()) {
-        result.start[row * result.pitch + k] = 0xffff;
-      }
-    }
-    leave_kernel();
+    const unsigned long long earlier = atomicCAS(&header->failure_bits, 0, bits);
+    // With the tag in `found`, the optimiser would keep each possible report in registers.
+    const unsigned long long untagged = (earlier != 0 ? earlier : bits) << 16 >> 16;
+    store_to_host(failure_for_host, untagged | static_cast<unsigned long long>(tag) << 48);
   }
 
   [[nodiscard]] __device__ bool has_failed() const {
@@ -152,7 +132,8 @@ struct mailroom {
       if (polls % between_looks != 0) continue;
       const unsigned now = ticks();
       if (polls == between_looks) start = now;
-      if (polls == polls_until_stalled) count_as_stalled(1);
+      if (is_builtin) polls = between_looks;
+      if (!is_builtin && polls == polls_until_stalled) count_as_stalled(1);
       if (polls > polls_until_stalled) polls = polls_until_stalled;
       if (where != wait::commit && where != wait::command) {
         const bool late = now - start > timeout_ticks;
@@ -162,7 +143,7 @@ struct mailroom {
       }
       hopeful = !has_failed();
     }
-    if (polls > polls_until_stalled) count_as_stalled(~0U);
+    if (!is_builtin && polls > polls_until_stalled) count_as_stalled(~0U);
     return hopeful;
   }
 
@@ -181,7 +162,11 @@ struct mailroom {
 /// A block barrier, at which all threads leave the kernel if any has given up or has left already.
 /// So no made-up value ever reaches the user's code.
 __device__ __forceinline__ void go_on_if(const mailroom& mail, bool succeeded) {
-  if (static_cast<unsigned>(__syncthreads_count(succeeded ? 1 : 0)) != thread_count()) mail.leave();
+  const bool failed =
+      mail.is_builtin
+          ? __syncthreads_or(succeeded ? 0 : 1) != 0
+          : static_cast<unsigned>(__syncthreads_count(succeeded ? 1 : 0)) != thread_count();
+  if (failed) leave_kernel();
 }
 
 /// A barrier for the grid. The blocks add up to 2^63 between them, so the last flips the counter's

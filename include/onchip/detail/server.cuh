@@ -20,7 +20,7 @@ class server {
       : work_(given.work),
         office_(given.office),
         context_(context),
-        desk_(given.office, given.work.mail) {}
+        desk_(given.office, driver::mail_of(context)) {}
 
   __device__ __forceinline__ void serve() {
     clear_reply(office_.reply_letters);

@@ -1,28 +1,12 @@
-// Catches a stencil's arguments that would do nothing, or read outside its shape.
+// Catches a stencil's functors that do not fit it, and arguments that would do nothing.
 #pragma once
 
 #include <cuda/std/type_traits>
-#include <onchip/detail/hardware.cuh>
-#include <onchip/detail/program.cuh>
 #include <onchip/error.cuh>
-#include <onchip/field.cuh>
-#include <onchip/neighbourhood.cuh>
 #include <onchip/observe.cuh>
-#include <string>
 #include <type_traits>
 
-struct __half;
-struct __nv_bfloat16;
-
 namespace onchip::detail {
-
-template <class T, class... Types>
-inline constexpr bool is_one_of = (std::is_same_v<T, Types> || ...);
-
-/// Whether a cell with all bits set is a NaN in each of its parts.
-template <class T>
-inline constexpr bool has_nan = is_one_of<T, float, double, __half, __nv_bfloat16, __half2,
-                                          __nv_bfloat162, float2, float3, float4, double2, double3>;
 
 /// Stands for a first step that the caller left out.
 struct from_zero {};
@@ -95,60 +79,4 @@ __host__ __device__ constexpr bool check_observer() {
   return callable;
 }
 
-/// What an update receives for an argument.
-template <class Argument>
-struct update_argument {
-  using type = std::decay_t<bound<Argument>>;
-
-  __device__ static const type& from(const void* memory, stencil_shape /*shape*/,
-                                     bool& /*strayed*/) {
-    return *static_cast<const type*>(memory);
-  }
-};
-
-template <class T>
-struct update_argument<field<T>> {
-  using type = neighbourhood<std::remove_const_t<T>>;
-
-  __device__ static type from(const void* memory, stencil_shape shape, bool& strayed) {
-    const auto* const place = static_cast<const int*>(memory);
-    return {static_cast<const T*>(memory),   place[0], shape, place[1], place[2],
-            static_cast<unsigned>(place[3]), strayed};
-  }
-};
-
-template <class T, class Update, class... Arguments>
-inline constexpr bool is_update =
-    cuda::std::is_invocable_r_v<T, const Update&, const neighbourhood<T>&,
-                                const typename update_argument<Arguments>::type&...>;
-
-__device__ inline const void* take_next(const void* const*& next) { return *next++; }
-
-inline std::string outside_shape_remedy(stencil_shape shape) {
-  return text(", a ", shape.corners ? "box" : "star", " of radius ", shape.radius,
-              ". Give the stencil ",
-              shape.corners ? "a larger radius" : "a box, or a larger radius");
-}
-
 }  // namespace onchip::detail
-
-namespace onchip_detail {
-
-/// Never launched. It calls the update on unknown values, and writes to shared memory only if that
-/// stayed within its shape. If the optimiser can prove that it never does, the kernel has no shared
-/// memory, and the host can see that without running anything.
-template <class T, class Shape, class Update, class... Arguments>
-__global__ void shape_probe(const void* const* unknown) {
-  using onchip::detail::update_argument;
-  __shared__ volatile int witness;
-  bool strayed = false;
-  if constexpr (onchip::detail::is_update<T, Update, Arguments...>) {
-    [[maybe_unused]] const void* const* next = unknown + 2;
-    (void)(*static_cast<const Update*>(unknown[0]))(
-        update_argument<onchip::field<T>>::from(unknown[1], Shape{}, strayed),
-        update_argument<Arguments>::from(onchip::detail::take_next(next), Shape{}, strayed)...);
-  }
-  if (!strayed) witness = witness + 1;
-}
-
-}  // namespace onchip_detail

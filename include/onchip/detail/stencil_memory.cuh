@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <onchip/chain.cuh>
 #include <onchip/detail/extent.cuh>
+#include <onchip/detail/stencil_failure.cuh>
 #include <onchip/detail/stencil_fit.cuh>
 #include <onchip/detail/stencil_stage.cuh>
 #include <type_traits>
@@ -76,11 +77,12 @@ template <class T>
 class stencil_memory {
  public:
   stencil_memory(field<T> cells, const stencil_problem& problem, const stencil_plan& plan,
-                 cudaStream_t stream, const allocator_ref& allocator)
+                 bool may_read_outside, cudaStream_t stream, const allocator_ref& allocator)
       : cells_(cells),
         allocator_(allocator),
         gpu_(device::of(stream)),
-        shape_(problem.shape),
+        describe_{problem.shape, has_nan<T>},
+        may_read_outside_(may_read_outside),
         plan_(plan),
         fit_(gpu_, problem, plan),
         blocks_(blocks_for(plan, fit_, stream)),
@@ -141,10 +143,13 @@ class stencil_memory {
   __forceinline__ void enqueue(cudaStream_t stream, const Stage& all,
                                const Arguments&... arguments) {
     require_images();
-    state_access::throw_if_failed(blocks_, stream, describe());
+    state_access::throw_if_failed(blocks_, stream, describe_);
     const array<uint4> scratch((fit_.rim_bytes() + fit_.coefficient_bytes()) / 16);
     onchip::chain(blocks_, stream, chain_mode::fused, onchip::stage(all, scratch, arguments...));
     images_.set_stream(blocks_.stream());
+    if (!may_read_outside_ && timeout_ == 0) return;
+    detail::enqueue_spoiling(state_access::mail(blocks_).header, cells_,
+                             static_cast<unsigned>(gpu_.sm_count), stream);
   }
 
   stencil_log checked_log(cudaStream_t stream) {
@@ -169,23 +174,7 @@ class stencil_memory {
   void check_waits(cudaStream_t stream) {
     require_images();
     images_.set_stream(stream);
-    state_access::check(blocks_, stream, describe());
-  }
-
-  [[nodiscard]] auto describe() const {
-    return [shape = shape_](failure why) {
-      return error_of(
-          why, text(why.why == cause::outside_shape ? outside_shape_remedy(shape) : "",
-                    has_nan<T> ? ". The field is all NaNs, and later runs did not start"
-                               : ". The cells have no NaN to show that, so the kernel trapped"));
-    };
-  }
-
-  [[nodiscard]] spoilable as_spoilable() const {
-    constexpr unsigned long long words = has_nan<T> ? sizeof(T) / 2 : 0;
-    return {reinterpret_cast<unsigned short*>(cells_.data()),
-            words * static_cast<unsigned>(cells_.pitch()),
-            words * static_cast<unsigned>(cells_.width()), static_cast<unsigned>(cells_.height())};
+    state_access::check(blocks_, stream, describe_);
   }
 
   [[nodiscard]] state<> blocks_for(const stencil_plan& plan, const stencil_fit& fit,
@@ -199,7 +188,6 @@ class stencil_memory {
         {shape, fit.threads(), stream, least_of<std::size_t>(fit.message_bytes(), 1U << 16)},
         allocator_);
     if (timeout_ != 0) made.set_timeout(timeout_);
-    state_access::set_result(made, as_spoilable());
     return made;
   }
 
@@ -231,7 +219,8 @@ class stencil_memory {
   field<T> cells_;
   allocator_ref allocator_;
   device gpu_;
-  stencil_shape shape_;
+  stencil_error describe_;
+  bool may_read_outside_;
   stencil_plan plan_;
   stencil_fit fit_;
   double timeout_ = 0;  // none

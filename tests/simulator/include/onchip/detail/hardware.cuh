@@ -36,7 +36,8 @@ inline unsigned lane_id() { return simulator::lane(); }
 /// The fewest that CUDA allows.
 inline unsigned active_lanes() { return 1U << simulator::lane(); }
 
-inline bool warp_converges(unsigned lanes) { return simulator::converge_warp() == lanes; }
+/// Lanes converge if they can, as they mostly do on a GPU.
+inline bool warp_is_converged(unsigned lanes) { return simulator::converge_warp() == lanes; }
 
 inline void sync_with_any_barrier() { simulator::sync_with_any_barrier(); }
 inline unsigned sync_running_threads() { return simulator::sync_running_threads(); }
@@ -136,7 +137,6 @@ inline constexpr unsigned polls_until_stalled = 512;
 inline void leave_kernel() { simulator::exit_thread(); }
 
 inline void fail(const char* message) { simulator::trap(message); }
-inline void trap() { simulator::trap("trap"); }
 
 template <class... Parameters>
 cudaError_t enqueue(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
