@@ -57,7 +57,7 @@ class codebook {
   /// From an array or a pointer. On the host, a `__constant__` or `__device__` array is copied
   /// from the device, which blocks.
   template <class Values>
-  __host__ __device__ explicit codebook(const Values& values)
+  __host__ __device__ __forceinline__ explicit codebook(const Values& values)
       : planes_(planes_of(first_of(values))) {}
 
   /// The number of entries.
@@ -87,10 +87,10 @@ class codebook {
 
   using planes = detail::byte_planes<sizeof(T), Bits>;
 
-  __host__ __device__ static planes planes_of(const T* values) {
+  __host__ __device__ __forceinline__ static planes planes_of(const T* values) {
 #ifndef __CUDA_ARCH__
     alignas(T) unsigned char fetched[size() * sizeof(T)];
-    if (detail::fetch_if_symbol(fetched, values, sizeof fetched)) {
+    if (detail::fetch_if_symbol(detail::find_symbol, fetched, values, sizeof fetched)) {
       return planes(reinterpret_cast<const T*>(fetched));
     }
 #endif
@@ -131,7 +131,7 @@ class staged_codebook : detail::load_check<detail::checked_build> {
     detail::fill(copiers, reinterpret_cast<chunk*>(detail::as_shared(rows_)), 0,
                  sizeof rows_ / sizeof(chunk), chunk_at);
     this->note_load();
-    (void)detail::sync_running_threads();
+    detail::sync_running_threads();
   }
 
   [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return 1U << Bits; }

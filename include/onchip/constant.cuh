@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <onchip/allocator.cuh>
 #include <onchip/candidates.cuh>
-#include <onchip/detail/host_values.hpp>
+#include <onchip/detail/host_values.cuh>
 #include <onchip/detail/symbol_claim.cuh>
 #include <onchip/error.cuh>
 #include <onchip/place.cuh>
@@ -23,7 +23,7 @@ struct host_image : host_values<std::remove_cv_t<std::remove_all_extents_t<Whole
 
   template <class Same,
             std::enable_if_t<std::is_same_v<Same, Whole> && std::rank_v<Same> != 1, int> = 0>
-  host_image(const Same& whole, int /*or clang lets it hide an inherited one*/ = 0)
+  __forceinline__ host_image(const Same& whole, int /*or clang lets it hide an inherited one*/ = 0)
       : host_values<entry>(reinterpret_cast<const entry*>(&whole), sizeof whole / sizeof(entry)) {}
 };
 
@@ -71,7 +71,7 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
 
   /// See `table::update`.
   void update(detail::host_image<symbol_type> values, cudaStream_t stream) {
-    refill(detail::host_values<value_type>(values.data(), values.size()), stream);
+    refill<detail::host_values<value_type>>(values, stream);
   }
 
   template <class Values, detail::if_device_values<Values, value_type> = 0>
@@ -83,7 +83,7 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   [[nodiscard]] auto in() const& {
     if constexpr (std::is_same_v<Place, place::constant>) {
       using source = detail::symbol_source<value_type, entries, Symbol>;
-      return placed<value_type, entries, Place, source>({detail::view_access::sync_of(view())});
+      return placed<value_type, entries, Place, source>({detail::sync_of_view(view())});
     } else {
       return table_.template in<Place>();
     }
@@ -127,6 +127,7 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   /// Only a copy may write constant memory, never a kernel. So values arrive in the table first.
   template <class Values>
   void refill(Values values, cudaStream_t stream) {
+    ++detail::symbol_fills;
     table_.refill(values, stream, claim_.address());
   }
 

@@ -100,8 +100,8 @@ template <class T, std::size_t N, class Index, class Rule>
 void gather_as_planned(const gather_plan& plan, const table_view<T, N>& table, const Index* indices,
                        T* out, std::size_t count, cudaStream_t stream, const Rule& rule) {
   using bits = entry_bits<sizeof(T)>;
-  const auto entries = view_access::make<bits, dynamic_extent>(table.data(), table.size(),
-                                                               view_access::sync_of(table));
+  const auto entries =
+      view_access::make<bits, dynamic_extent>(table.data(), table.size(), sync_of_view(table));
   const gather_arrays<Index, sizeof(T), alignof(T)> arrays(indices, out, count);
   const std::size_t last_packet = arrays.packets() == 0 ? 0 : arrays.packets() - 1;
   const launch_config config{last_packet / plan.packets_per_block + 1, plan.threads, stream};

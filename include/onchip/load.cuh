@@ -5,6 +5,7 @@
 #include <onchip/detail/bundle.cuh>
 #include <onchip/detail/shared_checks.cuh>
 #include <onchip/layout.cuh>
+#include <onchip/place.cuh>
 
 namespace onchip {
 namespace detail {
@@ -31,6 +32,23 @@ __device__ __forceinline__ auto load_next(const Item& item, size_t& offset) {
   const size_t start = offset;
   offset = detail::end_of(item, start);
   return detail::load_at(item, start);
+}
+
+template <class Item>
+__device__ unsigned long long identity_of(const Item& /*item*/) {
+  return 0;
+}
+
+template <class T, size_t N, class Place, class Source>
+__device__ unsigned long long identity_of(const placed<T, N, Place, Source>& table) {
+  return argument<placed<T, N, Place, Source>>::identity(table);
+}
+
+template <class... Items>
+__device__ __forceinline__ void claim_for(const Items&... items) {
+  unsigned long long all = 0;
+  ((all = all * 3 + detail::identity_of(items)), ...);
+  if (all != 0) claim_offset_zero(all);
 }
 
 template <class... Items>
@@ -68,8 +86,7 @@ template <class First, class Second, class... More,
           cuda::std::enable_if_t<!detail::has_offset<Second, More...>, int> = 0>
 __device__ __forceinline__ auto load(const First& first, const Second& second,
                                      const More&... more) {
-  const detail::size_t bytes = onchip::shared_bytes(first, second, more...);
-  if (bytes != 0) detail::claim_offset_zero(bytes);
+  detail::claim_for(first, second, more...);
   detail::size_t offset = 0;
   // The elements of a braced list are evaluated in order.
   return detail::bundle<decltype(detail::load_at(first, 0)), decltype(detail::load_at(second, 0)),

@@ -117,11 +117,7 @@ class placed {
   /// All threads of the block that have not returned call it. For `shared` and `replicated` it
   /// synchronises, stages the table and synchronises again; otherwise it costs nothing.
   [[nodiscard]] __device__ __forceinline__ ref load() const {
-    if constexpr (ref::stages) {
-      // Two tables are the same if their addresses and sizes are. Addresses have at most 48 bits.
-      detail::claim_offset_zero(reinterpret_cast<unsigned long long>(source_.reader().data) ^
-                                shared_bytes() << 44);
-    }
+    if constexpr (ref::stages) detail::claim_offset_zero(identity());
     return load(0);
   }
 
@@ -132,7 +128,7 @@ class placed {
     if constexpr (ref::stages) {
       shared.require_room();
       stage<false>(detail::running_threads(), start);
-      (void)detail::sync_running_threads();
+      detail::sync_running_threads();
     }
     return bind(start);
   }
@@ -151,6 +147,15 @@ class placed {
   __host__ __device__ constexpr unsigned take([[maybe_unused]] detail::packer& shared) const {
     if constexpr (ref::stages) return shared.take(ref::footprint_of(source_.size()));
     if constexpr (!ref::stages) return 0;
+  }
+
+  /// Tells staged tables apart, by their addresses and sizes.
+  [[nodiscard]] __device__ unsigned long long identity() const {
+    if constexpr (ref::stages) {
+      return reinterpret_cast<unsigned long long>(source_.reader().data) ^ shared_bytes() << 44;
+    } else {
+      return 0;
+    }
   }
 
   template <bool Coherent>
@@ -197,6 +202,8 @@ struct argument<placed<T, N, Place, Source>> {
   __host__ __device__ static const table_sync* sync_of(const table& value) {
     return value.source_.sync;
   }
+
+  __device__ static unsigned long long identity(const table& value) { return value.identity(); }
 
   __device__ static bool stages_a_view(const parameter& packed) {
     return stages && sync_of(packed.value) == nullptr;

@@ -96,7 +96,7 @@ class resident<state<Ts...>, Steps...> {
   template <std::size_t I = 0, class Integer, class Index>
   void write(Integer block, Index first, detail::host_values<host_type<I>> values) {
     const auto* const bytes = reinterpret_cast<const char*>(values.data());
-    client().require_host_memory(bytes, values.size_bytes());
+    client().require_host_memory(values);
     in_pieces<I>(detail::verb::write, block, first, values.size(),
                  [&](const auto& turn, detail::command piece, unsigned done) {
                    client_->run(turn, piece, bytes + done, {});

@@ -83,7 +83,7 @@ class staged : detail::staged_shape<T, N, Place>::check {
     ref::stage(detail::running_threads(), detail::as_shared(bytes_),
                detail::array_reader<entry>{reinterpret_cast<const entry*>(first)}, entries);
     this->note_load();
-    (void)detail::sync_running_threads();
+    detail::sync_running_threads();
   }
 
   /// An entry by value, or a row that takes the next index.

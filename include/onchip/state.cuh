@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <onchip/allocator.cuh>
-#include <onchip/detail/host_values.hpp>
+#include <onchip/detail/host_values.cuh>
 #include <onchip/detail/mail_owner.cuh>
 #include <onchip/detail/shapes.cuh>
 #include <onchip/detail/streams.cuh>
@@ -275,7 +275,6 @@ class state {
           problem.code() == cudaErrorLaunchFailure || problem.code() == cudaErrorAssert;
       if (!asserted || why.tag == 0) throw;
     }
-    tenancy_.flag.note_report();
     throw describe(why);
   }
 
@@ -300,7 +299,7 @@ class state {
     detail::require_equal_size(to.size(), values.size());
     const detail::absence alone = checked_turn(stream);
     if (values.size() == 0) return;
-    copy_now(to.data(), detail::resolve_symbol(values.data(), values.size_bytes()),
+    copy_now(to.data(), detail::resolve_symbol(values.finder(), values.data(), values.size_bytes()),
              values.size_bytes());
   }
 

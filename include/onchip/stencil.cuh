@@ -154,6 +154,12 @@ class stencil {
     detail::check_window(watch.window, problem_.width, problem_.height);
     if (!numbered) detail::check_period(watch.window, count);
     if constexpr (is_valid) {
+      auto blind = watch;
+      blind.window.right = blind.window.left;
+      const auto one_step = [&] {
+        enqueue(memory_.run_of(problem_, fixed_value_, first, 1), stop, blind, stream);
+      };
+      if (count != 0) memory_.try_first(stream, one_step);
       enqueue(memory_.run_of(problem_, fixed_value_, first, count), stop, watch, stream);
     }
   }

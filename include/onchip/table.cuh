@@ -7,7 +7,7 @@
 #include <onchip/candidates.cuh>
 #include <onchip/detail/banks.hpp>
 #include <onchip/detail/heap_value.hpp>
-#include <onchip/detail/host_values.hpp>
+#include <onchip/detail/host_values.cuh>
 #include <onchip/detail/streams.cuh>
 #include <onchip/detail/symbols.cuh>
 #include <onchip/detail/table_sync.cuh>
@@ -185,7 +185,7 @@ class table : public detail::choosable<table<T, N>> {
           cudaErrorInvalidValue,
           "the values are in device memory. Pass them as onchip::table_view(pointer, size)");
     }
-    const void* const symbol = detail::symbol_behind(values.data(), values.size_bytes());
+    const void* const symbol = values.symbol();
     begin_fill(values.size(), stream);
     if (symbol != nullptr) {
       copy(memory_.data(), symbol, stream);
@@ -204,7 +204,7 @@ class table : public detail::choosable<table<T, N>> {
     const detail::context_scope there(memory_.home());
     begin_fill(size_of(values, size_), stream);
     if constexpr (detail::is_view_of<Values, T>) {
-      if (const auto* sync = detail::view_access::sync_of(values)) sync->before_read(stream);
+      if (const auto* sync = detail::sync_of_view(values)) sync->before_read(stream);
       copy(memory_.data(), values.data(), stream);
     } else {
       static_assert(std::is_class_v<Values>,

@@ -100,10 +100,10 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
   /// `data` is device memory, or a `__constant__` or `__device__` array. It must be aligned as in
   /// an array from `cudaMalloc`, since entries load as whole words.
   template <class Integer>
-  table_view(const T* data, Integer size)
-      : table_view(source_of(data, detail::table_size<T, N>(size))) {}
+  __forceinline__ table_view(const T* data, Integer size)
+      : table_view(source_of(detail::find_symbol, data, detail::table_size<T, N>(size))) {}
 
-  explicit table_view(const T* data) : table_view(data, N) {
+  __forceinline__ explicit table_view(const T* data) : table_view(data, N) {
     static_assert(N != dynamic_extent, "onchip: give the view a size, as an argument or as N");
   }
 
@@ -129,10 +129,11 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
 
   explicit table_view(const source& entries) : detail::view_base<T, N, source>(entries) {}
 
-  static source source_of(const T* given, unsigned size) {
+  static source source_of(detail::symbol_finder find, const T* given, unsigned size) {
     constexpr std::size_t alignment = sizeof(detail::word<sizeof(T)>);
     if (given == nullptr) throw error(cudaErrorInvalidValue, "the table's address is null");
-    const auto* const data = static_cast<const T*>(detail::resolve_symbol(given, size * sizeof(T)));
+    const auto* const data =
+        static_cast<const T*>(detail::resolve_symbol(find, given, size * sizeof(T)));
     if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
       throw error(cudaErrorMisalignedAddress,
                   detail::text("a table of ", sizeof(T), "-byte entries must be aligned to ",
@@ -172,6 +173,12 @@ struct view_access {
     return view.sync();
   }
 };
+
+/// Null unless the view is of an owner.
+template <class T, std::size_t N>
+const table_sync* sync_of_view(const table_view<T, N>& view) {
+  return view_access::sync_of(view);
+}
 
 template <class T, std::size_t N>
 inline constexpr bool is_unplaced<table_view<T, N>> = true;

@@ -76,7 +76,7 @@ class tuner {
     const std::scoped_lock held(books().lock);
     detail::size_class* const found = find(checked(n));
     if (found != nullptr) found->poll();
-    return found != nullptr && found->record.is_settled();
+    return n == 0 || (found != nullptr && found->record.is_settled());
   }
 
  private:
@@ -176,9 +176,9 @@ class tuner {
     detail::trials& record = found->record;
     if (!record.is_settled()) {
       found->poll();
-      // All that a failed <<<>>> leaves is this error, so an earlier one would hide it.
-      const bool can_try = !captured && size != 0 && cudaPeekAtLastError() != cudaErrorInvalidValue;
-      if (const std::size_t due = record.due(); can_try && due != record.none()) {
+      const std::size_t due = record.due();
+      if (!captured && size != 0 && due != record.none() && !found->measuring_room) {
+        found->measuring_room = !found->knows_room;
         return {due, size, true, record.begin(due), found->table_room};
       }
     }
@@ -212,6 +212,8 @@ class tuner {
     if (!next.is_trial) return work();
     detail::timing marks{next.candidate, next.size};
     const detail::spare_bytes_meter meter;
+    // All that a failed <<<>>> leaves is this error, so an earlier one would hide it.
+    if (cudaPeekAtLastError() == cudaErrorInvalidValue) (void)cudaGetLastError();
     const cudaError_t earlier = cudaPeekAtLastError();
     if (next.is_timed) detail::check(cudaEventRecord(marks.start.get(), stream), "start a timing");
     work();
@@ -226,6 +228,8 @@ class tuner {
     const std::scoped_lock held(state_->lock);
     if (detail::size_class* const found = find(next.size)) {
       found->table_room = detail::spare_bytes_meter::room(bytes);
+      found->knows_room = true;
+      found->measuring_room = false;
       if (next.is_timed) found->under_way.push_back(std::move(marks));
     }
   }
@@ -235,6 +239,7 @@ class tuner {
     const std::scoped_lock held(state_->lock);
     detail::size_class* const found = find(next.size);
     if (found == nullptr) return;
+    if (next.is_trial) found->measuring_room = false;
     if (next.is_timed) found->record.abandon();
     if (why != nullptr) found->record.refuse(next.candidate, why);
   }

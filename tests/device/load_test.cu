@@ -69,6 +69,23 @@ TEST_F(own_load, fails_if_two_tables_would_overlap_but_not_for_one_table_twice) 
 }
 
 template <class Placed>
+__global__ void load_two_pairs(Placed first, Placed second, unsigned* out) {
+  const auto [a, b] = onchip::load(first, second);
+  const auto [c, d] = onchip::load(second, first);
+  *out = a[0] + b[0] + c[0] + d[0];
+}
+
+TEST_F(own_load, fails_if_two_groups_of_one_size_would_overlap) {
+  const words first(a, stream);
+  const words second(b, stream);
+  const device_array<unsigned> out(1);
+  expect_device_failure("onchip::load", [&] {
+    launch_own(load_two_pairs<onchip::placed<unsigned, 100, place::shared>>, 1, 1, 1600, stream,
+               first.in<place::shared>(), second.in<place::shared>(), out.data());
+  });
+}
+
+template <class Placed>
 __global__ void load_after_guard(const __grid_constant__ Placed placed, unsigned* out, unsigned n) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n) return;

@@ -231,10 +231,13 @@ TEST_F(protocol, throws_from_the_next_chain_once_the_host_can_see_a_failure) {
 }
 
 TEST_F(protocol, asserts_if_a_state_is_destroyed_with_a_failure_that_nothing_threw) {
-  expect_device_failure("nothing has reported", [&] {
-    onchip::state tiles({3, 40, stream}, onchip::array<unsigned>(1));
-    onchip::chain(tiles, stream, slips{slip::type});
-  });
+  for (const onchip::allocator_ref& allocator :
+       {onchip::allocator_ref(), onchip::allocator_ref(onchip::pool_allocator{})}) {
+    expect_device_failure("nothing has reported", [&] {
+      onchip::state tiles({3, 40, stream}, allocator, onchip::array<unsigned>(1));
+      onchip::chain(tiles, stream, slips{slip::type});
+    });
+  }
 }
 
 struct straggle {

@@ -87,6 +87,22 @@ TEST_F(stencil_slips, a_failed_run_on_cells_with_no_nan_is_a_cuda_error_with_a_n
   });
 }
 
+/// Holds the left edge, and reads a corner elsewhere.
+struct corner_within {
+  __device__ int operator()(neighbourhood<int> u) const { return u.x == 0 ? u(0, 0) : u(1, 1) + 1; }
+};
+
+TEST_F(stencil_slips, a_constant_offset_behind_a_condition_throws_and_leaves_the_field) {
+  const device_array<int> memory(std::vector(cells, 3));
+  onchip::stencil tested(field(memory.data(), width, height), star<1>, boundary::fixed, stream,
+                         corner_within{});
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    EXPECT_THAT(message_of([&] { tested.run(9, stream); }),
+                AllOf(HasSubstr("outside its shape"), HasSubstr("The field is as it was")));
+    EXPECT_THAT(memory.read(), Each(3));
+  }
+}
+
 #ifdef __CUDACC__  // it takes nvcc's optimiser
 
 struct reads_a_corner {

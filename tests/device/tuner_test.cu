@@ -210,9 +210,10 @@ TEST_F(tuners, serve_several_threads_and_streams_at_once) {
   for (std::thread& one : threads) {
     one = std::thread([&] {
       const own_stream mine;
+      const onchip::array<char> scratch(onchip::device::current().shared_bytes_per_block - 4096);
       for (int call = 0; call < 25; ++call) {
         tuner(table, 64 + call, mine, [&](auto placed) {
-          onchip::launch({1, 64, mine}, accumulate{}, placed, sums.data());
+          onchip::launch({1, 64, mine}, accumulate{}, placed, sums.data(), scratch);
         });
       }
     });
@@ -231,6 +232,18 @@ TEST_F(tuners, take_an_empty_call_refuse_a_negative_one_and_keep_an_earlier_erro
   tuner(table, 1, stream, count);
   EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidDevice);
   EXPECT_EQ(runs, 2);
+  EXPECT_TRUE(tuner.is_settled(0));
+}
+
+TEST_F(tuners, settle_after_an_invalid_launch_and_a_fill_captured_on_a_stream_that_is_gone) {
+  words table(values, stream);
+  {
+    const own_stream passing;
+    const graph fills(passing, [&] { table.update(values, passing); });
+  }
+  ASSERT_NE(onchip::detail::enqueue(does_nothing, 1, 1, 1 << 20, stream), cudaSuccess);
+  (void)settle(1, [&] { tuner(table, 1, stream, [](auto) {}); });
+  EXPECT_THAT(tuner.report(1).results()[1].why_not, HasSubstr("a captured fill"));
 }
 
 }  // namespace

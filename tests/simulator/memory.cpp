@@ -109,6 +109,17 @@ cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpy
       stream, [=] { std::copy_n(static_cast<const char*>(src), count, static_cast<char*>(dst)); });
 }
 
+cudaError_t cudaMemcpy2DAsync(void* dst, size_t dpitch, const void* src, size_t spitch,
+                              size_t width, size_t height, cudaMemcpyKind /*kind*/,
+                              cudaStream_t stream) {
+  return enqueue_work(stream, [=] {
+    for (size_t row = 0; row < height; ++row) {
+      std::memcpy(static_cast<char*>(dst) + row * dpitch,
+                  static_cast<const char*>(src) + row * spitch, width);
+    }
+  });
+}
+
 cudaError_t cudaMemcpy(void* dst, const void* src, size_t count, cudaMemcpyKind kind) {
   cudaMemcpyAsync(dst, src, count, kind, nullptr);
   return cudaStreamSynchronize(nullptr);

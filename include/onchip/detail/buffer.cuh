@@ -20,7 +20,7 @@ class buffer {
 
   buffer(std::size_t bytes, cudaStream_t stream, const allocator_ref& allocator)
       : allocator_(allocator),
-        stream_ordered_(!allocator.is_default() || capture_id(stream) != 0),
+        stream_ordered_(capture_id(stream) != 0 || !allocator.is_default()),
         data_(stream_ordered_ ? allocator.allocate(bytes, stream) : allocate_now(bytes)),
         bytes_(bytes),
         stream_(stream) {}
@@ -46,6 +46,8 @@ class buffer {
   [[nodiscard]] void* data() const { return data_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] const allocator_ref& allocator() const { return allocator_; }
+  [[nodiscard]] bool is_stream_ordered() const { return stream_ordered_; }
+  [[nodiscard]] bool is_behind_stuck_kernel() const { return behind_stuck_kernel_; }
   [[nodiscard]] const context& home() const { return home_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
 

@@ -3,14 +3,35 @@
 
 #include <cstddef>
 #include <onchip/detail/streams.cuh>
+#include <onchip/detail/table_sync.cuh>
 #include <onchip/detail/ties.hpp>
 #include <onchip/error.cuh>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <utility>
 
 namespace onchip::detail {
 
 struct any_choices {};
+
+template <class Table, class = void>
+inline constexpr bool has_view = false;
+template <class Table>
+inline constexpr bool has_view<Table, std::void_t<decltype(std::declval<const Table&>().view())>> =
+    true;
+
+/// `in<place::param>()` refuses a table that a graph fills, but first asks its stream whether that
+/// capture is still open. A choice never has `param` during capture, and the stream may be gone.
+template <class Table>
+void refuse_captured_fill(const Table& table) {
+  if constexpr (has_view<Table>) {
+    if (sync_of_view(table.view())->capture() == 0) return;
+    throw refusal(cudaErrorInvalidValue,
+                  "place::param needs the values on the host, but a captured fill can replace them "
+                  "at any replay");
+  }
+}
 
 /// Gives `visit` to a class with numbered choices. That class has:
 ///
@@ -97,10 +118,16 @@ class table_choices : public visitable<table_choices<Table, Places...>> {
   template <class Run>
   void call(std::size_t i, Run&& run) const {
     std::size_t k = 0;
-    (void)((i == k++ && ((void)run(table_->template in<Places>()), true)) || ...);
+    (void)((i == k++ && ((void)run(in<Places>()), true)) || ...);
   }
 
  private:
+  template <class Place>
+  [[nodiscard]] auto in() const {
+    if constexpr (Place::rank == precedence::param) refuse_captured_fill(*table_);
+    return table_->template in<Place>();
+  }
+
   const Table* table_;
 };
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <onchip/detail/answers.cuh>
+#include <onchip/detail/host_values.cuh>
 #include <onchip/detail/lodging.cuh>
 #include <onchip/detail/symbols.cuh>
 #include <onchip/detail/tenancy.hpp>
@@ -129,10 +130,11 @@ class client final : public tenant {
   }
 
   /// The host is about to read `values` itself.
-  void require_host_memory(const void* values, std::size_t bytes) const {
+  template <class T>
+  void require_host_memory(host_values<T> values) const {
     const context_scope there(lodging_.home());
-    if (bytes != 0 && (memory_type_of(values) == cudaMemoryTypeDevice ||
-                       symbol_behind(values, bytes) != nullptr)) {
+    if (values.size() == 0) return;
+    if (memory_type_of(values.data()) == cudaMemoryTypeDevice || values.symbol() != nullptr) {
       throw error(cudaErrorInvalidValue,
                   "the values are in device memory, and a resident kernel is written from the "
                   "host's. Use the state's own write");
@@ -278,7 +280,9 @@ class client final : public tenant {
     if (!pending_ || now - checked_ < std::chrono::microseconds(200)) return;
     checked_ = now;
     failing_for_good([&] {
-      if (lodging_.is_vacant() && !wake_if_gone() && !take_answers()) throw lodging_.last_failure();
+      if (!lodging_.is_vacant() || wake_if_gone() || take_answers()) return;
+      tenancy_->flag.note_report();
+      throw lodging_.last_failure();
     });
   }
 

@@ -4,18 +4,19 @@
 #include <cstring>
 #include <exception>
 #include <mutex>
+#include <onchip/detail/buffer.cuh>
 #include <onchip/detail/context.cuh>
 #include <onchip/detail/local.hpp>
 #include <onchip/detail/mail.cuh>
 #include <onchip/detail/mapped_memory.cuh>
 #include <onchip/detail/streams.cuh>
-#include <utility>
 #include <vector>
 
 namespace onchip::detail {
 
-template <class Unused = void>
-__global__ void assert_failure_was_reported() {
+template <class Header>
+__global__ void assert_no_failure(const Header* header) {
+  if (header->failure_bits == 0) return;
   fail(
       "a state is destroyed, and nothing has reported that one of its chains failed. Call check()");
 }
@@ -35,34 +36,27 @@ class failure_flag {
     clear();
   }
 
-  failure_flag(failure_flag&& other) noexcept
-      : word_(other.word_),
-        tag_(other.tag_),
-        needs_report_(std::exchange(other.needs_report_, false)),
-        home_(other.home_) {}
-
-  failure_flag& operator=(failure_flag&& other) noexcept {
-    failure_flag taken(std::move(other));
-    std::swap(word_, taken.word_);
-    std::swap(tag_, taken.tag_);
-    std::swap(needs_report_, taken.needs_report_);
-    std::swap(home_, taken.home_);
-    return *this;
-  }
-
-  /// What a failed chain wrote to the user's memory may look like a result, and a destructor cannot
-  /// throw. So a failure that no call has thrown ends in a device assertion.
-  ONCHIP_LOCAL ~failure_flag() {
-    if (!needs_report_ || !home_.is_alive() || peek().tag == 0) return;
-    if (std::uncaught_exceptions() != 0) return;
-    const context_scope there(home_);
-    (void)enqueue(assert_failure_was_reported<>, 1, 1, 0, nullptr);
-    wait_for_device();
-  }
-
-  void connect(mailroom& mail) const {
+  void connect(mailroom& mail) {
     mail.failure_for_host = word_;
     mail.tag = tag_;
+    header_ = mail.header;
+  }
+
+  /// For just before the state's `memory` is freed. What a failed chain wrote to the user's memory
+  /// may look like a result, and a destructor cannot throw. So a failure that no call has thrown
+  /// ends in a device assertion.
+  ONCHIP_LOCAL void assert_reported(const buffer& memory) const noexcept {
+    if (!needs_report_ || memory.data() == nullptr || !memory.home().is_alive() ||
+        memory.is_behind_stuck_kernel() || std::uncaught_exceptions() != 0) {
+      return;
+    }
+    const context_scope there(memory.home());
+    if (!memory.is_stream_ordered()) {
+      wait_for_device();
+      if (peek().tag == 0) return;
+    }
+    cudaStream_t stream = memory.is_stream_ordered() ? memory.stream() : nullptr;
+    (void)enqueue(assert_no_failure<mail_header>, 1, 1, 0, stream, header_);
   }
 
   /// All zeros if there is none.
@@ -74,6 +68,8 @@ class failure_flag {
   }
 
   void require_report() { needs_report_ = true; }
+
+  /// For a failure that has been thrown, but that stays on the device.
   void note_report() { needs_report_ = false; }
 
   /// Only while none of the state's launches runs.
@@ -111,7 +107,7 @@ class failure_flag {
   unsigned long long* word_;
   unsigned short tag_;
   bool needs_report_ = false;
-  context home_;
+  const mail_header* header_ = nullptr;
 };
 
 }  // namespace onchip::detail

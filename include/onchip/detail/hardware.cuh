@@ -81,8 +81,12 @@ __device__ __forceinline__ bool warp_is_converged(unsigned lanes) {
 /// A block barrier that may pair with a `__syncthreads()` elsewhere in the code.
 __device__ __forceinline__ void sync_with_any_barrier() { __syncthreads(); }
 
-/// A block barrier for the threads that have not returned from the kernel. Returns their number.
-__device__ __forceinline__ unsigned sync_running_threads() {
+/// A block barrier for the threads that have not returned from the kernel.
+__device__ __forceinline__ void sync_running_threads() { __syncthreads(); }
+
+/// The same, and returns their number. It is an illegal instruction if other threads are at a plain
+/// barrier.
+__device__ __forceinline__ unsigned count_running_threads() {
   return static_cast<unsigned>(__syncthreads_count(1));
 }
 

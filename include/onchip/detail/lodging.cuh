@@ -160,7 +160,7 @@ class lodging {
   }
 
   [[nodiscard]] unsigned long long fills() const {
-    unsigned long long sum = 0;
+    unsigned long long sum = symbol_fills;
     for (const table_sync* table : plan_.tables) sum += table->fills();
     return sum;
   }

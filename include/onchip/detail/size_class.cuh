@@ -28,6 +28,8 @@ struct size_class {
 
   /// The shared memory that the launches of the last trial had for tables, used or not.
   std::size_t table_room = ~std::size_t{0};
+  bool knows_room = false;
+  bool measuring_room = false;  // in the first trial, and other threads' trials wait for that
 
   /// Takes the times that have arrived. It never waits.
   void poll() {

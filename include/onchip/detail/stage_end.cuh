@@ -37,6 +37,8 @@ class stage_end {
       sync_with_any_barrier();
       // A warp may have ended the next stage too, but none may be behind. A last warp with few
       // lanes looks only at the first warps, which a guard such as `i >= n` leaves running.
+      // Should the others end the stage before this look, these threads stay a barrier ahead, and
+      // the kernel faults at its next reducing barrier, before it saves anything.
       const bool behind = 32 * lane < thread_count() && stages_ended()[lane] == before;
       const bool whole = canary::is_whole(0);
       right = __any_sync(~0U, behind || !whole ? 1 : 0) == 0;
@@ -63,13 +65,13 @@ class stage_end {
 
   /// For lanes that come without the rest of their warp, which is either still at work or waits at
   /// a barrier or shuffle for these. Only time tells which, and `__syncwarp` would wait for ever.
-  /// The limit is a little under the timeout, so that this report comes before those of other
+  /// The limit is half the timeout, so that this report comes before those of other
   /// blocks.
   __device__ __forceinline__ static bool wait_for_warp(const mailroom& mail) {
     const unsigned warp = thread_rank() / 32;
     auto* const words = reinterpret_cast<unsigned*>(dynamic_shared() + canary::bytes + 32);
     atomicAdd(words + warp / 4, 1U << warp % 4 * 8);
-    const unsigned limit = mail.timeout_ticks == ~0U ? default_ticks : mail.timeout_ticks / 8 * 7;
+    const unsigned limit = mail.timeout_ticks == ~0U ? default_ticks : mail.timeout_ticks / 2;
     for (const unsigned start = ticks(); lanes_arrived()[warp] < __popc(lanes_of_warp());) {
       if (ticks() - start > limit) return false;
       __nanosleep(32);

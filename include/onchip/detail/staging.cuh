@@ -21,7 +21,8 @@ __device__ __forceinline__ thread_group whole_block() { return {thread_rank(), t
 /// the remaining lanes of each warp copy everything. That is slow, but only a grid's last block is
 /// usually like that, and warps that overlap write the same values.
 __device__ __forceinline__ thread_group running_threads() {
-  if (sync_running_threads() == thread_count()) return whole_block();
+  sync_running_threads();  // threads that have returned from a chain's stage leave at this one
+  if (count_running_threads() == thread_count()) return whole_block();
   const unsigned lanes = active_lanes();
   return {static_cast<unsigned>(__popc(lanes & ((1U << lane_id()) - 1))),
           static_cast<unsigned>(__popc(lanes))};

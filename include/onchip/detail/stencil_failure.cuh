@@ -66,14 +66,18 @@ inline std::string outside_shape_remedy(stencil_shape shape) {
               shape.corners ? "a larger radius" : "a box, or a larger radius");
 }
 
+template <class T>
+inline constexpr const char* spoiled_outcome =
+    has_nan<T> ? ". The field is all NaNs, and later runs did not start"
+               : ". The cells have no NaN, so a device assertion followed";
+
 struct stencil_error {
   stencil_shape shape;
-  bool has_nan;
+  const char* outcome;
 
   error operator()(failure why) const {
-    return error_of(why, text(why.why == cause::outside_shape ? outside_shape_remedy(shape) : "",
-                              has_nan ? ". The field is all NaNs, and later runs did not start"
-                                      : ". The cells have no NaN, so a device assertion followed"));
+    return error_of(why,
+                    (why.why == cause::outside_shape ? outside_shape_remedy(shape) : "") + outcome);
   }
 };
 

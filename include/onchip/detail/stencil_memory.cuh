@@ -81,7 +81,7 @@ class stencil_memory {
       : cells_(cells),
         allocator_(allocator),
         gpu_(device::of(stream)),
-        describe_{problem.shape, has_nan<T>},
+        describe_{problem.shape, spoiled_outcome<T>},
         may_read_outside_(may_read_outside),
         plan_(plan),
         fit_(gpu_, problem, plan),
@@ -147,9 +147,39 @@ class stencil_memory {
     const array<uint4> scratch((fit_.rim_bytes() + fit_.coefficient_bytes()) / 16);
     onchip::chain(blocks_, stream, chain_mode::fused, onchip::stage(all, scratch, arguments...));
     images_.set_stream(blocks_.stream());
-    if (!may_read_outside_ && timeout_ == 0) return;
+    if (in_trial_ || (!may_read_outside_ && timeout_ == 0)) return;
     detail::enqueue_spoiling(state_access::mail(blocks_).header, cells_,
                              static_cast<unsigned>(gpu_.sm_count), stream);
+  }
+
+  /// A failed run destroys the field. So if the update may read outside its shape, the first run
+  /// starts with a trial: `step` enqueues one step, which is checked and undone. That blocks.
+  template <class Step>
+  void try_first(cudaStream_t stream, const Step& step) {
+    if (tried_ || !may_read_outside_ || capture_id(stream) != 0) return;
+    check_waits(stream);
+    const auto rows = static_cast<std::size_t>(cells_.height());
+    const std::size_t row = static_cast<std::size_t>(cells_.width()) * sizeof(T);
+    const std::size_t pitch = static_cast<std::size_t>(cells_.pitch()) * sizeof(T);
+    const buffer saved(rows * row, stream, allocator_);
+    const auto copy = [&](void* to, std::size_t to_pitch, const void* from,
+                          std::size_t from_pitch) {
+      check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row, rows, cudaMemcpyDefault, stream),
+            "copy the field");
+    };
+    copy(saved.data(), row, cells_.data(), pitch);
+    in_trial_ = true;
+    try {
+      step();
+    } catch (...) {
+      in_trial_ = false;
+      throw;
+    }
+    in_trial_ = false;
+    copy(cells_.data(), pitch, saved.data(), row);
+    state_access::check(blocks_, stream,
+                        stencil_error{describe_.shape, ". The field is as it was"});
+    tried_ = true;
   }
 
   stencil_log checked_log(cudaStream_t stream) {
@@ -221,6 +251,8 @@ class stencil_memory {
   device gpu_;
   stencil_error describe_;
   bool may_read_outside_;
+  bool tried_ = false;
+  bool in_trial_ = false;
   stencil_plan plan_;
   stencil_fit fit_;
   double timeout_ = 0;  // none

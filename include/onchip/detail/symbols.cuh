@@ -28,18 +28,22 @@ ONCHIP_LOCAL inline const void* find_symbol(const void* values, std::size_t byte
   return address;
 }
 
-/// The same for memory that the host can read. The runtime reports an address that is no symbol as
+/// A shared library's runtime knows only its own symbols; see local.hpp. So code that is inlined in
+/// the user's takes the address of `find_symbol`, and hands it to the functions below.
+using symbol_finder = const void* (*)(const void*, std::size_t);
+
+/// `find`, for memory that the host can read. The runtime reports an address that is no symbol as
 /// an error, which tools show, so it is asked only about zeros.
-ONCHIP_LOCAL inline const void* symbol_behind(const void* values, std::size_t bytes) {
+inline const void* symbol_behind(symbol_finder find, const void* values, std::size_t bytes) {
   for (std::size_t i = 0; i < bytes; ++i) {
     if (static_cast<const unsigned char*>(values)[i] != 0) return nullptr;
   }
-  return find_symbol(values, bytes);
+  return find(values, bytes);
 }
 
 /// If `values` stands for a symbol, waits for the device and copies the symbol's bytes to the host.
-ONCHIP_LOCAL inline bool fetch_if_symbol(void* to, const void* values, std::size_t bytes) {
-  const void* const address = symbol_behind(values, bytes);
+inline bool fetch_if_symbol(symbol_finder find, void* to, const void* values, std::size_t bytes) {
+  const void* const address = symbol_behind(find, values, bytes);
   if (address == nullptr) return false;
   wait_for_device();
   const beside_capture allowed;
@@ -56,9 +60,9 @@ inline cudaMemoryType memory_type_of(const void* values) {
 }
 
 /// `values`, which may be in any memory, or the device address of the symbol that it stands for.
-ONCHIP_LOCAL inline const void* resolve_symbol(const void* values, std::size_t bytes) {
+inline const void* resolve_symbol(symbol_finder find, const void* values, std::size_t bytes) {
   if (memory_type_of(values) != cudaMemoryTypeUnregistered) return values;
-  const void* const address = find_symbol(values, bytes);
+  const void* const address = find(values, bytes);
   return address != nullptr ? address : values;
 }
 

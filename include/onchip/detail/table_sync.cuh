@@ -7,6 +7,9 @@
 
 namespace onchip::detail {
 
+/// The fills of all `constant_table`s, whose symbols a resident kernel may read by name.
+inline std::atomic<unsigned long long> symbol_fills{0};
+
 /// A table has one on the heap, and its views and placed tables point to it.
 ///
 /// A launch on the stream of the last fill does nothing here. One on another stream waits for an

@@ -31,7 +31,7 @@ class tenancy {
       : memory(std::move(owned)), stream_id_(stream_id(memory.stream())) {}
 
   tenancy(tenancy&& other) noexcept
-      : flag(std::move(other.flag)),
+      : flag(other.flag),
         memory(std::move(other.memory)),
         mailboxes(std::move(other.mailboxes)),
         stream_id_(other.stream_id_) {
@@ -41,15 +41,19 @@ class tenancy {
   tenancy& operator=(tenancy&& other) noexcept {
     if (this == &other) return *this;
     end();
+    flag.assert_reported(memory);
     mailboxes = std::move(other.mailboxes);
     memory = std::move(other.memory);
-    flag = std::move(other.flag);
+    flag = other.flag;
     stream_id_ = other.stream_id_;
     take_holder_of(other);
     return *this;
   }
 
-  ~tenancy() { end(); }
+  ~tenancy() {
+    end();
+    flag.assert_reported(memory);
+  }
 
   void end() noexcept {
     if (holder != nullptr) std::exchange(holder, nullptr)->lose_state();
@@ -72,7 +76,7 @@ class tenancy {
     stream_id_ = 0;
   }
 
-  failure_flag flag;  // destroyed last, when freeing the memory has waited for the launches
+  failure_flag flag;
   buffer memory;
   buffer mailboxes;  // of resident kernels; kept here so that they need not wait to free them
   tenant* holder = nullptr;

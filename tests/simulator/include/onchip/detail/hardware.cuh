@@ -40,7 +40,8 @@ inline unsigned active_lanes() { return 1U << simulator::lane(); }
 inline bool warp_is_converged(unsigned lanes) { return simulator::converge_warp() == lanes; }
 
 inline void sync_with_any_barrier() { simulator::sync_with_any_barrier(); }
-inline unsigned sync_running_threads() { return simulator::sync_running_threads(); }
+inline void sync_running_threads() { simulator::sync_running_threads(); }
+inline unsigned count_running_threads() { return simulator::sync_running_threads(); }
 inline unsigned long long block_nonce() { return simulator::block_serial(); }
 inline unsigned long long grid_id() { return simulator::block_serial(); }
 

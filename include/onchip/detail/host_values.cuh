@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <onchip/detail/symbols.cuh>
 #include <string>  // has std::data and its kin, which <iterator> is slow to give
 #include <type_traits>
 #include <utility>
@@ -17,21 +18,28 @@ class host_values {
   using element_of = std::remove_pointer_t<decltype(std::data(std::declval<const Range&>()))>;
 
  public:
-  host_values(const T* data, std::size_t size) : data_(data), size_(size) {}
+  __forceinline__ host_values(const T* data, std::size_t size)
+      : data_(data), size_(size), finder_(find_symbol) {}
 
   host_values(std::initializer_list<T> values) : host_values(values.begin(), values.size()) {}
 
   template <class Range, class = decltype(std::begin(std::declval<const Range&>())),
             std::enable_if_t<std::is_same_v<const element_of<Range>, const T>, int> = 0>
-  host_values(const Range& values) : host_values(std::data(values), std::size(values)) {}
+  __forceinline__ host_values(const Range& values)
+      : host_values(std::data(values), std::size(values)) {}
 
   [[nodiscard]] const T* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t size_bytes() const { return size_ * sizeof(T); }
+  [[nodiscard]] symbol_finder finder() const { return finder_; }
+
+  /// The device address of the symbol that the values stand for, or null.
+  [[nodiscard]] const void* symbol() const { return symbol_behind(finder_, data_, size_bytes()); }
 
  private:
   const T* data_;
   std::size_t size_;
+  symbol_finder finder_;
 };
 
 }  // namespace onchip::detail
