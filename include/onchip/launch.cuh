@@ -108,7 +108,8 @@ struct launcher {
       const auto entry = onchip_detail::launch_kernel<guarded<Functor>, Arguments...>;
       const std::size_t most =
           prepare(reinterpret_cast<const void*>(entry), trial.end()).max_dynamic_bytes;
-      const bool has_canary = trial.end() > shared.end() && trial.end() + 2 * canary::bytes <= most;
+      const bool has_canary =
+          trial.end() > shared.end() && trial.end() + std::size_t{2} * canary::bytes <= most;
       const unsigned offset = has_canary ? shared.take({canary::bytes, alignof(unsigned)}) : 0;
       run(all, config, shared, guarded<Functor>{functor, has_canary, offset}, arguments...);
     } else {

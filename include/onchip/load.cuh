@@ -46,9 +46,9 @@ __device__ unsigned long long identity_of(const placed<T, N, Place, Source>& tab
 
 template <class... Items>
 __device__ __forceinline__ void claim_for(const Items&... items) {
-  unsigned long long all = 0;
+  [[maybe_unused]] unsigned long long all = 0;
   ((all = all * 3 + detail::identity_of(items)), ...);
-  if (all != 0) claim_offset_zero(all);
+  if constexpr ((argument<Items>::stages || ...)) claim_offset_zero(all);
 }
 
 template <class... Items>

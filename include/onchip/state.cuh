@@ -254,13 +254,13 @@ class state {
   /// `describe` turns a failure into the error to throw.
   template <class Describe = detail::chain_error>
   detail::absence checked_turn(cudaStream_t stream, Describe describe = {}) {
-    if (detail::capture_id(stream) != 0) {
-      throw refusal(cudaErrorStreamCaptureUnsupported,
-                    "write, read and check wait for their stream, so they cannot be captured. Call "
-                    "them outside the capture, or copy to and from the spans of ref()");
-    }
     detail::failure why{};
     try {
+      if (detail::capture_id(stream) != 0) {
+        throw refusal(cudaErrorStreamCaptureUnsupported,
+                      "write, read and check wait for their stream, so they cannot be captured. "
+                      "Call them outside the capture, or copy to and from the spans of ref()");
+      }
       detail::absence alone = take_turn(stream);
       copy_now(&why, &mail_.header->failure_bits, sizeof why);
       if (why.tag == 0) return alone;
@@ -284,7 +284,10 @@ class state {
     require_memory();
     const detail::failure why = tenancy_.flag.peek();
     if (why.tag == 0) return;
-    if (detail::capture_id(stream) == 0) return (void)checked_turn(stream, describe);
+    if (detail::capture_id(stream) == 0) {
+      (void)checked_turn(stream, describe);
+      return;
+    }
     tenancy_.flag.note_report();
     throw describe(why);
   }

@@ -31,6 +31,7 @@ struct ranked_result : tune_result {
 template <class Choices>
 std::vector<ranked_result> untimed_results() {
   std::vector<ranked_result> results;
+  results.reserve(Choices::count);
   for (std::size_t i = 0; i < Choices::count; ++i) {
     results.push_back({{Choices::name(i), 0, 0, {}}, Choices::rank(i)});
   }

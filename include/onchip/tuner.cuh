@@ -130,8 +130,8 @@ class tuner {
   void require_same_candidates() {
     static constexpr char type = 0;
     if (state_->last_type == &type) return;
-    std::vector<std::string> names;
-    for (std::size_t i = 0; i < Choices::count; ++i) names.emplace_back(Choices::name(i));
+    std::vector<std::string> names(Choices::count);
+    for (std::size_t i = 0; i < Choices::count; ++i) names[i] = Choices::name(i);
     if (!state_->names.empty() && names != state_->names) {
       throw error(cudaErrorInvalidValue,
                   "this tuner has had other candidates before. Give each kernel its own tuner");
@@ -209,7 +209,10 @@ class tuner {
 
   template <class Work>
   void execute(const call& next, std::size_t bytes, cudaStream_t stream, const Work& work) {
-    if (!next.is_trial) return work();
+    if (!next.is_trial) {
+      work();
+      return;
+    }
     detail::timing marks{next.candidate, next.size};
     const detail::spare_bytes_meter meter;
     // All that a failed <<<>>> leaves is this error, so an earlier one would hide it.

@@ -19,7 +19,8 @@ struct sums_and_trades {
   }
 };
 
-// The barrier releases and acquires, and `__restrict__` cannot make a later stage miss the write.
+// The barrier releases and acquires, and neither `__restrict__` nor a table in global memory can
+// make a later stage miss the write.
 // reads_what_was_written-NOT: CONSTANT
 // reads_what_was_written: MEMBAR.{{.*}}GPU
 // reads_what_was_written-NOT: CONSTANT
@@ -33,15 +34,16 @@ struct writes {
 };
 
 struct reads_what_was_written {
+  template <class Direct>
   __device__ void operator()(onchip::block& /*block*/, span<float> tile,
-                             const float* __restrict__ in) const {
-    tile[threadIdx.x] = in[threadIdx.x];
+                             const float* __restrict__ in, Direct direct) const {
+    tile[threadIdx.x] = in[threadIdx.x] + direct[threadIdx.x];
   }
 };
 
-// stays_on_chip-NOT: {{MEMBAR|ATOM| (LD|ST)[L. ]}}
+// stays_on_chip-NOT: {{MEMBAR| (LD|ST)[L. ]}}
 // stays_on_chip: LDS
-// stays_on_chip-NOT: {{MEMBAR|ATOM| (LD|ST)[L. ]}}
+// stays_on_chip-NOT: {{MEMBAR| (LD|ST)[L. ]}}
 struct stays_on_chip {
   template <class Table>
   __device__ void operator()(onchip::block& block, span<float> tile, Table table) const {
@@ -50,12 +52,15 @@ struct stays_on_chip {
 };
 
 void instantiate(onchip::state<float>& tiles, float* data,
-                 const onchip::placed<float, 256, onchip::place::param>& table) {
+                 const onchip::placed<float, 256, onchip::place::param>& table,
+                 const onchip::placed<float, 256, onchip::place::global>& view) {
   onchip::chain(tiles, nullptr, sums_and_trades{});
   // The fused kernel alone: those of a split chain would match the same checks.
   using namespace onchip::detail;
-  (void)fit_of(pack_launch(tiles, in_sequence(onchip::stage(writes{}, data),
-                                              onchip::stage(reads_what_was_written{}, data))));
+  (void)plan_launch(tiles,
+                    in_sequence(onchip::stage(writes{}, data),
+                                onchip::stage(reads_what_was_written{}, data, view)),
+                    {}, nullptr);
   onchip::chain(tiles, nullptr,
                 onchip::block_local(onchip::repeat(9, onchip::stage(stays_on_chip{}, table))));
 }

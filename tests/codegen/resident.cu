@@ -1,12 +1,13 @@
 // PCIe has no atomics that can be relied on, so a resident kernel only loads and stores the host's
-// words. A stage pays for a fence only if it may write to global memory.
+// words. A stage pays for a release to the host only if it may write to global memory, and a
+// command is passed on to other blocks behind a release to the GPU.
 #include <onchip/resident.cuh>
 
 using cuda::std::span;
 
-// stays_on_chip-NOT: {{(ATOM|RED).*SYS|MEMBAR.*GPU| (LD|ST)[L. ]}}
+// stays_on_chip-NOT: {{(ATOM|RED).*SYS|MEMBAR.ALL.SYS| (LD|ST)[L. ]}}
 // stays_on_chip: LDG.E.128.STRONG.SYS
-// stays_on_chip-NOT: {{(ATOM|RED).*SYS|MEMBAR.*GPU| (LD|ST)[L. ]}}
+// stays_on_chip-NOT: {{(ATOM|RED).*SYS|MEMBAR.ALL.SYS| (LD|ST)[L. ]}}
 struct stays_on_chip {
   using request = float;
   using reply = float;
@@ -18,7 +19,8 @@ struct stays_on_chip {
   }
 };
 
-// may_write: MEMBAR.{{.*}}GPU
+// may_write-DAG: MEMBAR.ALL.SYS
+// may_write-DAG: MEMBAR.ALL.GPU
 struct may_write {
   float* out;
 

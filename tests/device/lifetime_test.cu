@@ -1,4 +1,5 @@
 // Owners beside other streams, destroyed streams, symbols and other people's allocators.
+#include <memory>
 #include <optional>
 
 #include "chain_support.cuh"
@@ -15,12 +16,12 @@ class lifetime : public gpu_test {
 
   void SetUp() override {
     gpu_test::SetUp();
-    if (!IsSkipped()) scratch.emplace(1);
+    if (!IsSkipped()) scratch = std::make_unique<device_array<unsigned>>(1);
   }
 
   const std::vector<unsigned> a = random_words(64, 1);
   const std::vector<unsigned> b = random_words(64, 2);
-  std::optional<device_array<unsigned>> scratch;
+  std::unique_ptr<device_array<unsigned>> scratch;
 };
 
 TEST_F(lifetime, a_reader_on_another_stream_is_ordered_with_fills_and_the_destructor) {

@@ -28,8 +28,8 @@ TEST_F(own_load, lays_out_several_tables_and_arrays_with_no_offsets) {
   const words second(b, stream);
   const device_array<unsigned> plain(b);
   const onchip::layout arrays{onchip::array<char>(3), onchip::array<unsigned>(100)};
-  std::vector<unsigned> expected;
-  for (std::size_t i = 0; i < 100; ++i) expected.push_back(a[i] + 5 * b[i] + 5 * a[99 - i]);
+  std::vector<unsigned> expected(100);
+  for (std::size_t i = 0; i < 100; ++i) expected[i] = a[i] + 5 * b[i] + 5 * a[99 - i];
   const auto both = onchip::together(first.among<place::param, place::shared>(),
                                      second.among<place::global, place::replicated<>>());
   for (const char* name :
@@ -69,9 +69,9 @@ TEST_F(own_load, fails_if_two_tables_would_overlap_but_not_for_one_table_twice) 
 }
 
 template <class Placed>
-__global__ void load_two_pairs(Placed first, Placed second, unsigned* out) {
-  const auto [a, b] = onchip::load(first, second);
-  const auto [c, d] = onchip::load(second, first);
+__global__ void load_two_pairs(Placed x, Placed y, unsigned* out) {
+  const auto [a, b] = onchip::load(x, y);
+  const auto [c, d] = onchip::load(y, x);
   *out = a[0] + b[0] + c[0] + d[0];
 }
 
@@ -103,8 +103,8 @@ __global__ void stage_after_guard(const unsigned* values, unsigned* out, unsigne
 TEST_F(own_load, stages_the_whole_table_after_a_bounds_guard) {
   const words values(a, stream);
   for (const unsigned n : {129U, 138U, 160U, 200U}) {
-    std::vector<unsigned> expected;
-    for (unsigned i = 0; i < n; ++i) expected.push_back(a[99 - i % 100]);
+    std::vector<unsigned> expected(n);
+    for (unsigned i = 0; i < n; ++i) expected[i] = a[99 - i % 100];
     const device_array<unsigned> out(n);
     for_every_place([&](auto where) {
       const auto placed = values.in<decltype(where)>();

@@ -53,10 +53,11 @@ class visitable : public any_choices {
     if (named != other && capture_id(stream) == 0) {
       bool placed = false;
       try {
-        return self().call(named, [&](const auto&... tables) {
+        self().call(named, [&](const auto&... tables) {
           placed = true;
           run(tables...);
         });
+        return;
       } catch (const refusal&) {
         if (placed) throw;
       }

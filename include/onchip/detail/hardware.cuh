@@ -210,6 +210,12 @@ __device__ __forceinline__ void store_to_host(unsigned long long* address,
                : "memory");
 }
 
+/// Makes the `store_to_host` after it a release.
+__device__ __forceinline__ void release_to_host() {
+  asm volatile("fence.acq_rel.sys;" : : : "memory");
+}
+
+/// Also orders a store before it with a load after it.
 __device__ __forceinline__ void fence_for_host() { __threadfence_system(); }
 
 /// The time in ticks of 1,024 ns. It wraps after 73 minutes.
@@ -235,7 +241,7 @@ __device__ __forceinline__ void leave_kernel() { asm volatile("exit;" : : : "mem
 /// A device assertion that does not depend on NDEBUG. The host prints the message, and gets
 /// `cudaErrorAssert`. Unlike `printf`, it takes no stack.
 __device__ __forceinline__ void fail([[maybe_unused]] const char* message) {
-#if defined(__CUDACC_RTC__)
+#ifdef __CUDACC_RTC__
   __assertfail(message, "onchip", 0, "", 1);
 #elif defined(__CUDA_ARCH__) && defined(__GNUC__)
   __assert_fail(message, "onchip", 0, "");

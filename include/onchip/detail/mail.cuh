@@ -132,14 +132,9 @@ struct mailroom {
       if (polls % between_looks != 0) continue;
       const unsigned now = ticks();
       if (polls == between_looks) start = now;
-      if (is_builtin) polls = between_looks;
-      if (!is_builtin && polls == polls_until_stalled) count_as_stalled(1);
-      if (polls > polls_until_stalled) polls = polls_until_stalled;
+      polls = is_builtin ? between_looks : note_stall(polls);
       if (where != wait::commit && where != wait::command) {
-        const bool late = now - start > timeout_ticks;
-        if (clashed() || late || (polls == polls_until_stalled && all_are_stalled())) {
-          report(where, clashed() ? cause::sizes_differ : late ? cause::timeout : cause::deadlock);
-        }
+        report_if_hopeless(where, clashed(), now - start, polls == polls_until_stalled);
       }
       hopeful = !has_failed();
     }
@@ -148,6 +143,20 @@ struct mailroom {
   }
 
  private:
+  /// Counts this thread as stalled once, and then keeps `polls` from growing.
+  [[nodiscard]] __device__ __forceinline__ unsigned note_stall(unsigned polls) const {
+    if (polls == polls_until_stalled) count_as_stalled(1);
+    return polls < polls_until_stalled ? polls : polls_until_stalled;
+  }
+
+  __device__ __forceinline__ void report_if_hopeless(wait where, bool clashed, unsigned waited,
+                                                     bool stalled) const {
+    const bool late = waited > timeout_ticks;
+    if (clashed || late || (stalled && all_are_stalled())) {
+      report(where, clashed ? cause::sizes_differ : late ? cause::timeout : cause::deadlock);
+    }
+  }
+
   /// `change` is 1, or all ones to take that back.
   __device__ void count_as_stalled(unsigned change) const {
     const unsigned before = atomicAdd(stalled_threads + block_rank(), change);

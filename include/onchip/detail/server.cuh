@@ -46,7 +46,7 @@ class server {
     constexpr auto bytes = static_cast<unsigned>(message_bytes<typename reply_of<Functor>::type>());
     driver::run_stage(step, context_, work_.tiles);
     // The host acquires the answer, so the release must reach as far as the host.
-    if (writes_global<Functor> && thread_rank() < letters_for(bytes)) fence_for_host();
+    if (writes_global<Functor> && thread_rank() < letters_for(bytes)) release_to_host();
     answer(order, letters_for(bytes), [&](unsigned k) { return bytes != 0 ? reply()[k] : 0; });
     clear_reply((bytes + 3) / 4);
   }

@@ -27,7 +27,10 @@ class stage_end {
   }
 
   __device__ __forceinline__ void sync(const mailroom& mail) {
-    if (!has_room_) return __syncthreads();
+    if (!has_room_) {
+      __syncthreads();
+      return;
+    }
     const unsigned warp = thread_rank() / 32;
     const unsigned lane = thread_rank() % 32;
     const auto before = static_cast<unsigned char>(ended_++);
@@ -65,8 +68,7 @@ class stage_end {
 
   /// For lanes that come without the rest of their warp, which is either still at work or waits at
   /// a barrier or shuffle for these. Only time tells which, and `__syncwarp` would wait for ever.
-  /// The limit is half the timeout, so that this report comes before those of other
-  /// blocks.
+  /// The limit is half the timeout, so that this report comes before those of other blocks.
   __device__ __forceinline__ static bool wait_for_warp(const mailroom& mail) {
     const unsigned warp = thread_rank() / 32;
     auto* const words = reinterpret_cast<unsigned*>(dynamic_shared() + canary::bytes + 32);
