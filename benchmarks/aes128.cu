@@ -1,5 +1,5 @@
 // 1 GiB of AES-128 keystream from one kernel source, with the tables in each home.
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/table.cuh>
 
 #include "aes.cuh"

@@ -2,7 +2,7 @@
 // clock.
 #pragma once
 
-#include <onchip/detail/banks.hpp>
+#include <onchip/detail/shared/banks.cuh>
 #include <onchip/device.cuh>
 
 #include "cases.hpp"

@@ -1,6 +1,6 @@
 // Conjugate gradients on a 512 x 512 Poisson matrix: the solver of the example, beside a graph of
 // three fused kernels for each iteration.
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/runtime/stopwatch.hpp>
 
 #include "block_sum.cuh"
 #include "cg.cuh"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 #include <onchip/chain.cuh>
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/runtime/stopwatch.hpp>
 
 #include "device_array.cuh"
 #include "graph.cuh"

@@ -4,7 +4,7 @@
 
 #include <cuda/atomic>
 #include <onchip/chain.cuh>
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/runtime/stopwatch.hpp>
 
 #include "block_sum.cuh"
 #include "device_array.cuh"

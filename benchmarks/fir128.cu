@@ -1,6 +1,6 @@
 // A 128-tap filter over 2^26 samples from one kernel source, with the taps in each home.
 #include <onchip/constant.cuh>
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/immediate.cuh>
 
 #include "device_array.cuh"

@@ -2,7 +2,7 @@
 // and split, with many smaller tiles.
 #include <numeric>
 #include <onchip/chain.cuh>
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/runtime/stopwatch.hpp>
 
 #include "device_array.cuh"
 #include "timing.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/runtime/stopwatch.hpp>
 
 #include "device_array.cuh"
 #include "timing.hpp"

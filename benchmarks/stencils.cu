@@ -1,6 +1,6 @@
 // `onchip::stencil` beside the best per-step kernel in a graph, and beside kernels written by hand.
 #include <cstring>
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/stencil.cuh>
 #include <onchip/table.cuh>
 #include <random>

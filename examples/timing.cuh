@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdio>
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/runtime/stopwatch.hpp>
 
 /// Prints the median microseconds of what `work` enqueues, after a warm-up.
 template <class Work>

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <onchip/detail/banks.hpp>
+#include <onchip/detail/shared/banks.cuh>
 
 namespace onchip::cli {
 namespace {

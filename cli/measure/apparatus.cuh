@@ -2,8 +2,8 @@
 #pragma once
 
 #include <chrono>
-#include <onchip/detail/buffer.cuh>
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/runtime/buffer.hpp>
+#include <onchip/detail/runtime/stopwatch.hpp>
 #include <stdexcept>
 #include <string>
 #include <vector>

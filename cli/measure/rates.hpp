@@ -3,8 +3,8 @@
 
 #include <array>
 #include <cstdint>
-#include <onchip/detail/banks.hpp>
-#include <onchip/detail/ties.hpp>
+#include <onchip/detail/shared/banks.cuh>
+#include <onchip/detail/tune/winner.hpp>
 #include <string>
 #include <vector>
 

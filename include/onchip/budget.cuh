@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/hardware.cuh>
-#include <onchip/detail/kernel_cache.cuh>
-#include <onchip/detail/local.hpp>
+#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/shared/kernel_cache.hpp>
+#include <onchip/detail/core/attributes.cuh>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
 

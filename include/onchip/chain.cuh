@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/chain_launch.cuh>
-#include <onchip/detail/split.cuh>
+#include <onchip/detail/chain/launch.hpp>
+#include <onchip/detail/chain/split.hpp>
 #include <onchip/error.cuh>
 #include <onchip/grid.cuh>
-#include <onchip/state.cuh>
-#include <onchip/steps.cuh>
+#include <onchip/detail/chain/state.hpp>
+#include <onchip/detail/chain/steps.hpp>
 #include <string>
 
 namespace onchip {

@@ -1,17 +1,17 @@
 // Turns words of two-bit or four-bit codes into the entries that they stand for.
 #pragma once
 
-#include <onchip/code_order.cuh>
-#include <onchip/detail/banks.hpp>
-#include <onchip/detail/bounds.cuh>
-#include <onchip/detail/byte_planes.cuh>
-#include <onchip/detail/hardware.cuh>
-#include <onchip/detail/shared_checks.cuh>
-#include <onchip/detail/staging.cuh>
-#include <onchip/detail/words.cuh>
+#include <onchip/detail/codes/code_order.cuh>
+#include <onchip/detail/shared/banks.cuh>
+#include <onchip/detail/runtime/assert.cuh>
+#include <onchip/detail/codes/byte_planes.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/shared/overlap_checks.cuh>
+#include <onchip/detail/shared/staging.cuh>
+#include <onchip/detail/core/words.cuh>
 
 #ifndef __CUDACC_RTC__
-#include <onchip/detail/symbols.cuh>
+#include <onchip/detail/runtime/symbols.hpp>
 #endif
 
 namespace onchip {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/allocator.cuh>
-#include <onchip/candidates.cuh>
-#include <onchip/detail/host_values.cuh>
-#include <onchip/detail/symbol_claim.cuh>
+#include <onchip/detail/runtime/allocator.hpp>
+#include <onchip/detail/table/candidates.hpp>
+#include <onchip/detail/runtime/host_values.hpp>
+#include <onchip/detail/table/symbol_ownership.hpp>
 #include <onchip/error.cuh>
-#include <onchip/place.cuh>
+#include <onchip/detail/table/place.cuh>
 #include <onchip/table.cuh>
 #include <type_traits>
 #include <utility>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/hardware.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
 #include <onchip/error.cuh>
 
 namespace onchip {

@@ -4,7 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
-#include <onchip/detail/local.hpp>
+#include <onchip/detail/core/attributes.cuh>
 #include <stdexcept>
 #include <string>
 #include <type_traits>

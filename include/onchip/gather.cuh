@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <cstring>
 #include <cuda/std/span>
-#include <onchip/detail/extent.cuh>
-#include <onchip/detail/gather_kernel.cuh>
-#include <onchip/detail/gather_plan.cuh>
+#include <onchip/detail/core/address_range.hpp>
+#include <onchip/detail/gather/kernel.cuh>
+#include <onchip/detail/gather/plan.hpp>
 #include <onchip/launch.cuh>
-#include <onchip/outside.cuh>
+#include <onchip/detail/gather/outside.cuh>
 #include <onchip/table_view.cuh>
 #include <type_traits>
 #include <utility>

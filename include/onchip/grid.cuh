@@ -1,13 +1,13 @@
 // The first parameter of a stage: where it runs, and what all blocks can do together.
 #pragma once
 
-#include <onchip/detail/boards.cuh>
-#include <onchip/detail/bundle.cuh>
-#include <onchip/detail/links.cuh>
-#include <onchip/detail/mail.cuh>
-#include <onchip/detail/ranks.cuh>
-#include <onchip/detail/stage_end.cuh>
-#include <onchip/trade.cuh>
+#include <onchip/detail/grid/all_reduce.cuh>
+#include <onchip/detail/core/tuple.cuh>
+#include <onchip/detail/grid/exchange.cuh>
+#include <onchip/detail/grid/messages.cuh>
+#include <onchip/detail/core/thread_index.cuh>
+#include <onchip/detail/grid/stage_end.cuh>
+#include <onchip/detail/grid/trade.cuh>
 
 namespace onchip {
 namespace detail {

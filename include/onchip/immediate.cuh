@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cuda/std/type_traits>
-#include <onchip/detail/bounds.cuh>
-#include <onchip/detail/words.cuh>
+#include <onchip/detail/runtime/assert.cuh>
+#include <onchip/detail/core/words.cuh>
 
 namespace onchip {
 namespace detail {

@@ -3,14 +3,14 @@
 
 #include <cstddef>
 #include <onchip/budget.cuh>
-#include <onchip/detail/argument.cuh>
-#include <onchip/detail/guarded.cuh>
-#include <onchip/detail/hardware.cuh>
-#include <onchip/detail/local.hpp>
-#include <onchip/detail/packer.cuh>
-#include <onchip/detail/prologue.cuh>
-#include <onchip/detail/shapes.cuh>
-#include <onchip/detail/table_sync.cuh>
+#include <onchip/detail/shared/argument.cuh>
+#include <onchip/detail/launch/checked_functor.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/shared/bump_allocator.cuh>
+#include <onchip/detail/launch/kernel.cuh>
+#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/shared/table_sync.hpp>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
 #include <type_traits>

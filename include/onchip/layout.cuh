@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cuda/std/span>
-#include <onchip/detail/argument.cuh>
-#include <onchip/detail/bundle.cuh>
-#include <onchip/detail/packer.cuh>
-#include <onchip/detail/shared_checks.cuh>
+#include <onchip/detail/shared/argument.cuh>
+#include <onchip/detail/core/tuple.cuh>
+#include <onchip/detail/shared/bump_allocator.cuh>
+#include <onchip/detail/shared/overlap_checks.cuh>
 
 #ifndef __CUDACC_RTC__
 #include <onchip/error.cuh>

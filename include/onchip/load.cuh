@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cuda/std/type_traits>
-#include <onchip/detail/bundle.cuh>
-#include <onchip/detail/shared_checks.cuh>
+#include <onchip/detail/core/tuple.cuh>
+#include <onchip/detail/shared/overlap_checks.cuh>
 #include <onchip/layout.cuh>
-#include <onchip/place.cuh>
+#include <onchip/detail/table/place.cuh>
 
 namespace onchip {
 namespace detail {

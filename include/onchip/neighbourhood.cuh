@@ -1,7 +1,7 @@
 // What the update of a stencil sees: a cell, and those around it.
 #pragma once
 
-#include <onchip/detail/words.cuh>
+#include <onchip/detail/core/words.cuh>
 
 namespace onchip {
 

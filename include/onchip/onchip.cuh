@@ -15,7 +15,7 @@
 #include <onchip/load.cuh>
 #include <onchip/resident.cuh>
 #include <onchip/staged.cuh>
-#include <onchip/state.cuh>
+#include <onchip/detail/chain/state.hpp>
 #include <onchip/stencil.cuh>
 #include <onchip/table.cuh>
 #include <onchip/tune.cuh>

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <memory>
-#include <onchip/detail/client.cuh>
-#include <onchip/detail/resident_launch.cuh>
-#include <onchip/resident_options.cuh>
-#include <onchip/state.cuh>
-#include <onchip/steps.cuh>
-#include <onchip/ticket.cuh>
+#include <onchip/detail/resident/client.hpp>
+#include <onchip/detail/resident/plan.hpp>
+#include <onchip/detail/resident/options.hpp>
+#include <onchip/detail/chain/state.hpp>
+#include <onchip/detail/chain/steps.hpp>
+#include <onchip/detail/resident/ticket.hpp>
 #include <vector>
 
 namespace onchip {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cuda/std/type_traits>
-#include <onchip/detail/bounds.cuh>
-#include <onchip/detail/hardware.cuh>
-#include <onchip/detail/readers.cuh>
-#include <onchip/detail/shared_checks.cuh>
+#include <onchip/detail/runtime/assert.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/shared/readers.cuh>
+#include <onchip/detail/shared/overlap_checks.cuh>
 #include <onchip/load.cuh>
-#include <onchip/place.cuh>
+#include <onchip/detail/table/place.cuh>
 
 namespace onchip {
 namespace detail {

@@ -2,14 +2,14 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/allocator.cuh>
-#include <onchip/convergence.cuh>
-#include <onchip/detail/shape_probe.cuh>
-#include <onchip/detail/stencil_memory.cuh>
-#include <onchip/detail/stencil_stage.cuh>
-#include <onchip/field.cuh>
+#include <onchip/detail/runtime/allocator.hpp>
+#include <onchip/detail/stencil/convergence.hpp>
+#include <onchip/detail/stencil/shape_probe.cuh>
+#include <onchip/detail/stencil/memory.hpp>
+#include <onchip/detail/stencil/stage.cuh>
+#include <onchip/detail/stencil/field.cuh>
 #include <onchip/neighbourhood.cuh>
-#include <onchip/observe.cuh>
+#include <onchip/detail/stencil/observe.hpp>
 #include <onchip/stencil_planner.cuh>
 #include <type_traits>
 #include <utility>

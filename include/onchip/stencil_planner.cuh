@@ -1,10 +1,10 @@
 // Picks a stencil's plan by a model of its time. It needs no GPU.
 #pragma once
 
-#include <onchip/detail/stencil_fit.cuh>
+#include <onchip/detail/stencil/fit.hpp>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
-#include <onchip/stencil_plan.cuh>
+#include <onchip/detail/stencil/plan.hpp>
 #include <string>
 
 namespace onchip {

@@ -3,12 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <onchip/candidates.cuh>
-#include <onchip/detail/argument.cuh>
-#include <onchip/detail/symbols.cuh>
+#include <onchip/detail/table/candidates.hpp>
+#include <onchip/detail/shared/argument.cuh>
+#include <onchip/detail/runtime/symbols.hpp>
 #include <onchip/error.cuh>
 #include <onchip/load.cuh>
-#include <onchip/place.cuh>
+#include <onchip/detail/table/place.cuh>
 #include <type_traits>
 
 namespace onchip {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/candidates.cuh>
-#include <onchip/detail/stopwatch.cuh>
-#include <onchip/detail/streams.cuh>
+#include <onchip/detail/table/candidates.hpp>
+#include <onchip/detail/runtime/stopwatch.hpp>
+#include <onchip/detail/runtime/streams.hpp>
 #include <onchip/error.cuh>
 #include <onchip/table.cuh>
-#include <onchip/tune_report.cuh>
+#include <onchip/detail/tune/report.hpp>
 #include <onchip/tuner.cuh>
 #include <type_traits>
 #include <utility>

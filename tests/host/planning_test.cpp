@@ -5,8 +5,8 @@
 
 #include <builtins.hpp>
 #include <onchip/budget.cuh>
-#include <onchip/detail/banks.hpp>
-#include <onchip/detail/stopwatch.cuh>
+#include <onchip/detail/shared/banks.cuh>
+#include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/launch.cuh>
 #include <onchip/layout.cuh>
 #include <onchip/table_view.cuh>

@@ -1,7 +1,7 @@
 // bank-conflict: each of the 32 banks serves one word in a pass.
 #include <algorithm>
 #include <bit>
-#include <onchip/detail/banks.hpp>
+#include <onchip/detail/shared/banks.cuh>
 
 #include "inspect/rules/evidence.hpp"
 

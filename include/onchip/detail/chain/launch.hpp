@@ -1,0 +1,143 @@
+// One launch of a chain: what it needs, whether the device has that, and enqueueing it.
+#pragma once
+
+#include <cstddef>
+#include <onchip/budget.cuh>
+#include <onchip/detail/chain/kernel.cuh>
+#include <onchip/detail/chain/pack.hpp>
+#include <onchip/error.cuh>
+#include <onchip/detail/chain/state.hpp>
+#include <string>
+
+namespace onchip::detail {
+
+/// What a launch asks for, beside the limits of its kernel.
+struct fit {
+  std::size_t bytes, most_bytes;
+  unsigned threads, most_threads;
+  unsigned blocks, resident_blocks;
+
+  [[nodiscard]] bool can_launch() const { return bytes <= most_bytes && threads <= most_threads; }
+  [[nodiscard]] bool is_resident() const { return can_launch() && blocks <= resident_blocks; }
+
+  [[nodiscard]] std::string reason() const {
+    if (bytes > most_bytes) {
+      return text("the state, tables, scratch arrays and collectives take ", bytes,
+                  " bytes of shared memory, and the limit is ", most_bytes);
+    }
+    if (threads > most_threads) {
+      return text("registers and launch bounds allow ", most_threads,
+                  " threads in a block, and the state has ", threads);
+    }
+    return text(resident_blocks, " blocks fit at once, and the state has ", blocks);
+  }
+
+  [[nodiscard]] std::string remedy() const {
+    if (bytes > most_bytes) return text("Ask for ", bytes - most_bytes, " fewer");
+    if (threads > most_threads) {
+      return text("Use fewer, or give the stages a max_threads_per_block of ", threads);
+    }
+    return "Use fewer blocks, or make them smaller";
+  }
+
+  [[nodiscard]] cudaError_t code() const {
+    if (bytes > most_bytes) return cudaErrorInvalidValue;
+    return can_launch() ? cudaErrorCooperativeLaunchTooLarge : cudaErrorLaunchOutOfResources;
+  }
+};
+
+template <class Program, class... Ts>
+struct chain_launch {
+  static_assert(sizeof(job<Program, Ts...>) <= max_parameter_bytes,
+                "onchip: a stage's arguments exceed 32,764 bytes; move a table from place::param "
+                "to another place");
+  static constexpr bool waits = needs<Program, Ts...>::waits;
+
+  job<Program, Ts...> work;
+  dim3 blocks;
+  dim3 threads;
+  std::size_t shared_bytes;
+};
+
+/// Shared memory holds `header` bytes, which are those of a `stage_end` or none, and the state.
+/// Then come what else `shared` has taken, a grid's workspace, the scratch arrays and the tables.
+template <class Step, class... Ts>
+chain_launch<typename program_of<Step>::type, Ts...> pack_launch(const state<Ts...>& tiles,
+                                                                 const Step& step, turn when,
+                                                                 unsigned header, packer shared) {
+  const unsigned workspace = needs<typename program_of<Step>::type, Ts...>::collectives
+                                 ? shared.take({workspace_bytes(tiles.threads()), widest_load})
+                                 : 0;
+  const auto program = detail::pack_program(step, tiles.blocks(), shared);
+  const state_config& config = state_access::config(tiles);
+  return {{state_access::mail(tiles), workspace, header != 0, when,
+           state_access::tiles(tiles, header), program},
+          config.blocks,
+          config.threads,
+          shared.end()};
+}
+
+/// Also opts in to all shared memory.
+template <class Program, class... Ts>
+static fit fit_of(const chain_launch<Program, Ts...>& launch, const void* kernel,
+                  cudaStream_t stream) {
+  kernel_facts& facts = prepare(kernel, 0);
+  fit found{launch.shared_bytes,
+            facts.max_dynamic_bytes,
+            static_cast<unsigned>(volume(launch.threads)),
+            facts.max_threads,
+            static_cast<unsigned>(volume(launch.blocks)),
+            0};
+  if (!found.can_launch()) return found;
+  note_spare_bytes(found.most_bytes - found.bytes);
+  found.resident_blocks = resident_blocks(facts, found.threads, found.bytes, stream);
+  return found;
+}
+
+template <class Launch>
+struct planned_launch {
+  Launch launch;
+  fit found;
+};
+
+/// The launch has a `stage_end` unless only those few bytes keep it from running.
+template <class Step, class... Ts>
+static auto plan_launch(const state<Ts...>& tiles, const Step& step, turn when,
+                        cudaStream_t stream) {
+  using program = typename program_of<Step>::type;
+  const auto entry = onchip_detail::chain_kernel<program, Ts...>;
+  const auto plan = [&](unsigned header) -> planned_launch<chain_launch<program, Ts...>> {
+    const auto launch =
+        detail::pack_launch(tiles, step, when, header, packer(header + tiles.shared_bytes()));
+    return {launch, detail::fit_of(launch, reinterpret_cast<const void*>(entry), stream)};
+  };
+  const auto checked = plan(needs<program, Ts...>::builtin ? 0 : stage_end::bytes);
+  const bool in_waves = when.is_split && !needs<program, Ts...>::waits;
+  if (in_waves ? checked.found.can_launch() : checked.found.is_resident()) return checked;
+  const auto bare = plan(0);
+  return checked.found.can_launch() && !bare.found.is_resident() ? checked : bare;
+}
+
+/// Orders `stream` after the state's last work and the fills of the tables. The caller enqueues the
+/// chain while it holds the result.
+template <class Step, class... Ts>
+[[nodiscard]] absence start_chain(state<Ts...>& tiles, const Step& step, cudaStream_t stream) {
+  absence alone = state_access::take_turn(tiles, stream);
+  detail::for_each_table(step, [stream](const table_sync& sync) { sync.before_read(stream); });
+  if constexpr (!needs<typename program_of<Step>::type, Ts...>::builtin) {
+    state_access::flag(tiles).require_report();
+  }
+  return alone;
+}
+
+template <class Program, class... Ts>
+static void enqueue_launch(const chain_launch<Program, Ts...>& launch, bool together,
+                           cudaStream_t stream) {
+  using parameter = job<Program, Ts...>;
+  const auto enqueue_as = together ? enqueue_together<parameter> : enqueue<parameter>;
+  check(enqueue_as(onchip_detail::chain_kernel<Program, Ts...>, launch.blocks, launch.threads,
+                   launch.shared_bytes, stream, launch.work),
+        "launch the chain");
+}
+
+}  // namespace onchip::detail

@@ -1,0 +1,387 @@
+// Arrays that each block keeps in shared memory from one stage to the next.
+#pragma once
+
+#include <cstddef>
+#include <onchip/detail/runtime/allocator.hpp>
+#include <onchip/detail/runtime/host_values.hpp>
+#include <onchip/detail/grid/message_memory.hpp>
+#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/runtime/streams.hpp>
+#include <onchip/detail/runtime/symbols.hpp>
+#include <onchip/detail/chain/state_lock.hpp>
+#include <onchip/detail/chain/tile.cuh>
+#include <onchip/device.cuh>
+#include <onchip/error.cuh>
+#include <onchip/layout.cuh>
+#include <onchip/detail/chain/state_ref.cuh>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace onchip {
+
+/// In place of an `array`: one that only hands results from stage to stage. It is undefined before
+/// and after a chain, and a fused chain never moves it through global memory.
+template <class T>
+class transient : public array<T> {
+ public:
+  using array<T>::array;
+};
+
+namespace detail {
+
+struct state_access;
+
+template <class T>
+using in_vector = std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>;
+
+/// Zeros, for a type that may have no default constructor.
+template <class T>
+T blank() {
+  alignas(T) const unsigned char zeros[sizeof(T)] = {};
+  return *reinterpret_cast<const T*>(zeros);
+}
+
+template <class T>
+std::vector<T> blank_vector(std::size_t size) {
+  return std::vector<T>(size, blank<T>());
+}
+
+inline void require_equal_size(std::size_t size, std::size_t given) {
+  if (given != size) {
+    throw error(cudaErrorInvalidValue,
+                text("the array has ", size, " elements, but ", given, " were given"));
+  }
+}
+
+template <class T>
+struct state_array {
+  state_array(array<T> kept) : size(kept.size()), is_transient(false) {}
+  state_array(transient<T> passing) : size(passing.size()), is_transient(true) {}
+
+  unsigned size;
+  bool is_transient;
+};
+
+}  // namespace detail
+
+/// `{blocks, threads, stream}` or `{blocks, threads, stream, exchange_bytes}`. A size is any
+/// integer or a `dim3`. `grid::exchange` moves `exchange_bytes` to a neighbour in one trip, and a
+/// longer span in several; each block takes 32 times as much global memory for that.
+struct state_config {
+  template <class Blocks, class Threads, class Bytes = int>
+  state_config(Blocks blocks_wanted, Threads threads_wanted, cudaStream_t first_stream,
+               Bytes bytes_in_a_trip = 1024)
+      : blocks(detail::checked_grid(blocks_wanted, 1)),
+        threads(detail::checked_block(threads_wanted)),
+        stream(first_stream),
+        exchange_bytes(detail::checked_size(bytes_in_a_trip, 0, 1U << 16, "exchange_bytes")) {}
+
+  dim3 blocks;
+  dim3 threads;
+  cudaStream_t stream;
+  unsigned exchange_bytes;
+};
+
+/// The same arrays for each block, all zeros at first. Between chains they lie in global memory.
+///
+/// A call on another stream than the last first blocks until the device is idle, and by default so
+/// does the destructor. A captured call changes no stream and waits for none.
+template <class... Ts>
+class state {
+  static_assert((detail::copies_bitwise<Ts> && ...) && !(std::is_const_v<Ts> || ...),
+                "onchip: a state's elements must be trivially copyable, and not const");
+
+  template <std::size_t I>
+  using element = std::remove_const_t<std::tuple_element_t<I, detail::bundle<Ts...>>>;
+
+ public:
+  /// An element of array `I` on the host. A `bool` is a byte, since `std::vector` packs its own.
+  template <std::size_t I>
+  using host_type = detail::in_vector<element<I>>;
+
+  /// Each of `arrays` is an `array` or a `transient`.
+  explicit state(const state_config& config, detail::state_array<Ts>... arrays)
+      : state(config, allocator_ref{}, arrays...) {}
+
+  /// Throws a `refusal` if the arrays exceed a block's shared memory on the current device.
+  state(const state_config& config, const allocator_ref& allocator,
+        detail::state_array<Ts>... arrays)
+      : config_(config),
+        blocks_(detail::checked_size(detail::volume(config.blocks), 1, 0x7fffffff,
+                                     "the number of blocks")),
+        threads_(detail::checked_size(detail::volume(config.threads), 1, 1024,
+                                      "the number of threads in a block")),
+        ordinal_(detail::current_ordinal()),
+        tenancy_({lay_out(nullptr, arrays...), config.stream, allocator}) {
+    lay_out(tenancy_.memory.data(), arrays...);
+    tenancy_.flag.connect(mail_);
+    detail::check(cudaMemsetAsync(tenancy_.memory.data(), 0, tenancy_.memory.bytes(), stream()),
+                  "clear the state");
+  }
+
+  state(state&&) noexcept = default;
+  state& operator=(state&&) noexcept = default;
+
+  /// Replaces array `I` of all blocks, which `values` holds end to end. Blocks until it is done.
+  template <std::size_t I = 0>
+  void write(detail::host_values<host_type<I>> values, cudaStream_t stream) {
+    write_to(kept<I>(0, blocks_), values, stream);
+  }
+
+  /// The same for one block.
+  template <std::size_t I = 0, class Integer>
+  void write(Integer block, detail::host_values<host_type<I>> values, cudaStream_t stream) {
+    write_to(kept<I>(checked_block(block), 1), values, stream);
+  }
+
+  /// Array `I` of all blocks, end to end. Blocks, and throws as `check` does.
+  template <std::size_t I = 0>
+  [[nodiscard]] std::vector<host_type<I>> read(cudaStream_t stream) {
+    return read_from<host_type<I>>(kept<I>(0, blocks_), stream);
+  }
+
+  /// The same for one block.
+  template <std::size_t I = 0, class Integer>
+  [[nodiscard]] std::vector<host_type<I>> read(Integer block, cudaStream_t stream) {
+    return read_from<host_type<I>>(kept<I>(checked_block(block), 1), stream);
+  }
+
+  /// Or `read(0)`, meant for block 0, would read all blocks on the null stream.
+  template <std::size_t I = 0, class Integer,
+            std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+  [[nodiscard]] std::vector<host_type<I>> read(Integer /*block*/) {
+    static_assert(sizeof(Integer) == 0,
+                  "onchip: give read a stream, as in read(block, stream); the null one is nullptr");
+    return {};
+  }
+
+  /// For ordinary kernels, ordered with the state's stream, and not for this state's own stages.
+  [[nodiscard]] state_ref<Ts...> ref() const { return ref(std::index_sequence_for<Ts...>{}); }
+
+  /// Blocks until the state's work is done, and throws if a chain has failed. From a failure until
+  /// it is thrown, chains do nothing; afterwards they run again.
+  void check() { check(stream()); }
+
+  /// The same, after a graph that holds a chain was launched on `stream`.
+  void check(cudaStream_t stream) { (void)checked_turn(stream); }
+
+  /// How long a block waits for another in the chains enqueued from now on. At first there
+  /// is no limit, and a wait fails only if all blocks wait for each other.
+  void set_timeout(double seconds) {
+    mail_.timeout_ticks = detail::checked_ticks(seconds, "a timeout");
+  }
+
+  [[nodiscard]] unsigned blocks() const { return blocks_; }
+  [[nodiscard]] unsigned threads() const { return threads_; }
+
+  /// What the arrays take of each block's shared memory. Each starts at a multiple of 16 bytes.
+  [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
+
+  [[nodiscard]] cudaStream_t stream() const { return tenancy_.memory.stream(); }
+
+ private:
+  friend struct detail::state_access;
+
+  /// Returns the bytes that `memory` must have.
+  std::size_t lay_out(void* memory, detail::state_array<Ts>... arrays) {
+    const device gpu = device::query(ordinal_);
+    detail::carver global(memory);
+    detail::packer shared(0);
+    mail_ = detail::carve_mailroom(global, gpu, blocks_, threads_, config_.exchange_bytes);
+    mail_bytes_ = global.bytes();
+    tiles_ = {{detail::tile<Ts>{{global.take<Ts>(std::size_t{blocks_} * arrays.size), arrays.size},
+                                shared.take(detail::tile<Ts>::footprint_of(arrays.size)),
+                                arrays.is_transient}}...};
+    shared_bytes_ = shared.end();
+    if (shared_bytes_ > gpu.shared_bytes_per_block) {
+      throw refusal(cudaErrorInvalidValue,
+                    detail::text("a state of ", shared_bytes_,
+                                 " bytes for each block does not fit; the limit is ",
+                                 gpu.shared_bytes_per_block,
+                                 " on this device. Use more blocks with smaller arrays"));
+    }
+    return global.bytes();
+  }
+
+  template <std::size_t... Is>
+  [[nodiscard]] state_ref<Ts...> ref(std::index_sequence<Is...> /*all*/) const {
+    require_memory();
+    return {blocks_, {{tiles_.template get<Is>().home}...}};
+  }
+
+  template <std::size_t I>
+  [[nodiscard]] cuda::std::span<element<I>> kept(unsigned first, unsigned blocks) const {
+    if (tiles_.template get<I>().is_transient) {
+      throw error(
+          cudaErrorInvalidValue,
+          detail::text(
+              "array ", I,
+              " is transient, so it holds nothing between chains. Make it an onchip::array"));
+    }
+    return tiles_.template get<I>().home.of(first, blocks);
+  }
+
+  template <class Integer>
+  [[nodiscard]] unsigned checked_block(Integer block) const {
+    return detail::checked_size(block, 0, blocks_ - 1, "the number of a block");
+  }
+
+  void require_memory() const {
+    if (tenancy_.memory.data() == nullptr)
+      throw error(cudaErrorInvalidValue, "the state was moved from");
+  }
+
+  void require_device() const {
+    require_memory();
+    if (const int current = detail::current_ordinal(); current != ordinal_) {
+      throw error(cudaErrorInvalidDevice,
+                  detail::text("the state is on device ", ordinal_, ", but device ", current,
+                               " is current. Call cudaSetDevice, or make a state on that device"));
+    }
+  }
+
+  /// The caller enqueues its work while it holds the result.
+  [[nodiscard]] detail::absence take_turn(cudaStream_t next) {
+    require_device();
+    const unsigned long long id = detail::stream_id(next);
+    if (id == 0) return {nullptr, next};
+    detail::absence alone(tenancy_.holder, next);
+    tenancy_.move_to(next, id);
+    return alone;
+  }
+
+  /// `describe` turns a failure into the error to throw.
+  template <class Describe = detail::chain_error>
+  detail::absence checked_turn(cudaStream_t stream, Describe describe = {}) {
+    detail::failure why{};
+    try {
+      if (detail::capture_id(stream) != 0) {
+        throw refusal(cudaErrorStreamCaptureUnsupported,
+                      "write, read and check wait for their stream, so they cannot be captured. "
+                      "Call them outside the capture, or copy to and from the spans of ref()");
+      }
+      detail::absence alone = take_turn(stream);
+      copy_now(&why, &mail_.header->failure_bits, sizeof why);
+      if (why.tag == 0) return alone;
+      detail::check(cudaMemsetAsync(tenancy_.memory.data(), 0, mail_bytes_, stream),
+                    "reset the state");
+      detail::check(cudaStreamSynchronize(stream), "reset the state");
+      tenancy_.flag.clear();
+    } catch (const error& problem) {
+      // A launch that ends in an assertion has left its reason with the host.
+      why = tenancy_.flag.peek();
+      const bool asserted =
+          problem.code() == cudaErrorLaunchFailure || problem.code() == cudaErrorAssert;
+      if (!asserted || why.tag == 0) throw;
+    }
+    throw describe(why);
+  }
+
+  /// Blocks only if there is a failure. During capture that cannot be reset, and stays.
+  template <class Describe = detail::chain_error>
+  void throw_if_failed(cudaStream_t stream, Describe describe = {}) {
+    require_memory();
+    const detail::failure why = tenancy_.flag.peek();
+    if (why.tag == 0) return;
+    if (detail::capture_id(stream) == 0) {
+      (void)checked_turn(stream, describe);
+      return;
+    }
+    tenancy_.flag.note_report();
+    throw describe(why);
+  }
+
+  void copy_now(void* to, const void* from, std::size_t bytes) const {
+    detail::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copy the state");
+    detail::check(cudaStreamSynchronize(stream()), "wait for the state");
+  }
+
+  template <class T, class Host>
+  void write_to(cuda::std::span<T> to, detail::host_values<Host> values, cudaStream_t stream) {
+    detail::require_equal_size(to.size(), values.size());
+    const detail::absence alone = checked_turn(stream);
+    if (values.size() == 0) return;
+    copy_now(to.data(), detail::resolve_symbol(values.finder(), values.data(), values.size_bytes()),
+             values.size_bytes());
+  }
+
+  template <class Host, class T>
+  std::vector<Host> read_from(cuda::std::span<T> from, cudaStream_t stream) {
+    const detail::absence alone = checked_turn(stream);
+    std::vector<Host> values = detail::blank_vector<Host>(from.size());
+    copy_now(values.data(), from.data(), from.size_bytes());
+    return values;
+  }
+
+  state_config config_;
+  unsigned blocks_;
+  unsigned threads_;
+  int ordinal_;
+  detail::mailroom mail_{};
+  std::size_t mail_bytes_ = 0;  // at the start of the memory
+  detail::bundle<detail::tile<Ts>...> tiles_{};
+  std::size_t shared_bytes_ = 0;
+  detail::tenancy tenancy_;
+};
+
+template <class... Ts>
+state(const state_config&, array<Ts>...) -> state<Ts...>;
+
+template <class... Ts>
+state(const state_config&, const allocator_ref&, array<Ts>...) -> state<Ts...>;
+
+namespace detail {
+
+/// For what runs stages on a state.
+struct state_access {
+  template <class State>
+  static const state_config& config(const State& of) {
+    return of.config_;
+  }
+  template <class State>
+  static const mailroom& mail(const State& of) {
+    return of.mail_;
+  }
+  template <class State>
+  static auto tiles(const State& of, unsigned header = 0) {
+    return after(header, of.tiles_);
+  }
+  template <class State>
+  static failure_flag& flag(State& of) {
+    return of.tenancy_.flag;
+  }
+  template <class State>
+  static tenancy& tenancy_of(State& of) {
+    return of.tenancy_;
+  }
+  template <class State>
+  static void require_device(const State& of) {
+    of.require_device();
+  }
+  /// `check`, with the error that `describe` makes of a failure.
+  template <class State, class Describe>
+  static void check(State& of, cudaStream_t stream, Describe describe) {
+    (void)of.checked_turn(stream, describe);
+  }
+  template <class State, class... Describe>
+  static void throw_if_failed(State& of, cudaStream_t stream, Describe... describe) {
+    of.throw_if_failed(stream, describe...);
+  }
+  template <class State>
+  [[nodiscard]] static absence take_turn(State& of, cudaStream_t stream) {
+    return of.take_turn(stream);
+  }
+
+ private:
+  /// The same arrays, `header` bytes further into shared memory.
+  template <size_t... Is, class... Ts>
+  static auto after(
+      [[maybe_unused]] unsigned header,
+      [[maybe_unused]] const indexed_bundle<cuda::std::index_sequence<Is...>, tile<Ts>...>& tiles) {
+    return bundle<tile<Ts>...>{{tiles.template get<Is>().shifted(header)}...};
+  }
+};
+
+}  // namespace detail
+}  // namespace onchip

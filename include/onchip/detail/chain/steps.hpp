@@ -1,0 +1,114 @@
+// The steps of a chain: stages, and groups of steps. They are values that describe work.
+#pragma once
+
+#include <onchip/detail/shared/argument.cuh>
+#include <onchip/detail/core/tuple.cuh>
+#include <onchip/detail/launch/kernel.cuh>
+#include <onchip/error.cuh>
+#include <type_traits>
+
+namespace onchip {
+namespace detail {
+
+template <class Functor, class... Arguments>
+struct stage_step {
+  static_assert(min_blocks_of<Functor> == 0 || max_threads_of<Functor> != 0,
+                "onchip: min_blocks_per_sm needs max_threads_per_block beside it");
+
+  Functor functor;
+  bundle<Arguments...> arguments;
+};
+
+enum class grouping : unsigned char { sequence, block_local, repeat, repeat_until };
+
+template <grouping Kind, class... Steps>
+struct group {
+  unsigned passes;
+  bundle<Steps...> steps;
+};
+
+/// What `stage` and the groups return after a compile error. Nothing is compiled for it, so that
+/// error stays the only one.
+struct invalid_step {};
+
+/// Explains what is wrong with steps, if anything.
+template <class... Steps>
+constexpr bool are_steps() {
+  static_assert(sizeof...(Steps) > 0, "onchip: a chain or a loop needs at least one stage");
+  static_assert((std::is_class_v<Steps> && ...),
+                "onchip: a stage is a functor with a __device__ operator(), not a function or a "
+                "value. Give it arguments with onchip::stage(functor, arguments...)");
+  return sizeof...(Steps) > 0 &&
+         ((std::is_class_v<Steps> && !std::is_same_v<Steps, invalid_step>) && ...);
+}
+
+template <class Functor>
+stage_step<Functor> as_step(const Functor& functor) {
+  return {functor, {}};
+}
+
+template <class Functor, class... Arguments>
+stage_step<Functor, Arguments...> as_step(const stage_step<Functor, Arguments...>& step) {
+  return step;
+}
+
+template <grouping Kind, class... Steps>
+group<Kind, Steps...> as_step(const group<Kind, Steps...>& step) {
+  return step;
+}
+
+template <grouping Kind, class Integer, class... Steps>
+auto make_group(Integer passes, const Steps&... steps) {
+  if constexpr (are_steps<Steps...>()) {
+    return group<Kind, decltype(detail::as_step(steps))...>{
+        checked_size(passes, 0, 0xffffffff, "the count of a loop"), {{detail::as_step(steps)}...}};
+  } else {
+    return invalid_step{};
+  }
+}
+
+/// A lone stage stays as it is, so that one kernel serves it fused and split.
+template <class... Steps>
+auto in_sequence(const Steps&... steps) {
+  if constexpr (sizeof...(Steps) == 1) return detail::as_step(steps...);
+  if constexpr (sizeof...(Steps) != 1) return detail::make_group<grouping::sequence>(1, steps...);
+}
+
+}  // namespace detail
+
+/// The type of what `stage` returns, for naming a `resident` that is a member.
+template <class Functor, class... Arguments>
+using stage_t = detail::stage_step<Functor, Arguments...>;
+
+/// A stage that runs `functor(context, arrays..., arguments...)`. The arguments arrive as they do
+/// through `launch`. A functor that has none is a stage as it is.
+template <class Functor, class... Arguments>
+[[nodiscard]] auto stage(const Functor& functor, const Arguments&... arguments) {
+  if constexpr (detail::are_steps<Functor>() && detail::check_arguments<Arguments...>()) {
+    return stage_t<Functor, Arguments...>{functor, {{arguments}...}};
+  } else {
+    return detail::invalid_step{};
+  }
+}
+
+/// Runs the steps `count` times.
+template <class Integer, class... Steps>
+[[nodiscard]] auto repeat(Integer count, const Steps&... steps) {
+  return detail::make_group<detail::grouping::repeat>(count, steps...);
+}
+
+/// Runs the steps until the last of them, a stage, returns true in every thread of the grid, but at
+/// most `cap` times. Each pass ends with a grid barrier, also within `block_local`.
+template <class Integer, class... Steps>
+[[nodiscard]] auto repeat_until(Integer cap, const Steps&... steps) {
+  return detail::make_group<detail::grouping::repeat_until>(cap, steps...);
+}
+
+/// Puts only a block barrier between these steps, and between the passes of a `repeat` among them.
+/// So none of them may read global memory that another block wrote in an earlier one.
+template <class... Steps>
+[[nodiscard]] auto block_local(const Steps&... steps) {
+  return detail::make_group<detail::grouping::block_local>(1, steps...);
+}
+
+}  // namespace onchip

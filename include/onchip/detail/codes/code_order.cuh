@@ -1,0 +1,47 @@
+// How packed codes lie in a word.
+#pragma once
+
+#include <onchip/detail/runtime/hardware.cuh>
+
+namespace onchip {
+
+/// A word is four bytes as a little-endian load gives them.
+enum class code_order : unsigned char {
+  low_first,   ///< byte by byte, from the lowest bits of each
+  high_first,  ///< byte by byte, from the highest bits of each, as in bitsandbytes
+  split,       ///< the lowest code of all four bytes, then the next of all four, as in ggml
+};
+
+/// The lowest bit of code `i` in a word, for packing codes or reading one.
+[[nodiscard]] __host__ __device__ constexpr unsigned code_shift(unsigned bits, code_order order,
+                                                                unsigned i) {
+  if (order == code_order::split) return i % 4 * 8 + i / 4 * bits;
+  return order == code_order::low_first ? i * bits : i * bits ^ (8 - bits);
+}
+
+namespace detail {
+
+/// Exchanges the bits of `mask` with those that lie `distance` above them.
+__device__ __forceinline__ unsigned swap_bits(unsigned word, unsigned mask, unsigned distance) {
+  const unsigned differing = (word ^ word >> distance) & mask;
+  return word ^ differing ^ differing << distance;
+}
+
+/// The `split` word that starts with the codes of this `low_first` byte.
+template <unsigned Bits>
+__device__ __forceinline__ unsigned split_byte(unsigned byte) {
+  unsigned codes = 0;
+#pragma unroll
+  for (unsigned i = 0; i < 8 / Bits; ++i) codes |= (byte >> i * Bits) % (1U << Bits) << 8 * i;
+  return codes;
+}
+
+/// Moves the codes of a word from `split` to `low_first`, which transposes them.
+template <unsigned Bits>
+__device__ __forceinline__ unsigned unsplit(unsigned codes) {
+  if constexpr (Bits == 4) return permute_bytes(swap_bits(codes, 0x00f000f0, 4), 0, 0x3120);
+  if constexpr (Bits == 2) return swap_bits(swap_bits(codes, 0x00cc00cc, 6), 0x0000f0f0, 12);
+}
+
+}  // namespace detail
+}  // namespace onchip

@@ -1,0 +1,178 @@
+// Messages between neighbours.
+//
+// Each link counts its own rounds, and in each round both ends send at least one letter. So a block
+// waits for its partners alone, and they need not be the same from one exchange to the next.
+#pragma once
+
+#include <onchip/detail/grid/messages.cuh>
+#include <onchip/detail/core/words.cuh>
+#include <onchip/detail/grid/trade.cuh>
+
+namespace onchip::detail {
+
+/// The letters of one link that a thread polls at once. On an H100 the second costs a short
+/// exchange 0.04 us, and saves one of two words for each thread 0.2.
+inline constexpr unsigned batch = 2;
+
+/// One trade. It takes a round for every `link_words` words of the longer span.
+template <side Side, class T>
+class link {
+ public:
+  /// `rounds` are this block's, one for each side.
+  __device__ __forceinline__ link(const mailroom& mail, unsigned* rounds, edges kind,
+                                  const trade_spans<Side, T>& trade)
+      : mail_(mail),
+        kept_round_(rounds + here),
+        round_(*kept_round_),
+        from_(reinterpret_cast<const piece*>(trade.send.data())),
+        to_(reinterpret_cast<piece*>(trade.receive.data())),
+        sent_bytes_(static_cast<unsigned>(trade.send.size_bytes())),
+        due_bytes_(static_cast<unsigned>(trade.receive.size_bytes())) {
+    const unsigned x = blockIdx.x + dx;
+    const unsigned y = blockIdx.y + dy;
+    partner_ = wrapped(x, gridDim.x) + gridDim.x * (wrapped(y, gridDim.y) + gridDim.y * blockIdx.z);
+    const bool linked = kind == edges::periodic || (x < gridDim.x && y < gridDim.y);
+    longest_ = linked ? larger(1, larger(words_of(sent_bytes_), words_of(due_bytes_))) : 0;
+  }
+
+  /// Whether there is a round that carries the words from `first` on.
+  [[nodiscard]] __device__ bool reaches(int first) const { return first < longest_; }
+
+  __device__ __forceinline__ void start_round(int first) {
+    const int room = reaches(first) ? static_cast<int>(mail_.link_words) : 0;
+    const auto letters = [=](unsigned bytes) {
+      const int left = larger(1, words_of(bytes) - first);
+      return static_cast<unsigned>(left < room ? left : room);
+    };
+    first_ = static_cast<unsigned>(first);
+    round_ += reaches(first) ? 1 : 0;
+    const unsigned needed = letters(sent_bytes_);
+    to_send_ = sent().fills_all_slots() ? static_cast<unsigned>(room) : needed;
+    to_take_ = letters(due_bytes_);
+  }
+
+  [[nodiscard]] __device__ bool sends(unsigned k) const { return k < to_send_; }
+  [[nodiscard]] __device__ bool expects(unsigned k) const { return k < to_take_; }
+
+  /// By stores: atomics take an H100 0.2 us longer over a kilobyte for each neighbour.
+  __device__ __forceinline__ void send(unsigned k) const {
+    const letter next = sent().on(word_at(first_ + k));
+    letter* const to = slot(partner_, there, k);
+    if (sends(k)) store_relaxed(to, next);
+  }
+
+  // These work on a thread's batch of letters: `k`, `k + threads` and so on.
+
+  __device__ __forceinline__ void poll(unsigned k) {
+#pragma unroll
+    for (letter& got : got_) {
+      got = expects(k) ? load_relaxed(slot(block_rank(), here, k)) : due().on(0);
+      k += thread_count();
+    }
+  }
+
+  [[nodiscard]] __device__ __forceinline__ bool arrived() const {
+    bool all = true;
+#pragma unroll
+    for (const letter got : got_) all &= due().is_on(got);
+    return all;
+  }
+
+  [[nodiscard]] __device__ bool clashed() const { return due().clashes_with(got_[0]); }
+
+  __device__ __forceinline__ void deliver(unsigned k) const {
+#pragma unroll
+    for (const letter got : got_) {
+#pragma unroll
+      for (unsigned p = 0; p < pieces; ++p) {
+        const unsigned at = (first_ + k) * pieces + p;
+        if (expects(k) && at < due_bytes_ / sizeof(piece))
+          to_[at] = static_cast<piece>(got >> p * piece_bits);
+      }
+      k += thread_count();
+    }
+  }
+
+  /// By one thread, once a barrier has shown that all have read the old round.
+  __device__ __forceinline__ void keep_round() const {
+    if (reaches(0)) *kept_round_ = round_;
+  }
+
+ private:
+  using piece = word<(alignof(T) < 4 ? alignof(T) : 4)>;
+  static constexpr unsigned pieces = 4 / sizeof(piece);
+  static constexpr unsigned piece_bits = 32 / pieces;
+
+  // The sides are the cells of a 3 x 3 square without its centre. A step back wraps, as -1 does.
+  static constexpr unsigned here = static_cast<unsigned>(Side);
+  static constexpr unsigned there = mailroom::sides - 1 - here;
+  static constexpr unsigned cell = here < 4 ? here : here + 1;
+  static constexpr unsigned dx = cell % 3 - 1U;
+  static constexpr unsigned dy = cell / 3 - 1U;
+
+  __device__ static int larger(int a, int b) { return a > b ? a : b; }
+  __device__ static int words_of(unsigned bytes) { return static_cast<int>((bytes + 3) / 4); }
+
+  __device__ static unsigned wrapped(unsigned at, unsigned size) {
+    return at == size ? 0 : at > size ? size - 1 : at;
+  }
+
+  [[nodiscard]] __device__ stamp sent() const { return {round_, sent_bytes_}; }
+  [[nodiscard]] __device__ stamp due() const { return {round_, due_bytes_}; }
+
+  [[nodiscard]] __device__ letter* slot(unsigned reader, unsigned from, unsigned k) const {
+    return mail_.links +
+           (((reader * mailroom::sides + from) * 2 + round_ % 2) * mail_.link_words + k);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ unsigned word_at(unsigned k) const {
+    unsigned data = 0;
+#pragma unroll
+    for (unsigned p = 0; p < pieces; ++p) {
+      const unsigned at = k * pieces + p;
+      if (at < sent_bytes_ / sizeof(piece)) data |= unsigned{from_[at]} << p * piece_bits;
+    }
+    return data;
+  }
+
+  const mailroom& mail_;
+  unsigned* kept_round_;
+  unsigned round_;
+  const piece* from_;
+  piece* to_;
+  unsigned sent_bytes_;
+  unsigned due_bytes_;
+  unsigned partner_ = 0;
+  int longest_ = 0;  // in words; 0 past an open edge
+  unsigned first_ = 0;
+  unsigned to_send_ = 0;  // letters in this round
+  unsigned to_take_ = 0;
+  letter got_[batch] = {};
+};
+
+/// A thread polls all links before it looks at any, so that their trips to L2 overlap.
+template <class... Links>
+__device__ __forceinline__ void exchange_over(const mailroom& mail, Links... links) {
+#pragma unroll 1
+  for (int first = 0; (links.reaches(first) || ...); first += static_cast<int>(mail.link_words)) {
+    (links.start_round(first), ...);
+#pragma unroll 1
+    for (unsigned k = thread_rank(); (links.sends(k) || ...); k += thread_count())
+      (links.send(k), ...);
+    bool succeeded = true;
+#pragma unroll 1
+    for (unsigned k = thread_rank(); succeeded && (links.expects(k) || ...);
+         k += batch * thread_count()) {
+      const auto arrived = [&] {
+        (links.poll(k), ...);
+        return (links.arrived() && ...);
+      };
+      succeeded = mail.await(wait::exchange, arrived, [&] { return (links.clashed() || ...); });
+      if (succeeded) (links.deliver(k), ...);
+    }
+    go_on_if(mail, succeeded);
+  }
+  if (thread_rank() == 0) (links.keep_round(), ...);
+}
+
+}  // namespace onchip::detail

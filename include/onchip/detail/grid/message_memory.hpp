@@ -1,0 +1,107 @@
+// The host's side of a mailroom: its memory, and its failures in words.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <onchip/detail/grid/messages.cuh>
+#include <onchip/device.cuh>
+#include <onchip/error.cuh>
+#include <string>
+
+namespace onchip::detail {
+
+/// Hands out aligned pieces of one allocation. Without memory it only counts the bytes to allocate.
+class carver {
+ public:
+  explicit carver(void* memory = nullptr) : memory_(static_cast<char*>(memory)) {}
+
+  template <class T>
+  T* take(std::size_t count) {
+    constexpr std::size_t line = 128;
+    constexpr std::size_t alignment = alignof(T) > line ? alignof(T) : line;
+    const std::size_t start = used_;
+    used_ += alignment + count * sizeof(T);
+    if (memory_ == nullptr) return nullptr;
+    const std::size_t gap = (0 - reinterpret_cast<std::uintptr_t>(memory_ + start)) % alignment;
+    return reinterpret_cast<T*>(memory_ + start + gap);
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return used_; }
+
+ private:
+  char* memory_;
+  std::size_t used_ = 0;
+};
+
+/// Blocks that can never all be resident never write to each other, so they get a header alone.
+inline mailroom carve_mailroom(carver& memory, const device& gpu, unsigned blocks, unsigned threads,
+                               unsigned exchange_bytes) {
+  const auto sms = static_cast<unsigned>(gpu.sm_count);
+  const bool may_fit = blocks <= sms * static_cast<unsigned>(gpu.max_blocks_per_sm) &&
+                       blocks <= sms * (static_cast<unsigned>(gpu.max_threads_per_sm) / threads);
+  const std::size_t writers = may_fit ? blocks : 0;
+  const unsigned boards = threads < mailroom::most_boards ? 1 : mailroom::most_boards;
+  mailroom mail{};
+  mail.timeout_ticks = ~0U;
+  mail.board_mask = boards - 1;
+  mail.board_pitch = static_cast<unsigned>((writers + 15) / 16 * 16);          // whole cache lines
+  mail.link_words = exchange_bytes == 0 ? 1 : (exchange_bytes + 15) / 16 * 4;  // whole sectors
+  mail.header = memory.take<mail_header>(1);
+  mail.stalled_threads = memory.take<unsigned>(writers);
+  mail.link_rounds = memory.take<unsigned>(writers * mailroom::sides);
+  mail.boards =
+      memory.take<letter>(std::size_t{boards} * 2 * mailroom::board_words * mail.board_pitch);
+  mail.links = memory.take<letter>(writers * mailroom::sides * 2 * mail.link_words);
+  return mail;
+}
+
+inline unsigned checked_ticks(double seconds, const char* what) {
+  const bool within = seconds > 0 && seconds <= 3600;  // false for a NaN too
+  if (!within) {
+    throw error(cudaErrorInvalidValue, text(what, " is ", std::to_string(seconds),
+                                            " s, but must be above 0 and at most 3600"));
+  }
+  return static_cast<unsigned>(seconds * 1e9 / 1024);
+}
+
+/// `outcome` ends the message.
+inline error error_of(failure why, const std::string& outcome) {
+  const char* const where = why.where == wait::barrier    ? "a grid barrier"
+                            : why.where == wait::reduce   ? "a reduction"
+                            : why.where == wait::exchange ? "an exchange"
+                                                          : "the end of a pass of repeat_until";
+  const auto as = [&](cudaError_t code, const auto&... parts) {
+    return error(code, text(parts..., outcome));
+  };
+  switch (why.why) {
+    case cause::sizes_differ:
+      return as(cudaErrorInvalidValue, "in ", where, ", block ", why.block,
+                " was sent another number of bytes than it expected. Blocks must make the same "
+                "calls with the same types, and receive as many elements as are sent");
+    case cause::deadlock:
+      return as(cudaErrorTimeout, "all blocks were waiting for each other, block ", why.block,
+                " in ", where, ". Another block skipped that call");
+    case cause::early_return:
+      return as(cudaErrorInvalidValue, "in block ", why.block,
+                ", some threads returned from a stage while others went on to a __syncthreads(), "
+                "a shuffle or a call of the grid. All threads must reach those, so put an `if` "
+                "around the work in place of the early return");
+    case cause::overwritten:
+      return as(cudaErrorInvalidValue, "in block ", why.block,
+                ", a stage wrote to an extern __shared__ array, which overlaps the state. Give the "
+                "stage an onchip::array as an argument instead");
+    case cause::outside_shape:
+      return as(cudaErrorInvalidValue, "the update read a cell outside its shape");
+    default:
+      return as(cudaErrorTimeout, "block ", why.block, " timed out in ", where,
+                ". Another block skipped that call, or needs more time than set_timeout allows");
+  }
+}
+
+struct chain_error {
+  error operator()(failure why) const {
+    return error_of(why, ". That launch saved nothing, and later ones did not run");
+  }
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,197 @@
+// What the launches of one resident kernel need from CUDA: a stream, memory and their turn.
+#pragma once
+
+#include <cstring>
+#include <functional>
+#include <onchip/detail/resident/protocol.cuh>
+#include <onchip/detail/grid/message_memory.hpp>
+#include <onchip/detail/runtime/mapped_memory.hpp>
+#include <onchip/detail/runtime/streams.hpp>
+#include <onchip/detail/shared/table_sync.hpp>
+#include <onchip/detail/chain/state_lock.hpp>
+#include <vector>
+
+namespace onchip::detail {
+
+/// Of one command. A longer read, and a write that is longer than a payload, go in pieces.
+inline constexpr unsigned max_read_bytes = 8192;
+
+/// What a resident kernel's stages and state come to, with their types gone.
+struct resident_plan {
+  post_office office;  // its offsets and times
+  unsigned blocks;
+
+  const mail_header* header;
+  std::function<cudaError_t(const post_office&, cudaStream_t)> enqueue;
+  cudaStream_t stream_of_state;
+  std::vector<const table_sync*> tables;
+};
+
+/// Any thread may make the calls, whatever its current device is.
+class lodging {
+ public:
+  lodging(resident_plan plan, tenancy& state)
+      : plan_(std::move(plan)),
+        stream_(plan_.stream_of_state),
+        device_bytes_(lay_out_device(nullptr)) {
+    require_no_capture();
+    if (state.mailboxes.bytes() < device_bytes_) {
+      state.mailboxes = buffer(device_bytes_, plan_.stream_of_state, state.memory.allocator());
+    }
+    on_device_ = state.mailboxes.data();
+    lay_out_device(on_device_);
+    take_state();
+    on_host_ = mapped_memory::take(lay_out_host(nullptr));
+    lay_out_host(on_host_.data);
+    clear();
+  }
+
+  lodging(const lodging&) = delete;
+  lodging& operator=(const lodging&) = delete;
+
+  /// A kernel that is stuck in a stage may yet write to the host's memory, so it keeps that.
+  ~lodging() {
+    if (is_alive() && abandoned_stream() == nullptr) on_host_.give_back();
+  }
+
+  /// The stream of a kernel that has still not ended. It is never destroyed: that call would wait
+  /// for another thread's `cudaFree`, which waits for the kernel.
+  cudaStream_t abandoned_stream() {
+    const visit here(home_);
+    if (cudaStreamQuery(stream_.get()) != cudaErrorNotReady) return nullptr;
+    stream_.disown();
+    return stream_.get();
+  }
+
+  /// False after `cudaDeviceReset`, which has freed the memory.
+  [[nodiscard]] bool is_alive() const { return home_.is_alive(); }
+
+  [[nodiscard]] const context& home() const { return home_; }
+  [[nodiscard]] const post_office& office() const { return plan_.office; }
+
+  /// Only while no kernel runs.
+  void clear() {
+    const visit here(home_);
+    std::memset(on_host_.data, 0, on_host_.bytes);
+    check(cudaMemsetAsync(on_device_, 0, device_bytes_, stream_.get()), "clear the mailboxes");
+  }
+
+  void follow_state_to(cudaStream_t stream) { plan_.stream_of_state = stream; }
+
+  /// Later launches come after all that the state's stream has been given, and the tables' fills.
+  void take_state() {
+    order(stream_.get(), plan_.stream_of_state);
+    const visit here(home_);
+    for (const table_sync* table : plan_.tables) table->wait_for_fill(stream_.get());
+    fills_seen_ = fills();
+  }
+
+  /// Whether a table has been filled since `take_state`, so that the kernel may hold old values.
+  [[nodiscard]] bool has_stale_tables() const { return fills() != fills_seen_; }
+
+  /// Whether the state's stream has unfinished work, or a graph may have filled a table.
+  [[nodiscard]] bool is_behind_stream() const {
+    const visit here(home_);
+    require_no_capture();
+    for (const table_sync* table : plan_.tables) {
+      if (table->capture() != 0) return true;
+    }
+    const cudaError_t status = cudaStreamQuery(plan_.stream_of_state);
+    if (status != cudaErrorNotReady) check(status, "query the state's stream");
+    return status != cudaSuccess;
+  }
+
+  void return_state() { order(plan_.stream_of_state, stream_.get()); }
+
+  void launch(unsigned first_sequence, unsigned first_pairs) {
+    const visit here(home_);
+    post_office terms = plan_.office;
+    ++terms.launch;
+    terms.first_sequence = first_sequence;
+    terms.first_pairs = first_pairs;
+    check(plan_.enqueue(terms, stream_.get()), "launch the resident kernel");
+    plan_.office = terms;
+    (void)cudaStreamQuery(stream_.get());  // some drivers hold a launch back until they are asked
+  }
+
+  /// Whether all launches have ended. Throws if one has faulted.
+  [[nodiscard]] bool is_vacant() const {
+    const visit here(home_);
+    const cudaError_t status = cudaStreamQuery(stream_.get());
+    if (status != cudaErrorNotReady) check(status, "run the resident kernel");
+    return status == cudaSuccess;
+  }
+
+  /// Why a kernel ended with a command unanswered.
+  [[nodiscard]] error last_failure() const {
+    const visit here(home_);
+    failure why{};
+    check(cudaMemcpyAsync(&why, &plan_.header->failure_bits, sizeof why, cudaMemcpyDefault,
+                          stream_.get()),
+          "copy the state");
+    check(cudaStreamSynchronize(stream_.get()), "wait for the state");
+    if (why.tag != 0)
+      return error_of(why, ". Commands since the resident kernel last left are undone");
+    return {cudaErrorLaunchFailure, "the resident kernel ended in the middle of a command"};
+  }
+
+ private:
+  /// Makes the kernel's context current, and keeps clear of captures in other streams.
+  class visit {
+   public:
+    explicit visit(const context& home) : own_(home) {}
+
+   private:
+    context_scope own_;
+    beside_capture relaxed_;
+  };
+
+  void require_no_capture() const {
+    if (capture_id(plan_.stream_of_state) == 0) return;
+    throw refusal(cudaErrorStreamCaptureUnsupported,
+                  "the state's stream is being captured, and a resident kernel cannot be. End the "
+                  "capture first");
+  }
+
+  void order(cudaStream_t waiting, cudaStream_t awaited) const {
+    const visit here(home_);
+    require_no_capture();
+    make_wait(waiting, awaited);
+  }
+
+  [[nodiscard]] unsigned long long fills() const {
+    unsigned long long sum = symbol_fills;
+    for (const table_sync* table : plan_.tables) sum += table->fills();
+    return sum;
+  }
+
+  std::size_t lay_out_device(void* memory) {
+    carver pieces(memory);
+    plan_.office.doors =
+        pieces.take<letter_pair>(std::size_t{plan_.blocks} * post_office::door_pitch);
+    plan_.office.relay = pieces.take<letter_pair>(pairs_for(plan_.office.payload_bytes));
+    return pieces.bytes();
+  }
+
+  std::size_t lay_out_host(void* memory) {
+    const std::size_t replies = std::size_t{plan_.blocks} * (plan_.office.reply_letters + 1);
+    const std::size_t copy = letters_for(max_read_bytes);
+    carver pieces(memory);
+    plan_.office.inbox = pieces.take<letter_pair>(command::max_inbox_pairs);
+    plan_.office.parcel =
+        pieces.take<letter_pair>(plan_.office.payload_bytes / sizeof(letter_pair));
+    plan_.office.outbox = pieces.take<letter>(replies > copy ? replies : copy);
+    plan_.office.farewell = pieces.take<letter>(1);
+    return pieces.bytes();
+  }
+
+  resident_plan plan_;
+  context home_;
+  private_stream stream_;  // so that launches from any thread follow each other
+  std::size_t device_bytes_;
+  void* on_device_ = nullptr;  // the state owns it
+  mapped_memory on_host_;
+  unsigned long long fills_seen_ = 0;
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,136 @@
+// Turns a state and its stages into the launch of a resident kernel, or refuses them.
+#pragma once
+
+#include <onchip/detail/chain/launch.hpp>
+#include <onchip/detail/resident/launch_resources.hpp>
+#include <onchip/detail/resident/kernel.cuh>
+#include <onchip/detail/resident/options.hpp>
+
+namespace onchip::detail {
+
+/// So that a resident kernel with no stages has a program too.
+struct no_stage {
+  static constexpr bool writes_global_memory = false;
+
+  template <class... Spans>
+  __device__ void operator()(block& /*context*/, Spans... /*arrays*/) const {}
+};
+
+template <class... Sizes>
+constexpr std::size_t largest(Sizes... sizes) {
+  std::size_t most = 0;
+  ((most = sizes > most ? sizes : most), ...);
+  return most;
+}
+
+/// Whether a stage takes an `onchip::grid&`.
+template <class Step, class... Ts>
+inline constexpr bool is_collective = needs<
+    typename program_of<decltype(detail::with_messages(std::declval<const Step&>(), 0, 0))>::type,
+    Ts...>::collectives;
+
+/// Whether a stage could be called with a reply that it cannot write, so that it would send zeros.
+template <class Step, class... Ts>
+constexpr bool ignores_its_reply() {
+  using reply = typename reply_of<typename functor_of<Step>::type>::type;
+  if constexpr (std::is_void_v<reply>) {
+    return false;
+  } else {
+    using trial = decltype(detail::with_slot<temporary<reply>>(
+        detail::with_request(std::declval<const Step&>(), 0), 0));
+    return needs<typename program_of<trial>::type, Ts...>::template takes<grid>;
+  }
+}
+
+template <class Step>
+inline constexpr bool is_group = false;
+template <grouping Kind, class... Steps>
+inline constexpr bool is_group<group<Kind, Steps...>> = true;
+
+/// Explains what is wrong with a resident kernel's stages, if anything.
+template <class... Steps>
+constexpr bool are_resident_stages() {
+  constexpr bool has_options = (std::is_same_v<Steps, resident_options> || ...);
+  constexpr bool has_groups = (is_group<Steps> || ...);
+  constexpr bool has_messages =
+      ((is_message<typename request_of<typename functor_of<Steps>::type>::type>() &&
+        is_message<typename reply_of<typename functor_of<Steps>::type>::type>()) &&
+       ...);
+  static_assert(!has_options, "onchip: the options go before the stages");
+  static_assert(!has_groups,
+                "onchip: a resident kernel takes single stages; put a loop inside one that takes "
+                "an onchip::grid&");
+  static_assert(has_messages,
+                "onchip: a request or reply must be trivially copyable, aligned to 16 bytes at "
+                "most, and no plain array; use cuda::std::array or a struct");
+  return are_steps<Steps..., no_stage>() && !has_options && !has_groups && has_messages;
+}
+
+template <class Program, class... Ts>
+static auto kernel_of(const chain_launch<Program, Ts...>& /*launch*/) {
+  static_assert(sizeof(service<Program, Ts...>) <= max_parameter_bytes,
+                "onchip: the stages' arguments exceed 32,764 bytes; move a table from place::param "
+                "to another place");
+  return onchip_detail::resident_kernel<Program, Ts...>;
+}
+
+/// After the state, shared memory holds a command, the largest request and the largest reply.
+template <class... Ts, class... Steps>
+static resident_plan plan_residence(const state<Ts...>& tiles, const resident_options& options,
+                                    const Steps&... steps) {
+  static_assert(sizeof...(Steps) <= command::max_subjects && sizeof...(Ts) <= command::max_subjects,
+                "onchip: a resident kernel takes at most 256 stages and 256 arrays");
+  constexpr std::size_t request_bytes =
+      largest(message_bytes<typename request_of<typename functor_of<Steps>::type>::type>()...);
+  constexpr std::size_t reply_bytes =
+      largest(message_bytes<typename reply_of<typename functor_of<Steps>::type>::type>()...);
+  static_assert(!(ignores_its_reply<Steps, Ts...>() || ...),
+                "onchip: a stage takes its reply by reference, and writes to it");
+  post_office office{};
+  office.idle_ticks = checked_ticks(options.idle_seconds, "idle_seconds");
+  office.lease_ticks = checked_ticks(options.lease_seconds, "lease_seconds");
+  (void)checked_ticks(options.timeout_seconds, "timeout_seconds");
+
+  office.reply_letters = static_cast<unsigned>((reply_bytes + 3) / 4);
+
+  refusal problem(cudaSuccess, {});
+
+  // A write passes through the payload, which gets more room for that if there is some to spare.
+  // The `stage_end` is the last to go.
+  struct attempt {
+    std::size_t piece;
+    unsigned header;
+  };
+  for (const auto [piece, header] : {attempt{max_read_bytes / 2, stage_end::bytes},
+                                     attempt{64, stage_end::bytes}, attempt{64, 0}}) {
+    office.payload_bytes = static_cast<unsigned>((largest(request_bytes, piece) + 15) / 16 * 16);
+    packer shared(header + tiles.shared_bytes());
+    office.payload = shared.take({sizeof(notice) + office.payload_bytes, widest_load}) +
+                     unsigned{sizeof(notice)};
+    office.reply = shared.take({std::size_t{office.reply_letters} * 4, widest_load});
+    const auto all = onchip::block_local(
+        detail::with_messages(steps, office.payload, office.reply)..., no_stage{});
+    // As in a split chain, transient arrays are kept from one launch to the next.
+    const auto launch = detail::pack_launch(tiles, all, turn{true}, header, shared);
+    const auto kernel = detail::kernel_of(launch);
+    const fit found = detail::fit_of(launch, reinterpret_cast<const void*>(kernel), tiles.stream());
+    if (found.is_resident()) {
+      const auto enqueue = [launch, kernel](const post_office& terms, cudaStream_t stream) {
+        return enqueue_together(kernel, launch.blocks, launch.threads, launch.shared_bytes, stream,
+                                {launch.work, terms});
+      };
+      std::vector<const table_sync*> tables;
+      detail::for_each_table(all, [&](const table_sync& table) { tables.push_back(&table); });
+      return {office,  tiles.blocks(), state_access::mail(tiles).header,
+              enqueue, tiles.stream(), tables};
+    }
+    const std::string messages =
+        text("; requests and replies are ", shared.end() - tiles.shared_bytes(), " of those");
+    problem = refusal(found.code(),
+                      text("the kernel cannot be resident: ", found.reason(),
+                           found.bytes > found.most_bytes ? messages : "", ". ", found.remedy()));
+  }
+  throw refusal(problem);
+}
+
+}  // namespace onchip::detail

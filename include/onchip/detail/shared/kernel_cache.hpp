@@ -1,0 +1,64 @@
+// Remembers what has been asked of the runtime about each kernel. Asking at every launch makes a
+// launch 22% slower.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <onchip/detail/core/attributes.cuh>
+
+namespace onchip::detail {
+
+struct kernel_facts {
+  const void* kernel;
+  unsigned long long context;  // 0 in a free slot
+  cudaFunction_t handle;
+  unsigned max_dynamic_bytes;  // already opted in to
+  unsigned max_threads;
+  // The last shape that `resident_blocks` was asked about, and the answer.
+  unsigned wave_threads;
+  unsigned wave_bytes;
+  unsigned blocks_per_sm;
+};
+
+/// An open-addressed table for one thread, so it needs no lock. It has no destructor either, so
+/// that a launch from the destructor of a static object is safe.
+///
+/// The key is the kernel's address, not its type: one template launched from two files can be two
+/// kernels. The context is part of it because an opt-in holds in one context only.
+class kernel_cache {
+ public:
+  ONCHIP_LOCAL static kernel_cache& of_this_thread() {
+    static thread_local kernel_cache cache;
+    return cache;
+  }
+
+  kernel_facts* find(const void* kernel, unsigned long long context) {
+    kernel_facts& found = slot(kernel, context);
+    return found.context != 0 ? &found : nullptr;
+  }
+
+  kernel_facts& insert(const kernel_facts& facts) {
+    if (used_ == capacity * 3 / 4) *this = {};
+    ++used_;
+    return slot(facts.kernel, facts.context) = facts;
+  }
+
+ private:
+  static constexpr std::size_t capacity = 251;  // prime, since kernels' addresses are aligned
+
+  kernel_facts& slot(const void* kernel, unsigned long long context) {
+    auto at = (reinterpret_cast<std::uintptr_t>(kernel) + context) % capacity;
+    while (slots_[at].context != 0 &&
+           (slots_[at].kernel != kernel || slots_[at].context != context)) {
+      at = (at + 1) % capacity;
+    }
+    return slots_[at];
+  }
+
+  kernel_facts slots_[capacity] = {};
+  std::size_t used_ = 0;
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,265 @@
+// The host's side of a stencil: its checked arguments, its plan, and the plan's memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <onchip/chain.cuh>
+#include <onchip/detail/core/address_range.hpp>
+#include <onchip/detail/stencil/failure.hpp>
+#include <onchip/detail/stencil/fit.hpp>
+#include <onchip/detail/stencil/stage.cuh>
+#include <type_traits>
+
+namespace onchip::detail {
+
+template <class T>
+extent extent_of(const field<T>& cells, const char* name) {
+  const auto rows = static_cast<std::size_t>(cells.height());
+  return {cells.data(),
+          (rows - 1) * static_cast<std::size_t>(cells.pitch()) +
+              static_cast<std::size_t>(cells.width()),
+          name};
+}
+
+/// Explains what is wrong with a stencil's types, if anything.
+template <class T, class Update>
+constexpr bool check_stencil() {
+  constexpr bool copyable = copies_bitwise<T> && std::is_default_constructible_v<T>;
+  constexpr bool small = sizeof(T) <= max_cell_bytes && alignof(T) <= 16;
+  static_assert(!std::is_const_v<T>, "onchip: a stencil writes its field, so it cannot be const");
+  static_assert(copyable || std::is_const_v<T>,
+                "onchip: a cell must be trivially copyable, and have a default constructor");
+  static_assert(small, "onchip: a cell has at most 64 bytes, and is aligned to at most 16");
+  static_assert(std::is_class_v<Update>,
+                "onchip: an update is a functor with a __device__ operator(), not a function");
+  return !std::is_const_v<T> && copyable && small && std::is_class_v<Update>;
+}
+
+template <class T, class Argument>
+void check_beside(const field<T>& /*cells*/, const Argument& /*argument*/) {}
+
+template <class T, class Coefficient>
+void check_beside(const field<T>& cells, const field<Coefficient>& coefficients) {
+  static_assert(copies_bitwise<std::remove_const_t<Coefficient>> &&
+                    std::is_default_constructible_v<std::remove_const_t<Coefficient>> &&
+                    sizeof(Coefficient) <= max_cell_bytes && alignof(Coefficient) <= 16,
+                "onchip: a coefficient field's cells must meet the limits of a stencil's own");
+  if (coefficients.width() != cells.width() || coefficients.height() != cells.height()) {
+    throw error(cudaErrorInvalidValue,
+                text("a coefficient field has ", coefficients.width(), " x ", coefficients.height(),
+                     " cells, but the stencil's field has ", cells.width(), " x ", cells.height()));
+  }
+  if (extent_of(coefficients, "coefficients").overlaps(extent_of(cells, "cells"))) {
+    throw error(cudaErrorInvalidValue,
+                "a coefficient field overlaps the stencil's field, from its first row to its last. "
+                "Give it memory of its own");
+  }
+}
+
+template <class T, class... Arguments>
+stencil_problem checked_problem(const field<T>& cells, stencil_shape shape,
+                                const boundaries<T>& edges, const Arguments&... arguments) {
+  (void)detail::extent_of(cells, "cells");
+  (detail::check_beside(cells, arguments), ...);
+  packer tables(0);
+  (void)detail::pack_program(stage_t<nobody, Arguments...>{{}, {{arguments}...}}, 1, tables);
+  return {cells.width(),
+          cells.height(),
+          sizeof(T),
+          shape,
+          edges.x,
+          edges.y,
+          (coefficient_bytes_of<Arguments> + ... + 0),
+          tables.end()};
+}
+
+template <class T>
+class stencil_memory {
+ public:
+  stencil_memory(field<T> cells, const stencil_problem& problem, const stencil_plan& plan,
+                 bool may_read_outside, cudaStream_t stream, const allocator_ref& allocator)
+      : cells_(cells),
+        allocator_(allocator),
+        gpu_(device::of(stream)),
+        describe_{problem.shape, spoiled_outcome<T>},
+        may_read_outside_(may_read_outside),
+        plan_(plan),
+        fit_(gpu_, problem, plan),
+        blocks_(blocks_for(plan, fit_, stream)),
+        images_(lay_out(nullptr), stream, allocator) {
+    lay_out(images_.data());
+    check(cudaMemsetAsync(log_, 0, sizeof *log_, stream), "clear the stencil's log");
+  }
+
+  void set_plan(const stencil_problem& problem, const stencil_plan& plan) {
+    check_waits(stream());  // or a failure would go with the old blocks
+    const stencil_fit fit(gpu_, problem, plan);
+    if (!fit.can_run()) {
+      throw refusal(cudaErrorInvalidValue,
+                    text("the plan (", to_string(plan), ") cannot run: ", fit.reason()));
+    }
+    blocks_ = blocks_for(plan, fit, stream());
+    plan_ = plan;
+    fit_ = fit;
+  }
+
+  void set_timeout(double seconds) {
+    blocks_.set_timeout(seconds);
+    timeout_ = seconds;
+  }
+
+  [[nodiscard]] stencil_run<T> run_of(const stencil_problem& problem, const T& fixed_value,
+                                      unsigned first, unsigned steps) const {
+    // A run that is shorter than a round needs less halo, as long as every block still has a tile.
+    stencil_plan shorter = plan_;
+    shorter.steps_per_round =
+        static_cast<int>(least_of(static_cast<unsigned>(plan_.steps_per_round), steps));
+    tiling tiles = tiling_of(problem, shorter);
+    if (1LL * tiles.tiles_x * tiles.tiles_y < blocks_.blocks()) tiles = fit_.tiles();
+
+    // Chunks need a patch to wrap at most once and only between two of them, and rows under 4 GB.
+    const bool wraps_well =
+        static_cast<std::size_t>(most_of(cells_.pitch(), spare_pitch())) * sizeof(T) <= ~0U &&
+        (!tiles.x.wraps() ||
+         (cells_.width() % chunk == 0 && cells_.width() >= plan_.patch_width)) &&
+        (!tiles.y.wraps() || cells_.height() >= plan_.patch_height);
+    const image<T> own{cells_, wraps_well && is_in_chunks()};
+    const auto spare = [&](T* memory) {
+      return image<T>{{memory, cells_.width(), cells_.height(), pitch_cells(spare_pitch())},
+                      wraps_well};
+    };
+    return {tiles,
+            {own, spare(spares_[0]), is_in_chunks() ? own : spare(spares_[1])},
+            fixed_value,
+            first,
+            steps,
+            plan_.method == stencil_method::exchange ? ~0U
+                                                     : static_cast<unsigned>(plan_.steps_per_round),
+            static_cast<unsigned>(fit_.rim_bytes()),
+            log_};
+  }
+
+  template <class Stage, class... Arguments>
+  __forceinline__ void enqueue(cudaStream_t stream, const Stage& all,
+                               const Arguments&... arguments) {
+    require_images();
+    state_access::throw_if_failed(blocks_, stream, describe_);
+    const array<uint4> scratch((fit_.rim_bytes() + fit_.coefficient_bytes()) / 16);
+    onchip::chain(blocks_, stream, chain_mode::fused, onchip::stage(all, scratch, arguments...));
+    images_.set_stream(blocks_.stream());
+    if (in_trial_ || (!may_read_outside_ && timeout_ == 0)) return;
+    detail::enqueue_spoiling(state_access::mail(blocks_).header, cells_,
+                             static_cast<unsigned>(gpu_.sm_count), stream);
+  }
+
+  /// A failed run destroys the field. So if the update may read outside its shape, the first run
+  /// starts with a trial: `step` enqueues one step, which is checked and undone. That blocks.
+  template <class Step>
+  void try_first(cudaStream_t stream, const Step& step) {
+    if (tried_ || !may_read_outside_ || capture_id(stream) != 0) return;
+    check_waits(stream);
+    const auto rows = static_cast<std::size_t>(cells_.height());
+    const std::size_t row = static_cast<std::size_t>(cells_.width()) * sizeof(T);
+    const std::size_t pitch = static_cast<std::size_t>(cells_.pitch()) * sizeof(T);
+    const buffer saved(rows * row, stream, allocator_);
+    const auto copy = [&](void* to, std::size_t to_pitch, const void* from,
+                          std::size_t from_pitch) {
+      check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row, rows, cudaMemcpyDefault, stream),
+            "copy the field");
+    };
+    copy(saved.data(), row, cells_.data(), pitch);
+    in_trial_ = true;
+    try {
+      step();
+    } catch (...) {
+      in_trial_ = false;
+      throw;
+    }
+    in_trial_ = false;
+    copy(cells_.data(), pitch, saved.data(), row);
+    state_access::check(blocks_, stream,
+                        stencil_error{describe_.shape, ". The field is as it was"});
+    tried_ = true;
+  }
+
+  stencil_log checked_log(cudaStream_t stream) {
+    check_waits(stream);
+    stencil_log log{};
+    check(cudaMemcpyAsync(&log, log_, sizeof log, cudaMemcpyDefault, stream), "copy the outcome");
+    check(cudaStreamSynchronize(stream), "wait for the stencil");
+    return log;
+  }
+
+  [[nodiscard]] const device& gpu() const { return gpu_; }
+  [[nodiscard]] const stencil_plan& plan() const { return plan_; }
+  [[nodiscard]] const stencil_fit& fit() const { return fit_; }
+
+  [[nodiscard]] cudaStream_t stream() const { return blocks_.stream(); }
+
+ private:
+  void require_images() const {
+    if (images_.data() == nullptr) throw error(cudaErrorInvalidValue, "the stencil was moved from");
+  }
+
+  void check_waits(cudaStream_t stream) {
+    require_images();
+    images_.set_stream(stream);
+    state_access::check(blocks_, stream, describe_);
+  }
+
+  [[nodiscard]] state<> blocks_for(const stencil_plan& plan, const stencil_fit& fit,
+                                   cudaStream_t stream) const {
+    const long long most = 1LL * gpu_.sm_count * fit.blocks_per_sm();
+    const dim3 shape = plan.method == stencil_method::exchange
+                           ? dim3(static_cast<unsigned>(fit.tiles().tiles_x),
+                                  static_cast<unsigned>(fit.tiles().tiles_y))
+                           : dim3(static_cast<unsigned>(least_of(fit.tile_count(), most)));
+    state<> made(
+        {shape, fit.threads(), stream, least_of<std::size_t>(fit.message_bytes(), 1U << 16)},
+        allocator_);
+    if (timeout_ != 0) made.set_timeout(timeout_);
+    return made;
+  }
+
+  static constexpr int chunk = chunk_cells(sizeof(T));
+
+  /// Whether the rows of the user's field are whole, aligned chunks.
+  [[nodiscard]] bool is_in_chunks() const {
+    return reinterpret_cast<std::uintptr_t>(cells_.data()) % alignof(chunk_of<T, chunk>) == 0 &&
+           cells_.pitch() % chunk == 0 && cells_.width() % chunk == 0;
+  }
+
+  /// Whole chunks, and for floats whole sectors of 32 bytes.
+  [[nodiscard]] int spare_pitch() const { return pieces_of(cells_.width(), 8) * 8; }
+
+  /// Returns the bytes that `memory` must have. A field of whole chunks is an image itself.
+  std::size_t lay_out(void* memory) {
+    const std::size_t count =
+        static_cast<std::size_t>(spare_pitch()) * static_cast<std::size_t>(cells_.height());
+    if (count > (std::size_t{1} << 48)) {
+      throw error(cudaErrorMemoryAllocation, text("no device has room for ", count, " cells"));
+    }
+    carver pieces(memory);
+    log_ = pieces.take<stencil_log>(1);
+    spares_[0] = pieces.take<T>(count);
+    spares_[1] = is_in_chunks() ? nullptr : pieces.take<T>(count);
+    return pieces.bytes();
+  }
+
+  field<T> cells_;
+  allocator_ref allocator_;
+  device gpu_;
+  stencil_error describe_;
+  bool may_read_outside_;
+  bool tried_ = false;
+  bool in_trial_ = false;
+  stencil_plan plan_;
+  stencil_fit fit_;
+  double timeout_ = 0;  // none
+  stencil_log* log_ = nullptr;
+  T* spares_[2] = {};
+  state<> blocks_;
+  buffer images_;
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,139 @@
+// Where a thread's patch lies in the field, and which of its cells are whose.
+#pragma once
+
+#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/stencil/tiling.cuh>
+
+namespace onchip::detail {
+
+/// The cells of a patch within one rectangle and outside another, each a bit for a column or row.
+struct cell_set {
+  unsigned columns;
+  unsigned rows;
+  unsigned hole_columns = 0;
+  unsigned hole_rows = 0;
+
+  /// A bit for each row. The compiler would otherwise undo the mask, and work out each cell anew.
+  [[nodiscard]] __device__ unsigned in_column(int x) const {
+    const unsigned all = (columns >> x & 1) != 0 ? rows : 0;
+    return disguised((hole_columns >> x & 1) != 0 ? all & ~hole_rows : all, 0);
+  }
+
+  [[nodiscard]] __device__ bool is_empty() const {
+    return columns == 0 || rows == 0 || ((columns & ~hole_columns) | (rows & ~hole_rows)) == 0;
+  }
+};
+
+/// A `cell_set` in two registers. The compiler would work it out again in each round, which costs
+/// an H100 3%.
+class kept_set {
+ public:
+  __device__ explicit kept_set(cell_set cells)
+      : outer_(disguised(cells.columns << 16 | cells.rows, 0)),
+        hole_(disguised(cells.hole_columns << 16 | cells.hole_rows, 0)) {}
+
+  /// Without the hole.
+  [[nodiscard]] __device__ cell_set whole() const { return {outer_ >> 16, outer_ & 0xffff}; }
+  [[nodiscard]] __device__ cell_set ring() const {
+    return {outer_ >> 16, outer_ & 0xffff, hole_ >> 16, hole_ & 0xffff};
+  }
+
+ private:
+  unsigned outer_;
+  unsigned hole_;
+};
+
+/// Where a patch of `Cells` columns, or rows, lies along one axis.
+template <int Cells>
+class placement_along {
+ public:
+  __device__ __forceinline__ placement_along(const axis& line, int tile, int thread)
+      : line_(line),
+        tile_(tile),
+        thread_(thread),
+        start_(line.origin(tile) + thread * Cells),
+        first_(line.cell_at(start_)) {}
+
+  [[nodiscard]] __device__ const axis& line() const { return line_; }
+  [[nodiscard]] __device__ int tile() const { return tile_; }
+  [[nodiscard]] __device__ int thread() const { return thread_; }
+  [[nodiscard]] __device__ int start() const { return start_; }
+  [[nodiscard]] __device__ int first_cell() const { return first_; }
+
+  /// The cells before an edge that is not periodic. A thread with none is idle.
+  [[nodiscard]] __device__ int inside() const {
+    return line_.wraps() ? Cells : least_of(line_.size - start_, Cells);
+  }
+
+  /// The cells before the end of the field, whatever its boundary.
+  [[nodiscard]] __device__ int before_end() const { return line_.size - first_; }
+
+  /// A bit for each cell from `begin` to `end`.
+  [[nodiscard]] __device__ unsigned between(int begin, int end) const {
+    const auto below = [this](int at) {
+      return (1U << least_of(most_of(at - start_, 0), Cells)) - 1;
+    };
+    return below(end) & ~below(begin);
+  }
+
+  /// The cells that the tile owns, with `margin` more at each end.
+  [[nodiscard]] __device__ unsigned owned(int margin = 0) const {
+    return between(line_.first_owned(tile_) - margin, line_.end_owned(tile_) + margin);
+  }
+
+  __device__ __forceinline__ void list_cells(int (&cells)[Cells]) const {
+    cells[0] = first_;
+#pragma unroll
+    for (int k = 1; k < Cells; ++k) cells[k] = line_.cell_after(cells[k - 1]);
+  }
+
+ private:
+  const axis& line_;
+  int tile_;
+  int thread_;
+  int start_;
+  int first_;
+};
+
+template <class Traits>
+struct placement {
+  placement_along<Traits::width> x;
+  placement_along<Traits::height> y;
+
+  /// This thread's.
+  __device__ __forceinline__ static placement in(const tiling& tiles, int tile) {
+    const auto thread = static_cast<int>(threadIdx.x);
+    return {{tiles.x, tile % tiles.tiles_x, thread % tiles.x.threads},
+            {tiles.y, tile / tiles.tiles_x, thread / tiles.x.threads}};
+  }
+
+  /// The last tiles may reach past the field.
+  [[nodiscard]] __device__ bool is_active() const {
+    if (Traits::exchanges) return x.start() < x.line().size && y.start() < y.line().size;
+    return x.inside() > 0 && y.inside() > 0;
+  }
+
+  /// Whether the field ends within the patch.
+  [[nodiscard]] __device__ bool straddles() const {
+    return x.inside() < Traits::width || y.inside() < Traits::height;
+  }
+
+  [[nodiscard]] __device__ cell_set inside() const {
+    return {(1U << most_of(x.inside(), 0)) - 1, (1U << most_of(y.inside(), 0)) - 1};
+  }
+
+  [[nodiscard]] __device__ cell_set owned() const { return {x.owned(), y.owned()}; }
+
+  /// What a tile that stays on the chip takes from its neighbours.
+  [[nodiscard]] __device__ cell_set halo() const {
+    return {inside().columns & x.owned(x.line().halo), inside().rows & y.owned(y.line().halo),
+            x.owned(), y.owned()};
+  }
+
+  /// What it gives them.
+  [[nodiscard]] __device__ cell_set border() const {
+    return {x.owned(), y.owned(), x.owned(-x.line().halo), y.owned(-y.line().halo)};
+  }
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,77 @@
+// Asks the optimiser whether a stencil's update reads outside its shape, without running anything.
+#pragma once
+
+#include <cuda/std/type_traits>
+#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/chain/pack.hpp>
+#include <onchip/detail/stencil/field.cuh>
+#include <onchip/neighbourhood.cuh>
+#include <type_traits>
+
+namespace onchip::detail {
+
+/// What an update receives for an argument.
+template <class Argument>
+struct update_argument {
+  using type = std::decay_t<bound<Argument>>;
+
+  __device__ static const type& from(const void* memory, stencil_shape /*shape*/,
+                                     bool& /*strayed*/) {
+    return *static_cast<const type*>(memory);
+  }
+};
+
+template <class T>
+struct update_argument<field<T>> {
+  using type = neighbourhood<std::remove_const_t<T>>;
+
+  __device__ static type from(const void* memory, stencil_shape shape, bool& strayed) {
+    const auto* const place = static_cast<const int*>(memory);
+    return {static_cast<const T*>(memory),   place[0], shape, place[1], place[2],
+            static_cast<unsigned>(place[3]), strayed};
+  }
+};
+
+template <class T, class Update, class... Arguments>
+inline constexpr bool is_update =
+    cuda::std::is_invocable_r_v<T, const Update&, const neighbourhood<T>&,
+                                const typename update_argument<Arguments>::type&...>;
+
+__device__ inline const void* take_next(const void* const*& next) { return *next++; }
+
+}  // namespace onchip::detail
+
+namespace onchip_detail {
+
+/// Never launched. It calls the update on unknown values, and uses shared memory only if whether
+/// that read outside its shape equals `Outside`. Where the optimiser proves that this never
+/// happens, the kernel has no shared memory, which the host can query.
+template <bool Outside, class T, class Shape, class Update, class... Arguments>
+__global__ void shape_probe(const void* const* unknown) {
+  using onchip::detail::update_argument;
+  __shared__ volatile int witness;
+  bool strayed = false;
+  if constexpr (onchip::detail::is_update<T, Update, Arguments...>) {
+    [[maybe_unused]] const void* const* next = unknown + 2;
+    (void)(*static_cast<const Update*>(unknown[0]))(
+        update_argument<onchip::field<T>>::from(unknown[1], Shape{}, strayed),
+        update_argument<Arguments>::from(onchip::detail::take_next(next), Shape{}, strayed)...);
+  }
+  if (strayed == Outside) witness = witness + 1;
+}
+
+}  // namespace onchip_detail
+
+namespace onchip::detail {
+
+enum class reads_outside : unsigned char { never, maybe, always };
+
+template <class... Stencil>
+static reads_outside probe_shape() {
+  if (lacks_static_shared(onchip_detail::shape_probe<true, Stencil...>))
+    return reads_outside::never;
+  return lacks_static_shared(onchip_detail::shape_probe<false, Stencil...>) ? reads_outside::always
+                                                                            : reads_outside::maybe;
+}
+
+}  // namespace onchip::detail

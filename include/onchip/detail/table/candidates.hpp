@@ -1,0 +1,77 @@
+// Tables with lists of placements, of which one is picked at run time.
+#pragma once
+
+#include <onchip/detail/table/choices.hpp>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace onchip {
+
+/// What `table.among<Places...>()` returns, for tuning and `visit`. It refers to the table.
+template <class Table, class... Places>
+class candidates : public detail::table_choices<Table, Places...> {
+ public:
+  explicit candidates(const Table& table) : detail::table_choices<Table, Places...>(table) {}
+};
+
+namespace detail {
+
+/// Gives `among` and `visit` to a class that has `in<Place>()` and `default_candidates()`.
+template <class Table>
+class choosable {
+ public:
+  /// Replaces the default candidates of tuning and `visit`.
+  template <class... Places>
+  [[nodiscard]] candidates<Table, Places...> among() const& {
+    return candidates<Table, Places...>(static_cast<const Table&>(*this));
+  }
+
+  /// The result would refer to a temporary.
+  template <class... Places>
+  void among() const&& = delete;
+
+  /// See `visitable::visit`. These take the default candidates.
+  template <class Run>
+  void visit(std::string_view name, cudaStream_t stream, Run&& run) const {
+    static_cast<const Table&>(*this).default_candidates().visit(name, stream, run);
+  }
+
+  template <class Run>
+  void visit(std::string_view name, Run&& run) const {
+    static_cast<const Table&>(*this).default_candidates().visit(name, run);
+  }
+
+ private:
+  choosable() = default;
+  friend Table;
+};
+
+template <class Given>
+inline constexpr bool lists_candidates = std::is_base_of_v<any_choices, Given>;
+
+/// The candidates that were given, or the default ones of a table.
+template <class Given>
+auto candidates_of(const Given& given) {
+  if constexpr (lists_candidates<Given>) return given;
+  if constexpr (!lists_candidates<Given>) return given.default_candidates();
+}
+
+}  // namespace detail
+
+/// Tables that one kernel reads, to be tuned as one, since they share the block's memory. Each is a
+/// table, a view or the result of `among`, and `run` then takes one placed table for each. A name
+/// joins theirs, as in "shared+global". The result refers to the tables.
+template <class First, class... More>
+[[nodiscard]] auto together(First&& first, More&&... more) {
+  static_assert(std::is_lvalue_reference_v<First> || detail::lists_candidates<std::decay_t<First>>,
+                "onchip: together refers to its tables and views, so give each a name first");
+  if constexpr (sizeof...(More) == 0) {
+    return detail::candidates_of(first);
+  } else {
+    return detail::joint_choices(detail::candidates_of(first),
+                                 onchip::together(std::forward<More>(more)...));
+  }
+}
+
+}  // namespace onchip

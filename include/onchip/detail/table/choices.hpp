@@ -1,0 +1,169 @@
+// Numbers the ways to place one table or several, so that one can be picked at run time.
+#pragma once
+
+#include <cstddef>
+#include <onchip/detail/runtime/streams.hpp>
+#include <onchip/detail/shared/table_sync.hpp>
+#include <onchip/detail/tune/winner.hpp>
+#include <onchip/error.cuh>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace onchip::detail {
+
+struct any_choices {};
+
+template <class Table, class = void>
+inline constexpr bool has_view = false;
+template <class Table>
+inline constexpr bool has_view<Table, std::void_t<decltype(std::declval<const Table&>().view())>> =
+    true;
+
+/// `in<place::param>()` refuses a table that a graph fills, but first asks its stream whether that
+/// capture is still open. A choice never has `param` during capture, and the stream may be gone.
+template <class Table>
+void refuse_captured_fill(const Table& table) {
+  if constexpr (has_view<Table>) {
+    if (sync_of_view(table.view())->capture() == 0) return;
+    throw refusal(cudaErrorInvalidValue,
+                  "place::param needs the values on the host, but a captured fill can replace them "
+                  "at any replay");
+  }
+}
+
+/// Gives `visit` to a class with numbered choices. That class has:
+///
+///     count                 how many there are
+///     name(i), rank(i)      as in a report
+///     without_param(i)      choice i, with another placement for each table that it has in `param`
+///     call(i, run)          calls `run` with the placed tables
+template <class Choices>
+class visitable : public any_choices {
+ public:
+  /// Calls `run` once, with the placement that has this name. `run` enqueues its work on `stream`.
+  ///
+  /// `param` is a copy of the values, which a graph would keep through later updates. So another
+  /// candidate stands in for it during capture, and while only the device has the values.
+  template <class Run>
+  void visit(std::string_view name, cudaStream_t stream, Run&& run) const {
+    const std::size_t named = number_of(name);
+    const std::size_t other = Choices::without_param(named);
+    if (named != other && capture_id(stream) == 0) {
+      bool placed = false;
+      try {
+        self().call(named, [&](const auto&... tables) {
+          placed = true;
+          run(tables...);
+        });
+        return;
+      } catch (const refusal&) {
+        if (placed) throw;
+      }
+    }
+    self().call(other, run);
+  }
+
+  /// With no stream to ask about capture, another candidate always stands in for `param`.
+  template <class Run>
+  void visit(std::string_view name, Run&& run) const {
+    self().call(Choices::without_param(number_of(name)), run);
+  }
+
+ private:
+  visitable() = default;
+  friend Choices;
+
+  [[nodiscard]] const Choices& self() const { return static_cast<const Choices&>(*this); }
+
+  static std::size_t number_of(std::string_view name) {
+    for (std::size_t i = 0; i < Choices::count; ++i) {
+      if (name == Choices::name(i)) return i;
+    }
+    std::string known;
+    for (std::size_t i = 0; i < Choices::count; ++i)
+      known += text(i == 0 ? "" : ", ", Choices::name(i));
+    throw error(cudaErrorInvalidValue,
+                text("no candidate is named \"", name, "\". Choose one of ", known));
+  }
+};
+
+/// The placements of one table.
+template <class Table, class... Places>
+class table_choices : public visitable<table_choices<Table, Places...>> {
+  static_assert(sizeof...(Places) > 0, "onchip: name at least one placement");
+
+ public:
+  explicit table_choices(const Table& table) : table_(&table) {}
+
+  static constexpr std::size_t count = sizeof...(Places);
+
+  static const char* name(std::size_t i) {
+    const char* const names[] = {Places::name..., ""};
+    return names[i];
+  }
+
+  static precedence rank(std::size_t i) {
+    const precedence ranks[] = {Places::rank..., precedence{}};
+    return ranks[i];
+  }
+
+  static std::size_t without_param(std::size_t i) {
+    for (std::size_t k = 0; k < count && rank(i) == precedence::param; ++k) {
+      if (rank(k) != precedence::param) return k;
+    }
+    return i;
+  }
+
+  template <class Run>
+  void call(std::size_t i, Run&& run) const {
+    std::size_t k = 0;
+    (void)((i == k++ && ((void)run(in<Places>()), true)) || ...);
+  }
+
+ private:
+  template <class Place>
+  [[nodiscard]] auto in() const {
+    if constexpr (Place::rank == precedence::param) refuse_captured_fill(*table_);
+    return table_->template in<Place>();
+  }
+
+  const Table* table_;
+};
+
+/// Every combination of the choices of two lists.
+template <class First, class Second>
+class joint_choices : public visitable<joint_choices<First, Second>> {
+ public:
+  joint_choices(const First& first, const Second& second) : first_(first), second_(second) {}
+
+  static constexpr std::size_t count = First::count * Second::count;
+
+  static std::string name(std::size_t i) {
+    return text(First::name(i / Second::count), "+", Second::name(i % Second::count));
+  }
+
+  static precedence rank(std::size_t i) {
+    return static_cast<precedence>(static_cast<int>(First::rank(i / Second::count)) +
+                                   static_cast<int>(Second::rank(i % Second::count)));
+  }
+
+  static std::size_t without_param(std::size_t i) {
+    return First::without_param(i / Second::count) * Second::count +
+           Second::without_param(i % Second::count);
+  }
+
+  template <class Run>
+  void call(std::size_t i, Run&& run) const {
+    first_.call(i / Second::count, [&](const auto&... firsts) {
+      second_.call(i % Second::count, [&](const auto&... seconds) { run(firsts..., seconds...); });
+    });
+  }
+
+ private:
+  First first_;
+  Second second_;
+};
+
+}  // namespace onchip::detail

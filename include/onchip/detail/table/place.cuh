@@ -1,0 +1,223 @@
+// The places where a table can live, and a table on its way to one.
+#pragma once
+
+#include <cuda/std/span>
+#include <onchip/detail/shared/argument.cuh>
+#include <onchip/detail/shared/bump_allocator.cuh>
+#include <onchip/detail/shared/readers.cuh>
+#include <onchip/detail/table/refs.cuh>
+#include <onchip/detail/shared/overlap_checks.cuh>
+#include <onchip/detail/table/sources.cuh>
+#include <onchip/detail/tune/winner.hpp>
+
+namespace onchip {
+
+/// The size of a table whose size is known only at run time.
+inline constexpr detail::size_t dynamic_extent = cuda::std::dynamic_extent;
+
+namespace place {
+
+/// Global memory, through the read-only path. For few reads in each block, or a large table.
+struct global {
+  static constexpr const char* name = "global";
+  static constexpr auto rank = detail::precedence::global;
+  template <class T, detail::size_t N>
+  using ref = detail::direct_ref<T, N, detail::global_reader<T>>;
+};
+
+/// The kernel's parameters: as fast as constant memory, and private to the launch. For entries
+/// that all lanes of a warp read together.
+struct param {
+  static constexpr const char* name = "param";
+  static constexpr auto rank = detail::precedence::param;
+  template <class T, detail::size_t N>
+  using ref = detail::direct_ref<T, N, detail::param_reader<T>>;
+};
+
+/// The `__constant__` symbol of a `constant_table`. As `param`, and another kernel can have
+/// produced the values.
+struct constant {
+  static constexpr const char* name = "constant";
+  static constexpr auto rank = detail::precedence::constant;
+  template <class T, detail::size_t N>
+  using ref = detail::direct_ref<T, N, detail::array_reader<T>>;
+};
+
+/// One copy in each block's shared memory. For scattered reads, enough of them to repay staging.
+struct shared {
+  static constexpr const char* name = "shared";
+  static constexpr auto rank = detail::precedence::shared;
+  template <class T, detail::size_t N>
+  using ref = detail::shared_ref<T, N>;
+};
+
+/// Several copies in shared memory; by default so many that no read meets a bank conflict, which
+/// takes 128 bytes for each entry. For many scattered reads of more than 32 words.
+template <unsigned Copies = 0>
+struct replicated {
+  static_assert(Copies <= 32 && (Copies & (Copies - 1)) == 0 && Copies != 1,
+                "onchip: replicate 2, 4, 8, 16 or 32 times; one copy is place::shared");
+  // clang-format off
+  static constexpr const char* name = Copies == 0  ? "replicated"
+                                    : Copies == 2  ? "replicated<2>"
+                                    : Copies == 4  ? "replicated<4>"
+                                    : Copies == 8  ? "replicated<8>"
+                                    : Copies == 16 ? "replicated<16>"
+                                                   : "replicated<32>";
+  // clang-format on
+  static constexpr auto rank = detail::precedence::replicated;
+  template <class T, detail::size_t N>
+  using ref = detail::replicated_ref<T, N, Copies>;
+};
+
+/// A texture object over global memory. It never wins on Hopper, so `tune` tries it only if asked.
+struct texture {
+  static constexpr const char* name = "texture";
+  static constexpr auto rank = detail::precedence::texture;
+  template <class T, detail::size_t N>
+  using ref = detail::direct_ref<T, N, detail::texture_reader<T>>;
+};
+
+}  // namespace place
+
+namespace detail {
+
+template <class T, size_t N, class Place>
+using source_for =
+    cuda::std::conditional_t<cuda::std::is_same_v<Place, place::param>, inline_source<T, N>,
+                             cuda::std::conditional_t<cuda::std::is_same_v<Place, place::texture>,
+                                                      texture_source<T, N>, global_source<T, N>>>;
+
+}  // namespace detail
+
+/// What device code reads a table through: `ref[i]`, `ref.size()` and `value_type`. Pass it by
+/// value, within the thread that received it.
+template <class T, detail::size_t N, class Place>
+using table_ref = typename Place::template ref<T, N>;
+
+/// A table and its placement, as `table.in<Place>()` returns them. It owns nothing. `launch` turns
+/// it into a `table_ref`; a kernel of your own does that with `load`.
+template <class T, detail::size_t N, class Place, class Source = detail::source_for<T, N, Place>>
+class placed {
+ public:
+  using placement = Place;
+  using ref = table_ref<T, N, Place>;
+
+  __host__ __device__ explicit placed(const Source& source) : source_(source) {}
+
+  /// The dynamic shared memory to launch with. The first `offset` bytes are left to the caller,
+  /// and are part of the result.
+  [[nodiscard]] __host__ __device__ constexpr detail::size_t shared_bytes(
+      detail::size_t offset = 0) const {
+    detail::packer shared(detail::checked_offset(offset));
+    (void)take(shared);
+    return shared.end();
+  }
+
+  /// All threads of the block that have not returned call it. For `shared` and `replicated` it
+  /// synchronises, stages the table and synchronises again; otherwise it costs nothing.
+  [[nodiscard]] __device__ __forceinline__ ref load() const {
+    if constexpr (ref::stages) detail::claim_offset_zero(identity());
+    return load(0);
+  }
+
+  /// The same, at the `offset` that `shared_bytes` was given.
+  [[nodiscard]] __device__ __forceinline__ ref load(detail::size_t offset) const {
+    detail::packer shared(offset);
+    const unsigned start = take(shared);
+    if constexpr (ref::stages) {
+      shared.require_room();
+      stage<false>(detail::running_threads(), start);
+      detail::sync_running_threads();
+    }
+    return bind(start);
+  }
+
+  template <class Index>
+  __device__ T operator[](Index /*index*/) const {
+    static_assert(
+        sizeof(Index) == 0,
+        "onchip: a kernel of your own reads a placed table through what placed.load() returns");
+    return load(0)[0];
+  }
+
+ private:
+  friend struct detail::argument<placed>;
+
+  __host__ __device__ constexpr unsigned take([[maybe_unused]] detail::packer& shared) const {
+    if constexpr (ref::stages) return shared.take(ref::footprint_of(source_.size()));
+    if constexpr (!ref::stages) return 0;
+  }
+
+  /// Tells staged tables apart, by their addresses and sizes.
+  [[nodiscard]] __device__ unsigned long long identity() const {
+    if constexpr (ref::stages) {
+      return reinterpret_cast<unsigned long long>(source_.reader().data) ^ shared_bytes() << 44;
+    } else {
+      return 0;
+    }
+  }
+
+  template <bool Coherent>
+  __device__ void stage([[maybe_unused]] detail::thread_group copiers,
+                        [[maybe_unused]] unsigned offset) const {
+    if constexpr (ref::stages) {
+      auto reader = source_.reader();
+      reader.coherent = Coherent;
+      ref::stage(copiers, detail::dynamic_shared() + offset, reader, source_.size());
+    }
+  }
+
+  [[nodiscard]] __device__ ref bind([[maybe_unused]] unsigned offset) const {
+    if constexpr (ref::stages) return ref(source_.size(), offset);
+    if constexpr (!ref::stages) return ref(source_.size(), source_.reader());
+  }
+
+  Source source_;
+};
+
+namespace detail {
+
+template <class T, size_t N, class Place, class Source>
+struct argument<placed<T, N, Place, Source>> {
+  using table = placed<T, N, Place, Source>;
+  static constexpr bool stages = table::ref::stages;
+  static constexpr bool addressed = cuda::std::is_same_v<Place, place::param>;
+
+  struct parameter {
+    table value;
+    unsigned offset;
+  };
+
+  __host__ __device__ static parameter pack(const table& value, packer& shared) {
+    return {value, value.take(shared)};
+  }
+
+#ifndef __CUDACC_RTC__
+  static void check_grid(const table& value, size_t blocks) {
+    detail::check_grid(value.source_, blocks);
+  }
+#endif
+
+  __host__ __device__ static const table_sync* sync_of(const table& value) {
+    return value.source_.sync;
+  }
+
+  __device__ static unsigned long long identity(const table& value) { return value.identity(); }
+
+  __device__ static bool stages_a_view(const parameter& packed) {
+    return stages && sync_of(packed.value) == nullptr;
+  }
+
+  template <bool Coherent = false>
+  __device__ static void stage(const parameter& packed) {
+    packed.value.template stage<Coherent>(whole_block(), packed.offset);
+  }
+
+  __device__ static typename table::ref bind(const parameter& packed) {
+    return packed.value.bind(packed.offset);
+  }
+};
+
+}  // namespace detail
+}  // namespace onchip

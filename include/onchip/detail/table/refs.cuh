@@ -1,0 +1,153 @@
+// What a kernel reads a table through, one class for each memory space.
+//
+// Each has `value_type`, `size()` and `operator[]` for the user. The rest is for `placed` and
+// `staged`: a constructor, `stages` and, where that is true, `footprint_of`, `stage` and `read`.
+#pragma once
+
+#include <cuda/std/span>
+#include <onchip/detail/shared/banks.cuh>
+#include <onchip/detail/runtime/assert.cuh>
+#include <onchip/detail/shared/bump_allocator.cuh>
+#include <onchip/detail/shared/readers.cuh>
+#include <onchip/detail/shared/staging.cuh>
+#include <onchip/detail/core/words.cuh>
+
+namespace onchip::detail {
+
+/// A table's entry type and size. A static size takes no storage.
+template <class T, size_t N>
+class table_shape {
+ public:
+  using value_type = T;
+  __host__ __device__ constexpr explicit table_shape(unsigned /*size*/) {}
+  [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return N; }
+};
+
+template <class T>
+class table_shape<T, cuda::std::dynamic_extent> {
+ public:
+  using value_type = T;
+  __host__ __device__ constexpr explicit table_shape(unsigned size) : size_(size) {}
+  [[nodiscard]] __host__ __device__ constexpr unsigned size() const { return size_; }
+
+ private:
+  unsigned size_;
+};
+
+/// Reads the entries where they already are.
+template <class T, size_t N, class Reader>
+class direct_ref : public table_shape<T, N> {
+ public:
+  static constexpr bool stages = false;
+
+  __device__ direct_ref(unsigned size, Reader reader) : table_shape<T, N>(size), reader_(reader) {}
+
+  template <class Index>
+  __device__ __forceinline__ read_value<T> operator[](Index index) const {
+    return reader_.entry(detail::checked_index(index, this->size()));
+  }
+
+ private:
+  template <class U, size_t M>
+  friend __device__ direct_ref<U, M, global_reader<U>> coherent(
+      direct_ref<U, M, global_reader<U>>&& ref);
+
+  Reader reader_;
+};
+
+/// A bound argument for a kernel that may write the memory behind it. Only `place::global` changes.
+template <class Bound>
+__device__ __forceinline__ Bound&& coherent(Bound&& bound) {
+  return static_cast<Bound&&>(bound);
+}
+
+template <class T, size_t N>
+__device__ __forceinline__ direct_ref<T, N, global_reader<T>> coherent(
+    direct_ref<T, N, global_reader<T>>&& ref) {
+  ref.reader_.coherent = true;
+  return ref;
+}
+
+/// Shared refs hold an offset and add the base at each read. A pointer would lose its memory space
+/// in a function that is not inlined, and the reads would become generic loads.
+template <class T, size_t N>
+class shared_ref : public table_shape<T, N> {
+ public:
+  static constexpr bool stages = true;
+
+  __host__ __device__ static constexpr footprint footprint_of(size_t size) {
+    return {size * sizeof(T), widest_load};
+  }
+
+  template <class Reader>
+  __device__ __forceinline__ static void stage(thread_group copiers, void* to, Reader from,
+                                               unsigned size) {
+    detail::stage_once(copiers, to, from, size);
+  }
+
+  /// The offset is aligned already. Showing that lets the compiler merge reads of neighbours.
+  __device__ shared_ref(unsigned size, unsigned offset)
+      : table_shape<T, N>(size), offset_(offset / widest_load * widest_load) {}
+
+  template <class Index>
+  __device__ __forceinline__ read_value<T> operator[](Index index) const {
+    return read(dynamic_shared(), detail::checked_index(index, this->size()));
+  }
+
+  [[nodiscard]] __device__ __forceinline__ T read(const unsigned char* base, unsigned i) const {
+    const auto* words =
+        reinterpret_cast<const word<sizeof(T)>*>(base + (offset_ + i * unsigned{sizeof(T)}));
+    return assemble<T>([words](unsigned k) { return words[k]; });
+  }
+
+ private:
+  unsigned offset_;
+};
+
+template <class T, size_t N, unsigned Copies>
+class replicated_ref : public table_shape<T, N> {
+ public:
+  static constexpr bool stages = true;
+
+  __host__ __device__ static constexpr footprint footprint_of(size_t size) {
+    return {replicas(sizeof(T), static_cast<unsigned>(size), Copies).bytes(), widest_load};
+  }
+
+  template <class Reader>
+  __device__ __forceinline__ static void stage(thread_group copiers, void* to, Reader from,
+                                               unsigned size) {
+    stage_replicas<Copies>(copiers, to, from, size);
+  }
+
+  __device__ replicated_ref(unsigned size, unsigned offset)
+      : table_shape<T, N>(size),
+        offset_(offset),
+        column_(replicas(sizeof(T), size, Copies).column(lane_id())) {}
+
+  template <class Index>
+  __device__ __forceinline__ read_value<T> operator[](Index index) const {
+    return read(dynamic_shared(), detail::checked_index(index, this->size()));
+  }
+
+  [[nodiscard]] __device__ __forceinline__ T read(const unsigned char* base, unsigned i) const {
+    const replicas shape(sizeof(T), this->size(), Copies);
+    const unsigned scaled = i * shape.stride();
+    // The two forms are equal where nothing is packed. The second is one instruction; with
+    // `offset_` added last it would be two before sm_90, and in any function that is not inlined.
+    const unsigned at =
+        may_pack ? offset_ + ((scaled & shape.mask()) | column_) : (offset_ + column_) + scaled;
+    return assemble<T>([&](unsigned row) {
+      return *reinterpret_cast<const word<load_bytes>*>(base + (at + row * shape.row_bytes()));
+    });
+  }
+
+ private:
+  static constexpr unsigned load_bytes =
+      sizeof(T) <= 2 ? sizeof(T) : replicas(sizeof(T), 1, Copies).slot_bytes();
+  static constexpr bool may_pack = replicas(sizeof(T), static_cast<unsigned>(N), Copies).packed();
+
+  unsigned offset_;
+  unsigned column_;
+};
+
+}  // namespace onchip::detail
