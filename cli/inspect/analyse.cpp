@@ -54,13 +54,13 @@ std::optional<std::string> up_to_placement(const std::string& kernel, const std:
 }
 
 /// `tune` compiles a kernel for every placement and runs the fastest, so one that has a twin for
-/// global memory does no harm. `unpack` is how a table is uploaded, once.
+/// global memory does no harm. `upload_kernel` is how a table is uploaded, once.
 bool is_settled_by_onchip(const std::string& kernel, const std::set<std::string>& tuned) {
   for (const char* const place : {"param", "constant"}) {
     if (const auto stem = up_to_placement(kernel, place); stem && tuned.contains(*stem))
       return true;
   }
-  return family_of(kernel) == "onchip::detail::unpack";
+  return family_of(kernel) == "onchip::detail::upload_kernel";
 }
 
 class module_analysis {

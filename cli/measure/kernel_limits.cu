@@ -3,7 +3,7 @@
 #include <cuda.h>
 
 #include <memory>
-#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/runtime/driver.hpp>
 
 #include "measure/apparatus.cuh"
 #include "measure/experiments.hpp"

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/runtime/hardware.cuh>
-#include <onchip/detail/shared/kernel_cache.hpp>
 #include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/runtime/driver.hpp>
+#include <onchip/detail/runtime/status.hpp>
+#include <onchip/detail/shared/kernel_cache.hpp>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
 
@@ -91,7 +94,7 @@ inline void note_spare_bytes(std::size_t bytes) {
 
 /// The limit is only ever set to the most that fits. No thread can then lower it between another
 /// thread's opt-in and launch.
-ONCHIP_LOCAL inline kernel_facts& opt_in(const void* kernel) {
+ONCHIP_LOCAL inline kernel_info& opt_in(const void* kernel) {
   const cudaFuncAttributes attributes = attributes_of(kernel);
   const auto most = budget(device::current(), attributes.sharedSizeBytes).max_dynamic_bytes();
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -106,29 +109,29 @@ ONCHIP_LOCAL inline kernel_facts& opt_in(const void* kernel) {
 }
 
 /// Makes `kernel` launchable with `dynamic_bytes` in the current context.
-ONCHIP_LOCAL inline kernel_facts& prepare(const void* kernel, std::size_t dynamic_bytes) {
-  kernel_facts* known = kernel_cache::of_this_thread().find(kernel, context_id());
-  kernel_facts& facts = known != nullptr ? *known : opt_in(kernel);
-  if (dynamic_bytes > facts.max_dynamic_bytes) {
+ONCHIP_LOCAL inline kernel_info& prepare(const void* kernel, std::size_t dynamic_bytes) {
+  kernel_info* known = kernel_cache::of_this_thread().find(kernel, context_id());
+  kernel_info& info = known != nullptr ? *known : opt_in(kernel);
+  if (dynamic_bytes > info.max_dynamic_bytes) {
     budget(device::current(), attributes_of(kernel).sharedSizeBytes).require(dynamic_bytes);
   }
-  note_spare_bytes(facts.max_dynamic_bytes - dynamic_bytes);
-  return facts;
+  note_spare_bytes(info.max_dynamic_bytes - dynamic_bytes);
+  return info;
 }
 
 /// How many blocks of a prepared kernel the SMs of `stream` hold at once.
-ONCHIP_LOCAL inline unsigned resident_blocks(kernel_facts& facts, unsigned threads,
+ONCHIP_LOCAL inline unsigned resident_blocks(kernel_info& info, unsigned threads,
                                              std::size_t dynamic_bytes, cudaStream_t stream) {
-  if (facts.wave_threads != threads || facts.wave_bytes != dynamic_bytes) {
+  if (info.wave_threads != threads || info.wave_bytes != dynamic_bytes) {
     int per_sm = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, facts.kernel,
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, info.kernel,
                                                         static_cast<int>(threads), dynamic_bytes),
           "count the blocks that fit");
-    facts.blocks_per_sm = static_cast<unsigned>(per_sm);
-    facts.wave_threads = threads;
-    facts.wave_bytes = static_cast<unsigned>(dynamic_bytes);
+    info.blocks_per_sm = static_cast<unsigned>(per_sm);
+    info.wave_threads = threads;
+    info.wave_bytes = static_cast<unsigned>(dynamic_bytes);
   }
-  return facts.blocks_per_sm * sm_count_of(stream);
+  return info.blocks_per_sm * sm_count_of(stream);
 }
 
 }  // namespace detail

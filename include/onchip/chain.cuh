@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <onchip/detail/chain/launch.hpp>
 #include <onchip/detail/chain/split.hpp>
-#include <onchip/error.cuh>
-#include <onchip/grid.cuh>
 #include <onchip/detail/chain/state.hpp>
 #include <onchip/detail/chain/steps.hpp>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/error.cuh>
+#include <onchip/grid.cuh>
+#include <onchip/layout.cuh>
 #include <string>
 
 namespace onchip {
@@ -35,19 +37,20 @@ static chain_report try_to_fuse(state<Ts...>& tiles, cudaStream_t stream, chain_
       throw refusal(code, "the chain cannot be fused: " + reason + ". " + remedy);
     return chain_report{false, reason};
   };
-  constexpr std::size_t parameters = sizeof(job<typename program_of<Step>::type, Ts...>);
+  constexpr std::size_t parameters =
+      sizeof(chain_parameters<typename packed_of<Step>::type, Ts...>);
   if constexpr (parameters > max_parameter_bytes) {
     return give_up(
         cudaErrorInvalidValue,
         text("the arguments take ", parameters, " bytes, and the limit is ", max_parameter_bytes),
         "Move a table from place::param to another place");
   } else {
-    const auto [whole, found] = detail::plan_launch(tiles, all, turn{}, stream);
+    const auto [whole, found] = detail::plan_launch(tiles, all, split_position{}, stream);
     const bool in_waves =
         mode == chain_mode::fused && !whole.waits && found.can_launch() && !found.is_resident();
     if (!found.is_resident() && !in_waves)
       return give_up(found.code(), found.reason(), found.remedy());
-    const absence alone = detail::start_chain(tiles, all, stream);
+    const state_lock alone = detail::start_chain(tiles, all, stream);
     detail::enqueue_launch(whole, !in_waves, stream);
     return {true, found.reason() + (in_waves ? ", but none waits for another" : "")};
   }

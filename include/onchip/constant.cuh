@@ -3,11 +3,11 @@
 
 #include <cstddef>
 #include <onchip/detail/runtime/allocator.hpp>
-#include <onchip/detail/table/candidates.hpp>
 #include <onchip/detail/runtime/host_values.hpp>
+#include <onchip/detail/table/candidates.hpp>
+#include <onchip/detail/table/place.cuh>
 #include <onchip/detail/table/symbol_ownership.hpp>
 #include <onchip/error.cuh>
-#include <onchip/detail/table/place.cuh>
 #include <onchip/table.cuh>
 #include <type_traits>
 #include <utility>
@@ -44,12 +44,13 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
  public:
   using value_type = std::remove_cv_t<std::remove_all_extents_t<symbol_type>>;
 
-  // The constructors name the symbol, and so are always inlined. See detail/local.hpp.
+  // The constructors name the symbol, and so are always inlined. See detail/core/attributes.cuh.
 
   /// Starts with the values that the symbol has, such as those of its initialiser.
   __forceinline__ explicit constant_table(cudaStream_t stream, const allocator_ref& allocator = {})
-      : claim_(&Symbol), table_(stream, allocator, entries) {
-    auto held = detail::view_access::make<value_type, entries>(claim_.address(), entries, nullptr);
+      : ownership_(&Symbol), table_(stream, allocator, entries) {
+    auto held =
+        detail::view_access::make<value_type, entries>(ownership_.address(), entries, nullptr);
     table_.refill(held, stream, nullptr);
   }
 
@@ -57,7 +58,7 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   /// the symbol's own type.
   __forceinline__ constant_table(detail::host_image<symbol_type> values, cudaStream_t stream,
                                  const allocator_ref& allocator = {})
-      : claim_(&Symbol), table_(stream, allocator, entries) {
+      : ownership_(&Symbol), table_(stream, allocator, entries) {
     update(values, stream);
   }
 
@@ -65,7 +66,7 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   template <class Values, detail::if_device_values<Values, value_type> = 0>
   __forceinline__ constant_table(Values values, cudaStream_t stream,
                                  const allocator_ref& allocator = {})
-      : claim_(&Symbol), table_(stream, allocator, entries) {
+      : ownership_(&Symbol), table_(stream, allocator, entries) {
     update(std::move(values), stream);
   }
 
@@ -128,10 +129,10 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   template <class Values>
   void refill(Values values, cudaStream_t stream) {
     ++detail::symbol_fills;
-    table_.refill(values, stream, claim_.address());
+    table_.refill(values, stream, ownership_.address());
   }
 
-  detail::symbol_claim claim_;
+  detail::symbol_ownership ownership_;
   table<value_type, entries> table_;
 };
 

@@ -2,44 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/runtime/context.hpp>
 #include <onchip/error.cuh>
 
 namespace onchip {
-namespace detail {
-
-inline int current_ordinal() {
-  int ordinal = 0;
-  check(cudaGetDevice(&ordinal), "find the current device");
-  return ordinal;
-}
-
-/// One at a time: cudaGetDeviceProperties also reads slow ones, such as clock rates.
-inline int attribute_of(int ordinal, cudaDeviceAttr attribute) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, attribute, ordinal), "query the device");
-  return value;
-}
-
-/// The SMs that run a stream's kernels, which under a green context are fewer than the device has.
-/// Asking takes half a microsecond, so each thread remembers the last answer.
-inline unsigned sm_count_of(cudaStream_t stream) {
-  static thread_local unsigned long long known_context = 0;
-  static thread_local unsigned known_count = 0;
-  CUcontext context = context_of(stream);
-  const unsigned long long id = context_id(context);
-  if (id == 0 || id != known_context) {
-    const auto all =
-        static_cast<unsigned>(attribute_of(current_ordinal(), cudaDevAttrMultiProcessorCount));
-    const unsigned own = sms_in(context);
-    known_count = own != 0 && own < all ? own : all;
-    known_context = id;
-  }
-  return known_count;
-}
-
-}  // namespace detail
-
 /// Fill one in by hand to plan for a GPU that is not there.
 struct device {
   int compute_capability;  ///< 90 for sm_90

@@ -1,30 +1,31 @@
 // The first parameter of a stage: where it runs, and what all blocks can do together.
 #pragma once
 
-#include <onchip/detail/grid/all_reduce.cuh>
+#include <onchip/detail/core/thread_index.cuh>
 #include <onchip/detail/core/tuple.cuh>
+#include <onchip/detail/grid/all_reduce.cuh>
+#include <onchip/detail/grid/barrier.cuh>
 #include <onchip/detail/grid/exchange.cuh>
 #include <onchip/detail/grid/messages.cuh>
-#include <onchip/detail/core/thread_index.cuh>
 #include <onchip/detail/grid/stage_end.cuh>
 #include <onchip/detail/grid/trade.cuh>
 
 namespace onchip {
 namespace detail {
 
-struct driver;
+struct chain_runner;
 
 /// A grid's shared memory: the rounds of its links, then the partial results of a reduction.
-inline constexpr unsigned link_rounds_bytes = mailroom::sides * sizeof(unsigned);
+inline constexpr unsigned exchange_epochs_bytes = message_buffers::sides * sizeof(unsigned);
 
-constexpr unsigned workspace_bytes(unsigned threads) {
-  return link_rounds_bytes + partials_bytes(threads);
+__host__ __device__ constexpr unsigned workspace_bytes(unsigned threads) {
+  return exchange_epochs_bytes + partials_bytes(threads);
 }
 
 // Behind a name, since nvcc cannot mangle an index sequence in a function's signature.
 template <class... Ts>
 struct sums_of {
-  using type = bundle<Ts...>;
+  using type = tuple<Ts...>;
 };
 
 template <side Side>
@@ -41,9 +42,9 @@ struct add {
   }
 
   template <size_t... Is, class... Ts>
-  __device__ bundle<Ts...> operator()(
-      const indexed_bundle<cuda::std::index_sequence<Is...>, Ts...>& a,
-      const indexed_bundle<cuda::std::index_sequence<Is...>, Ts...>& b) const {
+  __device__ tuple<Ts...> operator()(
+      const indexed_tuple<cuda::std::index_sequence<Is...>, Ts...>& a,
+      const indexed_tuple<cuda::std::index_sequence<Is...>, Ts...>& b) const {
     return {{(*this)(a.template get<Is>(), b.template get<Is>())}...};
   }
 };
@@ -55,9 +56,9 @@ class block {
  public:
   // Counted x first, whatever the shapes.
   // NOLINTBEGIN(readability-convert-member-functions-to-static): callers have a context at hand
-  [[nodiscard]] __device__ unsigned thread_in_block() const { return detail::thread_rank(); }
+  [[nodiscard]] __device__ unsigned thread_in_block() const { return detail::thread_index(); }
   [[nodiscard]] __device__ unsigned threads_in_block() const { return detail::thread_count(); }
-  [[nodiscard]] __device__ unsigned block_in_grid() const { return detail::block_rank(); }
+  [[nodiscard]] __device__ unsigned block_in_grid() const { return detail::block_index(); }
   [[nodiscard]] __device__ unsigned blocks_in_grid() const { return detail::block_count(); }
   // NOLINTEND(readability-convert-member-functions-to-static)
 
@@ -65,7 +66,7 @@ class block {
   [[nodiscard]] __device__ unsigned iteration() const { return iteration_; }
 
  private:
-  friend struct detail::driver;
+  friend struct detail::chain_runner;
 
   unsigned iteration_ = 0;
 };
@@ -80,7 +81,9 @@ class grid : public block {
   grid& operator=(const grid&) = delete;
 
   /// Waits for all blocks. It alone makes their writes to global memory visible.
-  __device__ __forceinline__ void sync() const { detail::meet(mail_, detail::wait::barrier); }
+  __device__ __forceinline__ void sync() const {
+    detail::grid_barrier(buffers_, detail::wait_kind::barrier);
+  }
 
   /// Combines the `value` of every thread of the grid with an associative and commutative `op`. The
   /// order depends only on `T` and the numbers of blocks and threads, so every thread gets the same
@@ -105,7 +108,7 @@ class grid : public block {
     static_assert(((detail::copies_bitwise<A> && detail::copies_bitwise<B>) && ... &&
                    detail::copies_bitwise<More>),
                   "onchip: only trivially copyable types can be reduced");
-    return combine(detail::bundle<A, B, More...>{{a}, {b}, {more}...}, detail::add{});
+    return combine(detail::tuple<A, B, More...>{{a}, {b}, {more}...}, detail::add{});
   }
 
   /// Makes the trades, and waits only for the blocks that they name. Each of those must make the
@@ -117,7 +120,8 @@ class grid : public block {
                       (detail::bit_of<Sides> + ... + 0) == (detail::bit_of<Sides> | ... | 0),
                   "onchip: an exchange takes one trade or more, each for another side");
     __syncthreads();
-    detail::exchange_over(mail_, detail::link<Sides, Ts>(mail_, link_rounds(), kind, trades)...);
+    detail::exchange_all(buffers_, detail::exchange_channel<Sides, Ts>(buffers_, exchange_epochs(),
+                                                                       kind, trades)...);
   }
 
   template <side... Sides, class... Ts>
@@ -126,27 +130,27 @@ class grid : public block {
   }
 
  private:
-  friend struct detail::driver;
+  friend struct detail::chain_runner;
 
-  __device__ grid(const detail::mailroom& mail, unsigned workspace, bool checks_stages)
-      : mail_(mail), workspace_(workspace), stage_end_(checks_stages) {}
+  __device__ grid(const detail::message_buffers& buffers, unsigned workspace, bool checks_stages)
+      : buffers_(buffers), workspace_(workspace), stage_end_(checks_stages) {}
 
-  [[nodiscard]] __device__ unsigned* link_rounds() const {
+  [[nodiscard]] __device__ unsigned* exchange_epochs() const {
     return reinterpret_cast<unsigned*>(detail::dynamic_shared() + workspace_);
   }
 
   template <class T, class Op>
   __device__ __forceinline__ T combine(const T& value, Op op) {
-    static_assert(sizeof(T) <= detail::mailroom::board_words * sizeof(unsigned),
+    static_assert(sizeof(T) <= detail::message_buffers::max_reduce_words * sizeof(unsigned),
                   "onchip: a reduction takes at most 64 bytes; make it several");
     unsigned char* const partials =
-        detail::dynamic_shared() + (workspace_ + detail::link_rounds_bytes);
-    return detail::reduce_grid(mail_, ++board_round_, partials, value, op);
+        detail::dynamic_shared() + (workspace_ + detail::exchange_epochs_bytes);
+    return detail::all_reduce(buffers_, ++reduce_epoch_, partials, value, op);
   }
 
-  detail::mailroom mail_;
+  detail::message_buffers buffers_;
   unsigned workspace_;  // an offset into dynamic shared memory
-  unsigned board_round_ = 0;
+  unsigned reduce_epoch_ = 0;
   detail::stage_end stage_end_;
 };
 

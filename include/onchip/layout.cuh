@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cuda/std/span>
-#include <onchip/detail/shared/argument.cuh>
 #include <onchip/detail/core/tuple.cuh>
+#include <onchip/detail/shared/argument.cuh>
 #include <onchip/detail/shared/bump_allocator.cuh>
 #include <onchip/detail/shared/overlap_checks.cuh>
 
 #ifndef __CUDACC_RTC__
-#include <onchip/error.cuh>
+#include <onchip/detail/core/checks.hpp>
 #endif
 
 namespace onchip {
@@ -43,7 +43,7 @@ struct argument<array<T>> : plain_argument<array<T>> {
     unsigned size;
   };
 
-  __host__ __device__ static constexpr parameter pack(array<T> request, packer& shared) {
+  __host__ __device__ static constexpr parameter pack(array<T> request, bump_allocator& shared) {
     return {shared.take({request.size() * sizeof(T), alignof(T)}), request.size()};
   }
 
@@ -64,22 +64,22 @@ class layout {
   /// and are part of the result.
   [[nodiscard]] __host__ __device__ constexpr detail::size_t shared_bytes(
       detail::size_t offset = 0) const {
-    detail::packer shared(detail::checked_offset(offset));
+    detail::bump_allocator shared(detail::checked_offset(offset));
     (void)pack(shared, indices{});
     return shared.end();
   }
 
   /// One span for each array, to take apart with a structured binding.
-  [[nodiscard]] __device__ __forceinline__ detail::bundle<cuda::std::span<Ts>...> carve() const {
+  [[nodiscard]] __device__ __forceinline__ detail::tuple<cuda::std::span<Ts>...> carve() const {
     // The check takes static shared memory, which a layout of all that fits cannot always spare.
     if constexpr (detail::checked_build) detail::claim_offset_zero(0);
     return carve(0);
   }
 
   /// The same, at the `offset` that `shared_bytes` was given.
-  [[nodiscard]] __device__ detail::bundle<cuda::std::span<Ts>...> carve(
+  [[nodiscard]] __device__ detail::tuple<cuda::std::span<Ts>...> carve(
       detail::size_t offset) const {
-    detail::packer shared(offset);
+    detail::bump_allocator shared(offset);
     const parameter packed = pack(shared, indices{});
     shared.require_room();
     return bind(packed, indices{});
@@ -88,21 +88,21 @@ class layout {
  private:
   friend struct detail::argument<layout>;
   using indices = cuda::std::index_sequence_for<Ts...>;
-  using parameter = detail::bundle<typename detail::argument<array<Ts>>::parameter...>;
+  using parameter = detail::tuple<typename detail::argument<array<Ts>>::parameter...>;
 
   template <detail::size_t... Is>
-  __host__ __device__ constexpr parameter pack(detail::packer& shared,
+  __host__ __device__ constexpr parameter pack(detail::bump_allocator& shared,
                                                cuda::std::index_sequence<Is...> /*all*/) const {
     return {{detail::argument<array<Ts>>::pack(arrays_.template get<Is>(), shared)}...};
   }
 
   template <detail::size_t... Is>
-  __device__ static detail::bundle<cuda::std::span<Ts>...> bind(
+  __device__ static detail::tuple<cuda::std::span<Ts>...> bind(
       const parameter& packed, cuda::std::index_sequence<Is...> /*all*/) {
     return {{detail::argument<array<Ts>>::bind(packed.template get<Is>())}...};
   }
 
-  detail::bundle<array<Ts>...> arrays_;
+  detail::tuple<array<Ts>...> arrays_;
 };
 
 namespace detail {
@@ -112,11 +112,11 @@ template <class... Ts>
 struct argument<layout<Ts...>> : plain_argument<layout<Ts...>> {
   using parameter = typename layout<Ts...>::parameter;
 
-  __host__ __device__ static parameter pack(const layout<Ts...>& arrays, packer& shared) {
+  __host__ __device__ static parameter pack(const layout<Ts...>& arrays, bump_allocator& shared) {
     return arrays.pack(shared, cuda::std::index_sequence_for<Ts...>{});
   }
 
-  __device__ static bundle<cuda::std::span<Ts>...> bind(const parameter& packed) {
+  __device__ static tuple<cuda::std::span<Ts>...> bind(const parameter& packed) {
     return layout<Ts...>::bind(packed, cuda::std::index_sequence_for<Ts...>{});
   }
 };

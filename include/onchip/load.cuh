@@ -4,8 +4,8 @@
 #include <cuda/std/type_traits>
 #include <onchip/detail/core/tuple.cuh>
 #include <onchip/detail/shared/overlap_checks.cuh>
-#include <onchip/layout.cuh>
 #include <onchip/detail/table/place.cuh>
+#include <onchip/layout.cuh>
 
 namespace onchip {
 namespace detail {
@@ -89,11 +89,10 @@ __device__ __forceinline__ auto load(const First& first, const Second& second,
   detail::claim_for(first, second, more...);
   detail::size_t offset = 0;
   // The elements of a braced list are evaluated in order.
-  return detail::bundle<decltype(detail::load_at(first, 0)), decltype(detail::load_at(second, 0)),
-                        decltype(detail::load_at(more, 0))...>{
-      {detail::load_next(first, offset)},
-      {detail::load_next(second, offset)},
-      {detail::load_next(more, offset)}...};
+  return detail::tuple<decltype(detail::load_at(first, 0)), decltype(detail::load_at(second, 0)),
+                       decltype(detail::load_at(more, 0))...>{{detail::load_next(first, offset)},
+                                                              {detail::load_next(second, offset)},
+                                                              {detail::load_next(more, offset)}...};
 }
 
 }  // namespace onchip

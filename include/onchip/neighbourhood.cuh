@@ -30,12 +30,12 @@ struct shape_tag {
 /// Which of two products the compiler fuses with their sum depends on where their factors came
 /// from. So all cells look alike to it, and every copy of an update rounds as the others do.
 template <class T>
-__host__ __device__ __forceinline__ T anonymous(const T& cell, [[maybe_unused]] int key) {
+__host__ __device__ __forceinline__ T opaque_cell(const T& cell, [[maybe_unused]] int key) {
 #ifdef __CUDA_ARCH__
   if constexpr (!cuda::std::is_integral_v<T>) {
     unsigned words[(sizeof(T) + 3) / 4] = {};
     memcpy(words, &cell, sizeof(T));
-    return assemble<T>([&](unsigned k) { return disguised(words[k], key); });
+    return assemble<T>([&](unsigned k) { return opaque(words[k], key); });
   }
 #endif
   return cell;
@@ -75,7 +75,7 @@ class neighbourhood {
 
   /// The cell `dx` to the right and `dy` below, as it was before this step.
   [[nodiscard]] __host__ __device__ __forceinline__ T operator()(int dx, int dy) const {
-    if (shape_.holds(dx, dy)) return detail::anonymous(centre_[dy * pitch_ + dx], 16 * dy + dx);
+    if (shape_.holds(dx, dy)) return detail::opaque_cell(centre_[dy * pitch_ + dx], 16 * dy + dx);
     *strayed_ = true;
     return *centre_;
   }

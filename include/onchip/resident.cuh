@@ -2,11 +2,13 @@
 #pragma once
 
 #include <memory>
-#include <onchip/detail/resident/client.hpp>
-#include <onchip/detail/resident/plan.hpp>
-#include <onchip/detail/resident/options.hpp>
 #include <onchip/detail/chain/state.hpp>
 #include <onchip/detail/chain/steps.hpp>
+#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/resident/client.hpp>
+#include <onchip/detail/resident/options.hpp>
+#include <onchip/detail/resident/plan.hpp>
 #include <onchip/detail/resident/ticket.hpp>
 #include <vector>
 
@@ -56,7 +58,7 @@ class resident<state<Ts...>, Steps...> {
   resident(state<Ts...>& tiles, const resident_options& options, const Steps&... stages)
       : blocks_(tiles.blocks()), tiles_(detail::state_access::tiles(tiles)) {
     detail::state_access::require_device(tiles);
-    detail::tenancy& lease = detail::state_access::tenancy_of(tiles);
+    detail::state_storage& lease = detail::state_access::storage_of(tiles);
     if (lease.holder != nullptr && lease.holder->has_failed()) lease.end();
     if (lease.holder != nullptr) {
       throw error(cudaErrorInvalidValue,
@@ -64,9 +66,9 @@ class resident<state<Ts...>, Steps...> {
     }
     if constexpr (detail::are_resident_stages<Steps...>()) {
       detail::state_access::throw_if_failed(tiles, tiles.stream());
-      const detail::beside_capture relaxed;
-      client_ = std::make_shared<detail::client>(detail::plan_residence(tiles, options, stages...),
-                                                 options, lease);
+      const detail::relaxed_capture relaxed;
+      client_ = std::make_shared<detail::client>(
+          detail::plan_resident_kernel(tiles, options, stages...), options, lease);
     }
   }
 
@@ -97,9 +99,9 @@ class resident<state<Ts...>, Steps...> {
   void write(Integer block, Index first, detail::host_values<host_type<I>> values) {
     const auto* const bytes = reinterpret_cast<const char*>(values.data());
     client().require_host_memory(values);
-    in_pieces<I>(detail::verb::write, block, first, values.size(),
-                 [&](const auto& turn, detail::command piece, unsigned done) {
-                   client_->run(turn, piece, bytes + done, {});
+    in_pieces<I>(detail::opcode::write, block, first, values.size(),
+                 [&](const auto& lock, detail::command piece, unsigned done) {
+                   client_->run(lock, piece, bytes + done, {});
                  });
   }
 
@@ -113,9 +115,9 @@ class resident<state<Ts...>, Steps...> {
     auto values = detail::blank_vector<host_type<I>>(
         detail::checked_size(count, 0, size_of<I>(), "the number of elements"));
     auto* const bytes = reinterpret_cast<char*>(values.data());
-    in_pieces<I>(detail::verb::read, block, first, values.size(),
-                 [&](const auto& turn, detail::command piece, unsigned done) {
-                   client_->run(turn, piece, nullptr, {bytes + done, piece.bytes()});
+    in_pieces<I>(detail::opcode::read, block, first, values.size(),
+                 [&](const auto& lock, detail::command piece, unsigned done) {
+                   client_->run(lock, piece, nullptr, {bytes + done, piece.bytes()});
                  });
     return values;
   }
@@ -191,7 +193,7 @@ class resident<state<Ts...>, Steps...> {
 
   /// Other threads' commands come before all pieces or after them.
   template <std::size_t I, class Integer, class Index, class Copy>
-  void in_pieces(detail::verb what, Integer block, Index first, std::size_t count, Copy copy) {
+  void in_pieces(detail::opcode what, Integer block, Index first, std::size_t count, Copy copy) {
     const unsigned to = checked_block(block);
     const unsigned start = detail::checked_size(first, 0, size_of<I>(), "the first element");
     if (count > size_of<I>() - start) {
@@ -201,7 +203,7 @@ class resident<state<Ts...>, Steps...> {
     constexpr unsigned width = sizeof(host_type<I>);
     const unsigned most = client().most_bytes_of(what);
     const unsigned bytes = static_cast<unsigned>(count) * width;
-    const detail::client::turn held(client());
+    const detail::client::command_lock held(client());
     for (unsigned done = 0; done < bytes; done += most) {
       copy(held,
            detail::command::to(what, I, to, bytes - done < most ? bytes - done : most,
@@ -212,7 +214,7 @@ class resident<state<Ts...>, Steps...> {
 
   template <class Stage>
   static detail::command command_for(unsigned block) {
-    return detail::command::to(detail::verb::call, number_of<Stage>(), block,
+    return detail::command::to(detail::opcode::call, number_of<Stage>(), block,
                                static_cast<unsigned>(detail::message_bytes<request<Stage>>()));
   }
 
@@ -237,7 +239,7 @@ class resident<state<Ts...>, Steps...> {
   template <class Stage, class Result>
   Result run(unsigned block, const given<Stage>& asked) {
     const auto into = [&](Result* result) {
-      const detail::client::turn held(client());
+      const detail::client::command_lock held(client());
       client_->run(held, command_for<Stage>(block), &asked, destination_of<Stage>(block, result));
     };
     if constexpr (std::is_void_v<Result>) {
@@ -254,15 +256,15 @@ class resident<state<Ts...>, Steps...> {
     std::shared_ptr<Result> result;
     if constexpr (!std::is_void_v<Result>)
       result = std::make_shared<Result>(blank<Stage, Result>());
-    detail::destination answers = destination_of<Stage>(block, result.get());
-    answers.owner = result;
-    const detail::client::turn held(client());
-    return {client_, client_->submit(held, command_for<Stage>(block), &asked, std::move(answers)),
+    detail::destination target = destination_of<Stage>(block, result.get());
+    target.owner = result;
+    const detail::client::command_lock held(client());
+    return {client_, client_->submit(held, command_for<Stage>(block), &asked, std::move(target)),
             result};
   }
 
   unsigned blocks_;
-  detail::bundle<detail::tile<Ts>...> tiles_;
+  detail::tuple<detail::tile<Ts>...> tiles_;
   std::shared_ptr<detail::client> client_;
 };
 

@@ -2,14 +2,15 @@
 #pragma once
 
 #include <cstddef>
+#include <onchip/detail/core/checks.hpp>
 #include <onchip/detail/runtime/allocator.hpp>
 #include <onchip/detail/stencil/convergence.hpp>
-#include <onchip/detail/stencil/shape_probe.cuh>
-#include <onchip/detail/stencil/memory.hpp>
-#include <onchip/detail/stencil/stage.cuh>
+#include <onchip/detail/stencil/failure.hpp>
 #include <onchip/detail/stencil/field.cuh>
-#include <onchip/neighbourhood.cuh>
+#include <onchip/detail/stencil/memory.hpp>
 #include <onchip/detail/stencil/observe.hpp>
+#include <onchip/detail/stencil/stage.cuh>
+#include <onchip/neighbourhood.cuh>
 #include <onchip/stencil_planner.cuh>
 #include <type_traits>
 #include <utility>
@@ -52,27 +53,27 @@ class stencil {
   /// if the host can see that an earlier run has failed.
   template <class Steps, class First = detail::from_zero>
   __forceinline__ void run(Steps steps, cudaStream_t stream, First first_step = {}) {
-    run(steps, stream, observe(detail::nobody{}), first_step);
+    run(steps, stream, observe(detail::no_functor{}), first_step);
   }
 
   template <class Steps, class Observer, class First = detail::from_zero>
-  __forceinline__ void run(Steps steps, cudaStream_t stream, const observer<Observer>& watcher,
+  __forceinline__ void run(Steps steps, cudaStream_t stream, const observer<Observer>& observing,
                            First first_step = {}) {
-    enqueue(detail::stop_rule<detail::nobody>{{}, 0, 1}, steps, stream, watcher, first_step);
+    enqueue(detail::stop_rule<detail::no_functor>{{}, 0, 1}, steps, stream, observing, first_step);
   }
 
   /// The same, but the device stops early once the field has `converged`.
   template <class Steps, class Measure, class First = detail::from_zero>
   __forceinline__ void run_until(Steps max_steps, cudaStream_t stream,
                                  const convergence<Measure>& goal, First first_step = {}) {
-    run_until(max_steps, stream, goal, observe(detail::nobody{}), first_step);
+    run_until(max_steps, stream, goal, observe(detail::no_functor{}), first_step);
   }
 
   template <class Steps, class Measure, class Observer, class First = detail::from_zero>
   __forceinline__ void run_until(Steps max_steps, cudaStream_t stream,
                                  const convergence<Measure>& goal,
-                                 const observer<Observer>& watcher, First first_step = {}) {
-    enqueue(goal.rule_, max_steps, stream, watcher, first_step);
+                                 const observer<Observer>& observing, First first_step = {}) {
+    enqueue(goal.rule_, max_steps, stream, observing, first_step);
   }
 
   /// Blocks until the stencil's work is done. Throws if an update has read outside its shape, or a
@@ -107,8 +108,7 @@ class stencil {
       detail::check_stencil<T, Update>() && detail::check_arguments<Arguments...>();
 
   /// Nothing after a compile error, since a table that was not placed cannot be copied.
-  using kept_arguments =
-      std::conditional_t<is_valid, detail::bundle<Arguments...>, detail::bundle<>>;
+  using kept_arguments = std::conditional_t<is_valid, detail::tuple<Arguments...>, detail::tuple<>>;
 
   static kept_arguments kept([[maybe_unused]] const Arguments&... arguments) {
     if constexpr (is_valid) return {{arguments}...};
@@ -139,7 +139,7 @@ class stencil {
 
   template <class Measure, class Steps, class Observer, class First>
   __forceinline__ void enqueue(const detail::stop_rule<Measure>& stop, Steps steps,
-                               cudaStream_t stream, const observer<Observer>& watcher,
+                               cudaStream_t stream, const observer<Observer>& observing,
                                [[maybe_unused]] First first_step) {
     constexpr bool numbered = !std::is_same_v<First, detail::from_zero>;
     static_assert(!numbered || !std::is_class_v<First>,
@@ -150,41 +150,44 @@ class stencil {
       first = detail::checked_size(first_step, 0, ~0U, "the first step");
     }
     const unsigned count = detail::checked_size(steps, 0, ~0U - first, "the number of steps");
-    const auto watch = detail::observer_access::open(watcher);
-    detail::check_window(watch.window, problem_.width, problem_.height);
-    if (!numbered) detail::check_period(watch.window, count);
+    const auto observer_state = detail::observer_access::open(observing);
+    detail::check_window(observer_state.window, problem_.width, problem_.height);
+    if (!numbered) detail::check_period(observer_state.window, count);
     if constexpr (is_valid) {
-      auto blind = watch;
+      auto blind = observer_state;
       blind.window.right = blind.window.left;
       const auto one_step = [&] {
         enqueue(memory_.run_of(problem_, fixed_value_, first, 1), stop, blind, stream);
       };
       if (count != 0) memory_.try_first(stream, one_step);
-      enqueue(memory_.run_of(problem_, fixed_value_, first, count), stop, watch, stream);
+      enqueue(memory_.run_of(problem_, fixed_value_, first, count), stop, observer_state, stream);
     }
   }
 
   template <class Measure, class Observer>
   __forceinline__ void enqueue(const detail::stencil_run<T>& work,
                                const detail::stop_rule<Measure>& stop,
-                               const detail::watch<Observer>& watch, cudaStream_t stream) {
+                               const detail::observer_state<Observer>& observer_state,
+                               cudaStream_t stream) {
     constexpr auto all = std::index_sequence_for<Arguments...>{};
     using form = detail::patch_form;
     switch (memory_.fit().form()) {
-      case form::small: return enqueue_as<form::small>(work, stop, watch, stream, all);
-      case form::large: return enqueue_as<form::large>(work, stop, watch, stream, all);
-      case form::exchanging: return enqueue_as<form::exchanging>(work, stop, watch, stream, all);
+      case form::small: return enqueue_as<form::small>(work, stop, observer_state, stream, all);
+      case form::large: return enqueue_as<form::large>(work, stop, observer_state, stream, all);
+      case form::exchanging:
+        return enqueue_as<form::exchanging>(work, stop, observer_state, stream, all);
     }
   }
 
   template <detail::patch_form Form, class Measure, class Observer, std::size_t... Is>
   __forceinline__ void enqueue_as(const detail::stencil_run<T>& work,
                                   const detail::stop_rule<Measure>& stop,
-                                  const detail::watch<Observer>& watch, cudaStream_t stream,
-                                  std::index_sequence<Is...> /*all*/) {
+                                  const detail::observer_state<Observer>& observer_state,
+                                  cudaStream_t stream, std::index_sequence<Is...> /*all*/) {
     using traits =
         detail::patch_traits<T, Shape, Form, (detail::coefficient_bytes_of<Arguments> + ... + 0)>;
-    const detail::stencil_stage<traits, Update, Measure, Observer> all{work, update_, stop, watch};
+    const detail::stencil_stage<traits, Update, Measure, Observer> all{work, update_, stop,
+                                                                       observer_state};
     memory_.enqueue(stream, all, arguments_.template get<Is>()...);
   }
 

@@ -1,10 +1,12 @@
 // Picks a stencil's plan by a model of its time. It needs no GPU.
 #pragma once
 
+#include <onchip/detail/core/math.cuh>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/stencil/fit.hpp>
+#include <onchip/detail/stencil/plan.hpp>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
-#include <onchip/detail/stencil/plan.hpp>
 #include <string>
 
 namespace onchip {
@@ -23,12 +25,12 @@ inline step_time time_of(const device& gpu, const stencil_problem& problem,
   const int side = 2 * problem.shape.radius + 1;
   const int reads = problem.shape.corners ? side * side : 2 * side - 1;
   const double cells = plan.patch_width * plan.patch_height;
-  const double words = cells * pieces_of(problem.cell_bytes, 4U);
+  const double words = cells * ceil_div(problem.cell_bytes, 4U);
   const double instructions = words * (reads + 1);
   const int blocks_per_sm = fit.blocks_per_sm();
 
   // An SM has four schedulers. A loop that outgrows the instruction cache takes two turns anyway.
-  const int turns = most_of(pieces_of(fit.warps() * blocks_per_sm, 4), instructions > 2000 ? 2 : 1);
+  const int turns = max_of(ceil_div(fit.warps() * blocks_per_sm, 4), instructions > 2000 ? 2 : 1);
   const double step = 1.25 * instructions * turns + 120;
   if (plan.method == stencil_method::exchange) {
     return {step, 4000 + 0.5 * static_cast<double>(fit.message_bytes())};
@@ -37,16 +39,16 @@ inline step_time time_of(const device& gpu, const stencil_problem& problem,
   constexpr double barrier = 3400;
   const auto tiles = static_cast<double>(fit.tile_count());
   const double tile_cells = cells * plan.threads_x * plan.threads_y;
-  const double owned_cells = least_of(1.0 * problem.width * problem.height / tiles, tile_cells);
+  const double owned_cells = min_of(1.0 * problem.width * problem.height / tiles, tile_cells);
   if (fit.tile_count() <= gpu.sm_count) {
-    const double halo_bytes = (tile_cells - owned_cells) * problem.cell_bytes;
-    return {step, (barrier + 18 * words + 0.1 * halo_bytes) / plan.steps_per_round};
+    const double ghost_bytes = (tile_cells - owned_cells) * problem.cell_bytes;
+    return {step, (barrier + 18 * words + 0.1 * ghost_bytes) / plan.steps_per_round};
   }
   const double bytes =
       (tile_cells + owned_cells) * problem.cell_bytes + 2 * tile_cells * problem.coefficient_bytes;
   const double trip = (2200 + 0.09 * blocks_per_sm * bytes) * (blocks_per_sm == 2 ? 0.85 : 1);
   const auto waves =
-      static_cast<double>(pieces_of(fit.tile_count(), 1LL * gpu.sm_count * blocks_per_sm));
+      static_cast<double>(ceil_div(fit.tile_count(), 1LL * gpu.sm_count * blocks_per_sm));
   return {waves * step, (waves * trip + barrier) / plan.steps_per_round};
 }
 
@@ -59,8 +61,8 @@ class plan_search {
     for (const patch_form form : {patch_form::small, patch_form::large}) {
       const patch_layout patch = patch_for(form, problem_);
       for (int columns = most_along; columns > 0; --columns) {
-        for (int rows = least_of(patch.max_threads / columns, most_along); rows > 0; --rows) {
-          try_depths({method, patch.rim.width, patch.rim.height, columns, rows, 1});
+        for (int rows = min_of(patch.max_threads / columns, most_along); rows > 0; --rows) {
+          try_depths({method, patch.halo.width, patch.halo.height, columns, rows, 1});
         }
       }
     }
@@ -93,7 +95,7 @@ class plan_search {
 
 inline std::string why_no_plan(const device& gpu, stencil_problem problem, stencil_method method) {
   const std::string field = text("a field of ", problem.width, " x ", problem.height, " cells");
-  const rim_layout patch = patch_for(patch_form::exchanging, problem).rim;
+  const halo_layout patch = patch_for(patch_form::exchanging, problem).halo;
   if (method == stencil_method::exchange && is_ragged(problem, patch)) {
     return text(field, " cannot exchange, since a periodic axis must be whole patches of ",
                 patch.width, " x ", patch.height, ". Use another method");
@@ -107,8 +109,8 @@ inline std::string why_no_plan(const device& gpu, stencil_problem problem, stenc
     return field +
            " does not fit on this device's chip by that method. Use stencil_method::streamed";
   }
-  problem.width = least_of(problem.width, 1000);
-  problem.height = least_of(problem.height, 1000);
+  problem.width = min_of(problem.width, 1000);
+  problem.height = min_of(problem.height, 1000);
   if (can_stream()) return field + " takes more than 2^31 tiles. Split it";
   const std::string no_tile = text("no tile of this stencil fits in a block's ",
                                    gpu.shared_bytes_per_block, " bytes of shared memory");

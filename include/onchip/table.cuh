@@ -3,19 +3,21 @@
 
 #include <cstddef>
 #include <cstring>
-#include <onchip/detail/runtime/allocator.hpp>
-#include <onchip/detail/table/candidates.hpp>
-#include <onchip/detail/shared/banks.cuh>
+#include <onchip/detail/core/limits.cuh>
 #include <onchip/detail/core/owning_ptr.hpp>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/runtime/allocator.hpp>
 #include <onchip/detail/runtime/host_values.hpp>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/runtime/symbols.hpp>
 #include <onchip/detail/shared/table_sync.hpp>
+#include <onchip/detail/table/candidates.hpp>
+#include <onchip/detail/table/place.cuh>
 #include <onchip/detail/table/textured_buffer.hpp>
 #include <onchip/detail/table/upload.hpp>
 #include <onchip/error.cuh>
 #include <onchip/launch.cuh>
-#include <onchip/detail/table/place.cuh>
 #include <onchip/table_view.cuh>
 #include <string>
 #include <type_traits>
@@ -259,7 +261,7 @@ class table : public detail::choosable<table<T, N>> {
 
   detail::textured_buffer memory_;
   unsigned size_;
-  detail::heap_value<detail::table_sync> sync_;
+  detail::owning_ptr<detail::table_sync> sync_;
   std::string host_copy_;  // the bytes for place::param; empty while unknown
 };
 

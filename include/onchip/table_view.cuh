@@ -3,12 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <onchip/detail/table/candidates.hpp>
-#include <onchip/detail/shared/argument.cuh>
+#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/symbols.hpp>
+#include <onchip/detail/shared/argument.cuh>
+#include <onchip/detail/table/candidates.hpp>
+#include <onchip/detail/table/place.cuh>
 #include <onchip/error.cuh>
 #include <onchip/load.cuh>
-#include <onchip/detail/table/place.cuh>
 #include <type_traits>
 
 namespace onchip {

@@ -4,14 +4,16 @@
 #include <cstddef>
 #include <mutex>
 #include <onchip/budget.cuh>
-#include <onchip/detail/table/candidates.hpp>
 #include <onchip/detail/core/owning_ptr.hpp>
-#include <onchip/detail/tune/size_class.hpp>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
+#include <onchip/detail/table/candidates.hpp>
+#include <onchip/detail/tune/report.hpp>
+#include <onchip/detail/tune/size_class.hpp>
 #include <onchip/error.cuh>
 #include <onchip/load.cuh>
 #include <onchip/table.cuh>
-#include <onchip/detail/tune/report.hpp>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -60,7 +62,7 @@ class tuner {
   /// current choice, to store and to give to `visit`. Throws if there has been no such call.
   template <class Size>
   [[nodiscard]] tune_report report(Size n) const {
-    const std::scoped_lock held(books().lock);
+    const std::scoped_lock held(shared().lock);
     detail::size_class* const found = find(checked(n));
     if (found == nullptr) {
       throw error(cudaErrorInvalidValue,
@@ -73,7 +75,7 @@ class tuner {
   /// Whether calls of about this size are no longer trials.
   template <class Size>
   [[nodiscard]] bool is_settled(Size n) const {
-    const std::scoped_lock held(books().lock);
+    const std::scoped_lock held(shared().lock);
     detail::size_class* const found = find(checked(n));
     if (found != nullptr) found->poll();
     return n == 0 || (found != nullptr && found->record.is_settled());
@@ -110,7 +112,7 @@ class tuner {
     return size == 0 ? 0 : bits + 1;
   }
 
-  [[nodiscard]] shared_state& books() const {
+  [[nodiscard]] shared_state& shared() const {
     if (state_.get() == nullptr) throw error(cudaErrorInvalidValue, "the tuner was moved from");
     return *state_.get();
   }
@@ -164,7 +166,7 @@ class tuner {
 
   template <class Choices>
   call plan(const Choices& choices, double size, bool captured) {
-    const std::scoped_lock held(books().lock);
+    const std::scoped_lock held(shared().lock);
     require_same_candidates<Choices>();
     detail::size_class* found = find(size);
     if (found == nullptr) {
@@ -247,7 +249,7 @@ class tuner {
     if (why != nullptr) found->record.refuse(next.candidate, why);
   }
 
-  detail::heap_value<shared_state> state_{new shared_state};
+  detail::owning_ptr<shared_state> state_{new shared_state};
 };
 
 }  // namespace onchip

@@ -1,7 +1,7 @@
 // What blocks write to each other is never read in pieces or through the non-coherent path, and a
 // stage's arrays and tables stay as fast as they are through `launch`.
 #include <onchip/chain.cuh>
-#include <onchip/detail/table/place.cuh>
+#include <onchip/load.cuh>
 
 using cuda::std::span;
 

@@ -3,7 +3,7 @@
 
 #include <onchip/launch.cuh>
 #include <onchip/layout.cuh>
-#include <onchip/detail/table/place.cuh>
+#include <onchip/load.cuh>
 
 namespace place = onchip::place;
 

@@ -18,7 +18,7 @@ foreach(name chain_and_query plate)
 #define main program
 #include <${name}.cu>
 #undef main
-int main() { return simulator::pose_as({90}, 1), program(); }
+int main() { return simulator::use_devices({90}, 1), program(); }
 ]])
   add_executable(simulated_${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   target_include_directories(simulated_${name} PRIVATE .)

@@ -146,7 +146,7 @@ void for_device_places(Check check) {
 template <class... Parameters, class... Arguments>
 cudaError_t launch_own(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t bytes,
                        cudaStream_t stream, const Arguments&... arguments) {
-  (void)onchip::detail::enqueue<Parameters...>(kernel, grid, block, bytes, stream, arguments...);
+  (void)onchip::detail::enqueue<Parameters...>(kernel, {grid, block, bytes, stream}, arguments...);
   return cudaGetLastError();
 }
 

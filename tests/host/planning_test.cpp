@@ -5,8 +5,8 @@
 
 #include <builtins.hpp>
 #include <onchip/budget.cuh>
-#include <onchip/detail/shared/banks.cuh>
 #include <onchip/detail/runtime/stopwatch.hpp>
+#include <onchip/detail/shared/banks.cuh>
 #include <onchip/launch.cuh>
 #include <onchip/layout.cuh>
 #include <onchip/table_view.cuh>
@@ -47,14 +47,14 @@ void carve(Layout arrays, unsigned offset, std::vector<piece>* pieces) {
 
 template <class... Ts>
 void check_layout() {
-  simulator::pose_as({90}, any(0, 1000));  // moves the start of dynamic shared memory
+  simulator::use_devices({90}, any(0, 1000));  // moves the start of dynamic shared memory
   const std::array sizes{(static_cast<void>(sizeof(Ts)), any(0, 9))...};
   const auto arrays =
       std::apply([](auto... size) { return onchip::layout{onchip::array<Ts>(size)...}; }, sizes);
   const unsigned offset = any(0, 300);
   std::vector<piece> pieces;
-  onchip::detail::enqueue(carve<onchip::layout<Ts...>>, 1, 1, arrays.shared_bytes(offset), nullptr,
-                          arrays, offset, &pieces);
+  onchip::detail::enqueue(carve<onchip::layout<Ts...>>,
+                          {1, 1, arrays.shared_bytes(offset), nullptr}, arrays, offset, &pieces);
   RC_ASSERT(cudaDeviceSynchronize() == cudaSuccess);
   RC_ASSERT(pieces.size() == sizes.size() + 2);
   const std::array element_bytes{sizeof(Ts)...};

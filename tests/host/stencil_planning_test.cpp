@@ -28,10 +28,11 @@ void expect_covered(const onchip::detail::axis& line, int tiles) {
   for (int tile = 0; tile < tiles; ++tile) {
     RC_ASSERT(line.first_owned(tile) == end);
     RC_ASSERT(line.end_owned(tile) > end);
-    RC_ASSERT(line.origin(tile) <= (line.wraps() ? end - line.halo : std::max(end - line.halo, 0)));
+    RC_ASSERT(line.origin(tile) <=
+              (line.wraps() ? end - line.ghost : std::max(end - line.ghost, 0)));
     end = line.end_owned(tile);
     RC_ASSERT(line.origin(tile) + line.span >=
-              (line.wraps() ? end + line.halo : std::min(end + line.halo, line.size)));
+              (line.wraps() ? end + line.ghost : std::min(end + line.ghost, line.size)));
   }
   RC_ASSERT(end == line.size);
 }
@@ -44,12 +45,13 @@ TEST(stencil_planning, tiles_cover_the_field) {
                                           {from_to(1, 4), from_to(0, 1) == 1},
                                           any_boundary(),
                                           any_boundary()};
-    const auto patch = onchip::detail::patch_for(onchip::detail::patch_form::large, problem).rim;
+    const auto patch = onchip::detail::patch_for(onchip::detail::patch_form::large, problem).halo;
     const onchip::stencil_plan plan{stencil_method::streamed, patch.width,    patch.height,
                                     from_to(1, 16),           from_to(1, 16), from_to(1, 6)};
     const onchip::detail::tiling tiles = onchip::detail::tiling_of(problem, plan);
     RC_PRE(tiles.tiles_x > 0 && tiles.tiles_y > 0);
-    RC_ASSERT(std::min(tiles.x.halo, tiles.y.halo) >= plan.steps_per_round * problem.shape.radius);
+    RC_ASSERT(std::min(tiles.x.ghost, tiles.y.ghost) >=
+              plan.steps_per_round * problem.shape.radius);
     expect_covered(tiles.x, tiles.tiles_x);
     expect_covered(tiles.y, tiles.tiles_y);
   }));

@@ -55,11 +55,11 @@ add_package_test(include_path_alone
 set_tests_properties(package.include_path_alone PROPERTIES FIXTURES_REQUIRED moved)
 
 # Without a GPU the consumer cannot show that the plugin works, but its symbols can: no function
-# that takes a kernel's address may be exported. See detail/local.hpp.
+# that takes a kernel's address may be exported. See detail/core/attributes.cuh.
 add_package_test(shared_library
   ${CMAKE_NM} --dynamic --demangle --defined-only ${here}/moved_package/libplugin.so)
 set_tests_properties(package.shared_library PROPERTIES
   FIXTURES_REQUIRED moved_package
   PASS_REGULAR_EXPRESSION sum_in_plugin
   FAIL_REGULAR_EXPRESSION
-    "::(attributes_of|check|enqueue|enqueue_known|of_this_thread|opt_in|plan|prepare)[(<]")
+    "::(attributes_of|check|enqueue|of_this_thread|opt_in|plan|prepare)[(<]")

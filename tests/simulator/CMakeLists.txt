@@ -30,14 +30,14 @@ target_precompile_headers(simulator_tests PRIVATE include/builtins.hpp ../device
 
 # A hundred steps of a million cells would take many minutes unoptimised and under the sanitizers.
 # It is a program of its own, or the linker would pick the other tests' slow copies of templates.
-set_source_files_properties(../device/stencil_sizes_test.cu PROPERTIES LANGUAGE CXX
+set_source_files_properties(../device/stencil/stencil_sizes_test.cu PROPERTIES LANGUAGE CXX
   COMPILE_OPTIONS "-O2;-fno-sanitize=all;-include;builtins.hpp")
-add_executable(large_simulator_tests main.cpp ../device/stencil_sizes_test.cu)
+add_executable(large_simulator_tests main.cpp ../device/stencil/stencil_sizes_test.cu)
 target_link_libraries(large_simulator_tests PRIVATE simulator onchip_test_support)
 
-foreach(pose 75 86 90)
+foreach(architecture 75 86 90)
   foreach(program simulator_tests large_simulator_tests)
-    gtest_discover_tests(${program} TEST_PREFIX sm_${pose}. NO_PRETTY_TYPES NO_PRETTY_VALUES
-      DISCOVERY_TIMEOUT 60 PROPERTIES LABELS simulator ENVIRONMENT ONCHIP_POSE=${pose})
+    gtest_discover_tests(${program} TEST_PREFIX sm_${architecture}. NO_PRETTY_TYPES NO_PRETTY_VALUES
+      DISCOVERY_TIMEOUT 60 PROPERTIES LABELS simulator ENVIRONMENT ONCHIP_ARCH=${architecture})
   endforeach()
 endforeach()

@@ -59,12 +59,13 @@ cudaError_t call(const std::function<void(machine&, context&)>& body) {
   }
 }
 
-void pose_as(const std::vector<int>& compute_capabilities, unsigned seed) {
+void use_devices(const std::vector<int>& compute_capabilities, unsigned seed) {
   const std::scoped_lock held(lock);
   the_machine.devices.clear();
   for (const int wanted : compute_capabilities) {
     const auto* gpu = std::ranges::find(models, wanted, &model::compute_capability);
-    if (gpu == models.end()) throw std::invalid_argument("the simulator poses as 75, 86 or 90");
+    if (gpu == models.end())
+      throw std::invalid_argument("the simulator models compute capability 75, 86 or 90");
     the_machine.devices.push_back(new_context(*gpu));
   }
   the_machine.random.seed(seed);

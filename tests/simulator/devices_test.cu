@@ -1,7 +1,7 @@
 // What needs a second device, or a device of a given kind.
 #include <thread>
 
-#include "chain_support.cuh"
+#include "chain/chain_support.cuh"
 #include "touch_ends.cuh"
 
 namespace {
@@ -14,7 +14,7 @@ struct gives_blocks {
 };
 
 TEST_F(devices, each_is_opted_in_for_itself) {
-  simulator::pose_as({90, 90}, 1);
+  simulator::use_devices({90, 90}, 1);
   for (const int device : {0, 1, 0}) {
     cuda_check(cudaSetDevice(device));
     const device_array<unsigned> out(1);
@@ -24,7 +24,7 @@ TEST_F(devices, each_is_opted_in_for_itself) {
 }
 
 TEST_F(devices, a_texture_is_made_and_destroyed_on_that_of_its_table) {
-  simulator::pose_as({90, 90}, 1);
+  simulator::use_devices({90, 90}, 1);
   for (const int when_made : {0, 1}) {
     cuda_check(cudaSetDevice(0));
     {
@@ -39,7 +39,7 @@ TEST_F(devices, a_texture_is_made_and_destroyed_on_that_of_its_table) {
 }
 
 TEST_F(devices, a_thread_that_only_touches_an_owner_gains_no_context) {
-  simulator::pose_as({90, 90}, 1);
+  simulator::use_devices({90, 90}, 1);
   cuda_check(cudaSetDevice(1));
   const own_stream there;
   onchip::table<unsigned> table({1, 2}, there);
@@ -62,7 +62,7 @@ TEST_F(devices, owners_need_no_memory_pools) {
 }
 
 TEST_F(devices, each_has_its_own_limit_and_its_own_wave) {
-  simulator::pose_as({90, 75}, 1);
+  simulator::use_devices({90, 75}, 1);
   const auto wave_on = [&](int device) {
     cuda_check(cudaSetDevice(device));
     const device_array<unsigned> out(1);
@@ -82,7 +82,7 @@ TEST_F(devices, each_has_its_own_limit_and_its_own_wave) {
 }
 
 TEST_F(devices, a_thread_follows_its_own_current_device) {
-  simulator::pose_as({90, 86}, 1);
+  simulator::use_devices({90, 86}, 1);
   std::thread([] {
     cuda_check(cudaSetDevice(1));
     EXPECT_EQ(onchip::device::current().compute_capability, 86);
@@ -92,7 +92,7 @@ TEST_F(devices, a_thread_follows_its_own_current_device) {
 
 TEST_F(devices, the_budget_of_each_kind_is_what_its_manual_says) {
   const auto most_on = [](int compute_capability) {
-    simulator::pose_as({compute_capability}, 1);
+    simulator::use_devices({compute_capability}, 1);
     return onchip::budget(onchip::device::current(), 0).max_dynamic_bytes();
   };
   EXPECT_EQ(most_on(75), 64 * 1024);
@@ -101,7 +101,7 @@ TEST_F(devices, the_budget_of_each_kind_is_what_its_manual_says) {
 }
 
 TEST_F(devices, a_chain_sized_for_a_larger_one_is_planned_anew_or_refused) {
-  simulator::pose_as({90, 75}, 1);
+  simulator::use_devices({90, 75}, 1);
   const auto run = [&](std::size_t size) {
     onchip::state tiles({2 * sm_count(), 8, stream}, onchip::array<unsigned>(1), bytes(size));
     const bool fused = onchip::chain(tiles, stream, add_to_each{1}, add_to_each{2}).fused;

@@ -112,7 +112,7 @@ __global__ void sign_in(std::vector<unsigned>* order) {
 
 TEST_F(hostility, the_seed_alone_sets_the_order_of_blocks_and_threads) {
   const auto order_with = [](unsigned seed) {
-    simulator::pose_as({90}, seed);
+    simulator::use_devices({90}, seed);
     std::vector<unsigned> order;
     launch_own(sign_in, 3, 3, 0, nullptr, &order);
     cuda_check(cudaDeviceSynchronize());

@@ -1,4 +1,4 @@
-// Runs the device tests on the simulator. ONCHIP_POSE (75, 86 or 90) says which GPU it is, and
+// Runs the device tests on the simulator. ONCHIP_ARCH (75, 86 or 90) says which GPU it is, and
 // ONCHIP_SEED in which order things run.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -18,26 +18,26 @@ int setting(const char* name, int otherwise) {
 /// Each test starts afresh, so that it runs alone as it did among the others.
 class fresh_machine : public testing::EmptyTestEventListener {
  public:
-  fresh_machine() { pose(); }  // the child process of a death test gets no events
+  fresh_machine() { reset(); }  // the child process of a death test gets no events
 
  private:
   // Also at the start, since a sanitizer ends the program without a word to us.
   void OnTestProgramStart(const testing::UnitTest& /*tests*/) override { say_how_to_repeat(); }
 
-  void OnTestStart(const testing::TestInfo& /*test*/) override { pose(); }
+  void OnTestStart(const testing::TestInfo& /*test*/) override { reset(); }
 
   void OnTestEnd(const testing::TestInfo& test) override {
     if (test.result()->Failed()) say_how_to_repeat();
   }
 
-  void pose() const { simulator::pose_as({pose_}, static_cast<unsigned>(seed_)); }
+  void reset() const { simulator::use_devices({architecture_}, static_cast<unsigned>(seed_)); }
 
   void say_how_to_repeat() const {
-    std::cout << "Simulated with ONCHIP_POSE=" << pose_ << " ONCHIP_SEED=" << seed_ << '\n'
+    std::cout << "Simulated with ONCHIP_ARCH=" << architecture_ << " ONCHIP_SEED=" << seed_ << '\n'
               << std::flush;
   }
 
-  int pose_ = setting("ONCHIP_POSE", 90);
+  int architecture_ = setting("ONCHIP_ARCH", 90);
   int seed_ = setting("ONCHIP_SEED", 1);
 };
 

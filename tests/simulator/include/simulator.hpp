@@ -13,7 +13,7 @@ namespace simulator {
 
 /// Discards every device, and makes one for each compute capability: 75, 86 or 90. The `seed` sets
 /// the order of threads, blocks and streams from here on.
-void pose_as(const std::vector<int>& compute_capabilities, unsigned seed);
+void use_devices(const std::vector<int>& compute_capabilities, unsigned seed);
 
 /// What nvcc finds out about a kernel and a host compiler does not.
 struct kernel_traits {

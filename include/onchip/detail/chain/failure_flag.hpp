@@ -4,22 +4,16 @@
 #include <cstring>
 #include <exception>
 #include <mutex>
-#include <onchip/detail/runtime/buffer.hpp>
-#include <onchip/detail/runtime/context.hpp>
+#include <onchip/detail/chain/failure_kernel.cuh>
 #include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/grid/messages.cuh>
+#include <onchip/detail/runtime/buffer.hpp>
+#include <onchip/detail/runtime/context.hpp>
 #include <onchip/detail/runtime/mapped_memory.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <vector>
 
 namespace onchip::detail {
-
-template <class Header>
-__global__ void assert_no_failure(const Header* header) {
-  if (header->failure_bits == 0) return;
-  fail(
-      "a state is destroyed, and nothing has reported that one of its chains failed. Call check()");
-}
 
 /// A word of pinned memory, to which a launch copies its `failure`.
 ///
@@ -36,10 +30,10 @@ class failure_flag {
     clear();
   }
 
-  void connect(mailroom& mail) {
-    mail.failure_for_host = word_;
-    mail.tag = tag_;
-    header_ = mail.header;
+  void connect(message_buffers& buffers) {
+    buffers.failure_for_host = word_;
+    buffers.tag = tag_;
+    header_ = buffers.header;
   }
 
   /// For just before the state's `memory` is freed. What a failed chain wrote to the user's memory
@@ -56,7 +50,7 @@ class failure_flag {
       if (peek().tag == 0) return;
     }
     cudaStream_t stream = memory.is_stream_ordered() ? memory.stream() : nullptr;
-    (void)enqueue(assert_no_failure<mail_header>, 1, 1, 0, stream, header_);
+    (void)enqueue(assert_no_failure<sync_header>, {1, 1, 0, stream}, header_);
   }
 
   /// All zeros if there is none.
@@ -89,7 +83,7 @@ class failure_flag {
   };
 
   ONCHIP_LOCAL static page& page_of_context() {
-    const beside_capture allowed;
+    const relaxed_capture allowed;
     for (page& known : all().pages) {
       if (known.memory.context == context_id()) return known;
     }
@@ -107,7 +101,7 @@ class failure_flag {
   unsigned long long* word_;
   unsigned short tag_;
   bool needs_report_ = false;
-  const mail_header* header_ = nullptr;
+  const sync_header* header_ = nullptr;
 };
 
 }  // namespace onchip::detail

@@ -2,12 +2,11 @@
 // and a split chain one for each stage.
 #pragma once
 
-#include <onchip/detail/core/attributes.cuh>
-#include <onchip/detail/chain/pack.hpp>
-#include <onchip/detail/table/refs.cuh>
+#include <cuda/std/type_traits>
+#include <onchip/detail/chain/steps.cuh>
 #include <onchip/detail/chain/tile.cuh>
+#include <onchip/detail/core/attributes.cuh>
 #include <onchip/grid.cuh>
-#include <type_traits>
 
 namespace onchip::detail {
 
@@ -16,37 +15,39 @@ namespace onchip::detail {
 /// The launches that vote have rising tickets, and one that wants another pass leaves its ticket in
 /// the mail. The next pass runs only if it finds that ticket or a later one. Later ones can only
 /// come from that pass itself, so one word serves loops of any depth.
-struct turn {
+struct split_position {
   bool is_split = false;
   unsigned iteration = 0;
   unsigned long long needed_ticket = 0;
   unsigned long long ticket = 0;  // 0 unless the stage votes
 };
 
-template <class Program, class... Ts>
-struct job {
-  mailroom mail;
+template <class Stages, class... Ts>
+struct chain_parameters {
+  message_buffers buffers;
   unsigned workspace;
   bool checks_stages;  // whether shared memory starts with the bytes of a `stage_end`
-  turn when;
-  bundle<tile<Ts>...> tiles;
-  Program program;
+  split_position when;
+  tuple<tile<Ts>...> tiles;
+  Stages stages;
 };
 
-struct driver {
-  template <class Program, class... Ts>
-  __device__ __forceinline__ static void run_job(const job<Program, Ts...>& work) {
+struct chain_runner {
+  template <class Stages, class... Ts>
+  __device__ __forceinline__ static void run_chain(const chain_parameters<Stages, Ts...>& work) {
     with_state(work, [&](grid& context) ONCHIP_INLINED {
-      return run<false, false>(work.program, context, work.tiles);
+      return run<false, false>(work.stages, context, work.tiles);
     });
   }
 
-  __device__ static const mailroom& mail_of(const grid& context) { return context.mail_; }
+  __device__ static const message_buffers& buffers_of(const grid& context) {
+    return context.buffers_;
+  }
 
   /// For a builtin stage: ends the launch with a failure if any thread of the block has met one.
   __device__ __forceinline__ static void fail_if(const grid& context, bool failed, cause why) {
-    if (failed) context.mail_.report(wait::barrier, why);
-    go_on_if(context.mail_, !failed);
+    if (failed) context.buffers_.report(wait_kind::barrier, why);
+    sync_or_exit(context.buffers_, !failed);
   }
 
   template <class Step, class Tiles>
@@ -56,39 +57,40 @@ struct driver {
   }
 
   /// Restores, runs `body(context)`, which returns this thread's vote, and saves.
-  template <class Program, class... Ts, class Body>
-  __device__ __forceinline__ static void with_state(const job<Program, Ts...>& work, Body body) {
-    using need = needs<Program, Ts...>;
-    mailroom mail = work.mail;
-    mail.is_builtin = need::builtin;
+  template <class Stages, class... Ts, class Body>
+  __device__ __forceinline__ static void with_state(const chain_parameters<Stages, Ts...>& work,
+                                                    Body body) {
+    using need = needs<Stages, Ts...>;
+    message_buffers buffers = work.buffers;
+    buffers.is_builtin = need::builtin;
     if (work.when.needed_ticket != 0 &&
-        load_relaxed(&mail.header->last_ticket) < work.when.needed_ticket) {
+        load_relaxed(&buffers.header->last_ticket) < work.when.needed_ticket) {
       return;
     }
 
-    const bool healthy = thread_rank() != 0 || !mail.has_failed();
-    grid context(mail, work.workspace / widest_load * widest_load,
+    const bool healthy = thread_index() != 0 || !buffers.has_failed();
+    grid context(buffers, work.workspace / widest_load * widest_load,
                  !need::builtin && work.checks_stages);
     context.iteration_ = work.when.iteration;
-    if constexpr (need::waits) context.board_round_ = mail.header->board_round;
-    if constexpr (need::collectives) copy_rounds(context.link_rounds(), kept_rounds(mail));
+    if constexpr (need::waits) context.reduce_epoch_ = buffers.header->reduce_epoch;
+    if constexpr (need::collectives) copy_epochs(context.exchange_epochs(), stored_epochs(buffers));
     each(work.tiles, [&](const auto& one) {
       if (work.when.is_split || !one.is_transient) one.restore();
     });
-    stage_tables(work.program);
-    go_on_if(mail, healthy);
+    stage_tables(work.stages);
+    sync_or_exit(buffers, healthy);
 
     const bool done = body(context);
 
     // A block that gave up never arrives, so either all blocks save or none does.
-    if constexpr (need::waits) meet(mail, wait::commit);
-    if (__syncthreads_or(done ? 0 : 1) != 0 && work.when.ticket != 0 && thread_rank() == 0) {
-      store_relaxed(&mail.header->last_ticket, work.when.ticket);
+    if constexpr (need::waits) grid_barrier(buffers, wait_kind::commit);
+    if (__syncthreads_or(done ? 0 : 1) != 0 && work.when.ticket != 0 && thread_index() == 0) {
+      store_relaxed(&buffers.header->last_ticket, work.when.ticket);
     }
-    if (need::waits && block_rank() == 0 && thread_rank() == 0) {
-      mail.header->board_round = context.board_round_;
+    if (need::waits && block_index() == 0 && thread_index() == 0) {
+      buffers.header->reduce_epoch = context.reduce_epoch_;
     }
-    if constexpr (need::collectives) copy_rounds(kept_rounds(mail), context.link_rounds());
+    if constexpr (need::collectives) copy_epochs(stored_epochs(buffers), context.exchange_epochs());
     each(work.tiles, [&](const auto& one) {
       if (work.when.is_split || !one.is_transient) one.save();
     });
@@ -97,18 +99,19 @@ struct driver {
  private:
   template <size_t... Is, class... Members, class Action>
   __device__ __forceinline__ static void each(
-      [[maybe_unused]] const indexed_bundle<cuda::std::index_sequence<Is...>, Members...>& members,
+      [[maybe_unused]] const indexed_tuple<cuda::std::index_sequence<Is...>, Members...>& members,
       [[maybe_unused]] Action action) {
     (action(members.template get<Is>()), ...);
   }
 
-  __device__ static unsigned* kept_rounds(const mailroom& mail) {
-    return mail.link_rounds + size_t{block_rank()} * mailroom::sides;
+  __device__ static unsigned* stored_epochs(const message_buffers& buffers) {
+    return buffers.exchange_epochs + size_t{block_index()} * message_buffers::sides;
   }
 
-  __device__ __forceinline__ static void copy_rounds(unsigned* to, const unsigned* from) {
+  __device__ __forceinline__ static void copy_epochs(unsigned* to, const unsigned* from) {
 #pragma unroll 1
-    for (unsigned k = thread_rank(); k < mailroom::sides; k += thread_count()) to[k] = from[k];
+    for (unsigned k = thread_index(); k < message_buffers::sides; k += thread_count())
+      to[k] = from[k];
   }
 
   /// Stages the tables that no stage can write. A stage stages its views itself, each time it runs.
@@ -151,7 +154,7 @@ struct driver {
   template <bool Local, bool Votes, class Functor, class... Arguments, size_t... Ks, class... Ts>
   __device__ __forceinline__ static bool run(
       const packed_stage<Functor, Arguments...>& step, grid& context,
-      [[maybe_unused]] const indexed_bundle<cuda::std::index_sequence<Ks...>, tile<Ts>...>& tiles) {
+      [[maybe_unused]] const indexed_tuple<cuda::std::index_sequence<Ks...>, tile<Ts>...>& tiles) {
     using need = needs<packed_stage<Functor, Arguments...>, Ts...>;
     static_assert(!need::collectives || need::template takes<grid>,
                   "onchip: a stage takes an onchip::block& or onchip::grid&, then a span for each "
@@ -167,9 +170,9 @@ struct driver {
     } else {
       constexpr auto all = cuda::std::index_sequence_for<Arguments...>{};
       if (stage_some<true>(step, all)) __syncthreads();
-      std::conditional_t<need::collectives, grid, block>& given = context;
+      cuda::std::conditional_t<need::collectives, grid, block>& given = context;
       const bool done = call<Votes>(step, all, given, tiles.template get<Ks>().on_chip()...);
-      if constexpr (!need::builtin) context.stage_end_.sync(context.mail_);
+      if constexpr (!need::builtin) context.stage_end_.sync(context.buffers_);
       return done;
     }
   }
@@ -187,14 +190,14 @@ struct driver {
       } else {
         return functor(
             context, Spans(spans)...,
-            detail::coherent(argument<Arguments>::bind(step.arguments.template get<Is>()))...);
+            detail::as_coherent(argument<Arguments>::bind(step.arguments.template get<Is>()))...);
       }
     };
-    if constexpr (std::is_same_v<decltype(body()), bool>) {
+    if constexpr (cuda::std::is_same_v<decltype(body()), bool>) {
       return body();
     } else {
       static_assert(!Votes, "onchip: the last stage of repeat_until must return bool");
-      static_assert(Votes || std::is_void_v<decltype(body())>,
+      static_assert(Votes || cuda::std::is_void_v<decltype(body())>,
                     "onchip: a stage returns void or bool. To answer the host, name a type reply "
                     "and write to it");
       body();
@@ -214,21 +217,21 @@ struct driver {
       for (unsigned pass = 0; pass < step.passes; ++pass) {
         if (!until && pass != 0) barrier<Local>(context);
         context.iteration_ = pass;
-        const bool done = run_in_turn<Local, until>(step.steps, all, context, tiles);
-        if (until && vote(context.mail_, ++context.board_round_, done)) break;
+        const bool done = run_in_order<Local, until>(step.steps, all, context, tiles);
+        if (until && vote(context.buffers_, ++context.reduce_epoch_, done)) break;
       }
       context.iteration_ = outer;
       return true;
     } else {
       constexpr bool local = Local || Kind == grouping::block_local;
-      return run_in_turn<local, Votes>(step.steps, all, context, tiles);
+      return run_in_order<local, Votes>(step.steps, all, context, tiles);
     }
   }
 
   template <bool Local, bool Votes, class Steps, size_t... Is, class Tiles>
-  __device__ __forceinline__ static bool run_in_turn(const Steps& steps,
-                                                     cuda::std::index_sequence<Is...> /*all*/,
-                                                     grid& context, const Tiles& tiles) {
+  __device__ __forceinline__ static bool run_in_order(const Steps& steps,
+                                                      cuda::std::index_sequence<Is...> /*all*/,
+                                                      grid& context, const Tiles& tiles) {
     bool done = true;
     ((Is == 0 ? void() : barrier<Local>(context),
       done =
@@ -244,12 +247,12 @@ namespace onchip_detail {
 
 /// `__grid_constant__` lets a `place::param` table be read in place. It also makes the compiler
 /// drop a stage's `__restrict__`, as it must: another stage may write what this one only reads.
-template <class Program, class... Ts>
-__global__ void __launch_bounds__(onchip::detail::needs<Program, Ts...>::max_threads,
-                                  onchip::detail::needs<Program, Ts...>::min_blocks)
+template <class Stages, class... Ts>
+__global__ void __launch_bounds__(onchip::detail::needs<Stages, Ts...>::max_threads,
+                                  onchip::detail::needs<Stages, Ts...>::min_blocks)
     // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes no reference
-    chain_kernel(const __grid_constant__ onchip::detail::job<Program, Ts...> work) {
-  onchip::detail::driver::run_job(work);
+    chain_kernel(const __grid_constant__ onchip::detail::chain_parameters<Stages, Ts...> work) {
+  onchip::detail::chain_runner::run_chain(work);
 }
 
 }  // namespace onchip_detail

@@ -5,8 +5,11 @@
 #include <onchip/budget.cuh>
 #include <onchip/detail/chain/kernel.cuh>
 #include <onchip/detail/chain/pack.hpp>
-#include <onchip/error.cuh>
 #include <onchip/detail/chain/state.hpp>
+#include <onchip/detail/chain/steps.hpp>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/runtime/status.hpp>
+#include <onchip/error.cuh>
 #include <string>
 
 namespace onchip::detail {
@@ -46,14 +49,14 @@ struct fit {
   }
 };
 
-template <class Program, class... Ts>
+template <class Stages, class... Ts>
 struct chain_launch {
-  static_assert(sizeof(job<Program, Ts...>) <= max_parameter_bytes,
+  static_assert(sizeof(chain_parameters<Stages, Ts...>) <= max_parameter_bytes,
                 "onchip: a stage's arguments exceed 32,764 bytes; move a table from place::param "
                 "to another place");
-  static constexpr bool waits = needs<Program, Ts...>::waits;
+  static constexpr bool waits = needs<Stages, Ts...>::waits;
 
-  job<Program, Ts...> work;
+  chain_parameters<Stages, Ts...> work;
   dim3 blocks;
   dim3 threads;
   std::size_t shared_bytes;
@@ -62,35 +65,37 @@ struct chain_launch {
 /// Shared memory holds `header` bytes, which are those of a `stage_end` or none, and the state.
 /// Then come what else `shared` has taken, a grid's workspace, the scratch arrays and the tables.
 template <class Step, class... Ts>
-chain_launch<typename program_of<Step>::type, Ts...> pack_launch(const state<Ts...>& tiles,
-                                                                 const Step& step, turn when,
-                                                                 unsigned header, packer shared) {
-  const unsigned workspace = needs<typename program_of<Step>::type, Ts...>::collectives
+chain_launch<typename packed_of<Step>::type, Ts...> pack_launch(const state<Ts...>& tiles,
+                                                                const Step& step,
+                                                                split_position when,
+                                                                unsigned header,
+                                                                bump_allocator shared) {
+  const unsigned workspace = needs<typename packed_of<Step>::type, Ts...>::collectives
                                  ? shared.take({workspace_bytes(tiles.threads()), widest_load})
                                  : 0;
-  const auto program = detail::pack_program(step, tiles.blocks(), shared);
+  const auto stages = detail::pack_steps(step, tiles.blocks(), shared);
   const state_config& config = state_access::config(tiles);
-  return {{state_access::mail(tiles), workspace, header != 0, when,
-           state_access::tiles(tiles, header), program},
+  return {{state_access::buffers(tiles), workspace, header != 0, when,
+           state_access::tiles(tiles, header), stages},
           config.blocks,
           config.threads,
           shared.end()};
 }
 
 /// Also opts in to all shared memory.
-template <class Program, class... Ts>
-static fit fit_of(const chain_launch<Program, Ts...>& launch, const void* kernel,
+template <class Stages, class... Ts>
+static fit fit_of(const chain_launch<Stages, Ts...>& launch, const void* kernel,
                   cudaStream_t stream) {
-  kernel_facts& facts = prepare(kernel, 0);
+  kernel_info& info = prepare(kernel, 0);
   fit found{launch.shared_bytes,
-            facts.max_dynamic_bytes,
+            info.max_dynamic_bytes,
             static_cast<unsigned>(volume(launch.threads)),
-            facts.max_threads,
+            info.max_threads,
             static_cast<unsigned>(volume(launch.blocks)),
             0};
   if (!found.can_launch()) return found;
   note_spare_bytes(found.most_bytes - found.bytes);
-  found.resident_blocks = resident_blocks(facts, found.threads, found.bytes, stream);
+  found.resident_blocks = resident_blocks(info, found.threads, found.bytes, stream);
   return found;
 }
 
@@ -102,17 +107,17 @@ struct planned_launch {
 
 /// The launch has a `stage_end` unless only those few bytes keep it from running.
 template <class Step, class... Ts>
-static auto plan_launch(const state<Ts...>& tiles, const Step& step, turn when,
+static auto plan_launch(const state<Ts...>& tiles, const Step& step, split_position when,
                         cudaStream_t stream) {
-  using program = typename program_of<Step>::type;
-  const auto entry = onchip_detail::chain_kernel<program, Ts...>;
-  const auto plan = [&](unsigned header) -> planned_launch<chain_launch<program, Ts...>> {
-    const auto launch =
-        detail::pack_launch(tiles, step, when, header, packer(header + tiles.shared_bytes()));
+  using stages = typename packed_of<Step>::type;
+  const auto entry = onchip_detail::chain_kernel<stages, Ts...>;
+  const auto plan = [&](unsigned header) -> planned_launch<chain_launch<stages, Ts...>> {
+    const auto launch = detail::pack_launch(tiles, step, when, header,
+                                            bump_allocator(header + tiles.shared_bytes()));
     return {launch, detail::fit_of(launch, reinterpret_cast<const void*>(entry), stream)};
   };
-  const auto checked = plan(needs<program, Ts...>::builtin ? 0 : stage_end::bytes);
-  const bool in_waves = when.is_split && !needs<program, Ts...>::waits;
+  const auto checked = plan(needs<stages, Ts...>::builtin ? 0 : stage_end::bytes);
+  const bool in_waves = when.is_split && !needs<stages, Ts...>::waits;
   if (in_waves ? checked.found.can_launch() : checked.found.is_resident()) return checked;
   const auto bare = plan(0);
   return checked.found.can_launch() && !bare.found.is_resident() ? checked : bare;
@@ -121,22 +126,21 @@ static auto plan_launch(const state<Ts...>& tiles, const Step& step, turn when,
 /// Orders `stream` after the state's last work and the fills of the tables. The caller enqueues the
 /// chain while it holds the result.
 template <class Step, class... Ts>
-[[nodiscard]] absence start_chain(state<Ts...>& tiles, const Step& step, cudaStream_t stream) {
-  absence alone = state_access::take_turn(tiles, stream);
+[[nodiscard]] state_lock start_chain(state<Ts...>& tiles, const Step& step, cudaStream_t stream) {
+  state_lock alone = state_access::lock_for(tiles, stream);
   detail::for_each_table(step, [stream](const table_sync& sync) { sync.before_read(stream); });
-  if constexpr (!needs<typename program_of<Step>::type, Ts...>::builtin) {
+  if constexpr (!needs<typename packed_of<Step>::type, Ts...>::builtin) {
     state_access::flag(tiles).require_report();
   }
   return alone;
 }
 
-template <class Program, class... Ts>
-static void enqueue_launch(const chain_launch<Program, Ts...>& launch, bool together,
+template <class Stages, class... Ts>
+static void enqueue_launch(const chain_launch<Stages, Ts...>& launch, bool cooperative,
                            cudaStream_t stream) {
-  using parameter = job<Program, Ts...>;
-  const auto enqueue_as = together ? enqueue_together<parameter> : enqueue<parameter>;
-  check(enqueue_as(onchip_detail::chain_kernel<Program, Ts...>, launch.blocks, launch.threads,
-                   launch.shared_bytes, stream, launch.work),
+  check(detail::enqueue(onchip_detail::chain_kernel<Stages, Ts...>,
+                        {launch.blocks, launch.threads, launch.shared_bytes, stream, cooperative},
+                        launch.work),
         "launch the chain");
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <onchip/detail/chain/launch.hpp>
-#include <onchip/error.cuh>
 #include <onchip/detail/chain/state.hpp>
 #include <onchip/detail/chain/steps.hpp>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/runtime/status.hpp>
+#include <onchip/error.cuh>
 
 namespace onchip::detail {
 
@@ -13,7 +15,7 @@ template <class State, class Functor, class... Arguments>
 static void require_fit(const State& tiles, const stage_step<Functor, Arguments...>& step,
                         cudaStream_t stream, unsigned& number) {
   ++number;
-  const auto [alone, found] = detail::plan_launch(tiles, step, turn{true}, stream);
+  const auto [alone, found] = detail::plan_launch(tiles, step, split_position{true}, stream);
   if (alone.waits ? found.is_resident() : found.can_launch()) return;
   throw refusal(found.code(), text("stage ", number,
                                    found.can_launch()
@@ -37,7 +39,7 @@ struct split_run {
 
 template <class State, class Functor, class... Arguments>
 static void enqueue_split(const State& tiles, const stage_step<Functor, Arguments...>& step,
-                          split_run& run, turn when, bool votes) {
+                          split_run& run, split_position when, bool votes) {
   if (votes) {
     if (run.tickets == 0) {
       check(cudaMemsetAsync(run.last_ticket, 0, sizeof run.tickets, run.stream), "start a loop");
@@ -50,7 +52,7 @@ static void enqueue_split(const State& tiles, const stage_step<Functor, Argument
 
 template <class State, grouping Kind, class... Steps>
 static void enqueue_split(const State& tiles, const group<Kind, Steps...>& step, split_run& run,
-                          turn when, bool votes) {
+                          split_position when, bool votes) {
   constexpr bool until = Kind == grouping::repeat_until;
   for (unsigned pass = 0; pass < step.passes; ++pass) {
     if (until || Kind == grouping::repeat) when.iteration = pass;
@@ -65,9 +67,9 @@ template <class State, class Step>
 static void run_split(State& tiles, cudaStream_t stream, const Step& all) {
   unsigned stages = 0;
   detail::require_fit(tiles, all, stream, stages);
-  const absence alone = detail::start_chain(tiles, all, stream);
-  split_run run{stream, &state_access::mail(tiles).header->last_ticket};
-  detail::enqueue_split(tiles, all, run, turn{true}, false);
+  const state_lock alone = detail::start_chain(tiles, all, stream);
+  split_run run{stream, &state_access::buffers(tiles).header->last_ticket};
+  detail::enqueue_split(tiles, all, run, split_position{true}, false);
 }
 
 }  // namespace onchip::detail

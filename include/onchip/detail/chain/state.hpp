@@ -2,18 +2,20 @@
 #pragma once
 
 #include <cstddef>
+#include <onchip/detail/chain/state_lock.hpp>
+#include <onchip/detail/chain/state_ref.cuh>
+#include <onchip/detail/chain/tile.cuh>
+#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/grid/message_memory.hpp>
 #include <onchip/detail/runtime/allocator.hpp>
 #include <onchip/detail/runtime/host_values.hpp>
-#include <onchip/detail/grid/message_memory.hpp>
-#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/runtime/symbols.hpp>
-#include <onchip/detail/chain/state_lock.hpp>
-#include <onchip/detail/chain/tile.cuh>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
 #include <onchip/layout.cuh>
-#include <onchip/detail/chain/state_ref.cuh>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -93,7 +95,7 @@ class state {
                 "onchip: a state's elements must be trivially copyable, and not const");
 
   template <std::size_t I>
-  using element = std::remove_const_t<std::tuple_element_t<I, detail::bundle<Ts...>>>;
+  using element = std::remove_const_t<std::tuple_element_t<I, detail::tuple<Ts...>>>;
 
  public:
   /// An element of array `I` on the host. A `bool` is a byte, since `std::vector` packs its own.
@@ -113,10 +115,10 @@ class state {
         threads_(detail::checked_size(detail::volume(config.threads), 1, 1024,
                                       "the number of threads in a block")),
         ordinal_(detail::current_ordinal()),
-        tenancy_({lay_out(nullptr, arrays...), config.stream, allocator}) {
-    lay_out(tenancy_.memory.data(), arrays...);
-    tenancy_.flag.connect(mail_);
-    detail::check(cudaMemsetAsync(tenancy_.memory.data(), 0, tenancy_.memory.bytes(), stream()),
+        storage_({lay_out(nullptr, arrays...), config.stream, allocator}) {
+    lay_out(storage_.memory.data(), arrays...);
+    storage_.flag.connect(buffers_);
+    detail::check(cudaMemsetAsync(storage_.memory.data(), 0, storage_.memory.bytes(), stream()),
                   "clear the state");
   }
 
@@ -164,12 +166,12 @@ class state {
   void check() { check(stream()); }
 
   /// The same, after a graph that holds a chain was launched on `stream`.
-  void check(cudaStream_t stream) { (void)checked_turn(stream); }
+  void check(cudaStream_t stream) { (void)lock_and_check(stream); }
 
   /// How long a block waits for another in the chains enqueued from now on. At first there
   /// is no limit, and a wait fails only if all blocks wait for each other.
   void set_timeout(double seconds) {
-    mail_.timeout_ticks = detail::checked_ticks(seconds, "a timeout");
+    buffers_.timeout_ticks = detail::checked_ticks(seconds, "a timeout");
   }
 
   [[nodiscard]] unsigned blocks() const { return blocks_; }
@@ -178,7 +180,7 @@ class state {
   /// What the arrays take of each block's shared memory. Each starts at a multiple of 16 bytes.
   [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
 
-  [[nodiscard]] cudaStream_t stream() const { return tenancy_.memory.stream(); }
+  [[nodiscard]] cudaStream_t stream() const { return storage_.memory.stream(); }
 
  private:
   friend struct detail::state_access;
@@ -186,10 +188,11 @@ class state {
   /// Returns the bytes that `memory` must have.
   std::size_t lay_out(void* memory, detail::state_array<Ts>... arrays) {
     const device gpu = device::query(ordinal_);
-    detail::carver global(memory);
-    detail::packer shared(0);
-    mail_ = detail::carve_mailroom(global, gpu, blocks_, threads_, config_.exchange_bytes);
-    mail_bytes_ = global.bytes();
+    detail::suballocator global(memory);
+    detail::bump_allocator shared(0);
+    buffers_ =
+        detail::allocate_message_buffers(global, gpu, blocks_, threads_, config_.exchange_bytes);
+    buffers_bytes_ = global.bytes();
     tiles_ = {{detail::tile<Ts>{{global.take<Ts>(std::size_t{blocks_} * arrays.size), arrays.size},
                                 shared.take(detail::tile<Ts>::footprint_of(arrays.size)),
                                 arrays.is_transient}}...};
@@ -228,7 +231,7 @@ class state {
   }
 
   void require_memory() const {
-    if (tenancy_.memory.data() == nullptr)
+    if (storage_.memory.data() == nullptr)
       throw error(cudaErrorInvalidValue, "the state was moved from");
   }
 
@@ -242,18 +245,18 @@ class state {
   }
 
   /// The caller enqueues its work while it holds the result.
-  [[nodiscard]] detail::absence take_turn(cudaStream_t next) {
+  [[nodiscard]] detail::state_lock lock_for(cudaStream_t next) {
     require_device();
     const unsigned long long id = detail::stream_id(next);
     if (id == 0) return {nullptr, next};
-    detail::absence alone(tenancy_.holder, next);
-    tenancy_.move_to(next, id);
+    detail::state_lock alone(storage_.holder, next);
+    storage_.move_to(next, id);
     return alone;
   }
 
   /// `describe` turns a failure into the error to throw.
   template <class Describe = detail::chain_error>
-  detail::absence checked_turn(cudaStream_t stream, Describe describe = {}) {
+  detail::state_lock lock_and_check(cudaStream_t stream, Describe describe = {}) {
     detail::failure why{};
     try {
       if (detail::capture_id(stream) != 0) {
@@ -261,16 +264,16 @@ class state {
                       "write, read and check wait for their stream, so they cannot be captured. "
                       "Call them outside the capture, or copy to and from the spans of ref()");
       }
-      detail::absence alone = take_turn(stream);
-      copy_now(&why, &mail_.header->failure_bits, sizeof why);
+      detail::state_lock alone = lock_for(stream);
+      copy_now(&why, &buffers_.header->failure_bits, sizeof why);
       if (why.tag == 0) return alone;
-      detail::check(cudaMemsetAsync(tenancy_.memory.data(), 0, mail_bytes_, stream),
+      detail::check(cudaMemsetAsync(storage_.memory.data(), 0, buffers_bytes_, stream),
                     "reset the state");
       detail::check(cudaStreamSynchronize(stream), "reset the state");
-      tenancy_.flag.clear();
+      storage_.flag.clear();
     } catch (const error& problem) {
       // A launch that ends in an assertion has left its reason with the host.
-      why = tenancy_.flag.peek();
+      why = storage_.flag.peek();
       const bool asserted =
           problem.code() == cudaErrorLaunchFailure || problem.code() == cudaErrorAssert;
       if (!asserted || why.tag == 0) throw;
@@ -282,13 +285,13 @@ class state {
   template <class Describe = detail::chain_error>
   void throw_if_failed(cudaStream_t stream, Describe describe = {}) {
     require_memory();
-    const detail::failure why = tenancy_.flag.peek();
+    const detail::failure why = storage_.flag.peek();
     if (why.tag == 0) return;
     if (detail::capture_id(stream) == 0) {
-      (void)checked_turn(stream, describe);
+      (void)lock_and_check(stream, describe);
       return;
     }
-    tenancy_.flag.note_report();
+    storage_.flag.note_report();
     throw describe(why);
   }
 
@@ -300,7 +303,7 @@ class state {
   template <class T, class Host>
   void write_to(cuda::std::span<T> to, detail::host_values<Host> values, cudaStream_t stream) {
     detail::require_equal_size(to.size(), values.size());
-    const detail::absence alone = checked_turn(stream);
+    const detail::state_lock alone = lock_and_check(stream);
     if (values.size() == 0) return;
     copy_now(to.data(), detail::resolve_symbol(values.finder(), values.data(), values.size_bytes()),
              values.size_bytes());
@@ -308,7 +311,7 @@ class state {
 
   template <class Host, class T>
   std::vector<Host> read_from(cuda::std::span<T> from, cudaStream_t stream) {
-    const detail::absence alone = checked_turn(stream);
+    const detail::state_lock alone = lock_and_check(stream);
     std::vector<Host> values = detail::blank_vector<Host>(from.size());
     copy_now(values.data(), from.data(), from.size_bytes());
     return values;
@@ -318,11 +321,11 @@ class state {
   unsigned blocks_;
   unsigned threads_;
   int ordinal_;
-  detail::mailroom mail_{};
-  std::size_t mail_bytes_ = 0;  // at the start of the memory
-  detail::bundle<detail::tile<Ts>...> tiles_{};
+  detail::message_buffers buffers_{};
+  std::size_t buffers_bytes_ = 0;  // at the start of the memory
+  detail::tuple<detail::tile<Ts>...> tiles_{};
   std::size_t shared_bytes_ = 0;
-  detail::tenancy tenancy_;
+  detail::state_storage storage_;
 };
 
 template <class... Ts>
@@ -340,8 +343,8 @@ struct state_access {
     return of.config_;
   }
   template <class State>
-  static const mailroom& mail(const State& of) {
-    return of.mail_;
+  static const message_buffers& buffers(const State& of) {
+    return of.buffers_;
   }
   template <class State>
   static auto tiles(const State& of, unsigned header = 0) {
@@ -349,11 +352,11 @@ struct state_access {
   }
   template <class State>
   static failure_flag& flag(State& of) {
-    return of.tenancy_.flag;
+    return of.storage_.flag;
   }
   template <class State>
-  static tenancy& tenancy_of(State& of) {
-    return of.tenancy_;
+  static state_storage& storage_of(State& of) {
+    return of.storage_;
   }
   template <class State>
   static void require_device(const State& of) {
@@ -362,15 +365,15 @@ struct state_access {
   /// `check`, with the error that `describe` makes of a failure.
   template <class State, class Describe>
   static void check(State& of, cudaStream_t stream, Describe describe) {
-    (void)of.checked_turn(stream, describe);
+    (void)of.lock_and_check(stream, describe);
   }
   template <class State, class... Describe>
   static void throw_if_failed(State& of, cudaStream_t stream, Describe... describe) {
     of.throw_if_failed(stream, describe...);
   }
   template <class State>
-  [[nodiscard]] static absence take_turn(State& of, cudaStream_t stream) {
-    return of.take_turn(stream);
+  [[nodiscard]] static state_lock lock_for(State& of, cudaStream_t stream) {
+    return of.lock_for(stream);
   }
 
  private:
@@ -378,8 +381,8 @@ struct state_access {
   template <size_t... Is, class... Ts>
   static auto after(
       [[maybe_unused]] unsigned header,
-      [[maybe_unused]] const indexed_bundle<cuda::std::index_sequence<Is...>, tile<Ts>...>& tiles) {
-    return bundle<tile<Ts>...>{{tiles.template get<Is>().shifted(header)}...};
+      [[maybe_unused]] const indexed_tuple<cuda::std::index_sequence<Is...>, tile<Ts>...>& tiles) {
+    return tuple<tile<Ts>...>{{tiles.template get<Is>().shifted(header)}...};
   }
 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cuda/std/span>
-#include <onchip/detail/runtime/assert.cuh>
 #include <onchip/detail/core/tuple.cuh>
+#include <onchip/detail/runtime/assert.cuh>
 
 namespace onchip {
 namespace detail {
@@ -26,10 +26,10 @@ struct backing {
 template <class... Ts>
 class state_ref {
  public:
-  using spans = detail::bundle<cuda::std::span<Ts>...>;
+  using spans = detail::tuple<cuda::std::span<Ts>...>;
 
   __host__ __device__ state_ref(unsigned blocks,
-                                const detail::bundle<detail::backing<Ts>...>& arrays)
+                                const detail::tuple<detail::backing<Ts>...>& arrays)
       : blocks_(blocks), arrays_(arrays) {}
 
   [[nodiscard]] __host__ __device__ unsigned blocks() const { return blocks_; }
@@ -54,7 +54,7 @@ class state_ref {
   }
 
   unsigned blocks_;
-  detail::bundle<detail::backing<Ts>...> arrays_;
+  detail::tuple<detail::backing<Ts>...> arrays_;
 };
 
 }  // namespace onchip

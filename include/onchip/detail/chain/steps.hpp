@@ -1,31 +1,15 @@
 // The steps of a chain: stages, and groups of steps. They are values that describe work.
 #pragma once
 
-#include <onchip/detail/shared/argument.cuh>
+#include <onchip/detail/chain/steps.cuh>
+#include <onchip/detail/core/checks.hpp>
 #include <onchip/detail/core/tuple.cuh>
-#include <onchip/detail/launch/kernel.cuh>
+#include <onchip/detail/shared/argument.cuh>
 #include <onchip/error.cuh>
 #include <type_traits>
 
 namespace onchip {
 namespace detail {
-
-template <class Functor, class... Arguments>
-struct stage_step {
-  static_assert(min_blocks_of<Functor> == 0 || max_threads_of<Functor> != 0,
-                "onchip: min_blocks_per_sm needs max_threads_per_block beside it");
-
-  Functor functor;
-  bundle<Arguments...> arguments;
-};
-
-enum class grouping : unsigned char { sequence, block_local, repeat, repeat_until };
-
-template <grouping Kind, class... Steps>
-struct group {
-  unsigned passes;
-  bundle<Steps...> steps;
-};
 
 /// What `stage` and the groups return after a compile error. Nothing is compiled for it, so that
 /// error stays the only one.

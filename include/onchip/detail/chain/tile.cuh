@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cuda/std/span>
-#include <onchip/detail/shared/bump_allocator.cuh>
+#include <onchip/detail/chain/state_ref.cuh>
 #include <onchip/detail/core/thread_index.cuh>
+#include <onchip/detail/shared/bump_allocator.cuh>
 #include <onchip/detail/shared/readers.cuh>
 #include <onchip/detail/shared/staging.cuh>
-#include <onchip/detail/chain/state_ref.cuh>
 
 namespace onchip::detail {
 
@@ -17,11 +17,13 @@ struct tile {
   bool is_transient;
 
   /// Aligned for the widest copies.
-  static constexpr footprint footprint_of(size_t size) {
+  __host__ __device__ static constexpr footprint footprint_of(size_t size) {
     return {size * sizeof(T), alignof(T) > widest_load ? alignof(T) : widest_load};
   }
 
-  [[nodiscard]] tile shifted(unsigned bytes) const { return {home, offset + bytes, is_transient}; }
+  [[nodiscard]] __host__ __device__ tile shifted(unsigned bytes) const {
+    return {home, offset + bytes, is_transient};
+  }
 
   /// The offset is aligned already. Showing that lets the compiler merge accesses to neighbours.
   [[nodiscard]] __device__ __forceinline__ cuda::std::span<T> on_chip() const {
@@ -32,7 +34,7 @@ struct tile {
   __device__ __forceinline__ void save() const { copy(off_chip(), on_chip().data()); }
 
  private:
-  [[nodiscard]] __device__ T* off_chip() const { return home.of(block_rank(), 1).data(); }
+  [[nodiscard]] __device__ T* off_chip() const { return home.of(block_index(), 1).data(); }
 
   /// Never by the read-only path, since the same kernel writes the backing copy.
   __device__ __forceinline__ void copy(void* to, const T* from) const {

@@ -3,17 +3,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/error.cuh>
 
 namespace onchip::detail {
 
 /// Some bytes of device memory.
-struct extent {
+struct address_range {
   std::uintptr_t first;
   std::uintptr_t end;
 
   template <class T>
-  extent(const T* data, std::size_t size, const char* name)
+  address_range(const T* data, std::size_t size, const char* name)
       : first(reinterpret_cast<std::uintptr_t>(data)), end(first + size * sizeof(T)) {
     if (data == nullptr || size > (UINTPTR_MAX - first) / sizeof(T)) {
       throw error(cudaErrorInvalidValue,
@@ -25,7 +26,9 @@ struct extent {
     }
   }
 
-  [[nodiscard]] bool overlaps(extent other) const { return first < other.end && other.first < end; }
+  [[nodiscard]] bool overlaps(address_range other) const {
+    return first < other.end && other.first < end;
+  }
 };
 
 }  // namespace onchip::detail

@@ -13,12 +13,12 @@
 #define ONCHIP_LOCAL
 #endif
 
-// `__forceinline__` for a lambda.
+// `__forceinline__` for a lambda in device code.
 //
 // nvcc stops inlining once a lambda's body is long, even if it has a single caller. Whatever the
 // lambda refers to then moves from registers to the stack. So one that holds the user's code, or an
 // unrolled loop over registers, is marked.
-#if defined(__CUDA_ARCH__) && defined(__GNUC__)
+#if defined(__CUDACC_RTC__) || (defined(__CUDA_ARCH__) && defined(__GNUC__))
 #define ONCHIP_INLINED __attribute__((always_inline))
 #else
 #define ONCHIP_INLINED

@@ -1,10 +1,24 @@
-// The sizes of grids and blocks, from any integer or a `dim3`.
+// Checks the sizes that a call is given: counts of any integer type, and grid and block shapes.
 #pragma once
 
 #include <cstddef>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/error.cuh>
+#include <type_traits>
 
 namespace onchip::detail {
+
+/// Narrows a size of any integer type, so that a negative or huge one cannot wrap to a valid one.
+template <class Integer>
+constexpr unsigned checked_size(Integer value, unsigned least, unsigned most, const char* what) {
+  static_assert(std::is_integral_v<Integer>, "onchip: a size or a count must be an integer");
+  const auto wide = static_cast<unsigned long long>(value);  // a negative value becomes huge
+  if (wide < least || wide > most) {
+    throw error(cudaErrorInvalidValue,
+                text(what, " is ", value, ", but must be from ", least, " to ", most));
+  }
+  return static_cast<unsigned>(wide);
+}
 
 template <class Integer>
 dim3 checked_shape(Integer size, unsigned least, dim3 most, const char* what) {

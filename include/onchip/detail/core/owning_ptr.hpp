@@ -7,16 +7,16 @@ namespace onchip::detail {
 
 /// What `std::unique_ptr` does, without the time that `<memory>` takes to compile.
 template <class T>
-class heap_value {
+class owning_ptr {
  public:
-  explicit heap_value(T* owned) : owned_(owned) {}
-  heap_value(heap_value&& other) noexcept : owned_(std::exchange(other.owned_, nullptr)) {}
-  heap_value& operator=(heap_value&& other) noexcept {
-    heap_value taken(std::move(other));
+  explicit owning_ptr(T* owned) : owned_(owned) {}
+  owning_ptr(owning_ptr&& other) noexcept : owned_(std::exchange(other.owned_, nullptr)) {}
+  owning_ptr& operator=(owning_ptr&& other) noexcept {
+    owning_ptr taken(std::move(other));
     std::swap(owned_, taken.owned_);
     return *this;
   }
-  ~heap_value() { delete owned_; }
+  ~owning_ptr() { delete owned_; }
 
   [[nodiscard]] T* get() const { return owned_; }
   T* operator->() const { return owned_; }

@@ -3,7 +3,7 @@
 
 namespace onchip::detail {
 
-__device__ __forceinline__ unsigned thread_rank() {
+__device__ __forceinline__ unsigned thread_index() {
   return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
 }
 
@@ -11,7 +11,7 @@ __device__ __forceinline__ unsigned thread_count() { return blockDim.x * blockDi
 
 // Only for the grid of a state, which has fewer than 2^31 blocks.
 
-__device__ __forceinline__ unsigned block_rank() {
+__device__ __forceinline__ unsigned block_index() {
   return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
 }
 

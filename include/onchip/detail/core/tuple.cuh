@@ -20,10 +20,10 @@ __host__ __device__ constexpr const member<I, T>& member_at(const member<I, T>& 
 }
 
 template <class Indices, class... Ts>
-struct indexed_bundle;
+struct indexed_tuple;
 
 template <size_t... Is, class... Ts>
-struct indexed_bundle<cuda::std::index_sequence<Is...>, Ts...> : member<Is, Ts>... {
+struct indexed_tuple<cuda::std::index_sequence<Is...>, Ts...> : member<Is, Ts>... {
   template <size_t I>
   [[nodiscard]] __host__ __device__ constexpr const auto& get() const {
     return detail::member_at<I>(*this).value;
@@ -31,7 +31,7 @@ struct indexed_bundle<cuda::std::index_sequence<Is...>, Ts...> : member<Is, Ts>.
 };
 
 template <class... Ts>
-using bundle = indexed_bundle<cuda::std::index_sequence_for<Ts...>, Ts...>;
+using tuple = indexed_tuple<cuda::std::index_sequence_for<Ts...>, Ts...>;
 
 }  // namespace onchip::detail
 
@@ -40,25 +40,25 @@ using bundle = indexed_bundle<cuda::std::index_sequence_for<Ts...>, Ts...>;
 namespace std {
 
 template <class Indices, class... Ts>
-struct tuple_size<onchip::detail::indexed_bundle<Indices, Ts...>> {
+struct tuple_size<onchip::detail::indexed_tuple<Indices, Ts...>> {
   static constexpr size_t value = sizeof...(Ts);
 };
 
 template <size_t I, class Indices, class... Ts>
-struct tuple_element<I, onchip::detail::indexed_bundle<Indices, Ts...>> {
+struct tuple_element<I, onchip::detail::indexed_tuple<Indices, Ts...>> {
   using type = const typename ::cuda::std::remove_reference_t<decltype(onchip::detail::member_at<I>(
-      ::cuda::std::declval<onchip::detail::indexed_bundle<Indices, Ts...>>()))>::type;
+      ::cuda::std::declval<onchip::detail::indexed_tuple<Indices, Ts...>>()))>::type;
 };
 
 #ifdef __CUDACC_RTC__  // which has no standard library to see through a const
 
 template <class Indices, class... Ts>
-struct tuple_size<const onchip::detail::indexed_bundle<Indices, Ts...>>
-    : tuple_size<onchip::detail::indexed_bundle<Indices, Ts...>> {};
+struct tuple_size<const onchip::detail::indexed_tuple<Indices, Ts...>>
+    : tuple_size<onchip::detail::indexed_tuple<Indices, Ts...>> {};
 
 template <size_t I, class Indices, class... Ts>
-struct tuple_element<I, const onchip::detail::indexed_bundle<Indices, Ts...>>
-    : tuple_element<I, onchip::detail::indexed_bundle<Indices, Ts...>> {};
+struct tuple_element<I, const onchip::detail::indexed_tuple<Indices, Ts...>>
+    : tuple_element<I, onchip::detail::indexed_tuple<Indices, Ts...>> {};
 
 #endif
 

@@ -3,8 +3,7 @@
 
 #include <cuda/std/cstddef>
 #include <cuda/std/type_traits>
-#include <onchip/detail/shared/banks.cuh>
-#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/core/limits.cuh>
 
 #ifndef __CUDACC_RTC__
 #include <cstring>

@@ -1,27 +1,38 @@
 // The kernel of `gather`. It moves entries as bits, so all types of one size share it.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <onchip/detail/gather/plan.hpp>
+#include <cuda/std/cstddef>
+#include <cuda/std/cstdint>
+#include <cuda/std/type_traits>
+#include <onchip/detail/core/limits.cuh>
 #include <onchip/detail/core/words.cuh>
 #include <onchip/detail/gather/outside.cuh>
-#include <type_traits>
+#include <onchip/detail/runtime/hardware.cuh>
 
 namespace onchip::detail {
 
-template <std::size_t Bytes>
+inline constexpr unsigned staged_gather_threads = 1024;
+inline constexpr unsigned direct_gather_threads = 256;
+
+/// A packet is what a thread loads and stores at once: up to 16 bytes on its wider side.
+__host__ __device__ constexpr unsigned packet_length(size_t index_bytes, size_t entry_bytes) {
+  unsigned length = widest_load / static_cast<unsigned>(index_bytes);
+  while (length * entry_bytes > widest_load && length > 1) length /= 2;
+  return length;
+}
+
+template <size_t Bytes>
 struct entry_bits {
   word<Bytes> words[Bytes / sizeof(word<Bytes>)];
 };
 
 /// Wide enough for the index and for a table's size. A negative index becomes a huge one.
 template <class Index>
-using unsigned_index = std::make_unsigned_t<std::common_type_t<Index, int>>;
+using unsigned_index = cuda::std::make_unsigned_t<cuda::std::common_type_t<Index, int>>;
 
 template <class Table, class Index>
 __device__ __forceinline__ auto entry_for(Table table, Index index, outside::clamp_t /*rule*/) {
-  if constexpr (std::is_signed_v<Index>) index = index < 0 ? Index{0} : index;
+  if constexpr (cuda::std::is_signed_v<Index>) index = index < 0 ? Index{0} : index;
   // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number
   const auto wide = static_cast<unsigned_index<Index>>(index);
   const unsigned last = table.size() - 1;
@@ -34,7 +45,7 @@ __device__ __forceinline__ auto entry_for(Table table, Index index, outside::wra
   auto wide = static_cast<unsigned_index<Index>>(index);
   if (wide >= table.size()) {  // division is slow, and most indices need none
     bool negative = false;
-    if constexpr (std::is_signed_v<Index>) negative = index < 0;
+    if constexpr (cuda::std::is_signed_v<Index>) negative = index < 0;
     // The complement of a negative index counts back from the last entry, and cannot overflow.
     const auto remainder = (negative ? ~wide : wide) % table.size();
     wide = negative ? table.size() - 1 - remainder : remainder;
@@ -71,24 +82,24 @@ __device__ __forceinline__ void store_as(void* to, const Value& value) {
 /// The two arrays, cut into a head, packets and a tail. The head is as long as aligns the packets
 /// of the output, or failing that those of the indices. A side that stays unaligned moves in
 /// pieces.
-template <class Index, std::size_t EntryBytes, std::size_t EntryAlignment>
+template <class Index, size_t EntryBytes, size_t EntryAlignment>
 class gather_arrays {
   static constexpr unsigned length = packet_length(sizeof(Index), EntryBytes);
   using index_word = word<length * sizeof(Index)>;
   using entry_word = word<length * EntryBytes>;
 
  public:
-  gather_arrays(const Index* indices, void* out, std::size_t count)
+  __host__ __device__ gather_arrays(const Index* indices, void* out, size_t count)
       : indices_(indices), out_(static_cast<unsigned char*>(out)), count_(count) {
-    const auto rank = [&](unsigned head) {
+    const auto score = [&](unsigned head) {
       return 2 * is_aligned<entry_word>(out_, head * EntryBytes) +
              is_aligned<index_word>(indices_, head * sizeof(Index));
     };
     for (unsigned head = 1; head < length && head <= count; ++head) {
-      if (rank(head) > rank(head_)) head_ = head;
+      if (score(head) > score(head_)) head_ = head;
     }
-    wide_stores_ = rank(head_) / 2 == 1;
-    wide_loads_ = rank(head_) % 2 == 1;
+    wide_stores_ = score(head_) / 2 == 1;
+    wide_loads_ = score(head_) % 2 == 1;
     packets_ = (count - head_) / length;
     if (realigns && !wide_loads_ && packets_ > 0) {  // the outermost would read past the indices
       head_ += length;
@@ -96,25 +107,25 @@ class gather_arrays {
     }
   }
 
-  [[nodiscard]] __host__ __device__ std::size_t packets() const { return packets_; }
+  [[nodiscard]] __host__ __device__ size_t packets() const { return packets_; }
 
   /// Each of the first threads takes an element of the head or the tail.
   template <class Find>
   __device__ __forceinline__ void map_ends(Find find) const {
-    const std::size_t i = threadIdx.x + (threadIdx.x < head_ ? 0 : packets() * length);
+    const size_t i = threadIdx.x + (threadIdx.x < head_ ? 0 : packets() * length);
     if (i < count_) store_as<word<EntryAlignment>>(out_ + i * EntryBytes, find(indices_[i]));
   }
 
   /// Packets `first`, `first + Stride` and so on: `Depth` of them, or as many as lie in `room`.
   /// All are loaded before the first is looked up.
   template <unsigned Depth, unsigned Stride, class Find>
-  __device__ __forceinline__ void map_packets(std::size_t first, unsigned room, Find find) const {
+  __device__ __forceinline__ void map_packets(size_t first, unsigned room, Find find) const {
     const Index* const from = indices_ + head_ + first * length;
     unsigned char* const to = out_ + (head_ + first * length) * EntryBytes;
     index_word held[Depth] = {};
 #pragma unroll
     for (unsigned d = 0; d < Depth; ++d) {
-      const Index* const at = from + std::size_t{d} * Stride * length;
+      const Index* const at = from + size_t{d} * Stride * length;
       if (d * Stride >= room) continue;
       held[d] = wide_loads_ ? load_as<index_word, index_word>(at) : load_unaligned(at);
     }
@@ -125,7 +136,7 @@ class gather_arrays {
       memcpy(indices, &held[d], sizeof indices);
       const auto entries = detail::assemble<entry_bits<length * EntryBytes>>(
           [&](unsigned k) { return find(indices[k]); });
-      unsigned char* const at = to + std::size_t{d} * Stride * length * EntryBytes;
+      unsigned char* const at = to + size_t{d} * Stride * length * EntryBytes;
       wide_stores_ ? store_as<entry_word>(at, entries)
                    : store_as<word<EntryAlignment>>(at, entries);
     }
@@ -138,7 +149,7 @@ class gather_arrays {
   __device__ __forceinline__ static index_word load_unaligned(const Index* at) {
     if constexpr (realigns) {
       const auto skew =
-          static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(at) % sizeof(unsigned));
+          static_cast<unsigned>(reinterpret_cast<cuda::std::uintptr_t>(at) % sizeof(unsigned));
       const auto* words = reinterpret_cast<const unsigned*>(at - skew / sizeof(Index));
       return detail::assemble<index_word>([=](unsigned k) {
         return permute_bytes(words[k], words[k + 1], 0x3210 + 0x1111 * skew);
@@ -149,14 +160,14 @@ class gather_arrays {
   }
 
   template <class Word>
-  static bool is_aligned(const void* start, std::size_t offset) {
-    return (reinterpret_cast<std::uintptr_t>(start) + offset) % sizeof(Word) == 0;
+  __host__ __device__ static bool is_aligned(const void* start, size_t offset) {
+    return (reinterpret_cast<cuda::std::uintptr_t>(start) + offset) % sizeof(Word) == 0;
   }
 
   const Index* indices_;
   unsigned char* out_;
-  std::size_t count_;
-  std::size_t packets_;
+  size_t count_;
+  size_t packets_;
   unsigned head_ = 0;
   bool wide_loads_;
   bool wide_stores_;
@@ -174,8 +185,8 @@ struct gather_kernel {
   __device__ __forceinline__ void operator()(Table table, Arrays arrays, unsigned packets_per_block,
                                              Rule rule) const {
     const auto find = [=](auto index) { return detail::entry_for(table, index, rule); };
-    const std::size_t first = std::size_t{blockIdx.x} * packets_per_block;
-    const std::size_t left = arrays.packets() - first;
+    const size_t first = size_t{blockIdx.x} * packets_per_block;
+    const size_t left = arrays.packets() - first;
     const auto mine = static_cast<unsigned>(left < packets_per_block ? left : packets_per_block);
     if constexpr (Staged) {
       constexpr unsigned depth = 4;

@@ -20,7 +20,7 @@ inline constexpr wrap_t wrap{};
 /// This value, converted to the type of the entries.
 template <class T>
 struct fill {
-  explicit constexpr fill(const T& given) : value(given) {}
+  __host__ __device__ explicit constexpr fill(const T& given) : value(given) {}
 
   T value;
 };

@@ -3,20 +3,10 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/shared/banks.cuh>
+#include <onchip/detail/gather/kernel.cuh>
 #include <onchip/device.cuh>
 
 namespace onchip::detail {
-
-inline constexpr unsigned staged_gather_threads = 1024;
-inline constexpr unsigned direct_gather_threads = 256;
-
-/// A packet is what a thread loads and stores at once: up to 16 bytes on its wider side.
-constexpr unsigned packet_length(std::size_t index_bytes, std::size_t entry_bytes) {
-  unsigned length = widest_load / static_cast<unsigned>(index_bytes);
-  while (length * entry_bytes > widest_load && length > 1) length /= 2;
-  return length;
-}
 
 struct gather_sizes {
   std::size_t count;

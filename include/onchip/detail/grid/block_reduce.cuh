@@ -8,14 +8,14 @@ namespace onchip::detail {
 
 /// A value as 32-bit words.
 template <class T>
-struct spelling {
+struct word_array {
   static constexpr unsigned size = (sizeof(T) + 3) / 4;
   unsigned words[size];
 
-  __device__ __forceinline__ static spelling of(const T& value) {
-    spelling spelt{};
-    memcpy(spelt.words, &value, sizeof(T));
-    return spelt;
+  __device__ __forceinline__ static word_array of(const T& value) {
+    word_array result{};
+    memcpy(result.words, &value, sizeof(T));
+    return result;
   }
 
   [[nodiscard]] __device__ __forceinline__ T value() const {
@@ -25,11 +25,11 @@ struct spelling {
 
 /// Lane 0 gets the result for the first `count` lanes. The whole warp calls it.
 template <class T, class Op>
-__device__ __forceinline__ T fold_lanes(T value, Op op, unsigned count) {
-  const unsigned lane = thread_rank() % 32;
+__device__ __forceinline__ T reduce_lanes(T value, Op op, unsigned count) {
+  const unsigned lane = thread_index() % 32;
 #pragma unroll
   for (unsigned step = 1; step < 32; step *= 2) {
-    const auto mine = spelling<T>::of(value);
+    const auto mine = word_array<T>::of(value);
     const T other =
         assemble<T>([&](unsigned k) { return __shfl_down_sync(~0U, mine.words[k], step); });
     if (lane + step < count) value = op(value, other);
@@ -40,11 +40,11 @@ __device__ __forceinline__ T fold_lanes(T value, Op op, unsigned count) {
 /// The first half of a fold over the first `count` threads: each of their warps leaves a partial
 /// result. A barrier must follow.
 template <class T, class Op>
-__device__ __forceinline__ void fold_warps(const T& value, Op op, unsigned count,
-                                           spelling<T>* partials) {
-  const unsigned warp = thread_rank() / 32;
-  const T partial = fold_lanes(value, op, count - warp * 32);
-  if (thread_rank() % 32 == 0) partials[warp] = spelling<T>::of(partial);
+__device__ __forceinline__ void reduce_warps(const T& value, Op op, unsigned count,
+                                             word_array<T>* partials) {
+  const unsigned warp = thread_index() / 32;
+  const T partial = reduce_lanes(value, op, count - warp * 32);
+  if (thread_index() % 32 == 0) partials[warp] = word_array<T>::of(partial);
 }
 
 inline constexpr unsigned most_at_once = 8;
@@ -58,15 +58,16 @@ inline constexpr unsigned at_once = sizeof(T) <= 8    ? most_at_once
                                                       : 1;
 
 template <class T, class Op>
-__device__ __forceinline__ T fold_few(Op op, unsigned count, const spelling<T>* partials) {
-  spelling<T> held[at_once<T>];
+__device__ __forceinline__ T reduce_batch(Op op, unsigned count, const word_array<T>* partials) {
+  word_array<T> held[at_once<T>];
 #pragma unroll
   for (unsigned k = 0; k < at_once<T>; ++k) held[k] = partials[k];
 #pragma unroll
   for (unsigned step = 1; step < at_once<T>; step *= 2) {
 #pragma unroll
     for (unsigned k = 0; k < at_once<T>; k += 2 * step) {
-      if (k + step < count) held[k] = spelling<T>::of(op(held[k].value(), held[k + step].value()));
+      if (k + step < count)
+        held[k] = word_array<T>::of(op(held[k].value(), held[k + step].value()));
     }
   }
   return held[0].value();
@@ -74,12 +75,12 @@ __device__ __forceinline__ T fold_few(Op op, unsigned count, const spelling<T>* 
 
 /// The second half, for any thread. `partials` has room for a multiple of `most_at_once`.
 template <class T, class Op>
-__device__ __forceinline__ T fold_partials(Op op, unsigned count, const spelling<T>* partials) {
+__device__ __forceinline__ T reduce_partials(Op op, unsigned count, const word_array<T>* partials) {
   const unsigned warps = (count + 31) / 32;
-  T result = fold_few(op, warps, partials);
+  T result = reduce_batch(op, warps, partials);
 #pragma unroll 1
   for (unsigned first = at_once<T>; first < warps; first += at_once<T>) {
-    result = op(result, fold_few(op, warps - first, partials + first));
+    result = op(result, reduce_batch(op, warps - first, partials + first));
   }
   return result;
 }

@@ -4,8 +4,10 @@
 // waits for its partners alone, and they need not be the same from one exchange to the next.
 #pragma once
 
-#include <onchip/detail/grid/messages.cuh>
+#include <onchip/detail/core/math.cuh>
 #include <onchip/detail/core/words.cuh>
+#include <onchip/detail/grid/barrier.cuh>
+#include <onchip/detail/grid/messages.cuh>
 #include <onchip/detail/grid/trade.cuh>
 
 namespace onchip::detail {
@@ -14,16 +16,16 @@ namespace onchip::detail {
 /// exchange 0.04 us, and saves one of two words for each thread 0.2.
 inline constexpr unsigned batch = 2;
 
-/// One trade. It takes a round for every `link_words` words of the longer span.
+/// One trade. It takes a round for every `exchange_words` words of the longer span.
 template <side Side, class T>
-class link {
+class exchange_channel {
  public:
-  /// `rounds` are this block's, one for each side.
-  __device__ __forceinline__ link(const mailroom& mail, unsigned* rounds, edges kind,
-                                  const trade_spans<Side, T>& trade)
-      : mail_(mail),
-        kept_round_(rounds + here),
-        round_(*kept_round_),
+  /// `epochs` are this block's, one for each side.
+  __device__ __forceinline__ exchange_channel(const message_buffers& buffers, unsigned* epochs,
+                                              edges kind, const trade_spans<Side, T>& trade)
+      : buffers_(buffers),
+        stored_epoch_(epochs + here),
+        epoch_(*stored_epoch_),
         from_(reinterpret_cast<const piece*>(trade.send.data())),
         to_(reinterpret_cast<piece*>(trade.receive.data())),
         sent_bytes_(static_cast<unsigned>(trade.send.size_bytes())),
@@ -32,23 +34,23 @@ class link {
     const unsigned y = blockIdx.y + dy;
     partner_ = wrapped(x, gridDim.x) + gridDim.x * (wrapped(y, gridDim.y) + gridDim.y * blockIdx.z);
     const bool linked = kind == edges::periodic || (x < gridDim.x && y < gridDim.y);
-    longest_ = linked ? larger(1, larger(words_of(sent_bytes_), words_of(due_bytes_))) : 0;
+    longest_ = linked ? max_of(1, max_of(words_of(sent_bytes_), words_of(due_bytes_))) : 0;
   }
 
   /// Whether there is a round that carries the words from `first` on.
   [[nodiscard]] __device__ bool reaches(int first) const { return first < longest_; }
 
-  __device__ __forceinline__ void start_round(int first) {
-    const int room = reaches(first) ? static_cast<int>(mail_.link_words) : 0;
-    const auto letters = [=](unsigned bytes) {
-      const int left = larger(1, words_of(bytes) - first);
+  __device__ __forceinline__ void start_epoch(int first) {
+    const int room = reaches(first) ? static_cast<int>(buffers_.exchange_words) : 0;
+    const auto words = [=](unsigned bytes) {
+      const int left = max_of(1, words_of(bytes) - first);
       return static_cast<unsigned>(left < room ? left : room);
     };
     first_ = static_cast<unsigned>(first);
-    round_ += reaches(first) ? 1 : 0;
-    const unsigned needed = letters(sent_bytes_);
-    to_send_ = sent().fills_all_slots() ? static_cast<unsigned>(room) : needed;
-    to_take_ = letters(due_bytes_);
+    epoch_ += reaches(first) ? 1 : 0;
+    const unsigned needed = words(sent_bytes_);
+    to_send_ = sent().clears_unused_slots() ? static_cast<unsigned>(room) : needed;
+    to_take_ = words(due_bytes_);
   }
 
   [[nodiscard]] __device__ bool sends(unsigned k) const { return k < to_send_; }
@@ -56,8 +58,8 @@ class link {
 
   /// By stores: atomics take an H100 0.2 us longer over a kilobyte for each neighbour.
   __device__ __forceinline__ void send(unsigned k) const {
-    const letter next = sent().on(word_at(first_ + k));
-    letter* const to = slot(partner_, there, k);
+    const flagged_word next = sent().attach(word_at(first_ + k));
+    flagged_word* const to = slot(partner_, there, k);
     if (sends(k)) store_relaxed(to, next);
   }
 
@@ -65,8 +67,8 @@ class link {
 
   __device__ __forceinline__ void poll(unsigned k) {
 #pragma unroll
-    for (letter& got : got_) {
-      got = expects(k) ? load_relaxed(slot(block_rank(), here, k)) : due().on(0);
+    for (flagged_word& got : got_) {
+      got = expects(k) ? load_relaxed(slot(block_index(), here, k)) : due().attach(0);
       k += thread_count();
     }
   }
@@ -74,15 +76,15 @@ class link {
   [[nodiscard]] __device__ __forceinline__ bool arrived() const {
     bool all = true;
 #pragma unroll
-    for (const letter got : got_) all &= due().is_on(got);
+    for (const flagged_word got : got_) all &= due().matches(got);
     return all;
   }
 
-  [[nodiscard]] __device__ bool clashed() const { return due().clashes_with(got_[0]); }
+  [[nodiscard]] __device__ bool clashed() const { return due().differs_in_size(got_[0]); }
 
   __device__ __forceinline__ void deliver(unsigned k) const {
 #pragma unroll
-    for (const letter got : got_) {
+    for (const flagged_word got : got_) {
 #pragma unroll
       for (unsigned p = 0; p < pieces; ++p) {
         const unsigned at = (first_ + k) * pieces + p;
@@ -94,8 +96,8 @@ class link {
   }
 
   /// By one thread, once a barrier has shown that all have read the old round.
-  __device__ __forceinline__ void keep_round() const {
-    if (reaches(0)) *kept_round_ = round_;
+  __device__ __forceinline__ void store_epoch() const {
+    if (reaches(0)) *stored_epoch_ = epoch_;
   }
 
  private:
@@ -105,24 +107,24 @@ class link {
 
   // The sides are the cells of a 3 x 3 square without its centre. A step back wraps, as -1 does.
   static constexpr unsigned here = static_cast<unsigned>(Side);
-  static constexpr unsigned there = mailroom::sides - 1 - here;
+  static constexpr unsigned there = message_buffers::sides - 1 - here;
   static constexpr unsigned cell = here < 4 ? here : here + 1;
   static constexpr unsigned dx = cell % 3 - 1U;
   static constexpr unsigned dy = cell / 3 - 1U;
 
-  __device__ static int larger(int a, int b) { return a > b ? a : b; }
   __device__ static int words_of(unsigned bytes) { return static_cast<int>((bytes + 3) / 4); }
 
   __device__ static unsigned wrapped(unsigned at, unsigned size) {
     return at == size ? 0 : at > size ? size - 1 : at;
   }
 
-  [[nodiscard]] __device__ stamp sent() const { return {round_, sent_bytes_}; }
-  [[nodiscard]] __device__ stamp due() const { return {round_, due_bytes_}; }
+  [[nodiscard]] __device__ message_tag sent() const { return {epoch_, sent_bytes_}; }
+  [[nodiscard]] __device__ message_tag due() const { return {epoch_, due_bytes_}; }
 
-  [[nodiscard]] __device__ letter* slot(unsigned reader, unsigned from, unsigned k) const {
-    return mail_.links +
-           (((reader * mailroom::sides + from) * 2 + round_ % 2) * mail_.link_words + k);
+  [[nodiscard]] __device__ flagged_word* slot(unsigned reader, unsigned from, unsigned k) const {
+    return buffers_.exchange_slots +
+           (((reader * message_buffers::sides + from) * 2 + epoch_ % 2) * buffers_.exchange_words +
+            k);
   }
 
   [[nodiscard]] __device__ __forceinline__ unsigned word_at(unsigned k) const {
@@ -135,9 +137,9 @@ class link {
     return data;
   }
 
-  const mailroom& mail_;
-  unsigned* kept_round_;
-  unsigned round_;
+  const message_buffers& buffers_;
+  unsigned* stored_epoch_;
+  unsigned epoch_;
   const piece* from_;
   piece* to_;
   unsigned sent_bytes_;
@@ -147,32 +149,34 @@ class link {
   unsigned first_ = 0;
   unsigned to_send_ = 0;  // letters in this round
   unsigned to_take_ = 0;
-  letter got_[batch] = {};
+  flagged_word got_[batch] = {};
 };
 
 /// A thread polls all links before it looks at any, so that their trips to L2 overlap.
-template <class... Links>
-__device__ __forceinline__ void exchange_over(const mailroom& mail, Links... links) {
+template <class... Channels>
+__device__ __forceinline__ void exchange_all(const message_buffers& buffers, Channels... channels) {
 #pragma unroll 1
-  for (int first = 0; (links.reaches(first) || ...); first += static_cast<int>(mail.link_words)) {
-    (links.start_round(first), ...);
+  for (int first = 0; (channels.reaches(first) || ...);
+       first += static_cast<int>(buffers.exchange_words)) {
+    (channels.start_epoch(first), ...);
 #pragma unroll 1
-    for (unsigned k = thread_rank(); (links.sends(k) || ...); k += thread_count())
-      (links.send(k), ...);
+    for (unsigned k = thread_index(); (channels.sends(k) || ...); k += thread_count())
+      (channels.send(k), ...);
     bool succeeded = true;
 #pragma unroll 1
-    for (unsigned k = thread_rank(); succeeded && (links.expects(k) || ...);
+    for (unsigned k = thread_index(); succeeded && (channels.expects(k) || ...);
          k += batch * thread_count()) {
       const auto arrived = [&] {
-        (links.poll(k), ...);
-        return (links.arrived() && ...);
+        (channels.poll(k), ...);
+        return (channels.arrived() && ...);
       };
-      succeeded = mail.await(wait::exchange, arrived, [&] { return (links.clashed() || ...); });
-      if (succeeded) (links.deliver(k), ...);
+      succeeded = buffers.spin_until(wait_kind::exchange, arrived,
+                                     [&] { return (channels.clashed() || ...); });
+      if (succeeded) (channels.deliver(k), ...);
     }
-    go_on_if(mail, succeeded);
+    sync_or_exit(buffers, succeeded);
   }
-  if (thread_rank() == 0) (links.keep_round(), ...);
+  if (thread_index() == 0) (channels.store_epoch(), ...);
 }
 
 }  // namespace onchip::detail

@@ -2,57 +2,39 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/grid/messages.cuh>
+#include <onchip/detail/runtime/buffer.hpp>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
 #include <string>
 
 namespace onchip::detail {
 
-/// Hands out aligned pieces of one allocation. Without memory it only counts the bytes to allocate.
-class carver {
- public:
-  explicit carver(void* memory = nullptr) : memory_(static_cast<char*>(memory)) {}
-
-  template <class T>
-  T* take(std::size_t count) {
-    constexpr std::size_t line = 128;
-    constexpr std::size_t alignment = alignof(T) > line ? alignof(T) : line;
-    const std::size_t start = used_;
-    used_ += alignment + count * sizeof(T);
-    if (memory_ == nullptr) return nullptr;
-    const std::size_t gap = (0 - reinterpret_cast<std::uintptr_t>(memory_ + start)) % alignment;
-    return reinterpret_cast<T*>(memory_ + start + gap);
-  }
-
-  [[nodiscard]] std::size_t bytes() const { return used_; }
-
- private:
-  char* memory_;
-  std::size_t used_ = 0;
-};
-
 /// Blocks that can never all be resident never write to each other, so they get a header alone.
-inline mailroom carve_mailroom(carver& memory, const device& gpu, unsigned blocks, unsigned threads,
-                               unsigned exchange_bytes) {
+inline message_buffers allocate_message_buffers(suballocator& memory, const device& gpu,
+                                                unsigned blocks, unsigned threads,
+                                                unsigned exchange_bytes) {
   const auto sms = static_cast<unsigned>(gpu.sm_count);
   const bool may_fit = blocks <= sms * static_cast<unsigned>(gpu.max_blocks_per_sm) &&
                        blocks <= sms * (static_cast<unsigned>(gpu.max_threads_per_sm) / threads);
   const std::size_t writers = may_fit ? blocks : 0;
-  const unsigned boards = threads < mailroom::most_boards ? 1 : mailroom::most_boards;
-  mailroom mail{};
-  mail.timeout_ticks = ~0U;
-  mail.board_mask = boards - 1;
-  mail.board_pitch = static_cast<unsigned>((writers + 15) / 16 * 16);          // whole cache lines
-  mail.link_words = exchange_bytes == 0 ? 1 : (exchange_bytes + 15) / 16 * 4;  // whole sectors
-  mail.header = memory.take<mail_header>(1);
-  mail.stalled_threads = memory.take<unsigned>(writers);
-  mail.link_rounds = memory.take<unsigned>(writers * mailroom::sides);
-  mail.boards =
-      memory.take<letter>(std::size_t{boards} * 2 * mailroom::board_words * mail.board_pitch);
-  mail.links = memory.take<letter>(writers * mailroom::sides * 2 * mail.link_words);
-  return mail;
+  const unsigned reduce_slots =
+      threads < message_buffers::max_slot_copies ? 1 : message_buffers::max_slot_copies;
+  message_buffers buffers{};
+  buffers.timeout_ticks = ~0U;
+  buffers.copy_mask = reduce_slots - 1;
+  buffers.slot_pitch = static_cast<unsigned>((writers + 15) / 16 * 16);  // whole cache lines
+  buffers.exchange_words =
+      exchange_bytes == 0 ? 1 : (exchange_bytes + 15) / 16 * 4;  // whole sectors
+  buffers.header = memory.take<sync_header>(1);
+  buffers.stalled_threads = memory.take<unsigned>(writers);
+  buffers.exchange_epochs = memory.take<unsigned>(writers * message_buffers::sides);
+  buffers.reduce_slots = memory.take<flagged_word>(
+      std::size_t{reduce_slots} * 2 * message_buffers::max_reduce_words * buffers.slot_pitch);
+  buffers.exchange_slots =
+      memory.take<flagged_word>(writers * message_buffers::sides * 2 * buffers.exchange_words);
+  return buffers;
 }
 
 inline unsigned checked_ticks(double seconds, const char* what) {
@@ -66,10 +48,11 @@ inline unsigned checked_ticks(double seconds, const char* what) {
 
 /// `outcome` ends the message.
 inline error error_of(failure why, const std::string& outcome) {
-  const char* const where = why.where == wait::barrier    ? "a grid barrier"
-                            : why.where == wait::reduce   ? "a reduction"
-                            : why.where == wait::exchange ? "an exchange"
-                                                          : "the end of a pass of repeat_until";
+  const char* const where = why.where == wait_kind::barrier  ? "a grid barrier"
+                            : why.where == wait_kind::reduce ? "a reduction"
+                            : why.where == wait_kind::exchange
+                                ? "an exchange"
+                                : "the end of a pass of repeat_until";
   const auto as = [&](cudaError_t code, const auto&... parts) {
     return error(code, text(parts..., outcome));
   };

@@ -7,39 +7,41 @@
 // one launch to the next, so a replayed graph never takes an old letter for a new one.
 #pragma once
 
-#include <onchip/detail/runtime/hardware.cuh>
 #include <onchip/detail/core/thread_index.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
 
 namespace onchip::detail {
 
-using letter = unsigned long long;
+using flagged_word = unsigned long long;
 
 /// What the letters of one message have in common.
-class stamp {
+class message_tag {
  public:
-  __device__ stamp(unsigned round, unsigned bytes) : bits_(round << 16 | (bytes & 0xffff)) {}
+  __device__ message_tag(unsigned epoch, unsigned bytes) : bits_(epoch << 16 | (bytes & 0xffff)) {}
 
-  [[nodiscard]] __device__ letter on(unsigned data) const { return letter{bits_} << 32 | data; }
-  [[nodiscard]] __device__ bool is_on(letter got) const { return difference(got) == 0; }
+  [[nodiscard]] __device__ flagged_word attach(unsigned data) const {
+    return flagged_word{bits_} << 32 | data;
+  }
+  [[nodiscard]] __device__ bool matches(flagged_word got) const { return difference(got) == 0; }
 
   /// Whether `got` is of this round, but its writer had another size in mind.
-  [[nodiscard]] __device__ bool clashes_with(letter got) const {
+  [[nodiscard]] __device__ bool differs_in_size(flagged_word got) const {
     return difference(got) != 0 && difference(got) <= 0xffff;
   }
 
   /// Rounds wrap, and a slot that only long messages reach could keep a letter until its round
   /// comes again. So in two rounds of every half turn a writer fills all of its slots.
-  [[nodiscard]] __device__ bool fills_all_slots() const { return (bits_ & 0x7ffe0000) == 0; }
+  [[nodiscard]] __device__ bool clears_unused_slots() const { return (bits_ & 0x7ffe0000) == 0; }
 
  private:
-  [[nodiscard]] __device__ unsigned difference(letter got) const {
+  [[nodiscard]] __device__ unsigned difference(flagged_word got) const {
     return static_cast<unsigned>(got >> 32) ^ bits_;
   }
 
   unsigned bits_;
 };
 
-enum class wait : unsigned char { barrier, reduce, exchange, vote, commit, command };
+enum class wait_kind : unsigned char { barrier, reduce, exchange, vote, commit, command };
 
 enum class cause : unsigned char {
   timeout,
@@ -53,38 +55,38 @@ enum class cause : unsigned char {
 /// Why a launch gave up.
 struct failure {
   unsigned block;
-  wait where;
+  wait_kind where;
   cause why;
   unsigned short tag;  // 1, or in the host's copy that of the state; so no failure is all zeros
 };
 
 /// All zeros at the start and after a failure has been reported, like the rest of the mail.
-struct mail_header {
+struct sync_header {
   unsigned long long arrivals;  // at the barrier
   unsigned long long commits;
   unsigned long long failure_bits;
   unsigned long long last_ticket;  // of a split loop that goes on
-  unsigned board_round;
+  unsigned reduce_epoch;
   unsigned stalled_blocks;
 };
 
 /// Where a state's blocks leave their letters.
-struct mailroom {
+struct message_buffers {
   static constexpr unsigned sides = 8;
-  static constexpr unsigned board_words = 16;
+  static constexpr unsigned max_reduce_words = 16;
 
   /// Copies of each round's letters to all. An H100 sums in 0.98 us with one or eight, and in 0.95
   /// with four.
-  static constexpr unsigned most_boards = 4;
+  static constexpr unsigned max_slot_copies = 4;
 
-  mail_header* header;
-  unsigned* stalled_threads;  // [block]
-  unsigned* link_rounds;      // [block][side]
-  letter* boards;             // [board][round % 2][board_words][board_pitch]
-  letter* links;              // [reader][side][round % 2][link_words]
-  unsigned board_mask;        // the boards in use, less one
-  unsigned board_pitch;
-  unsigned link_words;
+  sync_header* header;
+  unsigned* stalled_threads;     // [block]
+  unsigned* exchange_epochs;     // [block][side]
+  flagged_word* reduce_slots;    // [board][round % 2][board_words][board_pitch]
+  flagged_word* exchange_slots;  // [reader][side][round % 2][link_words]
+  unsigned copy_mask;            // the boards in use, less one
+  unsigned slot_pitch;
+  unsigned exchange_words;
   unsigned timeout_ticks;  // all ones for no limit
   unsigned short tag;
   unsigned long long* failure_for_host;  // a copy of `failure_bits` in the host's memory
@@ -94,8 +96,8 @@ struct mailroom {
   bool is_builtin;
 
   /// The first report stands.
-  __device__ void report(wait where, cause why) const {
-    const failure found{block_rank(), where, why, 1};
+  __device__ void report(wait_kind where, cause why) const {
+    const failure found{block_index(), where, why, 1};
     unsigned long long bits = 0;
     memcpy(&bits, &found, sizeof bits);
     const unsigned long long earlier = atomicCAS(&header->failure_bits, 0, bits);
@@ -117,8 +119,8 @@ struct mailroom {
   /// With `WholeWarp` all lanes call it, and leave together. Lanes that leave a spin one by one
   /// stay apart, and the shuffles of a sum then take an H100 0.7 us longer.
   template <bool WholeWarp = false, class Poll, class Clash>
-  [[nodiscard]] __device__ __forceinline__ bool await(wait where, Poll arrived,
-                                                      Clash clashed) const {
+  [[nodiscard]] __device__ __forceinline__ bool spin_until(wait_kind where, Poll arrived,
+                                                           Clash clashed) const {
     constexpr unsigned between_looks = 64;  // so a wait of a few microseconds never reads the clock
     bool hopeful = true;
     unsigned start = 0;
@@ -133,7 +135,7 @@ struct mailroom {
       const unsigned now = ticks();
       if (polls == between_looks) start = now;
       polls = is_builtin ? between_looks : note_stall(polls);
-      if (where != wait::commit && where != wait::command) {
+      if (where != wait_kind::commit && where != wait_kind::command) {
         report_if_hopeless(where, clashed(), now - start, polls == polls_until_stalled);
       }
       hopeful = !has_failed();
@@ -149,7 +151,7 @@ struct mailroom {
     return polls < polls_until_stalled ? polls : polls_until_stalled;
   }
 
-  __device__ __forceinline__ void report_if_hopeless(wait where, bool clashed, unsigned waited,
+  __device__ __forceinline__ void report_if_hopeless(wait_kind where, bool clashed, unsigned waited,
                                                      bool stalled) const {
     const bool late = waited > timeout_ticks;
     if (clashed || late || (stalled && all_are_stalled())) {
@@ -159,7 +161,7 @@ struct mailroom {
 
   /// `change` is 1, or all ones to take that back.
   __device__ void count_as_stalled(unsigned change) const {
-    const unsigned before = atomicAdd(stalled_threads + block_rank(), change);
+    const unsigned before = atomicAdd(stalled_threads + block_index(), change);
     if (before == 0 || before + change == 0) atomicAdd(&header->stalled_blocks, change);
   }
 
@@ -167,30 +169,5 @@ struct mailroom {
     return *static_cast<const volatile unsigned*>(&header->stalled_blocks) == block_count();
   }
 };
-
-/// A block barrier, at which all threads leave the kernel if any has given up or has left already.
-/// So no made-up value ever reaches the user's code.
-__device__ __forceinline__ void go_on_if(const mailroom& mail, bool succeeded) {
-  const bool failed =
-      mail.is_builtin
-          ? __syncthreads_or(succeeded ? 0 : 1) != 0
-          : static_cast<unsigned>(__syncthreads_count(succeeded ? 1 : 0)) != thread_count();
-  if (failed) leave_kernel();
-}
-
-/// A barrier for the grid. The blocks add up to 2^63 between them, so the last flips the counter's
-/// top bit and leaves the rest as it was. Nothing is ever reset.
-__device__ __forceinline__ void meet(const mailroom& mail, wait where) {
-  constexpr unsigned long long top = 1ULL << 63;
-  auto* const counter = where == wait::commit ? &mail.header->commits : &mail.header->arrivals;
-  __syncthreads();
-  bool met = true;
-  if (thread_rank() == 0) {
-    const auto old = add_release(counter, block_rank() == 0 ? top - (block_count() - 1) : 1);
-    met = mail.await(
-        where, [&] { return ((load_acquire(counter) ^ old) & top) != 0; }, [] { return false; });
-  }
-  go_on_if(mail, met);
-}
 
 }  // namespace onchip::detail

@@ -20,21 +20,21 @@ class stage_end {
   /// Without room for those bytes it is a plain barrier. A barrier must follow.
   __device__ __forceinline__ explicit stage_end(bool has_room) : has_room_(has_room) {
     if (!has_room_) return;
-    if (thread_rank() == 0) canary::set(0);
-    if (thread_rank() % 32 != 0) return;
-    stages_ended()[thread_rank() / 32] = 0;
-    lanes_arrived()[thread_rank() / 32] = 0;
+    if (thread_index() == 0) canary::set(0);
+    if (thread_index() % 32 != 0) return;
+    stages_ended()[thread_index() / 32] = 0;
+    lanes_arrived()[thread_index() / 32] = 0;
   }
 
-  __device__ __forceinline__ void sync(const mailroom& mail) {
+  __device__ __forceinline__ void sync(const message_buffers& buffers) {
     if (!has_room_) {
       __syncthreads();
       return;
     }
-    const unsigned warp = thread_rank() / 32;
-    const unsigned lane = thread_rank() % 32;
+    const unsigned warp = thread_index() / 32;
+    const unsigned lane = thread_index() % 32;
     const auto before = static_cast<unsigned char>(ended_++);
-    bool right = warp_is_converged(lanes_of_warp()) || wait_for_warp(mail);
+    bool right = warp_is_converged(lanes_of_warp()) || wait_for_warp(buffers);
     if (right) {
       if (lane == 0) stages_ended()[warp] = static_cast<unsigned char>(ended_);
       sync_with_any_barrier();
@@ -48,8 +48,9 @@ class stage_end {
     }
     if (right) return;
     stages_ended()[warp] = before;  // so that the warps which are still in the stage leave too
-    mail.report(wait::barrier, canary::is_whole(0) ? cause::early_return : cause::overwritten);
-    leave_kernel();
+    buffers.report(wait_kind::barrier,
+                   canary::is_whole(0) ? cause::early_return : cause::overwritten);
+    exit_thread();
   }
 
  private:
@@ -62,18 +63,18 @@ class stage_end {
   __device__ static volatile unsigned char* lanes_arrived() { return stages_ended() + 32; }
 
   __device__ static unsigned lanes_of_warp() {
-    const unsigned left = thread_count() - thread_rank() / 32 * 32;
+    const unsigned left = thread_count() - thread_index() / 32 * 32;
     return left < 32 ? (1U << left) - 1 : ~0U;
   }
 
   /// For lanes that come without the rest of their warp, which is either still at work or waits at
   /// a barrier or shuffle for these. Only time tells which, and `__syncwarp` would wait for ever.
   /// The limit is half the timeout, so that this report comes before those of other blocks.
-  __device__ __forceinline__ static bool wait_for_warp(const mailroom& mail) {
-    const unsigned warp = thread_rank() / 32;
+  __device__ __forceinline__ static bool wait_for_warp(const message_buffers& buffers) {
+    const unsigned warp = thread_index() / 32;
     auto* const words = reinterpret_cast<unsigned*>(dynamic_shared() + canary::bytes + 32);
     atomicAdd(words + warp / 4, 1U << warp % 4 * 8);
-    const unsigned limit = mail.timeout_ticks == ~0U ? default_ticks : mail.timeout_ticks / 2;
+    const unsigned limit = buffers.timeout_ticks == ~0U ? default_ticks : buffers.timeout_ticks / 2;
     for (const unsigned start = ticks(); lanes_arrived()[warp] < __popc(lanes_of_warp());) {
       if (ticks() - start > limit) return false;
       __nanosleep(32);

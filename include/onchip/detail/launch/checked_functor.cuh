@@ -1,14 +1,14 @@
 // What `launch` runs in a checked build: the functor, between setting a canary and testing it.
 #pragma once
 
-#include <onchip/detail/runtime/assert.cuh>
 #include <onchip/detail/launch/kernel.cuh>
+#include <onchip/detail/runtime/assert.cuh>
 #include <onchip/detail/shared/overlap_checks.cuh>
 
 namespace onchip::detail {
 
 template <class Functor>
-struct guarded {
+struct checked_functor {
   static constexpr int max_threads_per_block = max_threads_of<Functor>;
   static constexpr int min_blocks_per_sm = min_blocks_of<Functor>;
 
@@ -19,7 +19,7 @@ struct guarded {
   template <class... Bound>
   __device__ __forceinline__ void operator()(Bound&&... arguments) {
     if (has_canary) {
-      if (thread_rank() == 0) canary::set(offset);
+      if (thread_index() == 0) canary::set(offset);
       __syncthreads();
     }
     functor(static_cast<Bound&&>(arguments)...);

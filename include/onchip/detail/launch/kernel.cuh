@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cuda/std/type_traits>
-#include <onchip/detail/shared/argument.cuh>
-#include <onchip/detail/shared/banks.cuh>
+#include <onchip/detail/core/limits.cuh>
 #include <onchip/detail/core/tuple.cuh>
+#include <onchip/detail/shared/argument.cuh>
 
 #if defined(__CUDA_ARCH__) && \
     __CUDA_ARCH__ < 700  // no __grid_constant__; CUDA 12 defaults to sm_52
@@ -32,23 +32,23 @@ inline constexpr int
 // stack. Nothing else may be: the attribute makes the compiler drop a functor's `__restrict__`.
 // An attribute cannot depend on a type, so each argument has two seats, one in a bundle that has
 // the attribute and one in a parameter of its own, and leaves one of them vacant.
-struct vacant {};
+struct empty_slot {};
 
 template <class Argument, bool Addressed>
-struct seat_of : cuda::std::conditional<argument<Argument>::addressed == Addressed,
-                                        typename argument<Argument>::parameter, vacant> {};
+struct slot_of : cuda::std::conditional<argument<Argument>::addressed == Addressed,
+                                        typename argument<Argument>::parameter, empty_slot> {};
 
 // Behind a name, since nvcc cannot mangle an index sequence in a function's signature.
 template <class... Arguments>
-struct addressed_seats_of {
-  using type = bundle<typename seat_of<Arguments, true>::type...>;
+struct grid_constant_slots_of {
+  using type = tuple<typename slot_of<Arguments, true>::type...>;
 };
 
 template <class Argument>
-using own_seat = typename seat_of<Argument, false>::type;
+using own_slot = typename slot_of<Argument, false>::type;
 
 template <class... Arguments>
-using addressed_seats = typename addressed_seats_of<Arguments...>::type;
+using grid_constant_slots = typename grid_constant_slots_of<Arguments...>::type;
 
 template <bool First, class A, class B>
 __host__ __device__ constexpr const auto& either(const A& first, const B& second) {
@@ -66,22 +66,12 @@ __device__ __forceinline__ void stage_and_call(
 }
 
 template <class... Arguments, class Functor, size_t... Is>
-__device__ __forceinline__ void gather_seats(cuda::std::index_sequence<Is...> /*all*/,
+__device__ __forceinline__ void unpack_slots(cuda::std::index_sequence<Is...> /*all*/,
                                              Functor& functor,
-                                             const addressed_seats<Arguments...>& addressed,
-                                             const own_seat<Arguments>&... others) {
+                                             const grid_constant_slots<Arguments...>& addressed,
+                                             const own_slot<Arguments>&... others) {
   detail::stage_and_call<Arguments...>(functor, detail::either<argument<Arguments>::addressed>(
                                                     addressed.template get<Is>(), others)...);
-}
-
-/// The bytes that these take as a kernel's parameters.
-template <class... Parameters>
-constexpr size_t parameter_bytes() {
-  size_t end = 0;
-  ((end = (end + alignof(Parameters) - 1) / alignof(Parameters) * alignof(Parameters) +
-          sizeof(Parameters)),
-   ...);
-  return end;
 }
 
 }  // namespace onchip::detail
@@ -93,9 +83,10 @@ namespace onchip_detail {
 template <class Functor, class... Arguments>
 __global__ void __launch_bounds__(onchip::detail::max_threads_of<Functor>,
                                   onchip::detail::min_blocks_of<Functor>)
-    launch_kernel(const __grid_constant__ onchip::detail::addressed_seats<Arguments...> addressed,
-                  Functor functor, onchip::detail::own_seat<Arguments>... others) {
-  onchip::detail::gather_seats<Arguments...>(cuda::std::index_sequence_for<Arguments...>{}, functor,
+    launch_kernel(
+        const __grid_constant__ onchip::detail::grid_constant_slots<Arguments...> addressed,
+        Functor functor, onchip::detail::own_slot<Arguments>... others) {
+  onchip::detail::unpack_slots<Arguments...>(cuda::std::index_sequence_for<Arguments...>{}, functor,
                                              addressed, others...);
 }
 

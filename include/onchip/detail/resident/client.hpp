@@ -6,25 +6,26 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <onchip/detail/chain/state_lock.hpp>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/resident/launch_resources.hpp>
+#include <onchip/detail/resident/options.hpp>
 #include <onchip/detail/resident/replies.hpp>
 #include <onchip/detail/runtime/host_values.hpp>
-#include <onchip/detail/resident/launch_resources.hpp>
 #include <onchip/detail/runtime/symbols.hpp>
-#include <onchip/detail/chain/state_lock.hpp>
-#include <onchip/detail/resident/options.hpp>
 #include <thread>
 
 namespace onchip::detail {
 
-class client final : public tenant {
+class client final : public state_holder {
  public:
   /// Held for one command or a series of them.
-  class turn {
+  class command_lock {
    public:
-    turn() = default;
+    command_lock() = default;
 
     /// A thread that lets go must queue behind one that waits, so none is starved.
-    explicit turn(client& of) {
+    explicit command_lock(client& of) {
       const std::scoped_lock queue(of.turnstile_);
       lock_ = std::unique_lock<std::mutex>(of.mutex_);
     }
@@ -33,83 +34,85 @@ class client final : public tenant {
     std::unique_lock<std::mutex> lock_;
   };
 
-  client(resident_plan plan, const resident_options& options, tenancy& lease)
-      : options_(options), lodging_(std::move(plan), lease), tenancy_(&lease) {
-    tenancy_->holder = this;
+  client(resident_plan plan, const resident_options& options, state_storage& lease)
+      : options_(options), resources_(std::move(plan), lease), storage_(&lease) {
+    storage_->holder = this;
   }
 
-  /// Returns the command's number for `await` and `has_answer`.
-  unsigned long long submit(const turn& /*held*/, command order, const void* payload,
-                            destination answers) {
-    send(order, payload, std::move(answers));
-    std::atomic_thread_fence(std::memory_order_seq_cst);  // see `say_farewell`
+  /// Returns the command's number for `await` and `has_reply`.
+  unsigned long long submit(const command_lock& /*held*/, command cmd, const void* payload,
+                            destination replies) {
+    send(cmd, payload, std::move(replies));
+    std::atomic_thread_fence(std::memory_order_seq_cst);  // see `announce_exit`
     wake_if_gone();
-    return answered_ + 1;
+    return replied_ + 1;
   }
 
-  void run(const turn& /*held*/, command order, const void* payload, destination answers) {
+  void run(const command_lock& /*held*/, command cmd, const void* payload, destination replies) {
     try {
-      send(order, payload, std::move(answers));
+      send(cmd, payload, std::move(replies));
       settle();
     } catch (...) {
-      answers_.lose_caller();
+      replies_.lose_caller();
       throw;
     }
   }
 
   /// It does not queue, since whoever holds the turn takes this answer before anything else.
   void await(unsigned long long number) {
-    while (answered_ < number) {
+    while (replied_ < number) {
       const std::unique_lock<std::mutex> held(mutex_, std::try_to_lock);
       if (!held.owns_lock()) {
         std::this_thread::yield();
-      } else if (answered_ < number) {
+      } else if (replied_ < number) {
         settle();
       }
     }
   }
 
-  bool has_answer(unsigned long long number) {
-    if (answered_ >= number) return true;
+  bool has_reply(unsigned long long number) {
+    if (replied_ >= number) return true;
     const std::unique_lock<std::mutex> held(mutex_, std::try_to_lock);
-    if (held.owns_lock() && answered_ < number && !advance()) check_on_kernel(clock::now());
-    return answered_ >= number;
+    if (held.owns_lock() && replied_ < number && !advance()) check_on_kernel(clock::now());
+    return replied_ >= number;
   }
 
   void park() {
-    const turn held(*this);
+    const command_lock held(*this);
     settle();
     dismiss();
   }
 
   /// A failure is left for the state's own check to report.
-  void make_way(cudaStream_t stream) override {
-    turn held(*this);
+  void pause(cudaStream_t stream) override {
+    command_lock held(*this);
     try {
       settle();
     } catch (const error&) {
       if (failure_ == nullptr) throw;
     }
-    lodging_.follow_state_to(stream);
+    resources_.follow_state_to(stream);
     dismiss();
-    lent_turn_ = std::move(held);
+    paused_lock_ = std::move(held);
   }
 
   /// The order is fixed here too, since `cudaStreamPerThread` means this thread's stream only here.
-  void come_back() noexcept override {
-    const turn held = std::move(lent_turn_);
-    ignoring_errors([&] { lodging_.take_state(); });
+  void resume() noexcept override {
+    const command_lock held = std::move(paused_lock_);
+    ignoring_errors([&] { resources_.take_state(); });
   }
 
-  void follow(tenancy& moved) noexcept override {
-    const turn held(*this);
-    tenancy_ = &moved;
+  void on_state_moved(state_storage& moved) noexcept override {
+    const command_lock held(*this);
+    storage_ = &moved;
   }
 
-  void lose_state() noexcept override { close("the state of this resident kernel was destroyed"); }
+  void on_state_destroyed() noexcept override {
+    close("the state of this resident kernel was destroyed");
+  }
 
   [[nodiscard]] bool has_failed() override {
-    const turn held(*this);
+    const command_lock held(*this);
     return failure_ != nullptr;
   }
 
@@ -118,21 +121,22 @@ class client final : public tenant {
   /// stream of one instead of waiting for it.
   void close(const char* why) noexcept {
     closing_since_ = clock::now();
-    const turn held(*this);
-    if (tenancy_ == nullptr) return;
-    if (lodging_.is_alive()) end_kernel();
-    std::exchange(tenancy_, nullptr)->holder = nullptr;
+    const command_lock held(*this);
+    if (storage_ == nullptr) return;
+    if (resources_.is_alive()) end_kernel();
+    std::exchange(storage_, nullptr)->holder = nullptr;
     if (failure_ == nullptr) failure_ = std::make_exception_ptr(error(cudaErrorInvalidValue, why));
   }
 
-  [[nodiscard]] unsigned most_bytes_of(verb copy) const {
-    return copy == verb::write && payload_bytes_ < max_read_bytes ? payload_bytes_ : max_read_bytes;
+  [[nodiscard]] unsigned most_bytes_of(opcode copy) const {
+    return copy == opcode::write && payload_bytes_ < max_read_bytes ? payload_bytes_
+                                                                    : max_read_bytes;
   }
 
   /// The host is about to read `values` itself.
   template <class T>
   void require_host_memory(host_values<T> values) const {
-    const context_scope there(lodging_.home());
+    const context_scope there(resources_.home());
     if (values.size() == 0) return;
     if (memory_type_of(values.data()) == cudaMemoryTypeDevice || values.symbol() != nullptr) {
       throw error(cudaErrorInvalidValue,
@@ -164,46 +168,48 @@ class client final : public tenant {
     ignoring_errors([&] { settle(); });
     pending_ = false;  // so that nothing is launched any more
     if (holds_state_) post_leave();
-    ignoring_errors([&] { wait_until([&] { return lodging_.is_vacant(); }); });
+    ignoring_errors([&] { wait_until([&] { return resources_.is_idle(); }); });
     if (std::exchange(holds_state_, false)) {
-      if (cudaStream_t stuck = lodging_.abandoned_stream()) tenancy_->stay_behind(stuck);
+      if (cudaStream_t stuck = resources_.abandoned_stream()) storage_->free_after_stream(stuck);
     }
   }
 
   /// A running kernel cannot wait for a stream or stage its tables again, so then it must leave.
   [[nodiscard]] bool is_out_of_date() const {
-    return lodging_.has_stale_tables() || (options_.stream_ordered && lodging_.is_behind_stream());
+    return resources_.has_stale_tables() ||
+           (options_.stream_ordered && resources_.is_behind_stream());
   }
 
-  void send(command order, const void* payload, destination answers) {
+  void send(command cmd, const void* payload, destination replies) {
     finish_the_last();
     if (holds_state_ && is_out_of_date()) dismiss();
     if (sequence_ >= ~0U - 3) start_over();
-    if (!holds_state_) lodging_.take_state();
+    if (!holds_state_) resources_.take_state();
     holds_state_ = true;
     const unsigned sequence = ++sequence_;
-    letter_pair* const inbox = lodging_.office().inbox;
+    flagged_pair* const inbox = resources_.channel().inbox;
     const auto post = [&](unsigned k, unsigned size) {
       unsigned data[2] = {};
       std::memcpy(data, static_cast<const char*>(payload) + std::size_t{8} * k, size);
-      store_mapped(&inbox[1 + k].first, letter_of(sequence, data[0]));
-      store_mapped(&inbox[1 + k].second, letter_of(sequence, data[1]));
+      store_mapped(&inbox[1 + k].first, make_flagged(sequence, data[0]));
+      store_mapped(&inbox[1 + k].second, make_flagged(sequence, data[1]));
     };
-    if (order.is_bulky()) std::memcpy(lodging_.office().parcel, payload, order.payload_bytes());
-    const unsigned bytes = order.is_bulky() ? 0 : order.payload_bytes();
+    if (cmd.is_bulky())
+      std::memcpy(resources_.channel().bulk_payload, payload, cmd.payload_bytes());
+    const unsigned bytes = cmd.is_bulky() ? 0 : cmd.payload_bytes();
     for (unsigned k = 0; k < bytes / 8; ++k) post(k, 8);
     if (bytes % 8 != 0) post(bytes / 8, bytes % 8);
-    post_command(order);
-    pairs_sent_ = order.pairs();
-    answers_ = awaited_answers(std::move(answers));
+    post_command(cmd);
+    pairs_sent_ = cmd.pairs();
+    replies_ = pending_replies(std::move(replies));
     pending_ = true;
   }
 
   /// Last, so that a kernel which sees a command never waits for its payload.
-  void post_command(command order) {
-    store_mapped(&lodging_.office().inbox->second, letter_of(sequence_, order.extent));
+  void post_command(command cmd) {
+    store_mapped(&resources_.channel().inbox->second, make_flagged(sequence_, cmd.extent));
     std::atomic_thread_fence(std::memory_order_release);
-    store_mapped(&lodging_.office().inbox->first, letter_of(sequence_, order.head));
+    store_mapped(&resources_.channel().inbox->first, make_flagged(sequence_, cmd.head));
   }
 
   void finish_the_last() {
@@ -248,28 +254,29 @@ class client final : public tenant {
   /// Takes what has come of the answers, and tells whether that is all.
   bool advance() {
     if (failure_ != nullptr) std::rethrow_exception(failure_);
-    if (!pending_ || take_answers()) return true;
+    if (!pending_ || take_replies()) return true;
     wake_if_gone();
     return false;
   }
 
-  bool take_answers() {
-    if (!answers_.take(lodging_.office().outbox, sequence_)) return false;
+  bool take_replies() {
+    if (!replies_.take(resources_.channel().outbox, sequence_)) return false;
     std::atomic_thread_fence(std::memory_order_acquire);
-    answers_ = {};
+    replies_ = {};
     pending_ = false;
-    answered_.store(answered_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    replied_.store(replied_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
     return true;
   }
 
   /// A launch too many does no harm: it finds the command served, and leaves when idle.
   bool wake_if_gone() {
     if (launched_) {
-      const letter farewell = load_mapped(lodging_.office().farewell);
-      if (sequence_on(farewell) != lodging_.office().launch || data_on(farewell) == sequence_)
+      const flagged_word exit_message = load_mapped(resources_.channel().exit_message);
+      if (sequence_of(exit_message) != resources_.channel().launch ||
+          data_of(exit_message) == sequence_)
         return false;
     }
-    failing_for_good([&] { lodging_.launch(sequence_, pairs_sent_); });
+    failing_for_good([&] { resources_.launch(sequence_, pairs_sent_); });
     launched_ = true;
     ++launches_;
     return true;
@@ -280,9 +287,9 @@ class client final : public tenant {
     if (!pending_ || now - checked_ < std::chrono::microseconds(200)) return;
     checked_ = now;
     failing_for_good([&] {
-      if (!lodging_.is_vacant() || wake_if_gone() || take_answers()) return;
-      tenancy_->flag.note_report();
-      throw lodging_.last_failure();
+      if (!resources_.is_idle() || wake_if_gone() || take_replies()) return;
+      storage_->flag.note_report();
+      throw resources_.last_failure();
     });
   }
 
@@ -300,32 +307,32 @@ class client final : public tenant {
   /// This takes a sequence number, so a kernel that misses it finds the next command out of turn.
   void post_leave() {
     ++sequence_;
-    post_command(command::to(verb::leave));
+    post_command(command::to(opcode::leave));
     launched_ = false;
   }
 
   void dismiss() {
     if (!holds_state_) return;
     post_leave();
-    lodging_.return_state();
+    resources_.return_state();
     holds_state_ = false;
   }
 
   /// Before the numbers wrap, all old letters go, or one could pass for new.
   void start_over() {
     dismiss();
-    wait_until([&] { return lodging_.is_vacant(); });
-    lodging_.clear();
+    wait_until([&] { return resources_.is_idle(); });
+    resources_.clear();
     sequence_ = 0;
   }
 
   resident_options options_;
-  lodging lodging_;
-  unsigned payload_bytes_ = lodging_.office().payload_bytes;
-  tenancy* tenancy_;  // null once closed
+  launch_resources resources_;
+  unsigned payload_bytes_ = resources_.channel().payload_bytes;
+  state_storage* storage_;  // null once closed
   std::mutex turnstile_;
   std::mutex mutex_;
-  turn lent_turn_;  // while the state is used without the kernel
+  command_lock paused_lock_;  // while the state is used without the kernel
   std::atomic<clock::time_point> closing_since_{clock::time_point::max()};
 
   unsigned sequence_ = 0;
@@ -333,10 +340,10 @@ class client final : public tenant {
   bool launched_ = false;     // and not dismissed since
   bool pending_ = false;
   unsigned pairs_sent_ = 0;
-  awaited_answers answers_;
+  pending_replies replies_;
   clock::time_point checked_;
   std::exception_ptr failure_;
-  std::atomic<unsigned long long> answered_{0};
+  std::atomic<unsigned long long> replied_{0};
   std::atomic<unsigned long long> launches_{0};
 };
 

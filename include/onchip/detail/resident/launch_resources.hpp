@@ -3,12 +3,13 @@
 
 #include <cstring>
 #include <functional>
-#include <onchip/detail/resident/protocol.cuh>
+#include <onchip/detail/chain/state_lock.hpp>
 #include <onchip/detail/grid/message_memory.hpp>
+#include <onchip/detail/resident/protocol.cuh>
 #include <onchip/detail/runtime/mapped_memory.hpp>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/shared/table_sync.hpp>
-#include <onchip/detail/chain/state_lock.hpp>
 #include <vector>
 
 namespace onchip::detail {
@@ -18,27 +19,28 @@ inline constexpr unsigned max_read_bytes = 8192;
 
 /// What a resident kernel's stages and state come to, with their types gone.
 struct resident_plan {
-  post_office office;  // its offsets and times
+  command_channel channel;  // its offsets and times
   unsigned blocks;
 
-  const mail_header* header;
-  std::function<cudaError_t(const post_office&, cudaStream_t)> enqueue;
+  const sync_header* header;
+  std::function<cudaError_t(const command_channel&, cudaStream_t)> enqueue;
   cudaStream_t stream_of_state;
   std::vector<const table_sync*> tables;
 };
 
 /// Any thread may make the calls, whatever its current device is.
-class lodging {
+class launch_resources {
  public:
-  lodging(resident_plan plan, tenancy& state)
+  launch_resources(resident_plan plan, state_storage& state)
       : plan_(std::move(plan)),
         stream_(plan_.stream_of_state),
         device_bytes_(lay_out_device(nullptr)) {
     require_no_capture();
-    if (state.mailboxes.bytes() < device_bytes_) {
-      state.mailboxes = buffer(device_bytes_, plan_.stream_of_state, state.memory.allocator());
+    if (state.command_buffers.bytes() < device_bytes_) {
+      state.command_buffers =
+          buffer(device_bytes_, plan_.stream_of_state, state.memory.allocator());
     }
-    on_device_ = state.mailboxes.data();
+    on_device_ = state.command_buffers.data();
     lay_out_device(on_device_);
     take_state();
     on_host_ = mapped_memory::take(lay_out_host(nullptr));
@@ -46,11 +48,11 @@ class lodging {
     clear();
   }
 
-  lodging(const lodging&) = delete;
-  lodging& operator=(const lodging&) = delete;
+  launch_resources(const launch_resources&) = delete;
+  launch_resources& operator=(const launch_resources&) = delete;
 
   /// A kernel that is stuck in a stage may yet write to the host's memory, so it keeps that.
-  ~lodging() {
+  ~launch_resources() {
     if (is_alive() && abandoned_stream() == nullptr) on_host_.give_back();
   }
 
@@ -67,7 +69,7 @@ class lodging {
   [[nodiscard]] bool is_alive() const { return home_.is_alive(); }
 
   [[nodiscard]] const context& home() const { return home_; }
-  [[nodiscard]] const post_office& office() const { return plan_.office; }
+  [[nodiscard]] const command_channel& channel() const { return plan_.channel; }
 
   /// Only while no kernel runs.
   void clear() {
@@ -80,7 +82,7 @@ class lodging {
 
   /// Later launches come after all that the state's stream has been given, and the tables' fills.
   void take_state() {
-    order(stream_.get(), plan_.stream_of_state);
+    make_stream_wait(stream_.get(), plan_.stream_of_state);
     const visit here(home_);
     for (const table_sync* table : plan_.tables) table->wait_for_fill(stream_.get());
     fills_seen_ = fills();
@@ -101,21 +103,21 @@ class lodging {
     return status != cudaSuccess;
   }
 
-  void return_state() { order(plan_.stream_of_state, stream_.get()); }
+  void return_state() { make_stream_wait(plan_.stream_of_state, stream_.get()); }
 
   void launch(unsigned first_sequence, unsigned first_pairs) {
     const visit here(home_);
-    post_office terms = plan_.office;
+    command_channel terms = plan_.channel;
     ++terms.launch;
     terms.first_sequence = first_sequence;
     terms.first_pairs = first_pairs;
     check(plan_.enqueue(terms, stream_.get()), "launch the resident kernel");
-    plan_.office = terms;
+    plan_.channel = terms;
     (void)cudaStreamQuery(stream_.get());  // some drivers hold a launch back until they are asked
   }
 
   /// Whether all launches have ended. Throws if one has faulted.
-  [[nodiscard]] bool is_vacant() const {
+  [[nodiscard]] bool is_idle() const {
     const visit here(home_);
     const cudaError_t status = cudaStreamQuery(stream_.get());
     if (status != cudaErrorNotReady) check(status, "run the resident kernel");
@@ -143,7 +145,7 @@ class lodging {
 
    private:
     context_scope own_;
-    beside_capture relaxed_;
+    relaxed_capture relaxed_;
   };
 
   void require_no_capture() const {
@@ -153,7 +155,7 @@ class lodging {
                   "capture first");
   }
 
-  void order(cudaStream_t waiting, cudaStream_t awaited) const {
+  void make_stream_wait(cudaStream_t waiting, cudaStream_t awaited) const {
     const visit here(home_);
     require_no_capture();
     make_wait(waiting, awaited);
@@ -166,22 +168,22 @@ class lodging {
   }
 
   std::size_t lay_out_device(void* memory) {
-    carver pieces(memory);
-    plan_.office.doors =
-        pieces.take<letter_pair>(std::size_t{plan_.blocks} * post_office::door_pitch);
-    plan_.office.relay = pieces.take<letter_pair>(pairs_for(plan_.office.payload_bytes));
+    suballocator pieces(memory);
+    plan_.channel.block_inboxes =
+        pieces.take<flagged_pair>(std::size_t{plan_.blocks} * command_channel::block_inbox_pitch);
+    plan_.channel.relay = pieces.take<flagged_pair>(pairs_for(plan_.channel.payload_bytes));
     return pieces.bytes();
   }
 
   std::size_t lay_out_host(void* memory) {
-    const std::size_t replies = std::size_t{plan_.blocks} * (plan_.office.reply_letters + 1);
-    const std::size_t copy = letters_for(max_read_bytes);
-    carver pieces(memory);
-    plan_.office.inbox = pieces.take<letter_pair>(command::max_inbox_pairs);
-    plan_.office.parcel =
-        pieces.take<letter_pair>(plan_.office.payload_bytes / sizeof(letter_pair));
-    plan_.office.outbox = pieces.take<letter>(replies > copy ? replies : copy);
-    plan_.office.farewell = pieces.take<letter>(1);
+    const std::size_t replies = std::size_t{plan_.blocks} * (plan_.channel.reply_words + 1);
+    const std::size_t copy = words_for(max_read_bytes);
+    suballocator pieces(memory);
+    plan_.channel.inbox = pieces.take<flagged_pair>(command::max_inbox_pairs);
+    plan_.channel.bulk_payload =
+        pieces.take<flagged_pair>(plan_.channel.payload_bytes / sizeof(flagged_pair));
+    plan_.channel.outbox = pieces.take<flagged_word>(replies > copy ? replies : copy);
+    plan_.channel.exit_message = pieces.take<flagged_word>(1);
     return pieces.bytes();
   }
 

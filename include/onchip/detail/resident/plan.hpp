@@ -2,11 +2,49 @@
 #pragma once
 
 #include <onchip/detail/chain/launch.hpp>
-#include <onchip/detail/resident/launch_resources.hpp>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/resident/kernel.cuh>
+#include <onchip/detail/resident/launch_resources.hpp>
 #include <onchip/detail/resident/options.hpp>
 
 namespace onchip::detail {
+
+template <class Message>
+constexpr bool is_message() {
+  if constexpr (std::is_void_v<Message>) {
+    return true;
+  } else {
+    return copies_bitwise<Message> && !std::is_array_v<Message> && alignof(Message) <= widest_load;
+  }
+}
+
+template <class Message, class Functor, class... Arguments, size_t... Is>
+auto with_slot(const stage_step<Functor, Arguments...>& step, [[maybe_unused]] unsigned offset,
+               std::index_sequence<Is...> /*all*/) {
+  if constexpr (std::is_void_v<Message>) {
+    return step;
+  } else {
+    return onchip::stage(step.functor, step.arguments.template get<Is>()...,
+                         message_slot<Message>{offset});
+  }
+}
+
+template <class Message, class Functor, class... Arguments>
+auto with_slot(const stage_step<Functor, Arguments...>& step, unsigned offset) {
+  return detail::with_slot<Message>(step, offset, std::index_sequence_for<Arguments...>{});
+}
+
+template <class Step>
+auto with_request(const Step& step, unsigned offset) {
+  using request = typename request_of<typename functor_of<Step>::type>::type;
+  return detail::with_slot<const request>(detail::as_step(step), offset);
+}
+
+template <class Step>
+auto with_messages(const Step& step, unsigned request, unsigned reply) {
+  using message = typename reply_of<typename functor_of<Step>::type>::type;
+  return detail::with_slot<message>(detail::with_request(step, request), reply);
+}
 
 /// So that a resident kernel with no stages has a program too.
 struct no_stage {
@@ -26,7 +64,7 @@ constexpr std::size_t largest(Sizes... sizes) {
 /// Whether a stage takes an `onchip::grid&`.
 template <class Step, class... Ts>
 inline constexpr bool is_collective = needs<
-    typename program_of<decltype(detail::with_messages(std::declval<const Step&>(), 0, 0))>::type,
+    typename packed_of<decltype(detail::with_messages(std::declval<const Step&>(), 0, 0))>::type,
     Ts...>::collectives;
 
 /// Whether a stage could be called with a reply that it cannot write, so that it would send zeros.
@@ -38,7 +76,7 @@ constexpr bool ignores_its_reply() {
   } else {
     using trial = decltype(detail::with_slot<temporary<reply>>(
         detail::with_request(std::declval<const Step&>(), 0), 0));
-    return needs<typename program_of<trial>::type, Ts...>::template takes<grid>;
+    return needs<typename packed_of<trial>::type, Ts...>::template takes<grid>;
   }
 }
 
@@ -66,18 +104,18 @@ constexpr bool are_resident_stages() {
   return are_steps<Steps..., no_stage>() && !has_options && !has_groups && has_messages;
 }
 
-template <class Program, class... Ts>
-static auto kernel_of(const chain_launch<Program, Ts...>& /*launch*/) {
-  static_assert(sizeof(service<Program, Ts...>) <= max_parameter_bytes,
+template <class Stages, class... Ts>
+static auto kernel_of(const chain_launch<Stages, Ts...>& /*launch*/) {
+  static_assert(sizeof(resident_parameters<Stages, Ts...>) <= max_parameter_bytes,
                 "onchip: the stages' arguments exceed 32,764 bytes; move a table from place::param "
                 "to another place");
-  return onchip_detail::resident_kernel<Program, Ts...>;
+  return onchip_detail::resident_kernel<Stages, Ts...>;
 }
 
 /// After the state, shared memory holds a command, the largest request and the largest reply.
 template <class... Ts, class... Steps>
-static resident_plan plan_residence(const state<Ts...>& tiles, const resident_options& options,
-                                    const Steps&... steps) {
+static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
+                                          const resident_options& options, const Steps&... steps) {
   static_assert(sizeof...(Steps) <= command::max_subjects && sizeof...(Ts) <= command::max_subjects,
                 "onchip: a resident kernel takes at most 256 stages and 256 arrays");
   constexpr std::size_t request_bytes =
@@ -86,12 +124,12 @@ static resident_plan plan_residence(const state<Ts...>& tiles, const resident_op
       largest(message_bytes<typename reply_of<typename functor_of<Steps>::type>::type>()...);
   static_assert(!(ignores_its_reply<Steps, Ts...>() || ...),
                 "onchip: a stage takes its reply by reference, and writes to it");
-  post_office office{};
-  office.idle_ticks = checked_ticks(options.idle_seconds, "idle_seconds");
-  office.lease_ticks = checked_ticks(options.lease_seconds, "lease_seconds");
+  command_channel channel{};
+  channel.idle_ticks = checked_ticks(options.idle_seconds, "idle_seconds");
+  channel.lease_ticks = checked_ticks(options.lease_seconds, "lease_seconds");
   (void)checked_ticks(options.timeout_seconds, "timeout_seconds");
 
-  office.reply_letters = static_cast<unsigned>((reply_bytes + 3) / 4);
+  channel.reply_words = static_cast<unsigned>((reply_bytes + 3) / 4);
 
   refusal problem(cudaSuccess, {});
 
@@ -103,25 +141,26 @@ static resident_plan plan_residence(const state<Ts...>& tiles, const resident_op
   };
   for (const auto [piece, header] : {attempt{max_read_bytes / 2, stage_end::bytes},
                                      attempt{64, stage_end::bytes}, attempt{64, 0}}) {
-    office.payload_bytes = static_cast<unsigned>((largest(request_bytes, piece) + 15) / 16 * 16);
-    packer shared(header + tiles.shared_bytes());
-    office.payload = shared.take({sizeof(notice) + office.payload_bytes, widest_load}) +
-                     unsigned{sizeof(notice)};
-    office.reply = shared.take({std::size_t{office.reply_letters} * 4, widest_load});
+    channel.payload_bytes = static_cast<unsigned>((largest(request_bytes, piece) + 15) / 16 * 16);
+    bump_allocator shared(header + tiles.shared_bytes());
+    channel.payload = shared.take({sizeof(shared_command) + channel.payload_bytes, widest_load}) +
+                      unsigned{sizeof(shared_command)};
+    channel.reply = shared.take({std::size_t{channel.reply_words} * 4, widest_load});
     const auto all = onchip::block_local(
-        detail::with_messages(steps, office.payload, office.reply)..., no_stage{});
+        detail::with_messages(steps, channel.payload, channel.reply)..., no_stage{});
     // As in a split chain, transient arrays are kept from one launch to the next.
-    const auto launch = detail::pack_launch(tiles, all, turn{true}, header, shared);
+    const auto launch = detail::pack_launch(tiles, all, split_position{true}, header, shared);
     const auto kernel = detail::kernel_of(launch);
     const fit found = detail::fit_of(launch, reinterpret_cast<const void*>(kernel), tiles.stream());
     if (found.is_resident()) {
-      const auto enqueue = [launch, kernel](const post_office& terms, cudaStream_t stream) {
-        return enqueue_together(kernel, launch.blocks, launch.threads, launch.shared_bytes, stream,
-                                {launch.work, terms});
+      const auto enqueue = [launch, kernel](const command_channel& terms, cudaStream_t stream) {
+        return detail::enqueue(kernel,
+                               {launch.blocks, launch.threads, launch.shared_bytes, stream, true},
+                               {launch.work, terms});
       };
       std::vector<const table_sync*> tables;
       detail::for_each_table(all, [&](const table_sync& table) { tables.push_back(&table); });
-      return {office,  tiles.blocks(), state_access::mail(tiles).header,
+      return {channel, tiles.blocks(), state_access::buffers(tiles).header,
               enqueue, tiles.stream(), tables};
     }
     const std::string messages =

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 #include <onchip/detail/resident/protocol.cuh>
+#include <onchip/detail/runtime/driver.hpp>
 #include <utility>
 
 namespace onchip::detail {
@@ -17,10 +18,10 @@ struct destination {
   std::shared_ptr<void> owner = {};  // of `data`, if the caller does not wait
 };
 
-class awaited_answers {
+class pending_replies {
  public:
-  awaited_answers() = default;
-  explicit awaited_answers(destination to) : to_(std::move(to)) {}
+  pending_replies() = default;
+  explicit pending_replies(destination to) : to_(std::move(to)) {}
 
   /// The caller's memory is about to go. The answers are still awaited, and then dropped.
   void lose_caller() {
@@ -31,10 +32,10 @@ class awaited_answers {
   ///
   /// Every line that the GPU has written is a miss for the host. With all of them under way at
   /// once, 128 answers of 64 bytes from an H100 take 0.1 to 1.4 us less, depending on the host.
-  bool take(const letter* outbox, unsigned sequence) {
-    const std::size_t end = std::size_t{to_.blocks} * letters_for(to_.bytes);
+  bool take(const flagged_word* outbox, unsigned sequence) {
+    const std::size_t end = std::size_t{to_.blocks} * words_for(to_.bytes);
     const auto stretch = [&] { return end - taken_ < at_a_time ? end - taken_ : at_a_time; };
-    if (sequence_on(load_mapped(outbox + taken_ + stretch() - 1)) != sequence) return false;
+    if (sequence_of(load_mapped(outbox + taken_ + stretch() - 1)) != sequence) return false;
 
     const bool in_words = to_.data != nullptr && to_.bytes != 0 && to_.bytes % 4 == 0;
     unsigned dropped[at_a_time];
@@ -53,26 +54,26 @@ class awaited_answers {
   static constexpr std::size_t ahead = 2048;  // half of a small L1
 
   /// An old letter has a lower number, and so lacks one of this number's bits.
-  static bool open(const letter* from, std::size_t letters, unsigned sequence, char* to) {
+  static bool open(const flagged_word* from, std::size_t words, unsigned sequence, char* to) {
     const auto one = [&](std::size_t k) {
-      const letter got = load_mapped(from + k);
-      const unsigned data = data_on(got);
+      const flagged_word got = load_mapped(from + k);
+      const unsigned data = data_of(got);
       std::memcpy(to + 4 * k, &data, 4);
       return got;
     };
     const auto four = [&](std::size_t k) { return one(k) & one(k + 1) & one(k + 2) & one(k + 3); };
-    letter common = ~letter{0};
+    flagged_word common = ~flagged_word{0};
     std::size_t k = 0;
-    for (; k + 8 <= letters; k += 8) common &= four(k) & four(k + 4);
-    for (; k < letters; ++k) common &= one(k);
-    return sequence_on(common) == sequence;
+    for (; k + 8 <= words; k += 8) common &= four(k) & four(k + 4);
+    for (; k < words; ++k) common &= one(k);
+    return sequence_of(common) == sequence;
   }
 
   /// For answers that end within a letter.
-  void copy_ragged(const letter* from) const {
+  void copy_ragged(const flagged_word* from) const {
     for (std::size_t block = 0; block < to_.blocks; ++block) {
       for (unsigned at = 0; at < to_.bytes; at += 4) {
-        const unsigned data = data_on(load_mapped(from++));
+        const unsigned data = data_of(load_mapped(from++));
         std::memcpy(bytes_at(block * to_.bytes + at), &data,
                     to_.bytes - at < 4 ? to_.bytes - at : 4);
       }

@@ -16,7 +16,7 @@ template <class Result>
 class ticket {
  public:
   /// Does not block. Throws if the kernel has failed.
-  [[nodiscard]] bool ready() const { return client().has_answer(number_); }
+  [[nodiscard]] bool ready() const { return client().has_reply(number_); }
 
   /// Waits as `call` does. After a timeout it may be called again.
   Result get() const {  // NOLINT(modernize-use-nodiscard): it may be called just to wait

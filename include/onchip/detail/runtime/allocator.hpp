@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/error.cuh>
 #include <type_traits>
@@ -13,14 +14,14 @@ namespace onchip {
 /// `cudaMallocAsync` and `cudaFreeAsync`. It leaves captures of other streams alone.
 struct pool_allocator {
   [[nodiscard]] static void* allocate(std::size_t bytes, cudaStream_t stream) {
-    const detail::beside_capture allowed;
+    const detail::relaxed_capture allowed;
     void* memory = nullptr;
     detail::check_allocation(cudaMallocAsync(&memory, bytes, stream), bytes);
     return memory;
   }
 
   static void deallocate(void* memory, std::size_t /*bytes*/, cudaStream_t stream) {
-    const detail::beside_capture allowed;
+    const detail::relaxed_capture allowed;
     (void)cudaFreeAsync(memory, stream);  // a failure stays for cudaGetLastError
   }
 };

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <onchip/detail/runtime/allocator.hpp>
 #include <onchip/detail/runtime/context.hpp>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/error.cuh>
 #include <utility>
@@ -38,7 +40,7 @@ class buffer {
     if (stream_ordered_ || behind_stuck_kernel_) {
       allocator_.deallocate(data_, bytes_, stream_);
     } else {
-      const beside_capture allowed;
+      const relaxed_capture allowed;
       (void)cudaFree(data_);  // a failure stays for cudaGetLastError
     }
   }
@@ -65,7 +67,7 @@ class buffer {
 
  private:
   static void* allocate_now(std::size_t bytes) {
-    const beside_capture allowed;
+    const relaxed_capture allowed;
     void* memory = nullptr;
     check_allocation(cudaMalloc(&memory, bytes), bytes);
     return memory;
@@ -88,6 +90,29 @@ class buffer {
   std::size_t bytes_ = 0;
   cudaStream_t stream_ = nullptr;
   context home_;
+};
+
+/// Hands out aligned pieces of one allocation. Without memory it only counts the bytes to allocate.
+class suballocator {
+ public:
+  explicit suballocator(void* memory = nullptr) : memory_(static_cast<char*>(memory)) {}
+
+  template <class T>
+  T* take(std::size_t count) {
+    constexpr std::size_t line = 128;
+    constexpr std::size_t alignment = alignof(T) > line ? alignof(T) : line;
+    const std::size_t start = used_;
+    used_ += alignment + count * sizeof(T);
+    if (memory_ == nullptr) return nullptr;
+    const std::size_t gap = (0 - reinterpret_cast<std::uintptr_t>(memory_ + start)) % alignment;
+    return reinterpret_cast<T*>(memory_ + start + gap);
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return used_; }
+
+ private:
+  char* memory_;
+  std::size_t used_ = 0;
 };
 
 }  // namespace onchip::detail

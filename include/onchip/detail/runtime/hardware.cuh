@@ -1,13 +1,6 @@
 // The one door to the hardware: launching, dynamic shared memory, special loads and inline PTX.
 #pragma once
 
-#ifndef __CUDACC_RTC__
-#include <cuda.h>
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#endif
-
 namespace onchip::detail {
 
 /// The start of dynamic shared memory, aligned to 16 bytes. There is one declaration, of bytes,
@@ -58,7 +51,7 @@ __device__ __forceinline__ T* as_global(T* address) {
 
 /// The same bits, at no cost. But the compiler's front end no longer knows where they came from,
 /// nor that they equal those that were given another `key`.
-__device__ __forceinline__ unsigned disguised(unsigned bits, int key) {
+__device__ __forceinline__ unsigned opaque(unsigned bits, int key) {
   asm("// %1" : "+r"(bits) : "r"(key));
   return bits;
 }
@@ -236,7 +229,7 @@ __device__ __forceinline__ void pause_for(unsigned cycles) {
 }
 
 /// As if the thread had returned from the kernel. The context stays usable.
-__device__ __forceinline__ void leave_kernel() { asm volatile("exit;" : : : "memory"); }
+__device__ __forceinline__ void exit_thread() { asm volatile("exit;" : : : "memory"); }
 
 /// A device assertion that does not depend on NDEBUG. The host prints the message, and gets
 /// `cudaErrorAssert`. Unlike `printf`, it takes no stack.
@@ -249,120 +242,5 @@ __device__ __forceinline__ void fail([[maybe_unused]] const char* message) {
   __trap();
 #endif
 }
-
-#ifndef __CUDACC_RTC__
-
-// The same words, as the host sees them.
-
-inline unsigned long long load_mapped(const volatile unsigned long long* address) {
-  return *address;
-}
-inline void store_mapped(volatile unsigned long long* address, unsigned long long value) {
-  *address = value;
-}
-
-inline void prefetch([[maybe_unused]] const unsigned long long* address) {
-#ifdef __GNUC__
-  __builtin_prefetch(address);
-#endif
-}
-
-/// Goes through the runtime, so that users need not link libcuda. Null where there is no driver.
-template <class Function>
-Function* driver_function(const char* name, unsigned version = 12000) {
-  void* address = nullptr;
-  (void)cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableLegacyStream);
-  return reinterpret_cast<Function*>(address);
-}
-
-/// What `<<<>>>` does.
-template <class... Parameters>
-static cudaError_t enqueue(void (*kernel)(Parameters...), dim3 grid, dim3 block,
-                           std::size_t shared_bytes, cudaStream_t stream,
-                           const Parameters&... arguments) {
-  const void* addresses[] = {&arguments..., nullptr};
-  return cudaLaunchKernel(kernel, grid, block, const_cast<void**>(addresses), shared_bytes, stream);
-}
-
-/// The same, but all blocks are resident at once, or the launch fails.
-template <class Parameter>
-static cudaError_t enqueue_together(void (*kernel)(Parameter), dim3 grid, dim3 block,
-                                    std::size_t shared_bytes, cudaStream_t stream,
-                                    const Parameter& argument) {
-  const void* address = &argument;
-  return cudaLaunchCooperativeKernel(kernel, grid, block, const_cast<void**>(&address),
-                                     shared_bytes, stream);
-}
-
-/// `enqueue` for a kernel whose `handle` in the current context is known. Handing that straight to
-/// the driver takes the host an eighth less time.
-template <class... Parameters>
-static cudaError_t enqueue_known(void (*kernel)(Parameters...), cudaFunction_t handle, dim3 grid,
-                                 dim3 block, std::size_t shared_bytes, cudaStream_t stream,
-                                 const Parameters&... arguments) {
-  static auto* const launch =
-      driver_function<int(cudaFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned,
-                          unsigned, unsigned, cudaStream_t, const void**, void**)>(
-          "cuLaunchKernel");
-#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-  if (stream == nullptr) stream = cudaStreamPerThread;
-#endif
-  const void* addresses[] = {&arguments..., nullptr};
-  if (launch(handle, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-             static_cast<unsigned>(shared_bytes), stream, addresses, nullptr) == 0) {
-    return cudaSuccess;
-  }
-  // The runtime can serve a stream of another context, and otherwise has its own word for the
-  // error.
-  return detail::enqueue<Parameters...>(kernel, grid, block, shared_bytes, stream, arguments...);
-}
-
-/// Whether a kernel was compiled with no static shared memory at all.
-template <class... Parameters>
-static bool lacks_static_shared(void (*kernel)(Parameters...)) {
-  cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess &&
-         attributes.sharedSizeBytes == 0;
-}
-
-/// Null while this thread has none.
-inline CUcontext current_context() {
-  static auto* const get = driver_function<CUresult(CUcontext*)>("cuCtxGetCurrent");
-  CUcontext context = nullptr;
-  return get != nullptr && get(&context) == CUDA_SUCCESS ? context : nullptr;
-}
-
-/// Unlike `cudaSetDevice` it never creates a context, and it takes null.
-inline void set_context(CUcontext context) {
-  static auto* const set = driver_function<CUresult(CUcontext)>("cuCtxSetCurrent");
-  if (set != nullptr) (void)set(context);
-}
-
-/// For a stream of a green context, that one. Null if the stream has none yet.
-inline CUcontext context_of(cudaStream_t stream) {
-  static auto* const get = driver_function<CUresult(CUstream, CUcontext*)>("cuStreamGetCtx");
-  CUcontext context = nullptr;
-  return get != nullptr && get(stream, &context) == CUDA_SUCCESS ? context : nullptr;
-}
-
-/// Identifies a context, or is 0 for none. Unlike a device ordinal or a context's address, the
-/// number changes with `cudaDeviceReset`.
-inline unsigned long long context_id(CUcontext context = current_context()) {
-  static auto* const get = driver_function<CUresult(CUcontext, unsigned long long*)>("cuCtxGetId");
-  unsigned long long id = 0;
-  return context != nullptr && get(context, &id) == CUDA_SUCCESS ? id + 1 : 0;
-}
-
-/// The SMs that a context may use, or 0 if the driver is too old to have green contexts.
-inline unsigned sms_in(CUcontext context) {
-  static auto* const get = driver_function<CUresult(CUcontext, CUdevResource*, CUdevResourceType)>(
-      "cuCtxGetDevResource", 12040);
-  CUdevResource found{};
-  const bool known = get != nullptr && context != nullptr &&
-                     get(context, &found, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS;
-  return known ? found.sm.smCount : 0;
-}
-
-#endif
 
 }  // namespace onchip::detail

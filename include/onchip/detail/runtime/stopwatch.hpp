@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/error.cuh>
 #include <vector>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <onchip/detail/runtime/context.hpp>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/error.cuh>
 #include <utility>
 
@@ -99,12 +100,12 @@ inline unsigned long long stream_id(cudaStream_t stream) {
 
 /// CUDA forbids some calls while any stream is being captured, in case they were meant for the
 /// graph, and spoils the capture. This lets the thread make those that were not.
-class beside_capture {
+class relaxed_capture {
  public:
-  beside_capture() { (void)cudaThreadExchangeStreamCaptureMode(&mode_); }
-  beside_capture(const beside_capture&) = delete;
-  beside_capture& operator=(const beside_capture&) = delete;
-  ~beside_capture() { (void)cudaThreadExchangeStreamCaptureMode(&mode_); }
+  relaxed_capture() { (void)cudaThreadExchangeStreamCaptureMode(&mode_); }
+  relaxed_capture(const relaxed_capture&) = delete;
+  relaxed_capture& operator=(const relaxed_capture&) = delete;
+  ~relaxed_capture() { (void)cudaThreadExchangeStreamCaptureMode(&mode_); }
 
  private:
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
@@ -116,7 +117,7 @@ class beside_capture {
 /// `cudaDeviceSynchronize` would invalidate a capture on any stream, in any thread. `cudaFree`
 /// waits for the same work and leaves captures alone. A failure stays for cudaGetLastError.
 inline void wait_for_device() noexcept {
-  const beside_capture allowed;
+  const relaxed_capture allowed;
   void* memory = nullptr;
   if (cudaMalloc(&memory, 1) == cudaSuccess) {
     (void)cudaFree(memory);

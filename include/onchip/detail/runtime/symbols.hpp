@@ -6,6 +6,8 @@
 
 #include <cstddef>
 #include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/error.cuh>
 
@@ -28,8 +30,8 @@ ONCHIP_LOCAL inline const void* find_symbol(const void* values, std::size_t byte
   return address;
 }
 
-/// A shared library's runtime knows only its own symbols; see local.hpp. So code that is inlined in
-/// the user's takes the address of `find_symbol`, and hands it to the functions below.
+/// A shared library's runtime knows only its own symbols; see core/attributes.cuh. So code that is
+/// inlined in the user's takes the address of `find_symbol`, and hands it to the functions below.
 using symbol_finder = const void* (*)(const void*, std::size_t);
 
 /// `find`, for memory that the host can read. The runtime reports an address that is no symbol as
@@ -46,7 +48,7 @@ inline bool fetch_if_symbol(symbol_finder find, void* to, const void* values, st
   const void* const address = symbol_behind(find, values, bytes);
   if (address == nullptr) return false;
   wait_for_device();
-  const beside_capture allowed;
+  const relaxed_capture allowed;
   const private_stream stream;
   check(cudaMemcpyAsync(to, address, bytes, cudaMemcpyDefault, stream.get()), "read the symbol");
   check(cudaStreamSynchronize(stream.get()), "read the symbol");

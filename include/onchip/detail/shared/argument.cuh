@@ -21,7 +21,9 @@ struct plain_argument {
   using parameter = T;
 
   /// Host: takes the argument's shared memory and makes its kernel parameter.
-  __host__ __device__ static const T& pack(const T& value, packer& /*shared*/) { return value; }
+  __host__ __device__ static const T& pack(const T& value, bump_allocator& /*shared*/) {
+    return value;
+  }
 
   /// Host: throws if the argument cannot serve a grid of this many blocks.
   __host__ __device__ static void check_grid(const T& /*value*/, size_t /*blocks*/) {}
@@ -47,6 +49,20 @@ struct plain_argument {
 
 template <class T>
 struct argument : plain_argument<T> {};
+
+/// Adapts what `bind` returns for a kernel that may itself write the memory behind it, as the
+/// stages of a chain may. Most arguments need no change.
+template <class Bound>
+struct coherent {
+  __device__ __forceinline__ static Bound&& of(Bound&& bound) {
+    return static_cast<Bound&&>(bound);
+  }
+};
+
+template <class Bound>
+__device__ __forceinline__ decltype(auto) as_coherent(Bound&& bound) {
+  return coherent<Bound>::of(static_cast<Bound&&>(bound));
+}
 
 /// True of tables and views, which must be placed before they go to a kernel.
 template <class T>

@@ -2,6 +2,7 @@
 // tool plans with the same arithmetic where there is no CUDA.
 #pragma once
 
+#include <onchip/detail/core/limits.cuh>
 #ifdef __CUDACC__
 #define ONCHIP_HOST_DEVICE __host__ __device__
 #else
@@ -9,18 +10,6 @@
 #endif
 
 namespace onchip::detail {
-
-inline constexpr unsigned bank_count = 32;
-inline constexpr unsigned bank_bytes = 4;
-
-/// The most that one thread loads with one instruction.
-inline constexpr unsigned widest_load = 16;
-
-/// The most that a kernel's parameters take together.
-inline constexpr unsigned max_parameter_bytes = 32764;
-
-/// The most static shared memory that a kernel has, and the most of any kind without an opt-in.
-inline constexpr unsigned max_static_bytes = 48 * 1024;
 
 /// A replicated table is a stack of rows. A row holds one slot for each copy, side by side, and a
 /// lane reads only its own column, so lanes never meet in a bank whatever their indices are.

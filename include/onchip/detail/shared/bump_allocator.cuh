@@ -5,7 +5,7 @@
 #include <onchip/detail/runtime/hardware.cuh>
 
 #ifndef __CUDACC_RTC__
-#include <onchip/error.cuh>
+#include <onchip/detail/core/checks.hpp>
 #endif
 
 namespace onchip::detail {
@@ -26,9 +26,9 @@ __host__ __device__ constexpr size_t checked_offset(size_t offset) {
   return offset;
 }
 
-class packer {
+class bump_allocator {
  public:
-  __host__ __device__ constexpr explicit packer(size_t start) : end_(start) {}
+  __host__ __device__ constexpr explicit bump_allocator(size_t start) : end_(start) {}
 
   /// Returns the piece's offset. A piece that needs more than `base_alignment` gets slack, which
   /// `shared_at` takes up once the real address is known.

@@ -10,7 +10,7 @@
 
 namespace onchip::detail {
 
-struct kernel_facts {
+struct kernel_info {
   const void* kernel;
   unsigned long long context;  // 0 in a free slot
   cudaFunction_t handle;
@@ -34,21 +34,21 @@ class kernel_cache {
     return cache;
   }
 
-  kernel_facts* find(const void* kernel, unsigned long long context) {
-    kernel_facts& found = slot(kernel, context);
+  kernel_info* find(const void* kernel, unsigned long long context) {
+    kernel_info& found = slot(kernel, context);
     return found.context != 0 ? &found : nullptr;
   }
 
-  kernel_facts& insert(const kernel_facts& facts) {
+  kernel_info& insert(const kernel_info& info) {
     if (used_ == capacity * 3 / 4) *this = {};
     ++used_;
-    return slot(facts.kernel, facts.context) = facts;
+    return slot(info.kernel, info.context) = info;
   }
 
  private:
   static constexpr std::size_t capacity = 251;  // prime, since kernels' addresses are aligned
 
-  kernel_facts& slot(const void* kernel, unsigned long long context) {
+  kernel_info& slot(const void* kernel, unsigned long long context) {
     auto at = (reinterpret_cast<std::uintptr_t>(kernel) + context) % capacity;
     while (slots_[at].context != 0 &&
            (slots_[at].kernel != kernel || slots_[at].context != context)) {
@@ -57,7 +57,7 @@ class kernel_cache {
     return slots_[at];
   }
 
-  kernel_facts slots_[capacity] = {};
+  kernel_info slots_[capacity] = {};
   std::size_t used_ = 0;
 };
 

@@ -1,9 +1,9 @@
 // Catches code that overwrites shared memory, or reads it before it was loaded.
 #pragma once
 
+#include <onchip/detail/core/thread_index.cuh>
 #include <onchip/detail/runtime/assert.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
-#include <onchip/detail/core/thread_index.cuh>
 
 namespace onchip::detail {
 
@@ -13,7 +13,7 @@ namespace onchip::detail {
 __device__ __forceinline__ void claim_offset_zero(unsigned long long user) {
   __shared__ volatile unsigned long long last[2];
   const unsigned long long nonce = block_nonce();
-  if (thread_rank() != 0) return;
+  if (thread_index() != 0) return;
   if (last[0] == nonce && last[1] != user) {
     fail(
         "a second load() or carve() with no offset would overwrite the first. Use onchip::load(a, "
@@ -53,7 +53,7 @@ struct load_check<true> {
   }
 
  private:
-  __device__ static unsigned long long this_block() { return ~(grid_id() << 32 ^ block_rank()); }
+  __device__ static unsigned long long this_block() { return ~(grid_id() << 32 ^ block_index()); }
 
   unsigned long long loaded_by_;
 };

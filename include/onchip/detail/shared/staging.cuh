@@ -2,20 +2,20 @@
 // works, and the caller supplies the barrier.
 #pragma once
 
-#include <onchip/detail/shared/banks.cuh>
-#include <onchip/detail/runtime/hardware.cuh>
 #include <onchip/detail/core/thread_index.cuh>
 #include <onchip/detail/core/words.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/shared/banks.cuh>
 
 namespace onchip::detail {
 
 /// Threads that share a copy between them.
 struct thread_group {
-  unsigned rank;
+  unsigned index;
   unsigned size;
 };
 
-__device__ __forceinline__ thread_group whole_block() { return {thread_rank(), thread_count()}; }
+__device__ __forceinline__ thread_group whole_block() { return {thread_index(), thread_count()}; }
 
 /// A barrier, for a copy in the user's kernel, where some threads may have returned already. If so,
 /// the remaining lanes of each warp copy everything. That is slow, but only a grid's last block is
@@ -35,7 +35,7 @@ __device__ __forceinline__ void fill(thread_group copiers, Word* to, unsigned fi
                                      Make make) {
   constexpr unsigned depth = 4;  // 16 registers at most, so a small kernel still needs only 32
   const unsigned threads = copiers.size;
-  unsigned k = first + copiers.rank;
+  unsigned k = first + copiers.index;
   if (k >= end) return;  // spares the idle warps of a small table the set-up of both loops
 #pragma unroll 1
   for (; k + (depth - 1) * threads < end; k += depth * threads) {

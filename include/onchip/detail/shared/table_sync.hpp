@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/error.cuh>
 
@@ -24,7 +25,7 @@ class table_sync {
     const unsigned long long id = stream_id(stream);
     if (id == 0) {
       // A graph cannot wait for an event from outside its capture, so the host waits.
-      const beside_capture allowed;
+      const relaxed_capture allowed;
       if (stream != stream_) check(cudaEventSynchronize(filled_.get()), "wait for a table");
     } else if (id != stream_id_) {
       wait_for_fill(stream);

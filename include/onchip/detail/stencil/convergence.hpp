@@ -1,6 +1,8 @@
 // When a stencil stops early.
 #pragma once
 
+#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/stencil/monitors.cuh>
 #include <onchip/error.cuh>
 #include <type_traits>
 
@@ -8,17 +10,6 @@ namespace onchip {
 
 template <class T, class Shape, class Update, class... Arguments>
 class stencil;
-
-namespace detail {
-
-template <class Measure>
-struct stop_rule {
-  Measure measure;
-  double tolerance;
-  unsigned check_every;
-};
-
-}  // namespace detail
 
 /// What `converged` returns.
 template <class Measure>

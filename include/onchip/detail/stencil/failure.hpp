@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/runtime/hardware.cuh>
-#include <onchip/detail/grid/message_memory.hpp>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/core/words.cuh>
-#include <onchip/error.cuh>
+#include <onchip/detail/grid/message_memory.hpp>
+#include <onchip/detail/runtime/driver.hpp>
+#include <onchip/detail/runtime/status.hpp>
+#include <onchip/detail/stencil/failure_kernel.cuh>
 #include <onchip/detail/stencil/field.cuh>
+#include <onchip/detail/stencil/shape_probe.cuh>
+#include <onchip/error.cuh>
 #include <onchip/neighbourhood.cuh>
 #include <string>
 #include <type_traits>
@@ -24,39 +28,15 @@ template <class T>
 inline constexpr bool has_nan = is_one_of<T, float, double, __half, __nv_bfloat16, __half2,
                                           __nv_bfloat162, float2, float3, float4, double2, double3>;
 
-/// A field as rows of 16-bit words.
-struct field_words {
-  unsigned short* start;
-  std::size_t pitch;
-  std::size_t width;
-  unsigned rows;
-};
-
-/// It follows a run that could fail. Within the stencil's own kernel, the same loop cost every run
-/// 4% to 10% on an H100, by the registers that it took.
-template <bool HasNan>
-__global__ void spoil_if_failed(const mail_header* header, [[maybe_unused]] field_words words) {
-  if (header->failure_bits == 0) return;
-  if constexpr (HasNan) {
-    for (unsigned row = blockIdx.x; row < words.rows; row += gridDim.x) {
-      for (std::size_t k = threadIdx.x; k < words.width; k += blockDim.x) {
-        words.start[row * words.pitch + k] = 0xffff;
-      }
-    }
-  } else if (blockIdx.x == 0 && threadIdx.x == 0) {
-    fail("a stencil read outside its shape or timed out, and its cells have no NaN to show that");
-  }
-}
-
 template <class T>
-static void enqueue_spoiling(const mail_header* header, const field<T>& cells, unsigned blocks,
+static void enqueue_spoiling(const sync_header* header, const field<T>& cells, unsigned blocks,
                              cudaStream_t stream) {
   constexpr std::size_t per_cell = sizeof(T) / 2;
   const field_words words{reinterpret_cast<unsigned short*>(cells.data()),
                           per_cell * static_cast<unsigned>(cells.pitch()),
                           per_cell * static_cast<unsigned>(cells.width()),
                           static_cast<unsigned>(cells.height())};
-  check(enqueue(spoil_if_failed<has_nan<T>>, blocks, 32, 0, stream, header, words),
+  check(enqueue(spoil_if_failed<has_nan<T>>, {blocks, 32, 0, stream}, header, words),
         "launch the stencil");
 }
 
@@ -80,5 +60,15 @@ struct stencil_error {
                     (why.why == cause::outside_shape ? outside_shape_remedy(shape) : "") + outcome);
   }
 };
+
+enum class reads_outside : unsigned char { never, maybe, always };
+
+template <class... Stencil>
+static reads_outside probe_shape() {
+  if (lacks_static_shared(onchip_detail::shape_probe<true, Stencil...>))
+    return reads_outside::never;
+  return lacks_static_shared(onchip_detail::shape_probe<false, Stencil...>) ? reads_outside::always
+                                                                            : reads_outside::maybe;
+}
 
 }  // namespace onchip::detail

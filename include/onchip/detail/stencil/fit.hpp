@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <onchip/budget.cuh>
+#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/math.cuh>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/stencil/patch_layout.cuh>
+#include <onchip/detail/stencil/plan.hpp>
 #include <onchip/device.cuh>
 #include <onchip/grid.cuh>
-#include <onchip/detail/stencil/plan.hpp>
 #include <string>
 
 namespace onchip::detail {
@@ -32,7 +35,7 @@ constexpr patch_layout patch_for(patch_form form, const stencil_problem& problem
 }
 
 /// Whether a periodic axis wraps within a patch, which only a halo can make up for.
-inline bool is_ragged(const stencil_problem& problem, const rim_layout& patch) {
+inline bool is_ragged(const stencil_problem& problem, const halo_layout& patch) {
   return (problem.boundary_x == boundary::periodic && problem.width % patch.width != 0) ||
          (problem.boundary_y == boundary::periodic && problem.height % patch.height != 0);
 }
@@ -40,13 +43,13 @@ inline bool is_ragged(const stencil_problem& problem, const rim_layout& patch) {
 inline tiling tiling_of(const stencil_problem& problem, const stencil_plan& plan) {
   const bool overlaps = plan.method != stencil_method::exchange;
   const auto along = [&](int size, boundary kind, int threads, int cells, int chunk) {
-    const auto in_chunks = [chunk](int count) { return pieces_of(count, chunk) * chunk; };
+    const auto in_chunks = [chunk](int count) { return ceil_div(count, chunk) * chunk; };
     return axis{size,
                 kind,
                 threads,
                 threads * cells,
                 overlaps ? in_chunks(plan.steps_per_round * problem.shape.radius) : 0,
-                overlaps ? in_chunks(most_of(size - threads * cells, 0)) : size};
+                overlaps ? in_chunks(max_of(size - threads * cells, 0)) : size};
   };
   const axis x = along(problem.width, problem.boundary_x, plan.threads_x, plan.patch_width,
                        chunk_cells(problem.cell_bytes));
@@ -63,8 +66,8 @@ class stencil_fit {
 
   [[nodiscard]] std::string reason() const {
     const auto size_of = [this](patch_form which) {
-      const rim_layout rim = patch_for(which, problem_).rim;
-      return text(rim.width, " x ", rim.height);
+      const halo_layout halo = patch_for(which, problem_).halo;
+      return text(halo.width, " x ", halo.height);
     };
     const std::string large = size_of(patch_form::large);
     switch (fault_) {
@@ -78,7 +81,7 @@ class stencil_fit {
       case fault::steps:
         return exchanges() ? "an exchange has 1 step a round"
                            : text("a round has from 1 to ", max_steps_per_round, " steps");
-      case fault::halo:
+      case fault::ghost:
         return "the halos leave a tile no cells. Use more threads, or fewer steps a round";
       case fault::ragged:
         return text("an exchange needs a periodic axis to be whole patches of ", large);
@@ -99,7 +102,7 @@ class stencil_fit {
   [[nodiscard]] long long tile_count() const { return 1LL * tiles_.tiles_x * tiles_.tiles_y; }
   [[nodiscard]] int threads() const { return plan_.threads_x * plan_.threads_y; }
 
-  [[nodiscard]] int warps() const { return pieces_of(threads(), 32); }
+  [[nodiscard]] int warps() const { return ceil_div(threads(), 32); }
 
   /// Two blocks on an SM let one compute while the other waits for memory.
   [[nodiscard]] int blocks_per_sm() const {
@@ -109,10 +112,10 @@ class stencil_fit {
   }
 
   /// A multiple of 16.
-  [[nodiscard]] std::size_t rim_bytes() const {
-    const rim_layout& rim = patch_.rim;
-    const int cells = patch_.rim_copies * rim.all_rims(plan_.threads_x, plan_.threads_y) +
-                      (exchanges() ? 2 * rim.all_messages(plan_.threads_x, plan_.threads_y) : 0);
+  [[nodiscard]] std::size_t halo_bytes() const {
+    const halo_layout& halo = patch_.halo;
+    const int cells = patch_.halo_buffers * halo.all_halos(plan_.threads_x, plan_.threads_y) +
+                      (exchanges() ? 2 * halo.all_messages(plan_.threads_x, plan_.threads_y) : 0);
     return (bytes_of(cells) + 15) / 16 * 16;
   }
 
@@ -124,8 +127,8 @@ class stencil_fit {
   /// The longest message of an exchange.
   [[nodiscard]] std::size_t message_bytes() const {
     if (!exchanges()) return 0;
-    return bytes_of(most_of(patch_.rim.message_cells(1, 0, plan_.threads_x, plan_.threads_y),
-                            patch_.rim.message_cells(0, 1, plan_.threads_x, plan_.threads_y)));
+    return bytes_of(max_of(patch_.halo.message_cells(1, 0, plan_.threads_x, plan_.threads_y),
+                           patch_.halo.message_cells(0, 1, plan_.threads_x, plan_.threads_y)));
   }
 
  private:
@@ -135,7 +138,7 @@ class stencil_fit {
     patch,
     threads,
     steps,
-    halo,
+    ghost,
     ragged,
     memory,
     tiles
@@ -152,7 +155,7 @@ class stencil_fit {
   }
 
   [[nodiscard]] std::size_t shared_bytes() const {
-    return workspace_bytes(static_cast<unsigned>(threads())) + rim_bytes() + coefficient_bytes() +
+    return workspace_bytes(static_cast<unsigned>(threads())) + halo_bytes() + coefficient_bytes() +
            problem_.table_bytes;
   }
 
@@ -163,7 +166,7 @@ class stencil_fit {
   bool take_form(patch_form which) {
     form_ = which;
     patch_ = patch_for(which, problem_);
-    return patch_.rim.width == plan_.patch_width && patch_.rim.height == plan_.patch_height;
+    return patch_.halo.width == plan_.patch_width && patch_.halo.height == plan_.patch_height;
   }
 
   fault work_out() {
@@ -183,8 +186,8 @@ class stencil_fit {
       return fault::steps;
     }
     tiles_ = tiling_of(problem_, plan_);
-    if (tile_count() == 0) return fault::halo;
-    if (exchanges() && is_ragged(problem_, patch_.rim)) return fault::ragged;
+    if (tile_count() == 0) return fault::ghost;
+    if (exchanges() && is_ragged(problem_, patch_.halo)) return fault::ragged;
     if (tile_count() > most_tiles()) return fault::tiles;
     return has_room(1) ? fault::none : fault::memory;
   }

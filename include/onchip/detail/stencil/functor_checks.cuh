@@ -1,52 +1,34 @@
-// Catches a stencil's functors that do not fit it, and arguments that would do nothing.
+// Checks the signatures of a stencil's update, measure and observer at compile time.
 #pragma once
 
 #include <cuda/std/type_traits>
-#include <onchip/error.cuh>
-#include <onchip/detail/stencil/observe.hpp>
-#include <type_traits>
+#include <onchip/detail/stencil/monitors.cuh>
 
 namespace onchip::detail {
-
-/// Stands for a first step that the caller left out.
-struct from_zero {};
-
-inline void check_window(const watch_window& window, int width, int height) {
-  if (window.left < width && window.top < height) return;
-  throw error(cudaErrorInvalidValue,
-              text("the observer's rectangle starts at (", window.left, ", ", window.top,
-                   "), outside the field of ", width, " x ", height,
-                   " cells, so it would see nothing. within takes x, y, a width and a height"));
-}
-
-/// For a run with no first step. With one, it may be a part of a longer series.
-inline void check_period(const watch_window& window, unsigned steps) {
-  if (steps == 0 || steps >= window.every) return;
-  throw error(cudaErrorInvalidValue,
-              text("the observer sees every ", window.every, " steps, but the run has only ", steps,
-                   " and is numbered from 0, so it would see none. Give each run its first_step"));
-}
 
 /// Whether a call operator's parameters can be x, y, the step and a cell, in that order. Numbers
 /// convert silently, so that it compiles says little.
 template <class T, class X, class Y, class Step, class Cell>
 inline constexpr bool are_in_order =
-    std::is_integral_v<X> && std::is_same_v<X, Y> && std::is_integral_v<Step> &&
-    (!std::is_floating_point_v<T> || !std::is_integral_v<Cell>) &&
-    !(std::is_same_v<Step, T> && std::is_same_v<Cell, unsigned> && !std::is_same_v<T, unsigned>);
+    cuda::std::is_integral_v<X> && cuda::std::is_same_v<X, Y> && cuda::std::is_integral_v<Step> &&
+    (!cuda::std::is_floating_point_v<T> || !cuda::std::is_integral_v<Cell>) &&
+    !(cuda::std::is_same_v<Step, T> && cuda::std::is_same_v<Cell, unsigned> &&
+      !cuda::std::is_same_v<T, unsigned>);
 
 template <class T, class Operator>
 inline constexpr bool takes_in_order = true;
 template <class T, class Result, class Class, class X, class Y, class Step, class Cell>
 inline constexpr bool takes_in_order<T, Result (Class::*)(X, Y, Step, Cell) const> =
-    are_in_order<T, std::decay_t<X>, std::decay_t<Y>, std::decay_t<Step>, std::decay_t<Cell>>;
+    are_in_order<T, cuda::std::decay_t<X>, cuda::std::decay_t<Y>, cuda::std::decay_t<Step>,
+                 cuda::std::decay_t<Cell>>;
 
 /// True also if the operator is a template or overloaded, when its parameters cannot be known.
 template <class T, class Observer, class = void>
 inline constexpr bool observes_in_order = true;
 template <class T, class Observer>
-inline constexpr bool observes_in_order<T, Observer, std::void_t<decltype(&Observer::operator())>> =
-    takes_in_order<T, decltype(&Observer::operator())>;
+inline constexpr bool
+    observes_in_order<T, Observer, cuda::std::void_t<decltype(&Observer::operator())>> =
+        takes_in_order<T, decltype(&Observer::operator())>;
 
 // Each of these explains what is wrong with a functor, and tells whether it can be called. They
 // depend on no plan, so each explanation appears once.
@@ -73,7 +55,7 @@ template <class T, class Observer>
 __host__ __device__ constexpr bool check_observer() {
   constexpr bool callable = cuda::std::is_invocable_v<const Observer&, int, int, unsigned, T> &&
                             observes_in_order<T, Observer>;
-  static_assert(callable || std::is_same_v<Observer, nobody>,
+  static_assert(callable || cuda::std::is_same_v<Observer, no_functor>,
                 "onchip: an observer's operator() is const, and takes x, y, the step and the cell, "
                 "in that order: (int x, int y, unsigned step, T value)");
   return callable;

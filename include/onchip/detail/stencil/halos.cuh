@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cuda/std/span>
+#include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/stencil/patch.cuh>
 #include <onchip/grid.cuh>
 
@@ -38,7 +39,7 @@ struct next_patch {
   enum { in_tile, in_next_tile, past_tile, past_fixed, past_clamped } where;
 
   template <bool Exchanges, int Cells>
-  __device__ __forceinline__ static next_patch from(const placement_along<Cells>& at, int step) {
+  __device__ __forceinline__ static next_patch from(const position_along<Cells>& at, int step) {
     const axis& line = at.line();
     const int start = at.start() + step * Cells;
     const bool in_field = 0 <= start && start < line.size;
@@ -55,7 +56,7 @@ struct next_patch {
 
 /// Tiles that exchange do not overlap, and their outer pieces cross to the next in each step.
 template <class Traits>
-class rims {
+class patch_halos {
   using T = typename Traits::cell;
   static constexpr int radius = Traits::radius;
 
@@ -65,43 +66,43 @@ class rims {
   /// Before a barrier.
   __device__ __forceinline__ static void prepare(slot* memory, const tiling& tiles,
                                                  const T& fixed_value) {
-    constexpr int stride = Traits::rim().stride();
-    const int all = Traits::rim().all_rims(tiles.x.threads, tiles.y.threads);
+    constexpr int stride = Traits::halo().stride();
+    const int all = Traits::halo().all_halos(tiles.x.threads, tiles.y.threads);
 #pragma unroll 1
-    for (int k = static_cast<int>(threadIdx.x); k < Traits::rim_copies * stride;
+    for (int k = static_cast<int>(threadIdx.x); k < Traits::halo_buffers * stride;
          k += static_cast<int>(blockDim.x)) {
       memory[(k / stride + 1) * all - 1 - k % stride] = {{fixed_value}};
     }
   }
 
   /// It shows, and then reads, the copy that starts `copy` slots into `memory`.
-  __device__ __forceinline__ rims(const placement<Traits>& at, slot* memory, int copy)
-      : at_(at), mine_(memory + copy + rim_of(0, 0)) {
+  __device__ __forceinline__ patch_halos(const patch_position<Traits>& at, slot* memory, int copy)
+      : at_(at), mine_(memory + copy + halo_of(0, 0)) {
     for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
       pieces_[to.dy + 1][to.dx + 1] = at.is_active()
                                           ? memory + copy + find_piece(to.dx, to.dy)
-                                          : mine_ + Traits::rim().piece_start(to.dx, to.dy);
+                                          : mine_ + Traits::halo().piece_start(to.dx, to.dy);
     });
   }
 
   // To the other copy. Pointers that move stay in registers, where the compiler would work a fixed
   // one out again after each barrier.
 
-  __device__ __forceinline__ void move_showing(int slots) { mine_ += slots; }
+  __device__ __forceinline__ void move_publishing(int slots) { mine_ += slots; }
 
   __device__ __forceinline__ void move_reading(int slots) {
     for_each_direction<Traits::corners>(
         [&](auto to) ONCHIP_INLINED { pieces_[to.dy + 1][to.dx + 1] += slots; });
   }
 
-  __device__ __forceinline__ void show_row(const patch<Traits>& own, int y) const {
+  __device__ __forceinline__ void publish_row(const patch<Traits>& own, int y) const {
     for_each_direction<Traits::corners>(
         [&](auto to) ONCHIP_INLINED { put_row(to, y, [&](int x) { return own.cells[y][x]; }); });
   }
 
-  __device__ __forceinline__ void show(const patch<Traits>& own) const {
+  __device__ __forceinline__ void publish(const patch<Traits>& own) const {
 #pragma unroll
-    for (int y = 0; y < Traits::height; ++y) show_row(own, y);
+    for (int y = 0; y < Traits::height; ++y) publish_row(own, y);
   }
 
   /// Whether a piece faces a clamped boundary, and is more than the one line that touches it.
@@ -136,7 +137,7 @@ class rims {
   /// After the barrier: a cell of the piece that lies in that direction.
   template <class Direction>
   [[nodiscard]] __device__ __forceinline__ T beyond(Direction to, int x, int y) const {
-    const slot got = pieces_[to.dy + 1][to.dx + 1][y * Traits::rim().piece_width(to.dx) + x];
+    const slot got = pieces_[to.dy + 1][to.dx + 1][y * Traits::halo().piece_width(to.dx) + x];
     return got.cells[0];
   }
 
@@ -146,7 +147,7 @@ class rims {
       constexpr int cell = (to.dy + 1) * 3 + to.dx + 1;
       constexpr auto that_side = static_cast<side>(cell < 4 ? cell : cell - 1);
       const auto size = static_cast<size_t>(
-          Traits::rim().message_cells(to.dx, to.dy, tiles.x.threads, tiles.y.threads));
+          Traits::halo().message_cells(to.dx, to.dy, tiles.x.threads, tiles.y.threads));
       const auto box = [&](bool incoming) {
         return cuda::std::span(memory + message(tiles.x, tiles.y, to.dx, to.dy, incoming), size);
       };
@@ -169,46 +170,46 @@ class rims {
   [[nodiscard]] __device__ const axis& rows() const { return at_.y.line(); }
 
   template <int Cells>
-  __device__ __forceinline__ static next_patch next(const placement_along<Cells>& at, int step) {
+  __device__ __forceinline__ static next_patch next(const position_along<Cells>& at, int step) {
     return step == 0 ? next_patch{next_patch::in_tile}
                      : next_patch::from<Traits::exchanges>(at, step);
   }
 
   template <int Cells>
-  __device__ __forceinline__ static bool is_clamped(const placement_along<Cells>& at, int step) {
+  __device__ __forceinline__ static bool is_clamped(const position_along<Cells>& at, int step) {
     return next(at, step).where == next_patch::past_clamped;
   }
 
-  [[nodiscard]] __device__ int rim_of(int dx, int dy) const {
-    constexpr int stride = Traits::rim().stride();
+  [[nodiscard]] __device__ int halo_of(int dx, int dy) const {
+    constexpr int stride = Traits::halo().stride();
     return ((at_.y.thread() + dy) * columns().threads + at_.x.thread() + dx) * stride;
   }
 
   /// Messages follow the rims: all that go out, then all that come in.
   __device__ static int message(const axis& x, const axis& y, int dx, int dy, bool incoming) {
-    constexpr rim_layout rim = Traits::rim();
-    return rim.all_rims(x.threads, y.threads) + rim.message_start(dx, dy, x.threads, y.threads) +
-           (incoming ? rim.all_messages(x.threads, y.threads) : 0);
+    constexpr halo_layout halo = Traits::halo();
+    return halo.all_halos(x.threads, y.threads) + halo.message_start(dx, dy, x.threads, y.threads) +
+           (incoming ? halo.all_messages(x.threads, y.threads) : 0);
   }
 
   /// Where the piece that faces (`face_x`, `face_y`), of the thread (`dx`, `dy`) away from this
   /// one, lies within a message that crosses the side (`side_x`, `side_y`).
   [[nodiscard]] __device__ __forceinline__ int in_message(int side_x, int side_y, int dx, int dy,
                                                           int face_x, int face_y) const {
-    constexpr rim_layout rim = Traits::rim();
+    constexpr halo_layout halo = Traits::halo();
     if (side_x != 0 && side_y != 0) return 0;
     const int thread = side_x == 0 ? at_.x.thread() + dx : at_.y.thread() + dy;
     const int slant = side_x == 0 ? face_x : face_y;
-    const int corner = rim.piece_cells(1, 1);
-    return thread * rim.share(side_x, side_y) + (slant < 0 ? 0 : slant > 0 ? corner : 2 * corner);
+    const int corner = halo.piece_cells(1, 1);
+    return thread * halo.share(side_x, side_y) + (slant < 0 ? 0 : slant > 0 ? corner : 2 * corner);
   }
 
   [[nodiscard]] __device__ __forceinline__ int find_piece(int dx, int dy) const {
-    constexpr rim_layout rim = Traits::rim();
+    constexpr halo_layout halo = Traits::halo();
     const next_patch across = next(at_.x, dx);
     const next_patch down = next(at_.y, dy);
     if (across.where == next_patch::past_fixed || down.where == next_patch::past_fixed) {
-      return rim.all_rims(columns().threads, rows().threads) - rim.stride();
+      return halo.all_halos(columns().threads, rows().threads) - halo.stride();
     }
     const int step_x = across.is_there() ? dx : 0;
     const int step_y = down.is_there() ? dy : 0;
@@ -217,7 +218,7 @@ class rims {
     const int side_x = across.where == next_patch::in_next_tile ? dx : 0;
     const int side_y = down.where == next_patch::in_next_tile ? dy : 0;
     if (!Traits::exchanges || (side_x == 0 && side_y == 0))
-      return rim_of(step_x, step_y) + rim.piece_start(face_x, face_y);
+      return halo_of(step_x, step_y) + halo.piece_start(face_x, face_y);
     return message(columns(), rows(), side_x, side_y, true) +
            in_message(side_x, side_y, step_x, step_y, face_x, face_y);
   }
@@ -225,9 +226,9 @@ class rims {
   /// What the piece has of the patch's row `y`, if anything.
   template <class Direction, class Cell>
   __device__ __forceinline__ void put_row(Direction /*to*/, int y, Cell cell_at) const {
-    constexpr int width = Traits::rim().piece_width(Direction::dx);
-    constexpr int height = Traits::rim().piece_height(Direction::dy);
-    constexpr int start = Traits::rim().piece_start(Direction::dx, Direction::dy);
+    constexpr int width = Traits::halo().piece_width(Direction::dx);
+    constexpr int height = Traits::halo().piece_height(Direction::dy);
+    constexpr int start = Traits::halo().piece_start(Direction::dx, Direction::dy);
     constexpr int left = Direction::dx > 0 ? Traits::width - width : 0;
     constexpr int top = Direction::dy > 0 ? Traits::height - height : 0;
     if (y < top || y >= top + height) return;
@@ -238,7 +239,7 @@ class rims {
   /// Copies this thread's pieces into the message for a side, if it lies on that side.
   template <class Direction>
   __device__ __forceinline__ void post_to(Direction /*to*/) const {
-    constexpr rim_layout rim = Traits::rim();
+    constexpr halo_layout halo = Traits::halo();
     constexpr int dx = Direction::dx;
     constexpr int dy = Direction::dy;
     if ((dx != 0 && next(at_.x, dx).where != next_patch::in_next_tile) ||
@@ -249,16 +250,16 @@ class rims {
       constexpr int face_x = decltype(face)::dx;
       constexpr int face_y = decltype(face)::dy;
       if constexpr ((dx == 0 || face_x == dx) && (dy == 0 || face_y == dy)) {
-        const slot* const from = mine_ + rim.piece_start(face_x, face_y);
-        slot* const to = mine_ - rim_of(0, 0) + message(columns(), rows(), dx, dy, false) +
+        const slot* const from = mine_ + halo.piece_start(face_x, face_y);
+        slot* const to = mine_ - halo_of(0, 0) + message(columns(), rows(), dx, dy, false) +
                          in_message(dx, dy, 0, 0, face_x, face_y);
 #pragma unroll
-        for (int k = 0; k < rim.piece_cells(face_x, face_y); ++k) to[k] = from[k];
+        for (int k = 0; k < halo.piece_cells(face_x, face_y); ++k) to[k] = from[k];
       }
     });
   }
 
-  const placement<Traits>& at_;
+  const patch_position<Traits>& at_;
   slot* mine_;
   const slot* pieces_[3][3] = {};
 };

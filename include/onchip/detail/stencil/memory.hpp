@@ -5,6 +5,9 @@
 #include <cstdint>
 #include <onchip/chain.cuh>
 #include <onchip/detail/core/address_range.hpp>
+#include <onchip/detail/core/math.cuh>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/stencil/failure.hpp>
 #include <onchip/detail/stencil/fit.hpp>
 #include <onchip/detail/stencil/stage.cuh>
@@ -13,7 +16,7 @@
 namespace onchip::detail {
 
 template <class T>
-extent extent_of(const field<T>& cells, const char* name) {
+address_range address_range_of(const field<T>& cells, const char* name) {
   const auto rows = static_cast<std::size_t>(cells.height());
   return {cells.data(),
           (rows - 1) * static_cast<std::size_t>(cells.pitch()) +
@@ -49,7 +52,7 @@ void check_beside(const field<T>& cells, const field<Coefficient>& coefficients)
                 text("a coefficient field has ", coefficients.width(), " x ", coefficients.height(),
                      " cells, but the stencil's field has ", cells.width(), " x ", cells.height()));
   }
-  if (extent_of(coefficients, "coefficients").overlaps(extent_of(cells, "cells"))) {
+  if (address_range_of(coefficients, "coefficients").overlaps(address_range_of(cells, "cells"))) {
     throw error(cudaErrorInvalidValue,
                 "a coefficient field overlaps the stencil's field, from its first row to its last. "
                 "Give it memory of its own");
@@ -59,10 +62,10 @@ void check_beside(const field<T>& cells, const field<Coefficient>& coefficients)
 template <class T, class... Arguments>
 stencil_problem checked_problem(const field<T>& cells, stencil_shape shape,
                                 const boundaries<T>& edges, const Arguments&... arguments) {
-  (void)detail::extent_of(cells, "cells");
+  (void)detail::address_range_of(cells, "cells");
   (detail::check_beside(cells, arguments), ...);
-  packer tables(0);
-  (void)detail::pack_program(stage_t<nobody, Arguments...>{{}, {{arguments}...}}, 1, tables);
+  bump_allocator tables(0);
+  (void)detail::pack_steps(stage_t<no_functor, Arguments...>{{}, {{arguments}...}}, 1, tables);
   return {cells.width(),
           cells.height(),
           sizeof(T),
@@ -86,8 +89,8 @@ class stencil_memory {
         plan_(plan),
         fit_(gpu_, problem, plan),
         blocks_(blocks_for(plan, fit_, stream)),
-        images_(lay_out(nullptr), stream, allocator) {
-    lay_out(images_.data());
+        buffers_(lay_out(nullptr), stream, allocator) {
+    lay_out(buffers_.data());
     check(cudaMemsetAsync(log_, 0, sizeof *log_, stream), "clear the stencil's log");
   }
 
@@ -113,20 +116,20 @@ class stencil_memory {
     // A run that is shorter than a round needs less halo, as long as every block still has a tile.
     stencil_plan shorter = plan_;
     shorter.steps_per_round =
-        static_cast<int>(least_of(static_cast<unsigned>(plan_.steps_per_round), steps));
+        static_cast<int>(min_of(static_cast<unsigned>(plan_.steps_per_round), steps));
     tiling tiles = tiling_of(problem, shorter);
     if (1LL * tiles.tiles_x * tiles.tiles_y < blocks_.blocks()) tiles = fit_.tiles();
 
     // Chunks need a patch to wrap at most once and only between two of them, and rows under 4 GB.
     const bool wraps_well =
-        static_cast<std::size_t>(most_of(cells_.pitch(), spare_pitch())) * sizeof(T) <= ~0U &&
+        static_cast<std::size_t>(max_of(cells_.pitch(), spare_pitch())) * sizeof(T) <= ~0U &&
         (!tiles.x.wraps() ||
          (cells_.width() % chunk == 0 && cells_.width() >= plan_.patch_width)) &&
         (!tiles.y.wraps() || cells_.height() >= plan_.patch_height);
-    const image<T> own{cells_, wraps_well && is_in_chunks()};
+    const field_buffer<T> own{cells_, wraps_well && is_in_chunks()};
     const auto spare = [&](T* memory) {
-      return image<T>{{memory, cells_.width(), cells_.height(), pitch_cells(spare_pitch())},
-                      wraps_well};
+      return field_buffer<T>{{memory, cells_.width(), cells_.height(), pitch_cells(spare_pitch())},
+                             wraps_well};
     };
     return {tiles,
             {own, spare(spares_[0]), is_in_chunks() ? own : spare(spares_[1])},
@@ -135,20 +138,20 @@ class stencil_memory {
             steps,
             plan_.method == stencil_method::exchange ? ~0U
                                                      : static_cast<unsigned>(plan_.steps_per_round),
-            static_cast<unsigned>(fit_.rim_bytes()),
+            static_cast<unsigned>(fit_.halo_bytes()),
             log_};
   }
 
   template <class Stage, class... Arguments>
   __forceinline__ void enqueue(cudaStream_t stream, const Stage& all,
                                const Arguments&... arguments) {
-    require_images();
+    require_buffers();
     state_access::throw_if_failed(blocks_, stream, describe_);
-    const array<uint4> scratch((fit_.rim_bytes() + fit_.coefficient_bytes()) / 16);
+    const array<uint4> scratch((fit_.halo_bytes() + fit_.coefficient_bytes()) / 16);
     onchip::chain(blocks_, stream, chain_mode::fused, onchip::stage(all, scratch, arguments...));
-    images_.set_stream(blocks_.stream());
+    buffers_.set_stream(blocks_.stream());
     if (in_trial_ || (!may_read_outside_ && timeout_ == 0)) return;
-    detail::enqueue_spoiling(state_access::mail(blocks_).header, cells_,
+    detail::enqueue_spoiling(state_access::buffers(blocks_).header, cells_,
                              static_cast<unsigned>(gpu_.sm_count), stream);
   }
 
@@ -197,13 +200,14 @@ class stencil_memory {
   [[nodiscard]] cudaStream_t stream() const { return blocks_.stream(); }
 
  private:
-  void require_images() const {
-    if (images_.data() == nullptr) throw error(cudaErrorInvalidValue, "the stencil was moved from");
+  void require_buffers() const {
+    if (buffers_.data() == nullptr)
+      throw error(cudaErrorInvalidValue, "the stencil was moved from");
   }
 
   void check_waits(cudaStream_t stream) {
-    require_images();
-    images_.set_stream(stream);
+    require_buffers();
+    buffers_.set_stream(stream);
     state_access::check(blocks_, stream, describe_);
   }
 
@@ -213,10 +217,9 @@ class stencil_memory {
     const dim3 shape = plan.method == stencil_method::exchange
                            ? dim3(static_cast<unsigned>(fit.tiles().tiles_x),
                                   static_cast<unsigned>(fit.tiles().tiles_y))
-                           : dim3(static_cast<unsigned>(least_of(fit.tile_count(), most)));
-    state<> made(
-        {shape, fit.threads(), stream, least_of<std::size_t>(fit.message_bytes(), 1U << 16)},
-        allocator_);
+                           : dim3(static_cast<unsigned>(min_of(fit.tile_count(), most)));
+    state<> made({shape, fit.threads(), stream, min_of<std::size_t>(fit.message_bytes(), 1U << 16)},
+                 allocator_);
     if (timeout_ != 0) made.set_timeout(timeout_);
     return made;
   }
@@ -230,7 +233,7 @@ class stencil_memory {
   }
 
   /// Whole chunks, and for floats whole sectors of 32 bytes.
-  [[nodiscard]] int spare_pitch() const { return pieces_of(cells_.width(), 8) * 8; }
+  [[nodiscard]] int spare_pitch() const { return ceil_div(cells_.width(), 8) * 8; }
 
   /// Returns the bytes that `memory` must have. A field of whole chunks is an image itself.
   std::size_t lay_out(void* memory) {
@@ -239,7 +242,7 @@ class stencil_memory {
     if (count > (std::size_t{1} << 48)) {
       throw error(cudaErrorMemoryAllocation, text("no device has room for ", count, " cells"));
     }
-    carver pieces(memory);
+    suballocator pieces(memory);
     log_ = pieces.take<stencil_log>(1);
     spares_[0] = pieces.take<T>(count);
     spares_[1] = is_in_chunks() ? nullptr : pieces.take<T>(count);
@@ -259,7 +262,7 @@ class stencil_memory {
   stencil_log* log_ = nullptr;
   T* spares_[2] = {};
   state<> blocks_;
-  buffer images_;
+  buffer buffers_;
 };
 
 }  // namespace onchip::detail

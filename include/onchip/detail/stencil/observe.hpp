@@ -1,21 +1,15 @@
 // Output from a stencil while it runs.
 #pragma once
 
-#include <onchip/error.cuh>
+#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/stencil/field.cuh>
+#include <onchip/detail/stencil/monitors.cuh>
+#include <onchip/error.cuh>
 #include <type_traits>
 
 namespace onchip {
 namespace detail {
-
-/// Which steps and cells an observer is shown.
-struct watch_window {
-  unsigned every = 1;
-  int left = 0;
-  int top = 0;
-  int right = field<char>::max_size;  // one past the last
-  int bottom = field<char>::max_size;
-};
 
 struct observer_access;
 
@@ -65,7 +59,7 @@ class observer {
   }
 
   Functor functor_;
-  detail::watch_window window_;
+  detail::observer_window window_;
 };
 
 /// For `stencil::run`: calls `functor(x, y, step, value)` exactly once for each value that a step
@@ -77,17 +71,28 @@ template <class Functor>
 
 namespace detail {
 
-struct nobody {};
+/// Stands for a first step that the caller left out.
+struct from_zero {};
 
-template <class Functor>
-struct watch {
-  Functor functor;
-  watch_window window;
-};
+inline void check_window(const observer_window& window, int width, int height) {
+  if (window.left < width && window.top < height) return;
+  throw error(cudaErrorInvalidValue,
+              text("the observer's rectangle starts at (", window.left, ", ", window.top,
+                   "), outside the field of ", width, " x ", height,
+                   " cells, so it would see nothing. within takes x, y, a width and a height"));
+}
+
+/// For a run with no first step. With one, it may be a part of a longer series.
+inline void check_period(const observer_window& window, unsigned steps) {
+  if (steps == 0 || steps >= window.every) return;
+  throw error(cudaErrorInvalidValue,
+              text("the observer sees every ", window.every, " steps, but the run has only ", steps,
+                   " and is numbered from 0, so it would see none. Give each run its first_step"));
+}
 
 struct observer_access {
   template <class Functor>
-  static watch<Functor> open(const observer<Functor>& given) {
+  static observer_state<Functor> open(const observer<Functor>& given) {
     return {given.functor_, given.window_};
   }
 };

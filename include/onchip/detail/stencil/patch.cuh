@@ -3,11 +3,11 @@
 // Registers cannot be indexed, so every loop over a patch is unrolled and every choice is a mask.
 #pragma once
 
-#include <cstddef>
-#include <onchip/detail/core/attributes.cuh>
+#include <cuda/std/type_traits>
+#include <onchip/detail/core/math.cuh>
+#include <onchip/detail/core/words.cuh>
 #include <onchip/detail/stencil/patch_layout.cuh>
 #include <onchip/detail/stencil/patch_position.cuh>
-#include <onchip/detail/core/words.cuh>
 
 namespace onchip::detail {
 
@@ -20,7 +20,7 @@ template <class T, int Cells>
 inline constexpr bool copies_bitwise<chunk_of<T, Cells>> = copies_bitwise<T>;
 
 template <class T>
-struct image {
+struct field_buffer {
   field<T> cells;
   bool in_chunks;  // or else cell by cell
 };
@@ -33,8 +33,8 @@ struct patch {
 
   T cells[height][width];
 
-  __device__ __forceinline__ void load(const image<T>& from, const placement<Traits>& at,
-                                       cell_set wanted) {
+  __device__ __forceinline__ void load(const field_buffer<T>& from,
+                                       const patch_position<Traits>& at, cell_set wanted) {
     visit(from, at, wanted, [](const auto& there, T* here) {
       const auto got = there;  // NOLINT(performance-unnecessary-copy-initialization): one load
 #pragma unroll
@@ -42,10 +42,10 @@ struct patch {
     });
   }
 
-  __device__ __forceinline__ void store(const image<T>& to, const placement<Traits>& at,
+  __device__ __forceinline__ void store(const field_buffer<T>& to, const patch_position<Traits>& at,
                                         cell_set wanted) {
     visit(to, at, wanted, [](auto& there, const T* here) {
-      std::remove_reference_t<decltype(there)> put;
+      cuda::std::remove_reference_t<decltype(there)> put;
 #pragma unroll
       for (T& cell : put.cells) cell = *here++;
       there = put;
@@ -53,7 +53,8 @@ struct patch {
   }
 
   /// For a patch with places outside the field, so that an update never meets made-up bits.
-  __device__ __forceinline__ void fill(const image<T>& from, const placement<Traits>& at) {
+  __device__ __forceinline__ void fill(const field_buffer<T>& from,
+                                       const patch_position<Traits>& at) {
     const T value = *as_global(from.cells.row(at.y.first_cell()) + at.x.first_cell());
 #pragma unroll
     for (auto& row : cells) {
@@ -63,12 +64,12 @@ struct patch {
   }
 
   /// Where the field ends within the patch, gives the next cells what the boundary says.
-  __device__ __forceinline__ void mend(const placement<Traits>& at, const T& fixed_value) {
+  __device__ __forceinline__ void fix_up(const patch_position<Traits>& at, const T& fixed_value) {
     if (at.x.inside() < width) {
-      mend_along<height>(at.x, fixed_value, [&](int x, int y) -> T& { return cells[y][x]; });
+      fix_up_along<height>(at.x, fixed_value, [&](int x, int y) -> T& { return cells[y][x]; });
     }
     if (at.y.inside() < height) {
-      mend_along<width>(at.y, fixed_value, [&](int y, int x) -> T& { return cells[y][x]; });
+      fix_up_along<width>(at.y, fixed_value, [&](int y, int x) -> T& { return cells[y][x]; });
     }
   }
 
@@ -76,8 +77,9 @@ struct patch {
   static constexpr int chunk = chunk_cells(sizeof(T));
 
   template <class Move>
-  __device__ __forceinline__ void visit(const image<T>& memory, const placement<Traits>& at,
-                                        cell_set wanted, Move move) {
+  __device__ __forceinline__ void visit(const field_buffer<T>& memory,
+                                        const patch_position<Traits>& at, cell_set wanted,
+                                        Move move) {
     if (wanted.is_empty()) return;
     if (memory.in_chunks) {
       visit_chunks(memory.cells, at, wanted, move);
@@ -88,8 +90,9 @@ struct patch {
 
   /// Tiles and their halos start and end between chunks, so a chunk's first cell speaks for it.
   template <class Move>
-  __device__ __forceinline__ void visit_chunks(const field<T>& memory, const placement<Traits>& at,
-                                               cell_set wanted, Move move) {
+  __device__ __forceinline__ void visit_chunks(const field<T>& memory,
+                                               const patch_position<Traits>& at, cell_set wanted,
+                                               Move move) {
     char* columns[width / chunk];
 #pragma unroll
     for (int x = 0; x < width; x += chunk) {
@@ -98,7 +101,7 @@ struct patch {
     }
     // In disguise, the two factors make each address one multiply-add.
     const unsigned pitch_bytes =
-        disguised(static_cast<unsigned>(memory.pitch()) * unsigned{sizeof(T)}, 0);
+        opaque(static_cast<unsigned>(memory.pitch()) * unsigned{sizeof(T)}, 0);
     const auto first = static_cast<unsigned>(at.y.first_cell());
     const unsigned wrapped = first - static_cast<unsigned>(memory.height());
 #pragma unroll
@@ -107,15 +110,16 @@ struct patch {
 #pragma unroll
       for (int x = 0; x < width; x += chunk) {
         if ((wanted.in_column(x) >> y & 1) == 0) continue;
-        char* const there = as_global(columns[x / chunk] + size_t{disguised(row, x)} * pitch_bytes);
+        char* const there = as_global(columns[x / chunk] + size_t{opaque(row, x)} * pitch_bytes);
         move(*reinterpret_cast<chunk_of<T, chunk>*>(there), &cells[y][x]);
       }
     }
   }
 
   template <class Move>
-  __device__ __forceinline__ void visit_cells(const field<T>& memory, const placement<Traits>& at,
-                                              cell_set wanted, Move move) {
+  __device__ __forceinline__ void visit_cells(const field<T>& memory,
+                                              const patch_position<Traits>& at, cell_set wanted,
+                                              Move move) {
     struct single {  // aligned no more than a cell is
       T cells[1];
     };
@@ -134,18 +138,18 @@ struct patch {
 
   /// Finds the end, which lies from `First` to `Last`, by halving.
   template <int Length, int First = 1, int Last = -1, int Lines, class Cell>
-  __device__ __forceinline__ static void mend_along(const placement_along<Lines>& at,
-                                                    const T& fixed_value, Cell cell) {
+  __device__ __forceinline__ static void fix_up_along(const position_along<Lines>& at,
+                                                      const T& fixed_value, Cell cell) {
     constexpr int last = Last < 0 ? Lines - 1 : Last;
     constexpr int middle = (First + last) / 2;
     if constexpr (First < last) {
       if (at.inside() <= middle) {
-        mend_along<Length, First, middle>(at, fixed_value, cell);
+        fix_up_along<Length, First, middle>(at, fixed_value, cell);
       } else {
-        mend_along<Length, middle + 1, last>(at, fixed_value, cell);
+        fix_up_along<Length, middle + 1, last>(at, fixed_value, cell);
       }
     } else if constexpr (First == last) {
-      constexpr int end = least_of(First + Traits::radius, Lines);
+      constexpr int end = min_of(First + Traits::radius, Lines);
       const bool fixed = at.line().kind == boundary::fixed;
 #pragma unroll
       for (int k = 0; k < Length; ++k) {

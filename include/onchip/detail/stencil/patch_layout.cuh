@@ -1,6 +1,7 @@
 // How large a thread's patch of a stencil is, and how its rim lies in shared memory.
 #pragma once
 
+#include <onchip/detail/core/math.cuh>
 #include <onchip/detail/stencil/tiling.cuh>
 #include <onchip/neighbourhood.cuh>
 
@@ -9,7 +10,7 @@ namespace onchip::detail {
 /// A rim has a piece for each direction in which a neighbour reads it: a rectangle of the patch,
 /// row by row. All sizes are in cells, and the cells move one by one. Vectors would tie up
 /// registers in fours, which costs an H100 a tenth more time than it saves.
-struct rim_layout {
+struct halo_layout {
   int width;
   int height;
   stencil_shape shape;
@@ -36,11 +37,11 @@ struct rim_layout {
   /// From one thread's rim to the next: an odd number of words, so that banks never conflict.
   [[nodiscard]] __host__ __device__ constexpr int stride() const {
     const int in_word = cell_bytes < 4 ? static_cast<int>(4 / cell_bytes) : 1;
-    return (pieces_of(piece_start(1, 1) + piece_cells(1, 1), in_word) | 1) * in_word;
+    return (ceil_div(piece_start(1, 1) + piece_cells(1, 1), in_word) | 1) * in_word;
   }
 
   /// One rim for each thread, and a last one that holds the value past a fixed boundary.
-  [[nodiscard]] __host__ __device__ constexpr int all_rims(int columns, int rows) const {
+  [[nodiscard]] __host__ __device__ constexpr int all_halos(int columns, int rows) const {
     return (columns * rows + 1) * stride();
   }
 
@@ -79,41 +80,43 @@ struct rim_layout {
 enum class patch_form : unsigned char { small, large, exchanging };
 
 struct patch_layout {
-  rim_layout rim;
+  halo_layout halo;
   int max_threads;  ///< that an SM has the registers for
 
   /// With two, a thread writes one while it computes from the other, and a step has one barrier. An
   /// H100 gains up to a sixth. Where they would crowd out threads, there is one.
-  int rim_copies;
+  int halo_buffers;
 };
 
 /// The largest patch whose cells, with those that an update reads around them, should fit the
 /// registers, or else the smallest that the radius allows.
-constexpr patch_layout patch_for(patch_form form, unsigned cell_bytes, unsigned coefficient_bytes,
-                                 stencil_shape shape) {
+__host__ __device__ constexpr patch_layout patch_for(patch_form form, unsigned cell_bytes,
+                                                     unsigned coefficient_bytes,
+                                                     stencil_shape shape) {
   constexpr int sizes[][2] = {{12, 14}, {12, 12}, {8, 12}, {8, 8}, {4, 8},
                               {4, 4},   {3, 3},   {2, 4},  {2, 2}, {1, 1}};
-  constexpr int own_affairs = 36;
+  constexpr int overhead_registers = 36;
   const int radius = shape.radius;
   const int beside = shape.corners ? (2 * radius + 1) * 2 * radius : 0;
-  const auto words = [](unsigned bytes) { return static_cast<int>(pieces_of(bytes, 4U)); };
+  const auto words = [](unsigned bytes) { return static_cast<int>(ceil_div(bytes, 4U)); };
   patch_layout found{};
   for (const auto& [width, height] : sizes) {
     if (width < radius || width % chunk_cells(cell_bytes) != 0) continue;
     const int cells = width * height + (radius + 1) * width + beside;
     const int registers =
-        cells * words(cell_bytes) + width * words(coefficient_bytes) + own_affairs;
+        cells * words(cell_bytes) + width * words(coefficient_bytes) + overhead_registers;
     const bool fits = registers <= (form == patch_form::small ? 128 : 255);
     // A thread of 512 has 128 registers, and spills if the estimate comes close. Of 384 it has 168.
     const int threads = !fits || form != patch_form::small ? 256 : registers > 116 ? 384 : 512;
     found = {{width, height, shape, cell_bytes}, threads, 1};
     if (fits) break;
   }
-  const auto bytes = 2 * static_cast<unsigned>(found.rim.stride()) * cell_bytes +
-                     static_cast<unsigned>(found.rim.width * found.rim.height) * coefficient_bytes;
+  const auto bytes =
+      2 * static_cast<unsigned>(found.halo.stride()) * cell_bytes +
+      static_cast<unsigned>(found.halo.width * found.halo.height) * coefficient_bytes;
   if (form != patch_form::exchanging &&
       bytes <= 220U * 1024 / static_cast<unsigned>(found.max_threads)) {
-    found.rim_copies = 2;
+    found.halo_buffers = 2;
   }
   return found;
 }
@@ -123,16 +126,16 @@ template <class T, class Shape, patch_form Form, unsigned CoefficientBytes>
 struct patch_traits {
   using cell = T;
   static constexpr patch_layout layout = patch_for(Form, sizeof(T), CoefficientBytes, Shape{});
-  static constexpr int width = layout.rim.width;
-  static constexpr int height = layout.rim.height;
+  static constexpr int width = layout.halo.width;
+  static constexpr int height = layout.halo.height;
   static constexpr int radius = Shape::radius;
   static constexpr bool corners = Shape::corners;
   static constexpr int max_threads = layout.max_threads;
-  static constexpr int rim_copies = layout.rim_copies;
+  static constexpr int halo_buffers = layout.halo_buffers;
   static constexpr bool exchanges = Form == patch_form::exchanging;
   static constexpr bool has_coefficients = CoefficientBytes != 0;
 
-  __host__ __device__ static constexpr rim_layout rim() {
+  __host__ __device__ static constexpr halo_layout halo() {
     return {width, height, {radius, corners}, sizeof(T)};
   }
 };
@@ -143,7 +146,7 @@ inline constexpr int coefficient_margin = 4;
 
 /// A multiple of 16, so that the next copy is aligned too.
 __host__ __device__ constexpr int coefficient_cells(int span_x, int span_y, int radius) {
-  return pieces_of((span_x + 2 * coefficient_margin) * (span_y + 2 * radius), 16) * 16;
+  return ceil_div((span_x + 2 * coefficient_margin) * (span_y + 2 * radius), 16) * 16;
 }
 
 }  // namespace onchip::detail

@@ -1,6 +1,7 @@
 // Where a thread's patch lies in the field, and which of its cells are whose.
 #pragma once
 
+#include <onchip/detail/core/math.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
 #include <onchip/detail/stencil/tiling.cuh>
 
@@ -16,7 +17,7 @@ struct cell_set {
   /// A bit for each row. The compiler would otherwise undo the mask, and work out each cell anew.
   [[nodiscard]] __device__ unsigned in_column(int x) const {
     const unsigned all = (columns >> x & 1) != 0 ? rows : 0;
-    return disguised((hole_columns >> x & 1) != 0 ? all & ~hole_rows : all, 0);
+    return opaque((hole_columns >> x & 1) != 0 ? all & ~hole_rows : all, 0);
   }
 
   [[nodiscard]] __device__ bool is_empty() const {
@@ -29,8 +30,8 @@ struct cell_set {
 class kept_set {
  public:
   __device__ explicit kept_set(cell_set cells)
-      : outer_(disguised(cells.columns << 16 | cells.rows, 0)),
-        hole_(disguised(cells.hole_columns << 16 | cells.hole_rows, 0)) {}
+      : outer_(opaque(cells.columns << 16 | cells.rows, 0)),
+        hole_(opaque(cells.hole_columns << 16 | cells.hole_rows, 0)) {}
 
   /// Without the hole.
   [[nodiscard]] __device__ cell_set whole() const { return {outer_ >> 16, outer_ & 0xffff}; }
@@ -45,9 +46,9 @@ class kept_set {
 
 /// Where a patch of `Cells` columns, or rows, lies along one axis.
 template <int Cells>
-class placement_along {
+class position_along {
  public:
-  __device__ __forceinline__ placement_along(const axis& line, int tile, int thread)
+  __device__ __forceinline__ position_along(const axis& line, int tile, int thread)
       : line_(line),
         tile_(tile),
         thread_(thread),
@@ -62,7 +63,7 @@ class placement_along {
 
   /// The cells before an edge that is not periodic. A thread with none is idle.
   [[nodiscard]] __device__ int inside() const {
-    return line_.wraps() ? Cells : least_of(line_.size - start_, Cells);
+    return line_.wraps() ? Cells : min_of(line_.size - start_, Cells);
   }
 
   /// The cells before the end of the field, whatever its boundary.
@@ -70,9 +71,7 @@ class placement_along {
 
   /// A bit for each cell from `begin` to `end`.
   [[nodiscard]] __device__ unsigned between(int begin, int end) const {
-    const auto below = [this](int at) {
-      return (1U << least_of(most_of(at - start_, 0), Cells)) - 1;
-    };
+    const auto below = [this](int at) { return (1U << min_of(max_of(at - start_, 0), Cells)) - 1; };
     return below(end) & ~below(begin);
   }
 
@@ -96,12 +95,12 @@ class placement_along {
 };
 
 template <class Traits>
-struct placement {
-  placement_along<Traits::width> x;
-  placement_along<Traits::height> y;
+struct patch_position {
+  position_along<Traits::width> x;
+  position_along<Traits::height> y;
 
   /// This thread's.
-  __device__ __forceinline__ static placement in(const tiling& tiles, int tile) {
+  __device__ __forceinline__ static patch_position in(const tiling& tiles, int tile) {
     const auto thread = static_cast<int>(threadIdx.x);
     return {{tiles.x, tile % tiles.tiles_x, thread % tiles.x.threads},
             {tiles.y, tile / tiles.tiles_x, thread / tiles.x.threads}};
@@ -119,20 +118,20 @@ struct placement {
   }
 
   [[nodiscard]] __device__ cell_set inside() const {
-    return {(1U << most_of(x.inside(), 0)) - 1, (1U << most_of(y.inside(), 0)) - 1};
+    return {(1U << max_of(x.inside(), 0)) - 1, (1U << max_of(y.inside(), 0)) - 1};
   }
 
   [[nodiscard]] __device__ cell_set owned() const { return {x.owned(), y.owned()}; }
 
   /// What a tile that stays on the chip takes from its neighbours.
-  [[nodiscard]] __device__ cell_set halo() const {
-    return {inside().columns & x.owned(x.line().halo), inside().rows & y.owned(y.line().halo),
+  [[nodiscard]] __device__ cell_set ghost() const {
+    return {inside().columns & x.owned(x.line().ghost), inside().rows & y.owned(y.line().ghost),
             x.owned(), y.owned()};
   }
 
   /// What it gives them.
   [[nodiscard]] __device__ cell_set border() const {
-    return {x.owned(), y.owned(), x.owned(-x.line().halo), y.owned(-y.line().halo)};
+    return {x.owned(), y.owned(), x.owned(-x.line().ghost), y.owned(-y.line().ghost)};
   }
 };
 

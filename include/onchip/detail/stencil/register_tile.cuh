@@ -6,26 +6,27 @@
 namespace onchip::detail {
 
 template <class Traits>
-class held_tile {
+class register_tile {
   using T = typename Traits::cell;
   static constexpr bool exchanges = Traits::exchanges;
 
  public:
-  /// `rim_copy` is where the copy of the rims that is shown next starts. It outlasts the tile,
+  /// `halo_buffer` is where the copy of the rims that is shown next starts. It outlasts the tile,
   /// since slower threads may still be reading the other.
-  __device__ __forceinline__ held_tile(const placement<Traits>& at, const T& fixed_value,
-                                       typename rims<Traits>::slot* memory, int& rim_copy)
+  __device__ __forceinline__ register_tile(const patch_position<Traits>& at, const T& fixed_value,
+                                           typename patch_halos<Traits>::slot* memory,
+                                           int& halo_buffer)
       : at_(at),
-        others_(at_, memory, rim_copy),
-        halo_(at_.halo()),
+        others_(at_, memory, halo_buffer),
+        ghost_(at_.ghost()),
         border_(at_.border()),
         fixed_value_(fixed_value),
-        rim_copy_(rim_copy) {}
+        halo_buffer_(halo_buffer) {}
 
-  held_tile(const held_tile&) = delete;
-  held_tile& operator=(const held_tile&) = delete;
+  register_tile(const register_tile&) = delete;
+  register_tile& operator=(const register_tile&) = delete;
 
-  [[nodiscard]] __device__ const placement<Traits>& at() const { return at_; }
+  [[nodiscard]] __device__ const patch_position<Traits>& at() const { return at_; }
   [[nodiscard]] __device__ const T& cell(int x, int y) const { return own_.cells[y][x]; }
 
   /// Whether nothing has been loaded yet.
@@ -36,16 +37,16 @@ class held_tile {
   [[nodiscard]] __device__ bool steps() const { return !exchanges || at_.is_active(); }
 
   /// At first all of the tile, and after that its halo.
-  __device__ __forceinline__ void load(const image<T>& from) {
+  __device__ __forceinline__ void load(const field_buffer<T>& from) {
     if (fresh_ && steps() && (!at_.is_active() || at_.straddles())) own_.fill(from, at_);
     if (at_.is_active() && (fresh_ || !exchanges)) {
-      own_.load(from, at_, fresh_ ? at_.inside() : halo_.ring());
+      own_.load(from, at_, fresh_ ? at_.inside() : ghost_.ring());
     }
     fresh_ = false;
   }
 
   /// All that the tile owns, or only what lies in the halos of others.
-  __device__ __forceinline__ void store(const image<T>& to, bool all) {
+  __device__ __forceinline__ void store(const field_buffer<T>& to, bool all) {
     if (at_.is_active() && (all || !exchanges)) {
       own_.store(to, at_, all ? border_.whole() : border_.ring());
     }
@@ -54,9 +55,9 @@ class held_tile {
   /// Before the barrier of the first step.
   __device__ __forceinline__ void begin_steps() {
     if (!steps()) return;
-    if (is_at_an_edge() && at_.straddles()) own_.mend(at_, fixed_value_);
-    others_.show(own_);
-    if (is_at_an_edge()) finish_showing();
+    if (is_at_an_edge() && at_.straddles()) own_.fix_up(at_, fixed_value_);
+    others_.publish(own_);
+    if (is_at_an_edge()) finish_publishing();
   }
 
   /// After the barrier. `next(column, row, window, views...)` is the new value of a cell.
@@ -65,7 +66,7 @@ class held_tile {
   /// two in order. So shared memory works all through the step, and nothing waits for it.
   template <class Next, class... Views>
   __device__ __forceinline__ void advance(Next next, Views&&... views) {
-    others_.move_showing(to_other_copy());
+    others_.move_publishing(to_other_copy());
     cell_window<Traits> cells(own_, others_);
 #pragma unroll
     for (int row = -2 * Traits::radius - 1; row < Traits::height; ++row) {
@@ -78,26 +79,26 @@ class held_tile {
       for (int column = 0; column < Traits::width; ++column) {
         own_.cells[row][column] = next(column, row, cells, views...);
       }
-      if constexpr (Traits::rim_copies == 2) others_.show_row(own_, row);
+      if constexpr (Traits::halo_buffers == 2) others_.publish_row(own_, row);
     }
   }
 
   /// By all threads, before the next barrier.
   __device__ __forceinline__ void end_step() {
-    if constexpr (Traits::rim_copies == 1) {
+    if constexpr (Traits::halo_buffers == 1) {
       __syncthreads();
-      if (steps()) others_.show(own_);
+      if (steps()) others_.publish(own_);
     }
     if (is_at_an_edge()) {
       if (at_.straddles()) {
-        own_.mend(at_, fixed_value_);
+        own_.fix_up(at_, fixed_value_);
         // Others read a cell past the field's end only by way of a corner, or from further away.
-        if (Traits::radius > 1 || Traits::corners) others_.show(own_);
+        if (Traits::radius > 1 || Traits::corners) others_.publish(own_);
       }
-      finish_showing();
+      finish_publishing();
     }
     others_.move_reading(to_other_copy());
-    rim_copy_ += to_other_copy();
+    halo_buffer_ += to_other_copy();
   }
 
  private:
@@ -105,22 +106,23 @@ class held_tile {
     return at_.is_active() && (exchanges || at_.straddles() || others_.needs_flattening());
   }
 
-  __device__ __forceinline__ void finish_showing() const {
+  __device__ __forceinline__ void finish_publishing() const {
     if (others_.needs_flattening()) others_.flatten(own_);
     if constexpr (exchanges) others_.post();
   }
 
   [[nodiscard]] __device__ int to_other_copy() const {
-    const int copy = Traits::rim().all_rims(at_.x.line().threads, at_.y.line().threads);
-    return Traits::rim_copies == 2 ? copy - 2 * rim_copy_ : 0;
+    const int copy = Traits::halo().all_halos(at_.x.line().threads, at_.y.line().threads);
+    return Traits::halo_buffers == 2 ? copy - 2 * halo_buffer_ : 0;
   }
 
-  const placement<Traits>& at_;  // as a member that `others_` refers to, it would go to the stack
-  rims<Traits> others_;
-  kept_set halo_;
+  const patch_position<Traits>&
+      at_;  // as a member that `others_` refers to, it would go to the stack
+  patch_halos<Traits> others_;
+  kept_set ghost_;
   kept_set border_;
   const T& fixed_value_;
-  int& rim_copy_;
+  int& halo_buffer_;
   patch<Traits> own_{};  // or the last tile's cells would hold registers until the first load
   bool fresh_ = true;
 };

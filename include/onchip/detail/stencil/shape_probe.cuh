@@ -2,18 +2,17 @@
 #pragma once
 
 #include <cuda/std/type_traits>
+#include <onchip/detail/chain/steps.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
-#include <onchip/detail/chain/pack.hpp>
 #include <onchip/detail/stencil/field.cuh>
 #include <onchip/neighbourhood.cuh>
-#include <type_traits>
 
 namespace onchip::detail {
 
 /// What an update receives for an argument.
 template <class Argument>
 struct update_argument {
-  using type = std::decay_t<bound<Argument>>;
+  using type = cuda::std::decay_t<bound<Argument>>;
 
   __device__ static const type& from(const void* memory, stencil_shape /*shape*/,
                                      bool& /*strayed*/) {
@@ -23,7 +22,7 @@ struct update_argument {
 
 template <class T>
 struct update_argument<field<T>> {
-  using type = neighbourhood<std::remove_const_t<T>>;
+  using type = neighbourhood<cuda::std::remove_const_t<T>>;
 
   __device__ static type from(const void* memory, stencil_shape shape, bool& strayed) {
     const auto* const place = static_cast<const int*>(memory);
@@ -61,17 +60,3 @@ __global__ void shape_probe(const void* const* unknown) {
 }
 
 }  // namespace onchip_detail
-
-namespace onchip::detail {
-
-enum class reads_outside : unsigned char { never, maybe, always };
-
-template <class... Stencil>
-static reads_outside probe_shape() {
-  if (lacks_static_shared(onchip_detail::shape_probe<true, Stencil...>))
-    return reads_outside::never;
-  return lacks_static_shared(onchip_detail::shape_probe<false, Stencil...>) ? reads_outside::always
-                                                                            : reads_outside::maybe;
-}
-
-}  // namespace onchip::detail

@@ -5,14 +5,18 @@
 // images in turn, so that a quick block never overwrites what a slow one has yet to load.
 #pragma once
 
-#include <cmath>
-#include <onchip/detail/stencil/convergence.hpp>
+#include <cuda/std/type_traits>
 #include <onchip/detail/chain/kernel.cuh>
-#include <onchip/detail/stencil/register_tile.cuh>
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/math.cuh>
 #include <onchip/detail/stencil/functor_checks.cuh>
+#include <onchip/detail/stencil/monitors.cuh>
+#include <onchip/detail/stencil/register_tile.cuh>
 #include <onchip/grid.cuh>
-#include <onchip/detail/stencil/observe.hpp>
-#include <type_traits>
+
+#ifndef __CUDACC_RTC__
+#include <cmath>
+#endif
 
 namespace onchip::detail {
 
@@ -26,13 +30,14 @@ struct stencil_log {
 template <class T>
 struct stencil_run {
   tiling tiles;
-  image<T> images[3];  // the user's field, then the two of the rounds; the last may be the first
+  field_buffer<T>
+      buffers[3];  // the user's field, then the two of the rounds; the last may be the first
   T fixed_value;
   unsigned first_step;
   unsigned steps;
   unsigned steps_in_round;
 
-  unsigned rim_bytes;
+  unsigned halo_bytes;
   stencil_log* log;
 };
 
@@ -52,27 +57,28 @@ inline constexpr unsigned coefficient_bytes_of<field<T>> = sizeof(T);
 template <class Traits, class Update, class Measure, class Observer>
 struct stencil_stage {
   using T = typename Traits::cell;
-  using slot = typename rims<Traits>::slot;
+  using slot = typename patch_halos<Traits>::slot;
   static constexpr bool exchanges = Traits::exchanges;
-  static constexpr bool measures = !std::is_same_v<Measure, nobody>;
+  static constexpr bool measures = !cuda::std::is_same_v<Measure, no_functor>;
   static constexpr int max_threads_per_block = Traits::max_threads;
   static constexpr int min_blocks_per_sm = 1;
 
   stencil_run<T> run;
   Update update;
   stop_rule<Measure> stop;
-  watch<Observer> watcher;
+  observer_state<Observer> observing;
 
   template <class... Arguments>
   __device__ __forceinline__ void operator()(grid& blocks, cuda::std::span<uint4> shared,
                                              const Arguments&... arguments) const {
     auto* const memory = reinterpret_cast<slot*>(shared.data());
-    rims<Traits>::prepare(memory, run.tiles, run.fixed_value);
-    [[maybe_unused]] auto* room = reinterpret_cast<unsigned char*>(shared.data()) + run.rim_bytes;
+    patch_halos<Traits>::prepare(memory, run.tiles, run.fixed_value);
+    [[maybe_unused]] auto* room = reinterpret_cast<unsigned char*>(shared.data()) + run.halo_bytes;
     progress made;
-    run_rounds(blocks, made, memory, feed<Traits, Arguments>(arguments, run.tiles, room)...);
+    run_rounds(blocks, made, memory,
+               argument_input<Traits, Arguments>(arguments, run.tiles, room)...);
 
-    driver::fail_if(blocks, made.strayed, cause::outside_shape);
+    chain_runner::fail_if(blocks, made.strayed, cause::outside_shape);
     if (blocks.block_in_grid() != 0 || blocks.thread_in_block() != 0) return;
     run.log->change = made.log.change;
     run.log->steps = made.log.steps;
@@ -97,24 +103,24 @@ struct stencil_stage {
   };
 
   /// Every block has a tile. If none has a second, they stay in registers from round to round.
-  template <class... Feeds>
+  template <class... Inputs>
   __device__ __forceinline__ void run_rounds(grid& blocks, progress& made, slot* memory,
-                                             const Feeds&... feeds) const {
+                                             const Inputs&... inputs) const {
     const auto count = static_cast<unsigned>(run.tiles.tiles_x * run.tiles.tiles_y);
     const bool stays = exchanges || count == blocks.blocks_in_grid();
-    int rim_copy = 0;
+    int halo_buffer = 0;
     for (unsigned tile = blocks.block_in_grid();;) {
-      const auto at = placement<Traits>::in(run.tiles, static_cast<int>(tile));
-      held_tile<Traits> held(at, run.fixed_value, memory, rim_copy);
-      copy_coefficients(at, feeds...);
+      const auto at = patch_position<Traits>::in(run.tiles, static_cast<int>(tile));
+      register_tile<Traits> held(at, run.fixed_value, memory, halo_buffer);
+      copy_coefficients(at, inputs...);
       const bool ends_round = tile + blocks.blocks_in_grid() >= count;
       tile = ends_round ? blocks.block_in_grid() : tile + blocks.blocks_in_grid();
       do {
         const round now = next_round(made);
         if (now.steps == 0 && held.is_fresh() && is_field(made.from)) return;
-        if (now.steps != 0 || held.is_fresh()) held.load(image_at(made.from));
-        take_steps(blocks, made, held, now, memory, feeds...);
-        held.store(image_at(now.to), now.last || !stays);
+        if (now.steps != 0 || held.is_fresh()) held.load(buffer_at(made.from));
+        take_steps(blocks, made, held, now, memory, inputs...);
+        held.store(buffer_at(now.to), now.last || !stays);
         if (!ends_round) break;
         if (!end_round(blocks, made, now)) return;
       } while (stays);
@@ -125,8 +131,8 @@ struct stencil_stage {
   /// the result in a round in which no other block reads it.
   [[nodiscard]] __device__ __forceinline__ round next_round(const progress& made) const {
     const unsigned before = made.log.steps;
-    unsigned steps = made.log.converged != 0 ? 0 : least_of(run.steps_in_round, run.steps - before);
-    if (measures) steps = least_of(steps, stop.check_every - before % stop.check_every);
+    unsigned steps = made.log.converged != 0 ? 0 : min_of(run.steps_in_round, run.steps - before);
+    if (measures) steps = min_of(steps, stop.check_every - before % stop.check_every);
     const bool ends = before + steps == run.steps;
     const bool checks =
         measures && steps != 0 && (ends || (before + steps) % stop.check_every == 0);
@@ -148,30 +154,30 @@ struct stencil_stage {
     return true;
   }
 
-  template <class... Feeds>
+  template <class... Inputs>
   __device__ __forceinline__ static void copy_coefficients(
-      [[maybe_unused]] const placement<Traits>& at, [[maybe_unused]] const Feeds&... feeds) {
+      [[maybe_unused]] const patch_position<Traits>& at, [[maybe_unused]] const Inputs&... inputs) {
     if constexpr (Traits::has_coefficients) {
       __syncthreads();
-      (feeds.copy_tile(at), ...);
+      (inputs.copy_tile(at), ...);
     }
   }
 
-  template <class... Feeds>
-  __device__ __forceinline__ void take_steps(grid& blocks, progress& made, held_tile<Traits>& held,
-                                             const round& now, slot* memory,
-                                             const Feeds&... feeds) const {
+  template <class... Inputs>
+  __device__ __forceinline__ void take_steps(grid& blocks, progress& made,
+                                             register_tile<Traits>& held, const round& now,
+                                             slot* memory, const Inputs&... inputs) const {
     const unsigned first = run.first_step + made.log.steps;
     held.begin_steps();
 #pragma unroll 1
     for (unsigned step = first; step != first + now.steps; ++step) {
-      if constexpr (exchanges) rims<Traits>::exchange(blocks, run.tiles, memory);
+      if constexpr (exchanges) patch_halos<Traits>::exchange(blocks, run.tiles, memory);
       if constexpr (!exchanges) __syncthreads();
       if (held.steps()) {
         if (now.checks && step + 1 == first + now.steps) {
-          take_step<measures>(made, held, step, feeds...);
+          take_step<measures>(made, held, step, inputs...);
         } else {
-          take_step<false>(made, held, step, feeds...);
+          take_step<false>(made, held, step, inputs...);
         }
         if constexpr (check_observer<T, Observer>()) report(held, step);
       }
@@ -179,10 +185,10 @@ struct stencil_stage {
     }
   }
 
-  template <bool Measures, class... Feeds>
-  __device__ __forceinline__ void take_step(progress& made, held_tile<Traits>& held, unsigned step,
-                                            const Feeds&... feeds) const {
-    const placement<Traits>& at = held.at();
+  template <bool Measures, class... Inputs>
+  __device__ __forceinline__ void take_step(progress& made, register_tile<Traits>& held,
+                                            unsigned step, const Inputs&... inputs) const {
+    const patch_position<Traits>& at = held.at();
     int xs[Traits::width];
     int ys[Traits::height];
     at.x.list_cells(xs);
@@ -198,7 +204,7 @@ struct stencil_stage {
       }
       return value;
     };
-    held.advance(next, feeds.open(at)...);
+    held.advance(next, inputs.open(at)...);
   }
 
   template <class... Given>
@@ -212,15 +218,15 @@ struct stencil_stage {
 
   [[nodiscard]] __device__ __forceinline__ double measured(const T& before, const T& after) const {
     if constexpr (check_measure<T, Measure>()) {
-      return fabs(static_cast<double>(stop.measure(anonymous(before, 0), anonymous(after, 0))));
+      return fabs(static_cast<double>(stop.measure(opaque_cell(before, 0), opaque_cell(after, 0))));
     } else {
       return 0;
     }
   }
 
-  __device__ __forceinline__ void report(const held_tile<Traits>& held, unsigned step) const {
-    const placement<Traits>& at = held.at();
-    const watch_window& wanted = watcher.window;
+  __device__ __forceinline__ void report(const register_tile<Traits>& held, unsigned step) const {
+    const patch_position<Traits>& at = held.at();
+    const observer_window& wanted = observing.window;
     const cell_set seen{at.x.owned() & at.x.between(wanted.left, wanted.right),
                         at.y.owned() & at.y.between(wanted.top, wanted.bottom)};
     if (seen.is_empty() || step % wanted.every != wanted.every - 1) return;
@@ -230,21 +236,21 @@ struct stencil_stage {
 #pragma unroll
       for (int column = 0; column < Traits::width; ++column) {
         if ((seen.columns >> column & 1) == 0) continue;
-        watcher.functor(at.x.start() + column, at.y.start() + row, step,
-                        anonymous(held.cell(column, row), 0));
+        observing.functor(at.x.start() + column, at.y.start() + row, step,
+                          opaque_cell(held.cell(column, row), 0));
       }
     }
   }
 
   /// By choice, since an index that varies would move the whole stage to the stack.
-  [[nodiscard]] __device__ __forceinline__ image<T> image_at(int which) const {
-    return which == 0   ? image<T>(run.images[0])
-           : which == 1 ? image<T>(run.images[1])
-                        : image<T>(run.images[2]);
+  [[nodiscard]] __device__ __forceinline__ field_buffer<T> buffer_at(int which) const {
+    return which == 0   ? field_buffer<T>(run.buffers[0])
+           : which == 1 ? field_buffer<T>(run.buffers[1])
+                        : field_buffer<T>(run.buffers[2]);
   }
 
   [[nodiscard]] __device__ bool is_field(int which) const {
-    return image_at(which).cells.data() == run.images[0].cells.data();
+    return buffer_at(which).cells.data() == run.buffers[0].cells.data();
   }
 };
 

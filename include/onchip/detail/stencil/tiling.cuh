@@ -1,25 +1,10 @@
 // How a field is cut up: into a tile for each block, and a patch for each of its threads.
 #pragma once
 
+#include <onchip/detail/core/math.cuh>
 #include <onchip/detail/stencil/field.cuh>
 
 namespace onchip::detail {
-
-template <class Integer>
-__host__ __device__ constexpr Integer least_of(Integer a, Integer b) {
-  return a < b ? a : b;
-}
-
-template <class Integer>
-__host__ __device__ constexpr Integer most_of(Integer a, Integer b) {
-  return a < b ? b : a;
-}
-
-/// Rounds up.
-template <class Integer>
-__host__ __device__ constexpr Integer pieces_of(Integer size, Integer piece) {
-  return (size + piece - 1) / piece;
-}
 
 /// The cells of a row that move as one: 16 bytes, but at most four cells.
 __host__ __device__ constexpr int chunk_cells(unsigned cell_bytes) {
@@ -33,30 +18,30 @@ struct axis {
   boundary kind;
   int threads;
   int span;  ///< the cells of a tile
-  int halo;
+  int ghost;
   int last_origin;  ///< the last tile may start early, so that the field ends where a patch does
 
   [[nodiscard]] __host__ __device__ bool wraps() const { return kind == boundary::periodic; }
-  [[nodiscard]] __host__ __device__ int stride() const { return span - 2 * halo; }
+  [[nodiscard]] __host__ __device__ int stride() const { return span - 2 * ghost; }
 
   /// 0 if the halos leave a tile nothing.
-  [[nodiscard]] int tiles() const {
+  [[nodiscard]] __host__ __device__ int tiles() const {
     if (!wraps() && size <= span) return 1;
-    return stride() > 0 ? pieces_of(wraps() ? size : size - 2 * halo, stride()) : 0;
+    return stride() > 0 ? ceil_div(wraps() ? size : size - 2 * ghost, stride()) : 0;
   }
 
   /// Where a tile starts, before wrapping.
   [[nodiscard]] __host__ __device__ int origin(int tile) const {
-    return wraps() ? tile * stride() - halo : least_of(tile * stride(), last_origin);
+    return wraps() ? tile * stride() - ghost : min_of(tile * stride(), last_origin);
   }
 
   [[nodiscard]] __host__ __device__ int first_owned(int tile) const {
-    return tile * stride() + (wraps() || tile == 0 ? 0 : halo);
+    return tile * stride() + (wraps() || tile == 0 ? 0 : ghost);
   }
 
   [[nodiscard]] __host__ __device__ int end_owned(int tile) const {
     const int end = origin(tile) + span;
-    return wraps() || end < size ? least_of(end - halo, size) : size;
+    return wraps() || end < size ? min_of(end - ghost, size) : size;
   }
 
   /// The cell of the field that stands for a place, which may lie outside it.

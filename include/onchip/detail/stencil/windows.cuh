@@ -3,6 +3,8 @@
 // cells need registers at once. The compiler drops the loads of cells that no update reads.
 #pragma once
 
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/math.cuh>
 #include <onchip/detail/stencil/halos.cuh>
 #include <onchip/neighbourhood.cuh>
 
@@ -41,7 +43,8 @@ struct window {
 template <class Traits>
 class cell_window : public window<Traits, typename Traits::cell, Traits::radius> {
  public:
-  __device__ __forceinline__ cell_window(const patch<Traits>& own, const rims<Traits>& others)
+  __device__ __forceinline__ cell_window(const patch<Traits>& own,
+                                         const patch_halos<Traits>& others)
       : others_(others) {
 #pragma unroll
     for (int y = 0; y < Traits::height; ++y) {
@@ -55,8 +58,8 @@ class cell_window : public window<Traits, typename Traits::cell, Traits::radius>
     for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
       constexpr int dx = decltype(to)::dx;
       constexpr int dy = decltype(to)::dy;
-      constexpr int width = Traits::rim().piece_width(dx);
-      constexpr int height = Traits::rim().piece_height(dy);
+      constexpr int width = Traits::halo().piece_width(dx);
+      constexpr int height = Traits::halo().piece_height(dy);
       constexpr int left = dx < 0 ? -width : dx * Traits::width;
       constexpr int top = dy < 0 ? -height : dy * Traits::height;
       const int row = dy == 0 && !Traits::corners ? y - Traits::radius : y;
@@ -67,18 +70,19 @@ class cell_window : public window<Traits, typename Traits::cell, Traits::radius>
   }
 
  private:
-  const rims<Traits>& others_;
+  const patch_halos<Traits>& others_;
 };
 
 /// Any argument but a field reaches the update as it is.
 template <class Traits, class Argument>
-struct feed {
+struct argument_input {
   const Argument& argument;
 
-  __device__ feed(const Argument& given, const tiling& /*tiles*/, unsigned char*& /*memory*/)
+  __device__ argument_input(const Argument& given, const tiling& /*tiles*/,
+                            unsigned char*& /*memory*/)
       : argument(given) {}
 
-  __device__ void copy_tile(const placement<Traits>& /*at*/) const {}
+  __device__ void copy_tile(const patch_position<Traits>& /*at*/) const {}
 
   struct view {
     const Argument& argument;
@@ -89,19 +93,22 @@ struct feed {
     }
   };
 
-  [[nodiscard]] __device__ view open(const placement<Traits>& /*at*/) const { return {argument}; }
+  [[nodiscard]] __device__ view open(const patch_position<Traits>& /*at*/) const {
+    return {argument};
+  }
 };
 
 /// A coefficient field waits in shared memory, as plain rows.
 template <class Traits, class Coefficient>
-class feed<Traits, field<Coefficient>> {
-  using T = std::remove_const_t<Coefficient>;
+class argument_input<Traits, field<Coefficient>> {
+  using T = cuda::std::remove_const_t<Coefficient>;
   static constexpr int margin = coefficient_margin;
   static constexpr int together = Traits::width % 4 == 0 ? 4 : Traits::width % 2 == 0 ? 2 : 1;
 
  public:
   /// Takes its room from the start of `memory`.
-  __device__ feed(const field<Coefficient>& source, const tiling& tiles, unsigned char*& memory)
+  __device__ argument_input(const field<Coefficient>& source, const tiling& tiles,
+                            unsigned char*& memory)
       : source_(source),
         copy_(reinterpret_cast<T*>(memory)),
         pitch_(tiles.x.span + 2 * margin),
@@ -111,7 +118,7 @@ class feed<Traits, field<Coefficient>> {
   }
 
   /// By all threads, between barriers.
-  __device__ __forceinline__ void copy_tile(const placement<Traits>& at) const {
+  __device__ __forceinline__ void copy_tile(const patch_position<Traits>& at) const {
     const auto thread = static_cast<int>(threadIdx.x);
     if (thread >= warps() * lanes()) return;
 #pragma unroll 1
@@ -141,7 +148,7 @@ class feed<Traits, field<Coefficient>> {
     int row_pitch_;
   };
 
-  [[nodiscard]] __device__ view open(const placement<Traits>& at) const {
+  [[nodiscard]] __device__ view open(const patch_position<Traits>& at) const {
     return {copy_ + (at.y.thread() * Traits::height * pitch_ + at.x.thread() * Traits::width),
             pitch_};
   }
@@ -151,10 +158,10 @@ class feed<Traits, field<Coefficient>> {
   static constexpr int across = sizeof(T) <= 16 ? 4 : 1;
   static constexpr int down = sizeof(T) <= 4 ? 8 : 2;
 
-  __device__ static int lanes() { return least_of(static_cast<int>(blockDim.x), 32); }
+  __device__ static int lanes() { return min_of(static_cast<int>(blockDim.x), 32); }
   __device__ static int warps() { return static_cast<int>(blockDim.x) / lanes(); }
 
-  __device__ __forceinline__ void copy_cells(const placement<Traits>& at, int x, int y) const {
+  __device__ __forceinline__ void copy_cells(const patch_position<Traits>& at, int x, int y) const {
     const int left = at.x.line().origin(at.x.tile()) - margin;
     const int top = at.y.line().origin(at.y.tile()) - Traits::radius;
     int columns[across];

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/shared/table_sync.hpp>
-#include <onchip/detail/tune/winner.hpp>
+#include <onchip/detail/table/precedence.cuh>
 #include <onchip/error.cuh>
 #include <string>
 #include <string_view>

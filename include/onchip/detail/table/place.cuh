@@ -4,11 +4,11 @@
 #include <cuda/std/span>
 #include <onchip/detail/shared/argument.cuh>
 #include <onchip/detail/shared/bump_allocator.cuh>
-#include <onchip/detail/shared/readers.cuh>
-#include <onchip/detail/table/refs.cuh>
 #include <onchip/detail/shared/overlap_checks.cuh>
+#include <onchip/detail/shared/readers.cuh>
+#include <onchip/detail/table/precedence.cuh>
+#include <onchip/detail/table/refs.cuh>
 #include <onchip/detail/table/sources.cuh>
-#include <onchip/detail/tune/winner.hpp>
 
 namespace onchip {
 
@@ -109,7 +109,7 @@ class placed {
   /// and are part of the result.
   [[nodiscard]] __host__ __device__ constexpr detail::size_t shared_bytes(
       detail::size_t offset = 0) const {
-    detail::packer shared(detail::checked_offset(offset));
+    detail::bump_allocator shared(detail::checked_offset(offset));
     (void)take(shared);
     return shared.end();
   }
@@ -123,7 +123,7 @@ class placed {
 
   /// The same, at the `offset` that `shared_bytes` was given.
   [[nodiscard]] __device__ __forceinline__ ref load(detail::size_t offset) const {
-    detail::packer shared(offset);
+    detail::bump_allocator shared(offset);
     const unsigned start = take(shared);
     if constexpr (ref::stages) {
       shared.require_room();
@@ -144,7 +144,8 @@ class placed {
  private:
   friend struct detail::argument<placed>;
 
-  __host__ __device__ constexpr unsigned take([[maybe_unused]] detail::packer& shared) const {
+  __host__ __device__ constexpr unsigned take(
+      [[maybe_unused]] detail::bump_allocator& shared) const {
     if constexpr (ref::stages) return shared.take(ref::footprint_of(source_.size()));
     if constexpr (!ref::stages) return 0;
   }
@@ -189,7 +190,7 @@ struct argument<placed<T, N, Place, Source>> {
     unsigned offset;
   };
 
-  __host__ __device__ static parameter pack(const table& value, packer& shared) {
+  __host__ __device__ static parameter pack(const table& value, bump_allocator& shared) {
     return {value, value.take(shared)};
   }
 

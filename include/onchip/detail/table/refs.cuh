@@ -5,12 +5,13 @@
 #pragma once
 
 #include <cuda/std/span>
-#include <onchip/detail/shared/banks.cuh>
+#include <onchip/detail/core/words.cuh>
 #include <onchip/detail/runtime/assert.cuh>
+#include <onchip/detail/shared/argument.cuh>
+#include <onchip/detail/shared/banks.cuh>
 #include <onchip/detail/shared/bump_allocator.cuh>
 #include <onchip/detail/shared/readers.cuh>
 #include <onchip/detail/shared/staging.cuh>
-#include <onchip/detail/core/words.cuh>
 
 namespace onchip::detail {
 
@@ -48,25 +49,20 @@ class direct_ref : public table_shape<T, N> {
   }
 
  private:
-  template <class U, size_t M>
-  friend __device__ direct_ref<U, M, global_reader<U>> coherent(
-      direct_ref<U, M, global_reader<U>>&& ref);
+  friend struct coherent<direct_ref>;
 
   Reader reader_;
 };
 
-/// A bound argument for a kernel that may write the memory behind it. Only `place::global` changes.
-template <class Bound>
-__device__ __forceinline__ Bound&& coherent(Bound&& bound) {
-  return static_cast<Bound&&>(bound);
-}
-
+/// Stops `place::global` from using the read-only path.
 template <class T, size_t N>
-__device__ __forceinline__ direct_ref<T, N, global_reader<T>> coherent(
-    direct_ref<T, N, global_reader<T>>&& ref) {
-  ref.reader_.coherent = true;
-  return ref;
-}
+struct coherent<direct_ref<T, N, global_reader<T>>> {
+  __device__ __forceinline__ static direct_ref<T, N, global_reader<T>> of(
+      direct_ref<T, N, global_reader<T>>&& ref) {
+    ref.reader_.coherent = true;
+    return ref;
+  }
+};
 
 /// Shared refs hold an offset and add the base at each read. A pointer would lose its memory space
 /// in a function that is not inlined, and the reads would become generic loads.

@@ -1,12 +1,13 @@
 // Where a block finds the entries that it reads or stages.
 #pragma once
 
+#include <onchip/detail/core/words.cuh>
 #include <onchip/detail/runtime/assert.cuh>
 #include <onchip/detail/shared/readers.cuh>
 #include <onchip/detail/table/refs.cuh>
-#include <onchip/detail/core/words.cuh>
 
 #ifndef __CUDACC_RTC__
+#include <onchip/detail/core/text.hpp>
 #include <onchip/error.cuh>
 #endif
 

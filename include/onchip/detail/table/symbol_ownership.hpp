@@ -2,8 +2,9 @@
 #pragma once
 
 #include <mutex>
-#include <onchip/detail/runtime/context.hpp>
 #include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/runtime/context.hpp>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/error.cuh>
 #include <set>
@@ -13,9 +14,9 @@ namespace onchip::detail {
 
 /// An owner may end while its kernels still wait on a stream. So the destructor waits for the
 /// device before the next owner can have the symbol.
-class symbol_claim {
+class symbol_ownership {
  public:
-  ONCHIP_LOCAL explicit symbol_claim(const void* symbol) : address_(address_of(symbol)) {
+  ONCHIP_LOCAL explicit symbol_ownership(const void* symbol) : address_(address_of(symbol)) {
     const std::scoped_lock held(all().lock);
     if (!all().owned.insert(address_).second) {
       throw refusal(cudaErrorIllegalState,
@@ -25,17 +26,17 @@ class symbol_claim {
     }
   }
 
-  symbol_claim(symbol_claim&& other) noexcept
+  symbol_ownership(symbol_ownership&& other) noexcept
       : address_(std::exchange(other.address_, nullptr)), home_(other.home_) {}
 
-  symbol_claim& operator=(symbol_claim&& other) noexcept {
-    symbol_claim taken(std::move(other));
+  symbol_ownership& operator=(symbol_ownership&& other) noexcept {
+    symbol_ownership taken(std::move(other));
     std::swap(address_, taken.address_);
     std::swap(home_, taken.home_);
     return *this;
   }
 
-  ONCHIP_LOCAL ~symbol_claim() {
+  ONCHIP_LOCAL ~symbol_ownership() {
     if (address_ == nullptr) return;
     if (home_.is_alive()) {
       const context_scope there(home_);

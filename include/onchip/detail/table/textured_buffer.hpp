@@ -4,7 +4,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/buffer.hpp>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
@@ -46,7 +48,7 @@ class textured_buffer : public buffer {
     resource.res.linear = {data(), cudaCreateChannelDesc<Word>(), bytes()};
     const cudaTextureDesc raw_texels{};
     const context_scope there(home());
-    const beside_capture allowed;
+    const relaxed_capture allowed;
     cudaTextureObject_t made = 0;
     check(cudaCreateTextureObject(&made, &resource, &raw_texels, nullptr), "create a texture");
     if (texture_.compare_exchange_strong(known, made)) return made;
@@ -76,7 +78,7 @@ class textured_buffer : public buffer {
     if (texture == 0 || !home().is_alive()) return;
     const context_scope there(home());
     wait_for_device();
-    const beside_capture allowed;
+    const relaxed_capture allowed;
     (void)cudaDestroyTextureObject(texture);
   }
 

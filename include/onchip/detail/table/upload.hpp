@@ -7,37 +7,28 @@
 
 #include <cstddef>
 #include <cstring>
-#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/runtime/driver.hpp>
+#include <onchip/detail/runtime/status.hpp>
+#include <onchip/detail/table/upload_kernel.cuh>
 #include <onchip/error.cuh>
 
 namespace onchip::detail {
-
-template <std::size_t Bytes>
-struct parcel {
-  uint4 words[Bytes / sizeof(uint4)];
-};
-
-template <std::size_t Bytes>
-__global__ void unpack(const __grid_constant__ parcel<Bytes> from, uint4* to, unsigned words) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < words) to[i] = from.words[i];
-}
 
 /// The bytes that `upload` writes for a request of `bytes`.
 constexpr std::size_t upload_room(std::size_t bytes) {
   return (bytes + sizeof(uint4) - 1) / sizeof(uint4) * sizeof(uint4);
 }
 
-template <std::size_t ParcelBytes>
-void upload_in_parcels(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+template <std::size_t ChunkBytes>
+void upload_in_chunks(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
   constexpr unsigned threads = 32;  // a warp reads parameters lane by lane, so spread the warps
-  parcel<ParcelBytes> next{};
-  for (std::size_t done = 0; done < bytes; done += ParcelBytes) {
-    const std::size_t size = bytes - done < ParcelBytes ? bytes - done : ParcelBytes;
+  upload_chunk<ChunkBytes> next{};
+  for (std::size_t done = 0; done < bytes; done += ChunkBytes) {
+    const std::size_t size = bytes - done < ChunkBytes ? bytes - done : ChunkBytes;
     std::memcpy(next.words, static_cast<const char*>(from) + done, size);
     const auto words = static_cast<unsigned>(upload_room(size) / sizeof(uint4));
-    check(enqueue(unpack<ParcelBytes>, (words + threads - 1) / threads, threads, 0, stream, next,
-                  static_cast<uint4*>(to) + done / sizeof(uint4), words),
+    check(enqueue(upload_kernel<ChunkBytes>, {(words + threads - 1) / threads, threads, 0, stream},
+                  next, static_cast<uint4*>(to) + done / sizeof(uint4), words),
           "upload the values");
   }
 }
@@ -49,11 +40,11 @@ void upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) 
   constexpr std::size_t large = 32736;  // all that a launch carries beside the other parameters
   if constexpr (MaxBytes > little) {
     if (bytes > little) {
-      upload_in_parcels<large>(to, from, bytes, stream);
+      upload_in_chunks<large>(to, from, bytes, stream);
       return;
     }
   }
-  upload_in_parcels<(MaxBytes > little ? little : upload_room(MaxBytes))>(to, from, bytes, stream);
+  upload_in_chunks<(MaxBytes > little ? little : upload_room(MaxBytes))>(to, from, bytes, stream);
 }
 
 }  // namespace onchip::detail

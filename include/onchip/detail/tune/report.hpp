@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <iosfwd>
+#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/tune/winner.hpp>
 #include <onchip/error.cuh>
 #include <string>

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <onchip/budget.cuh>
+#include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/tune/trials.hpp>
@@ -33,7 +34,7 @@ struct size_class {
 
   /// Takes the times that have arrived. It never waits.
   void poll() {
-    const beside_capture allowed;
+    const relaxed_capture allowed;
     while (!under_way.empty()) {
       const timing& first = under_way.front();
       const cudaError_t status = cudaEventQuery(first.stop.get());

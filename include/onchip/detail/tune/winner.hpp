@@ -1,15 +1,11 @@
 // How a winner is picked from measured times. Plain C++, shared with the command-line tool.
 #pragma once
 
+#include <onchip/detail/table/precedence.cuh>
 namespace onchip::detail {
-
-/// Who wins a tie: the placement that takes least from the rest of the kernel comes first.
-enum class precedence : unsigned char { global, param, constant, shared, replicated, texture };
 
 /// Times this close to the fastest tie with it.
 inline constexpr double tie_margin = 0.03;
-
-#ifndef __CUDACC_RTC__
 
 /// The index of the winner among the rows whose indices `allowed` takes. A row has `seconds`, which
 /// is 0 if it did not run, and a `rank`. Returns `rows.size()` if none ran.
@@ -32,7 +28,5 @@ template <class Rows>
 auto winner(const Rows& rows) {
   return detail::winner(rows, [](auto) { return true; });
 }
-
-#endif
 
 }  // namespace onchip::detail

@@ -1,9 +1,6 @@
 // Comes first on the include path, and so takes the place of the library's header of this name.
 #pragma once
 
-#include <cuda.h>
-
-#include <cstddef>
 #include <cstdint>
 #include <simulator.hpp>
 
@@ -29,7 +26,7 @@ T* as_global(T* address) {
   return address;
 }
 
-inline unsigned disguised(unsigned bits, int /*key*/) { return bits; }
+inline unsigned opaque(unsigned bits, int /*key*/) { return bits; }
 
 inline unsigned lane_id() { return simulator::lane(); }
 
@@ -120,67 +117,12 @@ inline void release_to_host() { __threadfence(); }
 inline void fence_for_host() { __threadfence(); }
 inline void pause_for(unsigned /*cycles*/) { __nanosleep(0); }
 
-inline unsigned long long load_mapped(const unsigned long long* address) {
-  unsigned long long value = 0;
-  simulator::beside_kernels([&] { value = *address; });
-  return value;
-}
-
-inline void store_mapped(unsigned long long* address, unsigned long long value) {
-  simulator::beside_kernels([&] { *address = value; });
-}
-
-inline void prefetch(const unsigned long long* /*address*/) {}
-
 inline unsigned ticks() { return simulator::turns(); }
 
 inline constexpr unsigned polls_until_stalled = 512;
 
-inline void leave_kernel() { simulator::exit_thread(); }
+inline void exit_thread() { simulator::exit_thread(); }
 
 inline void fail(const char* message) { simulator::trap(message); }
-
-template <class... Parameters>
-cudaError_t enqueue(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
-                    cudaStream_t stream, const Parameters&... arguments) {
-  return simulator::enqueue({reinterpret_cast<const void*>(kernel), grid, block, shared_bytes,
-                             false, [=] { kernel(arguments...); }},
-                            stream);
-}
-
-template <class Parameter>
-cudaError_t enqueue_together(void (*kernel)(Parameter), dim3 grid, dim3 block,
-                             std::size_t shared_bytes, cudaStream_t stream,
-                             const Parameter& argument) {
-  return simulator::enqueue({reinterpret_cast<const void*>(kernel), grid, block, shared_bytes, true,
-                             [=] { kernel(argument); }},
-                            stream);
-}
-
-template <class... Parameters>
-cudaError_t enqueue_known(void (*kernel)(Parameters...), cudaFunction_t handle, dim3 grid,
-                          dim3 block, std::size_t shared_bytes, cudaStream_t stream,
-                          const Parameters&... arguments) {
-  cudaFunction_t right = nullptr;
-  cudaGetFuncBySymbol(&right, reinterpret_cast<const void*>(kernel));
-  if (handle != right) return cudaErrorInvalidResourceHandle;
-  return detail::enqueue<Parameters...>(kernel, grid, block, shared_bytes, stream, arguments...);
-}
-
-/// Only nvcc can tell.
-template <class... Parameters>
-bool lacks_static_shared(void (* /*kernel*/)(Parameters...)) {
-  return false;
-}
-
-inline CUcontext current_context() { return simulator::current_context(); }
-inline void set_context(CUcontext context) { simulator::set_context(context); }
-inline CUcontext context_of(cudaStream_t /*stream*/) { return current_context(); }
-
-inline unsigned long long context_id(CUcontext context = current_context()) {
-  return simulator::context_id(context);
-}
-
-inline unsigned sms_in(CUcontext /*context*/) { return 0; }
 
 }  // namespace onchip::detail

@@ -1,0 +1,89 @@
+// The types that describe a chain's work, and what each of them requires of its launch.
+#pragma once
+
+#include <cuda/std/span>
+#include <cuda/std/type_traits>
+#include <onchip/detail/core/tuple.cuh>
+#include <onchip/detail/launch/kernel.cuh>
+#include <onchip/detail/shared/argument.cuh>
+#include <onchip/grid.cuh>
+
+namespace onchip::detail {
+
+template <class Functor, class... Arguments>
+struct stage_step {
+  static_assert(min_blocks_of<Functor> == 0 || max_threads_of<Functor> != 0,
+                "onchip: min_blocks_per_sm needs max_threads_per_block beside it");
+
+  Functor functor;
+  tuple<Arguments...> arguments;
+};
+
+enum class grouping : unsigned char { sequence, block_local, repeat, repeat_until };
+
+template <grouping Kind, class... Steps>
+struct group {
+  unsigned passes;
+  tuple<Steps...> steps;
+};
+
+template <class Functor, class... Arguments>
+struct packed_stage {
+  Functor functor;
+  tuple<typename argument<Arguments>::parameter...> arguments;
+};
+
+template <class Argument>
+using bound = decltype(argument<Argument>::bind(
+    cuda::std::declval<const typename argument<Argument>::parameter&>()));
+
+/// True of a stage of onchip's own that is alone in its launch. Its threads all reach its end, and
+/// it writes no table, so it is spared the checks that a user's stage gets.
+template <class Functor>
+inline constexpr bool is_builtin_stage = false;
+
+/// The least of the bounds that are stated, or 0.
+template <class... Bounds>
+__host__ __device__ constexpr int tightest(Bounds... bounds) {
+  int least = 0;
+  ((least = bounds != 0 && (least == 0 || bounds < least) ? bounds : least), ...);
+  return least;
+}
+
+/// What a program on a state of `Ts` asks of its launch.
+template <class Stages, class... Ts>
+struct needs;
+
+template <class Functor, class... Arguments, class... Ts>
+struct needs<packed_stage<Functor, Arguments...>, Ts...> {
+  template <class Context>
+  static constexpr bool takes =
+      cuda::std::is_invocable_v<Functor&, Context&, cuda::std::span<Ts>..., bound<Arguments>...>;
+
+  static constexpr bool collectives = !takes<block>;
+  static constexpr bool waits_when_local = collectives;
+  static constexpr bool waits = collectives;
+  static constexpr bool builtin = is_builtin_stage<Functor>;
+  static constexpr int max_threads = max_threads_of<Functor>;
+  static constexpr int min_blocks = min_blocks_of<Functor>;
+};
+
+template <grouping Kind, class... Steps, class... Ts>
+struct needs<group<Kind, Steps...>, Ts...> {
+  /// Whether a stage takes a `grid`.
+  static constexpr bool collectives = (needs<Steps, Ts...>::collectives || ...);
+
+  /// Whether a block ever waits for another: within `block_local`, and anywhere.
+  static constexpr bool waits_when_local =
+      Kind == grouping::repeat_until || (needs<Steps, Ts...>::waits_when_local || ...);
+  static constexpr bool waits =
+      waits_when_local ||
+      (Kind != grouping::block_local &&
+       (Kind == grouping::repeat || sizeof...(Steps) > 1 || (needs<Steps, Ts...>::waits || ...)));
+
+  static constexpr bool builtin = false;
+  static constexpr int max_threads = tightest(needs<Steps, Ts...>::max_threads...);
+  static constexpr int min_blocks = -tightest(-needs<Steps, Ts...>::min_blocks...);
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,135 @@
+// The host's side of `gather`: checks the arguments, plans, and launches the kernel.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <cuda/std/span>
+#include <onchip/detail/core/address_range.hpp>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/gather/kernel.cuh>
+#include <onchip/detail/gather/outside.cuh>
+#include <onchip/detail/gather/plan.hpp>
+#include <onchip/launch.cuh>
+#include <onchip/table_view.cuh>
+#include <type_traits>
+#include <utility>
+
+namespace onchip::detail {
+
+template <class T, std::size_t N>
+table_view<T, N> whole_view(const table_view<T, N>& view) {
+  return view;
+}
+
+template <class Owner>
+auto whole_view(const Owner& owner) -> decltype(owner.view()) {
+  return owner.view();
+}
+
+template <class Table, class = void>
+inline constexpr bool is_whole_table = false;
+template <class Table>
+inline constexpr bool
+    is_whole_table<Table, std::void_t<decltype(detail::whole_view(std::declval<const Table&>()))>> =
+        true;
+
+template <class Range>
+inline constexpr bool is_span = false;
+template <class T, std::size_t Extent>
+inline constexpr bool is_span<cuda::std::span<T, Extent>> = true;
+
+/// Stands for a rule that the caller left out.
+struct no_rule {};
+
+/// Whether every value of `Index` is an entry of a view, by their types alone.
+template <class View, class Index>
+inline constexpr bool covers = false;
+template <class T, std::size_t N, class Index>
+inline constexpr bool covers<table_view<T, N>, Index> =
+    N != dynamic_extent && std::is_unsigned_v<Index> && sizeof(Index) < 4 &&
+    N >= std::size_t{1} << 8 * (sizeof(Index) % 4);
+
+template <class T, class Rule>
+auto rule_for([[maybe_unused]] Rule rule) {
+  constexpr bool known = std::is_same_v<Rule, outside::clamp_t> ||
+                         std::is_same_v<Rule, outside::wrap_t> ||
+                         std::is_same_v<Rule, outside::unchecked_t>;
+  static_assert(known || std::is_same_v<Rule, no_rule>,
+                "onchip: the last argument is outside::clamp, outside::wrap, outside::fill(value) "
+                "or outside::unchecked");
+  if constexpr (known) return rule;
+  if constexpr (!known) return outside::unchecked;
+}
+
+template <class T, class Given>
+auto rule_for(const outside::fill<Given>& rule) {
+  static_assert(
+      std::is_convertible_v<Given, T> &&
+          !(std::is_floating_point_v<Given> && std::is_integral_v<T>),
+      "onchip: the fill value does not convert to the table's entries. Give it their type");
+  using converted = std::conditional_t<std::is_convertible_v<Given, T>, T, Given>;
+  const auto value = static_cast<converted>(rule.value);
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && std::is_integral_v<Given>) {
+    // A signed value's bits may be meant either way, as those of -1 are for an unsigned entry.
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): the sign is meant to spread
+    const auto as_signed = static_cast<Given>(static_cast<std::make_signed_t<T>>(value));
+    const auto as_unsigned = static_cast<Given>(static_cast<std::make_unsigned_t<T>>(value));
+    if (as_unsigned != rule.value && (std::is_unsigned_v<Given> || as_signed != rule.value)) {
+      throw error(cudaErrorInvalidValue,
+                  text("the fill value does not fit in an entry of ", 8 * sizeof(T), " bits"));
+    }
+  }
+  entry_bits<sizeof(T)> bits;
+  std::memcpy(&bits, static_cast<const void*>(&value), sizeof(T));
+  return outside::fill(bits);
+}
+
+inline void check_apart(address_range table, address_range indices, address_range out) {
+  if (out.overlaps(table)) {
+    throw error(cudaErrorInvalidValue, "the output overlaps the table. Give it memory of its own");
+  }
+  if (out.overlaps(indices) && (out.first != indices.first || out.end != indices.end)) {
+    throw error(cudaErrorInvalidValue,
+                "the output overlaps the indices. In place, the two start at one address, and an "
+                "entry has the size of an index; otherwise give the output memory of its own");
+  }
+}
+
+template <class T, std::size_t N, class Index, class Rule>
+void gather_as_planned(const gather_plan& plan, const table_view<T, N>& table, const Index* indices,
+                       T* out, std::size_t count, cudaStream_t stream, const Rule& rule) {
+  using bits = entry_bits<sizeof(T)>;
+  const auto entries =
+      view_access::make<bits, dynamic_extent>(table.data(), table.size(), sync_of_view(table));
+  const gather_arrays<Index, sizeof(T), alignof(T)> arrays(indices, out, count);
+  const std::size_t last_packet = arrays.packets() == 0 ? 0 : arrays.packets() - 1;
+  const launch_config config{last_packet / plan.packets_per_block + 1, plan.threads, stream};
+  if (plan.staged) {
+    launch(config, gather_kernel<true>{}, entries.template in<place::shared>(), arrays,
+           plan.packets_per_block, detail::rule_for<T>(rule));
+  } else {
+    launch(config, gather_kernel<false>{}, entries.template in<place::global>(), arrays,
+           plan.packets_per_block, detail::rule_for<T>(rule));
+  }
+}
+
+template <class T, std::size_t N, class Index, class Rule>
+void gather_checked(const table_view<T, N>& table, const Index* indices, std::size_t count,
+                    cuda::std::span<T> out, cudaStream_t stream, const Rule& rule) {
+  static_assert(
+      !std::is_same_v<Rule, no_rule> || covers<table_view<T, N>, Index>,
+      "onchip: say what an index outside the table gives: after the stream, pass "
+      "onchip::outside::clamp, outside::wrap, outside::fill(value) or outside::unchecked");
+  if (out.size() != count) {
+    throw error(cudaErrorInvalidValue, text("there are ", count, " indices, but the output has ",
+                                            out.size(), " elements. Give two spans of one size"));
+  }
+  if (count == 0) return;
+  check_apart({table.data(), table.size(), "entries"}, {indices, count, "indices"},
+              {out.data(), count, "elements of the output"});
+  const gather_plan plan =
+      plan_gather(device::of(stream), {count, sizeof(Index), sizeof(T), table.size() * sizeof(T)});
+  detail::gather_as_planned(plan, table, indices, out.data(), count, stream, rule);
+}
+
+}  // namespace onchip::detail

@@ -1,0 +1,102 @@
+// The host's side of `launch`: packs the arguments, checks the kernel's limits and enqueues it.
+#pragma once
+
+#include <cstddef>
+#include <onchip/budget.cuh>
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/launch/checked_functor.cuh>
+#include <onchip/detail/launch/config.hpp>
+#include <onchip/detail/launch/kernel.cuh>
+#include <onchip/detail/runtime/driver.hpp>
+#include <onchip/detail/runtime/status.hpp>
+#include <onchip/detail/shared/argument.cuh>
+#include <onchip/detail/shared/bump_allocator.cuh>
+#include <onchip/detail/shared/table_sync.hpp>
+#include <onchip/error.cuh>
+#include <type_traits>
+#include <utility>
+
+namespace onchip::detail {
+
+/// The bytes that these take as a kernel's parameters.
+template <class... Parameters>
+constexpr size_t parameter_bytes() {
+  size_t end = 0;
+  ((end = (end + alignof(Parameters) - 1) / alignof(Parameters) * alignof(Parameters) +
+          sizeof(Parameters)),
+   ...);
+  return end;
+}
+
+/// Makes `stream` wait for the last fill of an argument that is a table.
+template <class Argument>
+void order_after_fill(const Argument& value, cudaStream_t stream) {
+  if (const table_sync* sync = argument<Argument>::sync_of(value)) sync->before_read(stream);
+}
+
+/// What a kernel runs for a user's functor.
+template <class Functor>
+using launched = std::conditional_t<checked_build, checked_functor<Functor>, Functor>;
+
+struct launcher {
+  /// Checks the block against the kernel's limit, and returns the grid.
+  ONCHIP_LOCAL static dim3 plan(const launch_config& config, kernel_info& info,
+                                std::size_t shared_bytes) {
+    const auto threads = static_cast<unsigned>(volume(config.block_));
+    if (threads > info.max_threads) {
+      throw refusal(
+          cudaErrorLaunchOutOfResources,
+          text("a block of ", threads, " threads is too large; the limit is ", info.max_threads,
+               " for this kernel. Use a smaller block, or give the functor a larger "
+               "max_threads_per_block (at most 1024)"));
+    }
+    if (!config.one_wave_) return config.grid_;
+    return {resident_blocks(info, threads, shared_bytes, config.stream_)};
+  }
+
+  template <class Functor, class... Arguments>
+  static void start(const launch_config& config, const Functor& functor,
+                    const Arguments&... arguments) {
+    constexpr auto all = std::index_sequence_for<Arguments...>{};
+    bump_allocator shared(config.user_bytes_);
+    if constexpr (checked_build) {
+      // A canary follows the user's bytes, if the arguments take any and leave room for it.
+      bump_allocator trial = shared;
+      ((void)argument<Arguments>::pack(arguments, trial), ...);
+      const auto entry = onchip_detail::launch_kernel<checked_functor<Functor>, Arguments...>;
+      const std::size_t most =
+          prepare(reinterpret_cast<const void*>(entry), trial.end()).max_dynamic_bytes;
+      const bool has_canary =
+          trial.end() > shared.end() && trial.end() + std::size_t{2} * canary::bytes <= most;
+      const unsigned offset = has_canary ? shared.take({canary::bytes, alignof(unsigned)}) : 0;
+      run(all, config, shared, checked_functor<Functor>{functor, has_canary, offset}, arguments...);
+    } else {
+      run(all, config, shared, functor, arguments...);
+    }
+  }
+
+  template <std::size_t... Is, class Functor, class... Arguments>
+  static void run(std::index_sequence<Is...> /*all*/, const launch_config& config,
+                  bump_allocator shared, const Functor& functor, const Arguments&... arguments) {
+    [[maybe_unused]] const tuple<typename argument<Arguments>::parameter...> packed{
+        {argument<Arguments>::pack(arguments, shared)}...};
+    const auto entry = onchip_detail::launch_kernel<Functor, Arguments...>;
+    kernel_info& info = prepare(reinterpret_cast<const void*>(entry), shared.end());
+    const dim3 grid = plan(config, info, shared.end());
+    if (volume(grid) == 0) return;
+    (argument<Arguments>::check_grid(arguments, volume(grid)), ...);
+    (detail::order_after_fill(arguments, config.stream_), ...);
+    const grid_constant_slots<Arguments...> addressed{
+        {detail::either<argument<Arguments>::addressed>(packed.template get<Is>(),
+                                                        empty_slot{})}...};
+    check(detail::enqueue(entry,
+                          {grid, config.block_, shared.end(), config.stream_, false, info.handle},
+                          addressed, functor,
+                          detail::either<argument<Arguments>::addressed>(
+                              empty_slot{}, packed.template get<Is>())...),
+          "launch the kernel");
+  }
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,107 @@
+// The host's side of the hardware: kernel launches, contexts and mapped memory. The simulator
+// replaces this file.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <onchip/detail/runtime/launch_parameters.hpp>
+
+namespace onchip::detail {
+
+// The same words, as the host sees them.
+
+inline unsigned long long load_mapped(const volatile unsigned long long* address) {
+  return *address;
+}
+inline void store_mapped(volatile unsigned long long* address, unsigned long long value) {
+  *address = value;
+}
+
+inline void prefetch([[maybe_unused]] const unsigned long long* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
+/// Goes through the runtime, so that users need not link libcuda. Null where there is no driver.
+template <class Function>
+Function* driver_function(const char* name, unsigned version = 12000) {
+  void* address = nullptr;
+  (void)cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableLegacyStream);
+  return reinterpret_cast<Function*>(address);
+}
+
+/// Launches a kernel. With a handle it calls the driver directly, which takes the host an eighth
+/// less time than the runtime does.
+template <class... Parameters>
+static cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameters& launch,
+                           const Parameters&... arguments) {
+  const void* addresses[] = {&arguments..., nullptr};
+  auto* const values = const_cast<void**>(addresses);
+  const auto& [grid, block, bytes, stream, cooperative, handle] = launch;
+  if (handle != nullptr) {
+    static auto* const launch_kernel = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    cudaStream_t named = stream == nullptr ? cudaStreamPerThread : stream;
+#else
+    cudaStream_t named = stream;
+#endif
+    if (launch_kernel(handle, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                      static_cast<unsigned>(bytes), named, values, nullptr) == CUDA_SUCCESS) {
+      return cudaSuccess;
+    }
+    // The runtime also accepts a stream of another context, and otherwise gives its own error code.
+  }
+  return cooperative ? cudaLaunchCooperativeKernel(kernel, grid, block, values, bytes, stream)
+                     : cudaLaunchKernel(kernel, grid, block, values, bytes, stream);
+}
+
+/// Whether a kernel was compiled with no static shared memory at all.
+template <class... Parameters>
+static bool lacks_static_shared(void (*kernel)(Parameters...)) {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess &&
+         attributes.sharedSizeBytes == 0;
+}
+
+/// Null while this thread has none.
+inline CUcontext current_context() {
+  static auto* const get = driver_function<CUresult(CUcontext*)>("cuCtxGetCurrent");
+  CUcontext context = nullptr;
+  return get != nullptr && get(&context) == CUDA_SUCCESS ? context : nullptr;
+}
+
+/// Unlike `cudaSetDevice` it never creates a context, and it takes null.
+inline void set_context(CUcontext context) {
+  static auto* const set = driver_function<CUresult(CUcontext)>("cuCtxSetCurrent");
+  if (set != nullptr) (void)set(context);
+}
+
+/// For a stream of a green context, that one. Null if the stream has none yet.
+inline CUcontext context_of(cudaStream_t stream) {
+  static auto* const get = driver_function<CUresult(CUstream, CUcontext*)>("cuStreamGetCtx");
+  CUcontext context = nullptr;
+  return get != nullptr && get(stream, &context) == CUDA_SUCCESS ? context : nullptr;
+}
+
+/// Identifies a context, or is 0 for none. Unlike a device ordinal or a context's address, the
+/// number changes with `cudaDeviceReset`.
+inline unsigned long long context_id(CUcontext context = current_context()) {
+  static auto* const get = driver_function<CUresult(CUcontext, unsigned long long*)>("cuCtxGetId");
+  unsigned long long id = 0;
+  return context != nullptr && get(context, &id) == CUDA_SUCCESS ? id + 1 : 0;
+}
+
+/// The SMs that a context may use, or 0 if the driver is too old to have green contexts.
+inline unsigned sms_in(CUcontext context) {
+  static auto* const get = driver_function<CUresult(CUcontext, CUdevResource*, CUdevResourceType)>(
+      "cuCtxGetDevResource", 12040);
+  CUdevResource found{};
+  const bool known = get != nullptr && context != nullptr &&
+                     get(context, &found, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS;
+  return known ? found.sm.smCount : 0;
+}
+
+}  // namespace onchip::detail

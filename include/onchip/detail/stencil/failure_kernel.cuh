@@ -1,0 +1,34 @@
+// The kernel that overwrites the field of a failed run, so that it cannot pass for a result.
+#pragma once
+
+#include <onchip/detail/core/words.cuh>
+#include <onchip/detail/grid/messages.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
+
+namespace onchip::detail {
+
+/// A field as rows of 16-bit words.
+struct field_words {
+  unsigned short* start;
+  size_t pitch;
+  size_t width;
+  unsigned rows;
+};
+
+/// It follows a run that could fail. Within the stencil's own kernel, the same loop cost every run
+/// 4% to 10% on an H100, by the registers that it took.
+template <bool HasNan>
+__global__ void spoil_if_failed(const sync_header* header, [[maybe_unused]] field_words words) {
+  if (header->failure_bits == 0) return;
+  if constexpr (HasNan) {
+    for (unsigned row = blockIdx.x; row < words.rows; row += gridDim.x) {
+      for (size_t k = threadIdx.x; k < words.width; k += blockDim.x) {
+        words.start[row * words.pitch + k] = 0xffff;
+      }
+    }
+  } else if (blockIdx.x == 0 && threadIdx.x == 0) {
+    fail("a stencil read outside its shape or timed out, and its cells have no NaN to show that");
+  }
+}
+
+}  // namespace onchip::detail

@@ -1,0 +1,51 @@
+// The distance between the rows of a field, with its unit.
+#pragma once
+
+#include <onchip/detail/core/text.hpp>
+#include <onchip/error.cuh>
+#include <type_traits>
+
+namespace onchip {
+
+/// The distance between the starts of two rows, in bytes, as `cudaMallocPitch` gives it.
+struct pitch_bytes {
+  template <class Integer>
+  explicit pitch_bytes(Integer bytes) : count(static_cast<long long>(bytes)) {
+    static_assert(std::is_integral_v<Integer>, "onchip: a size or a count must be an integer");
+  }
+
+  long long count;
+};
+
+/// The same in cells.
+struct pitch_cells {
+  template <class Integer>
+  explicit pitch_cells(Integer cells) : count(pitch_bytes(cells).count) {}
+
+  long long count;
+};
+
+namespace detail {
+
+inline long long pitch_in_cells(pitch_cells pitch, long long /*cell_bytes*/) { return pitch.count; }
+
+inline long long pitch_in_cells(pitch_bytes pitch, long long cell_bytes) {
+  if (pitch.count % cell_bytes != 0) {
+    throw error(cudaErrorInvalidValue,
+                text("a pitch of ", pitch.count, " bytes is no whole number of cells of ",
+                     cell_bytes, " bytes. Allocate rows whose pitch is one"));
+  }
+  return pitch.count / cell_bytes;
+}
+
+template <class Bare>
+long long pitch_in_cells(Bare /*pitch*/, long long /*cell_bytes*/) {
+  static_assert(sizeof(Bare) == 0,
+                "onchip: a field's fourth argument is its pitch, with its unit: "
+                "onchip::pitch_bytes(n), as from cudaMallocPitch, or onchip::pitch_cells(n)");
+  return 0;
+}
+
+}  // namespace detail
+
+}  // namespace onchip

@@ -1,0 +1,50 @@
+// NVRTC compiles the kernels of `gather`, `chain`, `resident` and `stencil` from the library's
+// device headers and CUDA's own, with no stand-ins for the standard library. It needs
+// -default-device, as it does for any generic lambda.
+#include <onchip/detail/chain/kernel.cuh>
+#include <onchip/detail/gather/kernel.cuh>
+#include <onchip/detail/launch/kernel.cuh>
+#include <onchip/detail/resident/kernel.cuh>
+#include <onchip/detail/stencil/stage.cuh>
+#include <onchip/load.cuh>
+
+namespace detail = onchip::detail;
+using cuda::std::span;
+
+// gather_kernel: {{LDG.E.128(.SYS)? }}
+// gather_kernel: LDS.U16
+// gather_kernel: STG.E.128
+using shorts = onchip::placed<detail::entry_bits<2>, onchip::dynamic_extent, onchip::place::shared>;
+__device__ auto* gather = onchip_detail::launch_kernel<detail::gather_kernel<true>, shorts,
+                                                       detail::gather_arrays<unsigned short, 2, 2>,
+                                                       unsigned, onchip::outside::clamp_t>;
+
+// sums_and_trades: ATOMG.E.EXCH.64.STRONG.GPU
+// sums_and_trades: MUFU.EX2
+struct sums_and_trades {
+  __device__ void operator()(onchip::grid& grid, span<float> tile) const {
+    grid.exchange(onchip::trade<onchip::side::west>(tile.first(8), tile.last(8)));
+    tile[threadIdx.x] = exp2f(grid.sum(tile[threadIdx.x]));
+  }
+};
+using loop = detail::group<detail::grouping::repeat, detail::packed_stage<sums_and_trades>>;
+__device__ auto* chain = onchip_detail::chain_kernel<loop, float>;
+
+// resident_kernel: LDG.E.128.STRONG.SYS
+struct doubles {
+  __device__ void operator()(onchip::block& /*block*/, span<float> tile) const {
+    tile[threadIdx.x] *= 2;
+  }
+};
+using commands = detail::group<detail::grouping::block_local, detail::packed_stage<doubles>>;
+__device__ auto* resident = onchip_detail::resident_kernel<commands, float>;
+
+// multiplies_neighbours: FMUL
+struct multiplies_neighbours {
+  __device__ float operator()(onchip::neighbourhood<float> u) const { return u(-1, 0) * u(0, 1); }
+};
+using patches = detail::patch_traits<float, onchip::star_t<1>, detail::patch_form::small, 0>;
+using steps =
+    detail::stencil_stage<patches, multiplies_neighbours, detail::no_functor, detail::no_functor>;
+__device__ auto* stencil =
+    onchip_detail::chain_kernel<detail::packed_stage<steps, onchip::array<uint4>>>;

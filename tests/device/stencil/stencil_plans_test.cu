@@ -1,0 +1,114 @@
+// Random plans on random fields, for cells and shapes of every kind.
+#include "stencil/stencil_support.cuh"
+
+namespace stencil_support {
+namespace {
+
+/// A cell of several fields, each made from all of them.
+template <class Part, int Parts>
+struct record {
+  Part parts[Parts];
+
+  record() = default;
+
+  __host__ __device__ explicit record(unsigned seed) {
+    for (Part& part : parts) part = static_cast<Part>((seed = seed * 69069 + 1) >> 16);
+  }
+
+  __device__ explicit operator unsigned() const {
+    unsigned sum = 0;
+    for (const Part part : parts) sum = sum * 5 + static_cast<unsigned>(part);
+    return sum;
+  }
+};
+
+struct stencil_plans : gpu_test {
+  std::mt19937 random{7};
+
+  int from_to(int least, int most) { return std::uniform_int_distribution(least, most)(random); }
+
+  template <class T, class Shape>
+  void expect_plain_bits(Shape shape) {
+    using update = scramble<T, Shape::radius, Shape::corners>;
+    int runs[4] = {};
+    for (unsigned trial = 0; trial < 24; ++trial) {
+      // Whole patches, whole chunks or neither.
+      const auto patch =
+          onchip::detail::patch_for(onchip::detail::patch_form::large, sizeof(T), 0, shape).halo;
+      const int width = trial % 3 == 0   ? patch.width * from_to(1, 4)
+                        : trial % 3 == 1 ? 4 * from_to(1, 12)
+                                         : from_to(1, 50);
+      const int height = trial % 3 == 0 ? patch.height * from_to(1, 4) : from_to(1, 40);
+      const int pitch = width + (trial % 2 == 0 ? 4 : 1) * from_to(0, 2);
+      const int offset = trial % 5 == 4 ? 1 : 0;
+      const boundary across = every_boundary[from_to(0, 2)];
+      const auto edges = edges_of(across, every_boundary[from_to(0, 2)], static_cast<T>(77U));
+      const auto first = static_cast<unsigned>(from_to(0, 1000));
+      const auto steps = static_cast<unsigned>(from_to(1, 9));
+      SCOPED_TRACE(testing::Message()
+                   << "trial " << trial << ": " << width << " x " << height << ", boundaries "
+                   << +static_cast<unsigned char>(edges.x) << +static_cast<unsigned char>(edges.y)
+                   << ", " << steps << " steps");
+
+      // What lies between the rows must stay as it is.
+      const auto spread = [&](const std::vector<T>& tight) {
+        std::vector<T> loose = random_cells<T>(offset + pitch * height, 1, 99);
+        for (int y = 0; y < height; ++y) {
+          std::copy_n(tight.begin() + y * width, width, loose.begin() + offset + y * pitch);
+        }
+        return loose;
+      };
+      const std::vector<T> tight = random_cells<T>(width, height, trial);
+      const std::vector<T> start = spread(tight);
+      const std::vector<T> wanted =
+          spread(plainly(tight, width, height, shape, edges, update{}, first, steps, stream));
+      const device_array<T> cells(start);
+      onchip::stencil tested(
+          onchip::field(cells.data() + offset, width, height, onchip::pitch_cells(pitch)), shape,
+          edges, stream, update{});
+      for (const auto method :
+           {stencil_method::overlapped, stencil_method::exchange, stencil_method::streamed}) {
+        if (!take_a_random_plan(tested, method)) continue;
+        refill(cells, start);
+        tested.run(steps, stream, first);
+        tested.check();
+        ASSERT_TRUE(same_bits(cells.read(), wanted, pitch)) << to_string(tested.plan());
+        ++runs[static_cast<int>(method)];
+      }
+    }
+    for (int method = 1; method < 4; ++method) EXPECT_GE(runs[method], 4) << "method " << method;
+  }
+
+  template <class Stencil>
+  bool take_a_random_plan(Stencil& tested, stencil_method method) {
+    using onchip::detail::patch_form;
+    const bool exchanges = method == stencil_method::exchange;
+    for (int attempt = 0; attempt < 200; ++attempt) {
+      const patch_form form =
+          exchanges || from_to(0, 1) == 0 ? patch_form::large : patch_form::small;
+      const auto patch = onchip::detail::patch_for(form, tested.problem()).halo;
+      const onchip::stencil_plan plan{method,        patch.width,   patch.height,
+                                      from_to(1, 9), from_to(1, 9), exchanges ? 1 : from_to(1, 5)};
+      const onchip::detail::stencil_fit fit(onchip::device::current(), tested.problem(), plan);
+      if (!fit.can_run() || fit.tile_count() > 40) continue;
+      if (fit.tile_count() == 1 && attempt < 100) continue;
+      tested.set_plan(plan);
+      return true;
+    }
+    return false;
+  }
+};
+
+TEST_F(stencil_plans, words_in_a_star_of_1) { expect_plain_bits<unsigned>(onchip::star<1>); }
+TEST_F(stencil_plans, bytes_in_a_box_of_1) { expect_plain_bits<unsigned char>(onchip::box<1>); }
+TEST_F(stencil_plans, doubles_in_a_star_of_2) { expect_plain_bits<double>(onchip::star<2>); }
+TEST_F(stencil_plans, six_bytes_in_a_star_of_3) {
+  expect_plain_bits<record<unsigned short, 3>>(onchip::star<3>);
+}
+TEST_F(stencil_plans, words_in_a_box_of_4) { expect_plain_bits<unsigned>(onchip::box<4>); }
+TEST_F(stencil_plans, nine_floats_in_a_box_of_1) {
+  expect_plain_bits<record<float, 9>>(onchip::box<1>);
+}
+
+}  // namespace
+}  // namespace stencil_support

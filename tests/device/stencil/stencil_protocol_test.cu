@@ -1,0 +1,154 @@
+// A stencil under strain: a full chip, late blocks, graphs, rounds that wrap and waits that fail.
+#include "chain/chain_support.cuh"
+#include "stencil/stencil_support.cuh"
+
+namespace stencil_support {
+namespace {
+
+using hash = scramble<unsigned, 1, false>;
+
+/// Holds back whichever thread owns the cell.
+struct linger {
+  unsigned naps;
+
+  __device__ void operator()(int /*x*/, int /*y*/, unsigned /*step*/, unsigned /*value*/) const {
+    hold_back(naps);
+  }
+};
+
+/// A field of `tiles` tiles in a row, under a plan of any method.
+struct strip {
+  static constexpr int height = 14;
+
+  int width;
+  std::vector<unsigned> start;
+  device_array<unsigned> cells;
+  onchip::stencil<unsigned, onchip::star_t<1>, hash> tested;
+
+  strip(unsigned tiles, cudaStream_t stream, onchip::allocator_ref allocator = {})
+      : width(static_cast<int>(tiles) * 24),
+        start(random_cells<unsigned>(width, height, tiles)),
+        cells(start),
+        tested(allocator, onchip::field(cells.data(), width, height), onchip::star<1>,
+               boundary::periodic, stream, hash{}) {}
+
+  static constexpr onchip::stencil_plan plans[] = {{stencil_method::overlapped, 8, 8, 4, 3, 3},
+                                                   {stencil_method::exchange, 12, 14, 2, 1, 1},
+                                                   {stencil_method::streamed, 8, 8, 2, 2, 2}};
+
+  void restart(const onchip::stencil_plan& plan) {
+    tested.set_plan(plan);
+    refill(cells, start);
+  }
+
+  [[nodiscard]] testing::AssertionResult is_after(unsigned steps) const {
+    const auto wanted = plainly(start, width, height, onchip::star<1>, {boundary::periodic}, hash{},
+                                0, steps, cudaStreamPerThread);
+    return same_bits(cells.read(), wanted, width) << " under " << to_string(tested.plan());
+  }
+};
+
+class stencil_protocol : public gpu_test {};
+
+TEST_F(stencil_protocol, refuses_one_tile_too_many_and_plans_around_it) {
+  strip field(sm_count() + 1, stream);
+  for (const auto& plan : {strip::plans[0], strip::plans[1]}) {
+    EXPECT_THAT(message_of<onchip::refusal>([&] { field.tested.set_plan(plan); }),
+                HasSubstr("tiles, and the limit is " + std::to_string(sm_count())));
+  }
+  field.tested.run(5, stream);
+  EXPECT_TRUE(field.is_after(5));
+}
+
+TEST_F(stencil_protocol, refuses_the_plan_of_a_larger_device) {
+  strip field(4 * sm_count(), stream);
+  onchip::device larger = onchip::device::current();
+  larger.sm_count *= 64;
+  const auto plan = onchip::plan_stencil(larger, field.tested.problem(), stencil_method::exchange);
+  EXPECT_THAT(message_of<onchip::refusal>([&] { field.tested.set_plan(plan); }),
+              HasSubstr("cannot run: the field takes"));
+}
+
+TEST_F(stencil_protocol, finishes_twice_at_once_on_two_streams) {
+  const own_stream streams[2];
+  strip first(sm_count(), streams[0]);
+  strip second(sm_count(), streams[1]);
+  // So much of an SM that the two cannot share one.
+  const auto rows = static_cast<int>(
+      std::min<std::size_t>(unless_brief(on_gpu_or_simulator(128, 3), 3),
+                            onchip::device::current().shared_bytes_per_block / 1200));
+  const onchip::stencil_plan tried[] = {{stencil_method::overlapped, 8, 8, 4, rows, 3},
+                                        strip::plans[1]};
+  for (const auto& plan : tried) {
+    first.restart(plan);
+    second.restart(plan);
+    for (unsigned k = 0; k < 4; ++k) {
+      first.tested.run(10, streams[0], 10 * k);
+      second.tested.run(10, streams[1], 10 * k);
+    }
+    EXPECT_TRUE(first.is_after(40));
+    EXPECT_TRUE(second.is_after(40));
+  }
+}
+
+TEST_F(stencil_protocol, gives_the_same_in_many_calls_with_one_late_block) {
+  const unsigned count = repetitions(200, 12);
+  strip field(sm_count(), stream);
+  for (const auto& plan : strip::plans) {
+    for (const unsigned steps : {1U, count / 2}) {
+      field.restart(plan);
+      for (unsigned k = 0; k < count; k += steps) {
+        const auto late = onchip::observe(linger{20}).within(k % sm_count() * 24, 0, 1, 1);
+        field.tested.run(steps, stream, late, k);
+      }
+      field.tested.check();
+      EXPECT_TRUE(field.is_after(count));
+    }
+  }
+}
+
+/// Remembers its last allocation, which after `set_plan` is the mail of the new blocks.
+struct spying_allocator {
+  void* last = nullptr;
+  int live = 0;
+
+  void* allocate(std::size_t bytes, cudaStream_t stream) {
+    ++live;
+    return last = onchip::allocator_ref().allocate(bytes, stream);
+  }
+
+  void deallocate(void* memory, std::size_t bytes, cudaStream_t stream) {
+    --live;
+    onchip::allocator_ref().deallocate(memory, bytes, stream);
+  }
+};
+
+TEST_F(stencil_protocol, replays_in_a_graph_with_new_input_while_the_rounds_wrap) {
+  const own_stream captured;
+  spying_allocator spy;
+  for (const auto& plan : strip::plans) {
+    strip field(3, captured, spy);
+    field.restart(plan);
+    if (plan.method == stencil_method::exchange) {
+      onchip::detail::suballocator memory(spy.last);
+      const auto mail =
+          onchip::detail::allocate_message_buffers(memory, onchip::device::current(), 3, 32, 0);
+      const std::vector<unsigned> rounds(std::size_t{3} * 8, 0U - 50);
+      cuda_check(
+          cudaMemcpy(mail.exchange_epochs, rounds.data(), rounds.size() * 4, cudaMemcpyDefault));
+    }
+    const graph steps(captured, [&] { field.tested.run(4, captured); });
+    for (unsigned k = 0; k < repetitions(100, 20); ++k) {
+      field.start = random_cells<unsigned>(field.width, strip::height, k);
+      refill(field.cells, field.start);
+      steps.replay();
+      EXPECT_EQ(field.tested.check(captured).steps, 4);
+      ASSERT_TRUE(field.is_after(4)) << ", replay " << k;
+    }
+  }
+  EXPECT_NE(spy.last, nullptr);
+  EXPECT_EQ(spy.live, 0);
+}
+
+}  // namespace
+}  // namespace stencil_support
