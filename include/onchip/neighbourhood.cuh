@@ -1,4 +1,4 @@
-// What the update of a stencil sees: a cell, and those around it.
+// The shapes of a stencil, and the neighbourhood through which its update reads cells.
 #pragma once
 
 #include <onchip/detail/core/words.cuh>
@@ -8,7 +8,7 @@ namespace onchip {
 /// Which cells an update may read.
 struct stencil_shape {
   int radius;
-  bool corners;  ///< also those in neither the cell's row nor its column
+  bool corners;  ///< whether offsets with both `dx` and `dy` nonzero are included
 
   [[nodiscard]] __host__ __device__ constexpr bool holds(int dx, int dy) const {
     return -radius <= dx && dx <= radius && -radius <= dy && dy <= radius &&
@@ -27,8 +27,8 @@ struct shape_tag {
   __host__ __device__ constexpr operator stencil_shape() const { return {Radius, Corners}; }
 };
 
-/// Which of two products the compiler fuses with their sum depends on where their factors came
-/// from. So all cells look alike to it, and every copy of an update rounds as the others do.
+/// In `a * b + c * d`, which product the compiler contracts into an FMA depends on where the
+/// factors came from. Hiding every cell's origin makes all copies of an update round alike.
 template <class T>
 __host__ __device__ __forceinline__ T opaque_cell(const T& cell, [[maybe_unused]] int key) {
 #ifdef __CUDA_ARCH__
@@ -57,21 +57,22 @@ inline constexpr star_t<Radius> star{};
 template <int Radius>
 inline constexpr box_t<Radius> box{};
 
-/// Offsets should be constants, if only after loops are unrolled. The cells then stay in registers.
+/// A cell and its neighbours. Offsets should be compile-time constants, at least after loop
+/// unrolling: a dynamic offset moves the cells from registers to local memory.
 template <class T>
 class neighbourhood {
  public:
-  /// Over rows that start `pitch` cells apart, so that a test can call an update itself. A read
-  /// outside `shape` gives the centre, and sets `strayed`.
+  /// Views rows that start `pitch` cells apart. It is public so that a test can call an update
+  /// directly. A read outside `shape` returns the centre, and sets `out_of_shape`.
   __host__ __device__ neighbourhood(const T* centre, int pitch, stencil_shape shape, int at_x,
-                                    int at_y, unsigned at_step, bool& strayed)
+                                    int at_y, unsigned at_step, bool& out_of_shape)
       : x(at_x),
         y(at_y),
         step(at_step),
         centre_(centre),
         pitch_(pitch),
         shape_(shape),
-        strayed_(&strayed) {}
+        strayed_(&out_of_shape) {}
 
   /// The cell `dx` to the right and `dy` below, as it was before this step.
   [[nodiscard]] __host__ __device__ __forceinline__ T operator()(int dx, int dy) const {

@@ -1,4 +1,5 @@
-// Iterates a two-dimensional field without leaving the chip. The user gives the update of one cell.
+// Iterative stencils on a two-dimensional field, with temporal blocking in one persistent kernel.
+// The user supplies the update of one cell. detail/stencil/stage.cuh describes the algorithm.
 #pragma once
 
 #include <cstddef>
@@ -19,21 +20,21 @@ namespace onchip {
 
 /// How the last run ended.
 struct stencil_outcome {
-  unsigned steps;  ///< that it took
+  unsigned steps;  ///< the number of steps taken
   bool converged;  ///< whether `run_until` reached its tolerance
   double change;   ///< the largest magnitude of the measure at the last check of `run_until`
 };
 
-/// Replaces every cell of a field with `update(neighbourhood<T>, arguments...)`, step after step. A
-/// `field` among the arguments arrives as a `neighbourhood` too, which is clamped where it does not
-/// wrap. The others arrive as they do through `launch`.
+/// Replaces every cell of a field with `update(neighbourhood<T>, arguments...)` in each step. A
+/// `field` among the arguments is passed as a `neighbourhood` too, clamped on any axis that is not
+/// periodic. Other arguments are passed as by `launch`.
 ///
-/// Tiles overlap, so the update runs more than once for a cell, also on stale neighbours whose
-/// results are dropped. It must be pure. Streams are ordered as they are for a `state`.
+/// The update must be pure: tiles overlap, so it runs more than once for a cell, and also on stale
+/// ghost cells whose results are discarded. Streams are ordered as they are for a `state`.
 template <class T, class Shape, class Update, class... Arguments>
 class stencil {
  public:
-  /// `shape` is a `star` or a `box`. It plans for the SMs of `stream`, and allocates there.
+  /// `shape` is a `star` or a `box`. Plans for the SMs of `stream`, and allocates on that stream.
   __forceinline__ stencil(field<T> cells, Shape shape,
                           const boundaries<std::common_type_t<T>>& edges, cudaStream_t stream,
                           const Update& update, const Arguments&... arguments)
@@ -47,7 +48,7 @@ class stencil {
                 stream, allocator),
         fixed_value_(edges.value),
         update_(update),
-        arguments_(kept(arguments...)) {}
+        arguments_(store_arguments(arguments...)) {}
 
   /// Enqueues `steps` steps, numbered from `first_step` or 0. The field holds the result. It throws
   /// if the host can see that an earlier run has failed.
@@ -62,7 +63,7 @@ class stencil {
     enqueue(detail::stop_rule<detail::no_functor>{{}, 0, 1}, steps, stream, observing, first_step);
   }
 
-  /// The same, but the device stops early once the field has `converged`.
+  /// Like `run`, but the device stops early once the field has `converged`.
   template <class Steps, class Measure, class First = detail::from_zero>
   __forceinline__ void run_until(Steps max_steps, cudaStream_t stream,
                                  const convergence<Measure>& goal, First first_step = {}) {
@@ -76,12 +77,12 @@ class stencil {
     enqueue(goal.rule_, max_steps, stream, observing, first_step);
   }
 
-  /// Blocks until the stencil's work is done. Throws if an update has read outside its shape, or a
-  /// wait between blocks has failed; the field is then all NaNs, or a device assertion has
-  /// followed.
+  /// Blocks until the stencil's work is done. Throws if an update read outside its shape or a wait
+  /// between blocks failed. The field is then all NaNs or, if `T` has no NaN, a device assertion
+  /// has fired.
   stencil_outcome check() { return check(stream()); }
 
-  /// The same, after a graph that holds a run was launched on `stream`.
+  /// Like `check()`, for use after a graph that contains a run was launched on `stream`.
   stencil_outcome check(cudaStream_t stream) {
     const detail::stencil_log log = memory_.checked_log(stream);
     return {log.steps, log.converged != 0, log.change};
@@ -90,15 +91,15 @@ class stencil {
   [[nodiscard]] const stencil_problem& problem() const { return problem_; }
   [[nodiscard]] const stencil_plan& plan() const { return memory_.plan(); }
 
-  /// Blocks until the stencil's work is done. Graphs that hold its runs must not be launched again.
-  /// If the plan cannot run on the stencil's device it throws a `refusal`, and the old one stands.
+  /// Waits for the stencil's work and replaces the plan. Graphs with earlier runs must not be
+  /// launched again. If the plan cannot run on this device, throws a `refusal` and keeps the old
+  /// one.
   void set_plan(const stencil_plan& plan) { memory_.set_plan(problem_, plan); }
 
-  /// The best plan of that method.
+  /// Switches to the best plan of that method.
   void set_plan(stencil_method method) { set_plan(plan_stencil(memory_.gpu(), problem_, method)); }
 
-  /// How long a block waits for another in the runs enqueued from now on. At first there is
-  /// no limit.
+  /// Limits how long a block waits for another, in runs enqueued later. The default is no limit.
   void set_timeout(double seconds) { memory_.set_timeout(seconds); }
 
   [[nodiscard]] cudaStream_t stream() const { return memory_.stream(); }
@@ -107,10 +108,11 @@ class stencil {
   static constexpr bool is_valid =
       detail::check_stencil<T, Update>() && detail::check_arguments<Arguments...>();
 
-  /// Nothing after a compile error, since a table that was not placed cannot be copied.
-  using kept_arguments = std::conditional_t<is_valid, detail::tuple<Arguments...>, detail::tuple<>>;
+  /// Empty if a static_assert has failed, since copying an unplaced table would add further errors.
+  using stored_arguments =
+      std::conditional_t<is_valid, detail::tuple<Arguments...>, detail::tuple<>>;
 
-  static kept_arguments kept([[maybe_unused]] const Arguments&... arguments) {
+  static stored_arguments store_arguments([[maybe_unused]] const Arguments&... arguments) {
     if constexpr (is_valid) return {{arguments}...};
     if constexpr (!is_valid) return {};
   }
@@ -126,7 +128,7 @@ class stencil {
     }
   }
 
-  /// Throws if the update is sure to.
+  /// Whether the update might read outside its shape. Throws if the compiler proves that it does.
   __forceinline__ static bool may_read_outside() {
     auto found = detail::reads_outside::maybe;
     if constexpr (is_valid) found = detail::probe_shape<T, Shape, Update, Arguments...>();
@@ -150,44 +152,44 @@ class stencil {
       first = detail::checked_size(first_step, 0, ~0U, "the first step");
     }
     const unsigned count = detail::checked_size(steps, 0, ~0U - first, "the number of steps");
-    const auto observer_state = detail::observer_access::open(observing);
-    detail::check_window(observer_state.window, problem_.width, problem_.height);
-    if (!numbered) detail::check_period(observer_state.window, count);
+    const auto observation = detail::observer_access::open(observing);
+    detail::check_window(observation.window, problem_.width, problem_.height);
+    if (!numbered) detail::check_period(observation.window, count);
     if constexpr (is_valid) {
-      auto blind = observer_state;
-      blind.window.right = blind.window.left;
+      auto disabled = observation;
+      disabled.window.right = disabled.window.left;
       const auto one_step = [&] {
-        enqueue(memory_.run_of(problem_, fixed_value_, first, 1), stop, blind, stream);
+        enqueue(memory_.run_of(problem_, fixed_value_, first, 1), stop, disabled, stream);
       };
-      if (count != 0) memory_.try_first(stream, one_step);
-      enqueue(memory_.run_of(problem_, fixed_value_, first, count), stop, observer_state, stream);
+      if (count != 0) memory_.run_trial_once(stream, one_step);
+      enqueue(memory_.run_of(problem_, fixed_value_, first, count), stop, observation, stream);
     }
   }
 
   template <class Measure, class Observer>
   __forceinline__ void enqueue(const detail::stencil_run<T>& work,
                                const detail::stop_rule<Measure>& stop,
-                               const detail::observer_state<Observer>& observer_state,
+                               const detail::observer_state<Observer>& observation,
                                cudaStream_t stream) {
     constexpr auto all = std::index_sequence_for<Arguments...>{};
     using form = detail::patch_form;
     switch (memory_.fit().form()) {
-      case form::small: return enqueue_as<form::small>(work, stop, observer_state, stream, all);
-      case form::large: return enqueue_as<form::large>(work, stop, observer_state, stream, all);
+      case form::small: return enqueue_as<form::small>(work, stop, observation, stream, all);
+      case form::large: return enqueue_as<form::large>(work, stop, observation, stream, all);
       case form::exchanging:
-        return enqueue_as<form::exchanging>(work, stop, observer_state, stream, all);
+        return enqueue_as<form::exchanging>(work, stop, observation, stream, all);
     }
   }
 
   template <detail::patch_form Form, class Measure, class Observer, std::size_t... Is>
   __forceinline__ void enqueue_as(const detail::stencil_run<T>& work,
                                   const detail::stop_rule<Measure>& stop,
-                                  const detail::observer_state<Observer>& observer_state,
+                                  const detail::observer_state<Observer>& observation,
                                   cudaStream_t stream, std::index_sequence<Is...> /*all*/) {
     using traits =
         detail::patch_traits<T, Shape, Form, (detail::coefficient_bytes_of<Arguments> + ... + 0)>;
     const detail::stencil_stage<traits, Update, Measure, Observer> all{work, update_, stop,
-                                                                       observer_state};
+                                                                       observation};
     memory_.enqueue(stream, all, arguments_.template get<Is>()...);
   }
 
@@ -195,7 +197,7 @@ class stencil {
   detail::stencil_memory<T> memory_;
   T fixed_value_;
   Update update_;
-  kept_arguments arguments_;
+  stored_arguments arguments_;
 };
 
 }  // namespace onchip

@@ -1,4 +1,4 @@
-// Picks a stencil's plan by a model of its time. It needs no GPU.
+// Chooses a stencil's plan by searching with an analytical cost model. It needs no GPU.
 #pragma once
 
 #include <onchip/detail/core/math.cuh>
@@ -12,14 +12,14 @@
 namespace onchip {
 namespace detail {
 
-/// The clocks that one step of the whole field should take, as `stepping + trading`.
+/// The estimated clock cycles for one step of the whole field, which are the sum of both members.
 struct step_time {
-  double stepping;  ///< never less with a deeper halo
-  double trading;
+  double compute;  ///< never falls as rounds get longer, so the search can prune by it
+  double communication;
 };
 
-/// The constants are fitted to 2,400 timings of six stencils on an H100. An update is taken to cost
-/// an instruction for each word that it reads.
+/// The constants are fitted to 2,400 timings of six stencils on an H100. The model assumes that an
+/// update costs one instruction for each word that it reads.
 inline step_time time_of(const device& gpu, const stencil_problem& problem,
                          const stencil_plan& plan, const stencil_fit& fit) {
   const int side = 2 * problem.shape.radius + 1;
@@ -29,9 +29,11 @@ inline step_time time_of(const device& gpu, const stencil_problem& problem,
   const double instructions = words * (reads + 1);
   const int blocks_per_sm = fit.blocks_per_sm();
 
-  // An SM has four schedulers. A loop that outgrows the instruction cache takes two turns anyway.
-  const int turns = max_of(ceil_div(fit.warps() * blocks_per_sm, 4), instructions > 2000 ? 2 : 1);
-  const double step = 1.25 * instructions * turns + 120;
+  // An SM has four warp schedulers. A loop that outgrows the instruction cache takes as long as two
+  // warps on each, even if there is only one.
+  const int warps_per_scheduler =
+      max_of(ceil_div(fit.warps() * blocks_per_sm, 4), instructions > 2000 ? 2 : 1);
+  const double step = 1.25 * instructions * warps_per_scheduler + 120;
   if (plan.method == stencil_method::exchange) {
     return {step, 4000 + 0.5 * static_cast<double>(fit.message_bytes())};
   }
@@ -46,22 +48,23 @@ inline step_time time_of(const device& gpu, const stencil_problem& problem,
   }
   const double bytes =
       (tile_cells + owned_cells) * problem.cell_bytes + 2 * tile_cells * problem.coefficient_bytes;
-  const double trip = (2200 + 0.09 * blocks_per_sm * bytes) * (blocks_per_sm == 2 ? 0.85 : 1);
+  const double transfer = (2200 + 0.09 * blocks_per_sm * bytes) * (blocks_per_sm == 2 ? 0.85 : 1);
   const auto waves =
       static_cast<double>(ceil_div(fit.tile_count(), 1LL * gpu.sm_count * blocks_per_sm));
-  return {waves * step, (waves * trip + barrier) / plan.steps_per_round};
+  return {waves * step, (waves * transfer + barrier) / plan.steps_per_round};
 }
 
 class plan_search {
  public:
   plan_search(const device& gpu, const stencil_problem& problem) : gpu_(gpu), problem_(problem) {}
 
-  /// Large blocks come first, since a good plan cuts the search for the others short.
+  /// Tries large blocks first, because finding a good plan early prunes the rest of the search.
   void try_method(stencil_method method) {
     for (const patch_form form : {patch_form::small, patch_form::large}) {
       const patch_layout patch = patch_for(form, problem_);
-      for (int columns = most_along; columns > 0; --columns) {
-        for (int rows = min_of(patch.max_threads / columns, most_along); rows > 0; --rows) {
+      for (int columns = max_threads_per_axis; columns > 0; --columns) {
+        for (int rows = min_of(patch.max_threads / columns, max_threads_per_axis); rows > 0;
+             --rows) {
           try_depths({method, patch.halo.width, patch.halo.height, columns, rows, 1});
         }
       }
@@ -72,25 +75,25 @@ class plan_search {
   [[nodiscard]] const stencil_plan& best() const { return best_; }
 
  private:
-  static constexpr int most_along = 32;
-  static constexpr int deepest = 32;
+  static constexpr int max_threads_per_axis = 32;
+  static constexpr int max_depth = 32;
 
   void try_depths(stencil_plan plan) {
-    for (; plan.steps_per_round <= deepest; ++plan.steps_per_round) {
+    for (; plan.steps_per_round <= max_depth; ++plan.steps_per_round) {
       const stencil_fit fit(gpu_, problem_, plan);
       if (!fit.can_run()) return;
       const step_time time = time_of(gpu_, problem_, plan, fit);
-      if (found() && time.stepping >= least_clocks_) return;
-      if (found() && time.stepping + time.trading >= least_clocks_) continue;
+      if (found() && time.compute >= best_clocks_) return;
+      if (found() && time.compute + time.communication >= best_clocks_) continue;
       best_ = plan;
-      least_clocks_ = time.stepping + time.trading;
+      best_clocks_ = time.compute + time.communication;
     }
   }
 
   const device& gpu_;
   const stencil_problem& problem_;
   stencil_plan best_{};
-  double least_clocks_ = 0;
+  double best_clocks_ = 0;
 };
 
 inline std::string why_no_plan(const device& gpu, stencil_problem problem, stencil_method method) {
@@ -123,7 +126,8 @@ inline std::string why_no_plan(const device& gpu, stencil_problem problem, stenc
 
 }  // namespace detail
 
-/// The plan that should be fastest, of all or of one method. Throws a `refusal` if there is none.
+/// Returns the plan with the lowest estimated time, among all methods or for the given one. Throws
+/// a `refusal` if no plan can run.
 [[nodiscard]] inline stencil_plan plan_stencil(const device& gpu, const stencil_problem& problem,
                                                stencil_method method = stencil_method::automatic) {
   detail::check_problem(problem);

@@ -22,7 +22,7 @@ boundary any_boundary() { return static_cast<boundary>(from_to(0, 2)); }
 
 onchip::stencil_problem heat(int width, int height) { return {width, height, 4, onchip::star<1>}; }
 
-/// The tiles own each cell once, and hold all that lies within the halo of what they own.
+/// Every cell is owned by exactly one tile, and each tile contains its whole ghost zone.
 void expect_covered(const onchip::detail::axis& line, int tiles) {
   int end = 0;
   for (int tile = 0; tile < tiles; ++tile) {

@@ -4,7 +4,7 @@
 namespace stencil_support {
 namespace {
 
-/// A cell of several fields, each made from all of them.
+/// A cell with several members, each of which depends on all members of the input cells.
 template <class Part, int Parts>
 struct record {
   Part parts[Parts];
@@ -28,11 +28,11 @@ struct stencil_plans : gpu_test {
   int from_to(int least, int most) { return std::uniform_int_distribution(least, most)(random); }
 
   template <class T, class Shape>
-  void expect_plain_bits(Shape shape) {
+  void expect_reference_bits(Shape shape) {
     using update = scramble<T, Shape::radius, Shape::corners>;
     int runs[4] = {};
     for (unsigned trial = 0; trial < 24; ++trial) {
-      // Whole patches, whole chunks or neither.
+      // The width is a multiple of the patch width, a multiple of the chunk width, or arbitrary.
       const auto patch =
           onchip::detail::patch_for(onchip::detail::patch_form::large, sizeof(T), 0, shape).halo;
       const int width = trial % 3 == 0   ? patch.width * from_to(1, 4)
@@ -42,7 +42,7 @@ struct stencil_plans : gpu_test {
       const int pitch = width + (trial % 2 == 0 ? 4 : 1) * from_to(0, 2);
       const int offset = trial % 5 == 4 ? 1 : 0;
       const boundary across = every_boundary[from_to(0, 2)];
-      const auto edges = edges_of(across, every_boundary[from_to(0, 2)], static_cast<T>(77U));
+      const auto edges = boundaries_of(across, every_boundary[from_to(0, 2)], static_cast<T>(77U));
       const auto first = static_cast<unsigned>(from_to(0, 1000));
       const auto steps = static_cast<unsigned>(from_to(1, 9));
       SCOPED_TRACE(testing::Message()
@@ -50,18 +50,18 @@ struct stencil_plans : gpu_test {
                    << +static_cast<unsigned char>(edges.x) << +static_cast<unsigned char>(edges.y)
                    << ", " << steps << " steps");
 
-      // What lies between the rows must stay as it is.
-      const auto spread = [&](const std::vector<T>& tight) {
-        std::vector<T> loose = random_cells<T>(offset + pitch * height, 1, 99);
+      // The padding between rows is random, and must not change.
+      const auto spread = [&](const std::vector<T>& dense) {
+        std::vector<T> pitched = random_cells<T>(offset + pitch * height, 1, 99);
         for (int y = 0; y < height; ++y) {
-          std::copy_n(tight.begin() + y * width, width, loose.begin() + offset + y * pitch);
+          std::copy_n(dense.begin() + y * width, width, pitched.begin() + offset + y * pitch);
         }
-        return loose;
+        return pitched;
       };
-      const std::vector<T> tight = random_cells<T>(width, height, trial);
-      const std::vector<T> start = spread(tight);
-      const std::vector<T> wanted =
-          spread(plainly(tight, width, height, shape, edges, update{}, first, steps, stream));
+      const std::vector<T> dense = random_cells<T>(width, height, trial);
+      const std::vector<T> start = spread(dense);
+      const std::vector<T> wanted = spread(
+          reference_result(dense, width, height, shape, edges, update{}, first, steps, stream));
       const device_array<T> cells(start);
       onchip::stencil tested(
           onchip::field(cells.data() + offset, width, height, onchip::pitch_cells(pitch)), shape,
@@ -99,15 +99,15 @@ struct stencil_plans : gpu_test {
   }
 };
 
-TEST_F(stencil_plans, words_in_a_star_of_1) { expect_plain_bits<unsigned>(onchip::star<1>); }
-TEST_F(stencil_plans, bytes_in_a_box_of_1) { expect_plain_bits<unsigned char>(onchip::box<1>); }
-TEST_F(stencil_plans, doubles_in_a_star_of_2) { expect_plain_bits<double>(onchip::star<2>); }
+TEST_F(stencil_plans, words_in_a_star_of_1) { expect_reference_bits<unsigned>(onchip::star<1>); }
+TEST_F(stencil_plans, bytes_in_a_box_of_1) { expect_reference_bits<unsigned char>(onchip::box<1>); }
+TEST_F(stencil_plans, doubles_in_a_star_of_2) { expect_reference_bits<double>(onchip::star<2>); }
 TEST_F(stencil_plans, six_bytes_in_a_star_of_3) {
-  expect_plain_bits<record<unsigned short, 3>>(onchip::star<3>);
+  expect_reference_bits<record<unsigned short, 3>>(onchip::star<3>);
 }
-TEST_F(stencil_plans, words_in_a_box_of_4) { expect_plain_bits<unsigned>(onchip::box<4>); }
+TEST_F(stencil_plans, words_in_a_box_of_4) { expect_reference_bits<unsigned>(onchip::box<4>); }
 TEST_F(stencil_plans, nine_floats_in_a_box_of_1) {
-  expect_plain_bits<record<float, 9>>(onchip::box<1>);
+  expect_reference_bits<record<float, 9>>(onchip::box<1>);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A stencil under strain: a full chip, late blocks, graphs, rounds that wrap and waits that fail.
+// Stencil synchronisation under stress: a full GPU, delayed blocks, graphs and wrapping epochs.
 #include "chain/chain_support.cuh"
 #include "stencil/stencil_support.cuh"
 
@@ -7,8 +7,8 @@ namespace {
 
 using hash = scramble<unsigned, 1, false>;
 
-/// Holds back whichever thread owns the cell.
-struct linger {
+/// An observer that delays the thread that owns the observed cell.
+struct delay {
   unsigned naps;
 
   __device__ void operator()(int /*x*/, int /*y*/, unsigned /*step*/, unsigned /*value*/) const {
@@ -42,8 +42,9 @@ struct strip {
   }
 
   [[nodiscard]] testing::AssertionResult is_after(unsigned steps) const {
-    const auto wanted = plainly(start, width, height, onchip::star<1>, {boundary::periodic}, hash{},
-                                0, steps, cudaStreamPerThread);
+    const auto wanted =
+        reference_result(start, width, height, onchip::star<1>, {boundary::periodic}, hash{}, 0,
+                         steps, cudaStreamPerThread);
     return same_bits(cells.read(), wanted, width) << " under " << to_string(tested.plan());
   }
 };
@@ -73,7 +74,7 @@ TEST_F(stencil_protocol, finishes_twice_at_once_on_two_streams) {
   const own_stream streams[2];
   strip first(sm_count(), streams[0]);
   strip second(sm_count(), streams[1]);
-  // So much of an SM that the two cannot share one.
+  // The blocks are so large that those of the two stencils cannot share an SM.
   const auto rows = static_cast<int>(
       std::min<std::size_t>(unless_brief(on_gpu_or_simulator(128, 3), 3),
                             onchip::device::current().shared_bytes_per_block / 1200));
@@ -98,7 +99,7 @@ TEST_F(stencil_protocol, gives_the_same_in_many_calls_with_one_late_block) {
     for (const unsigned steps : {1U, count / 2}) {
       field.restart(plan);
       for (unsigned k = 0; k < count; k += steps) {
-        const auto late = onchip::observe(linger{20}).within(k % sm_count() * 24, 0, 1, 1);
+        const auto late = onchip::observe(delay{20}).within(k % sm_count() * 24, 0, 1, 1);
         field.tested.run(steps, stream, late, k);
       }
       field.tested.check();
@@ -107,7 +108,7 @@ TEST_F(stencil_protocol, gives_the_same_in_many_calls_with_one_late_block) {
   }
 }
 
-/// Remembers its last allocation, which after `set_plan` is the mail of the new blocks.
+/// Records its last allocation, which after `set_plan` holds the new grid's message buffers.
 struct spying_allocator {
   void* last = nullptr;
   int live = 0;
@@ -123,7 +124,7 @@ struct spying_allocator {
   }
 };
 
-TEST_F(stencil_protocol, replays_in_a_graph_with_new_input_while_the_rounds_wrap) {
+TEST_F(stencil_protocol, replays_in_a_graph_with_new_input_while_the_epochs_wrap) {
   const own_stream captured;
   spying_allocator spy;
   for (const auto& plan : strip::plans) {
@@ -131,11 +132,11 @@ TEST_F(stencil_protocol, replays_in_a_graph_with_new_input_while_the_rounds_wrap
     field.restart(plan);
     if (plan.method == stencil_method::exchange) {
       onchip::detail::suballocator memory(spy.last);
-      const auto mail =
+      const auto buffers =
           onchip::detail::allocate_message_buffers(memory, onchip::device::current(), 3, 32, 0);
-      const std::vector<unsigned> rounds(std::size_t{3} * 8, 0U - 50);
+      const std::vector<unsigned> epochs(std::size_t{3} * 8, 0U - 50);
       cuda_check(
-          cudaMemcpy(mail.exchange_epochs, rounds.data(), rounds.size() * 4, cudaMemcpyDefault));
+          cudaMemcpy(buffers.exchange_epochs, epochs.data(), epochs.size() * 4, cudaMemcpyDefault));
     }
     const graph steps(captured, [&] { field.tested.run(4, captured); });
     for (unsigned k = 0; k < repetitions(100, 20); ++k) {

@@ -1,4 +1,4 @@
-// Every method gives the bits of the plain kernel, from one cell to more than the chip holds.
+// Every method matches the reference kernel bit for bit, from one cell to more than fits on chip.
 #include "stencil/stencil_support.cuh"
 
 namespace stencil_support {
@@ -7,9 +7,9 @@ namespace {
 struct stencil_sizes : gpu_test, testing::WithParamInterface<boundary> {
   /// Returns how many methods had a plan.
   template <int Radius>
-  int expect_plain_bits(int width, int height) {
+  int expect_reference_bits(int width, int height) {
     SCOPED_TRACE(testing::Message() << width << " x " << height << ", radius " << Radius);
-    const auto edges = edges_of(GetParam(), GetParam(), 9.5F);
+    const auto edges = boundaries_of(GetParam(), GetParam(), 9.5F);
     const std::vector<float> start = random_cells<float>(width, height);
     const device_array<float> cells(start);
     onchip::stencil tested(onchip::field(cells.data(), width, height), onchip::star<Radius>, edges,
@@ -19,8 +19,8 @@ struct stencil_sizes : gpu_test, testing::WithParamInterface<boundary> {
     int methods = 0;
     for (const unsigned steps : {0U, 1U, 7U, 100U}) {
       if (steps > unless_brief(100, 1)) break;
-      wanted = plainly(wanted, width, height, onchip::star<Radius>, edges, smooth<Radius>{}, done,
-                       steps - done, stream);
+      wanted = reference_result(wanted, width, height, onchip::star<Radius>, edges,
+                                smooth<Radius>{}, done, steps - done, stream);
       done = steps;
       methods = for_each_method(tested, [&] {
         refill(cells, start);
@@ -32,33 +32,33 @@ struct stencil_sizes : gpu_test, testing::WithParamInterface<boundary> {
     return methods;
   }
 
-  /// More cells than the device has registers.
+  /// A length that, with about 1,000 cells across, gives more cells than the device has registers.
   static int too_long() { return onchip::device::current().sm_count * 66; }
 };
 
 TEST_P(stencil_sizes, small_fields) {
-  const int methods = GetParam() == boundary::periodic ? 2 : 3;  // none is whole patches
+  const int methods = GetParam() == boundary::periodic ? 2 : 3;  // exchange needs whole patches
   for (const auto& [width, height] : {std::pair(1, 1), std::pair(33, 31)}) {
-    EXPECT_EQ(expect_plain_bits<1>(width, height), methods);
-    EXPECT_EQ(expect_plain_bits<4>(width, height), methods);
+    EXPECT_EQ(expect_reference_bits<1>(width, height), methods);
+    EXPECT_EQ(expect_reference_bits<4>(width, height), methods);
   }
 }
 
 TEST_P(stencil_sizes, one_column_and_one_row) {
   for (const auto& [width, height] : {std::pair(1, 1000), std::pair(1000, 1)}) {
-    EXPECT_GE(expect_plain_bits<1>(width, height), 1);
-    EXPECT_GE(expect_plain_bits<4>(width, height), 1);
+    EXPECT_GE(expect_reference_bits<1>(width, height), 1);
+    EXPECT_GE(expect_reference_bits<4>(width, height), 1);
   }
 }
 
 TEST_P(stencil_sizes, a_million_cells) {
-  EXPECT_GE(expect_plain_bits<1>(1000, 1000), 1);
-  EXPECT_GE(expect_plain_bits<4>(1000, 1000), 1);
+  EXPECT_GE(expect_reference_bits<1>(1000, 1000), 1);
+  EXPECT_GE(expect_reference_bits<4>(1000, 1000), 1);
 }
 
 TEST_P(stencil_sizes, a_field_that_does_not_fit) {
-  EXPECT_EQ(expect_plain_bits<1>(1001, too_long()), 1);
-  EXPECT_EQ(expect_plain_bits<4>(too_long(), 1001), 1);
+  EXPECT_EQ(expect_reference_bits<1>(1001, too_long()), 1);
+  EXPECT_EQ(expect_reference_bits<4>(too_long(), 1001), 1);
 }
 
 INSTANTIATE_TEST_SUITE_P(all, stencil_sizes, testing::ValuesIn(every_boundary), name_of_boundary);

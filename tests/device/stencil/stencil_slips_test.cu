@@ -1,4 +1,4 @@
-// A stencil's failure never passes for a result, and an argument that would do nothing throws.
+// A failed run never leaves a plausible field, and an argument that would have no effect throws.
 #include <cmath>
 
 #include "chain/chain_support.cuh"
@@ -12,7 +12,7 @@ using onchip::star;
 
 MATCHER(IsNan, "") { return std::isnan(arg); }
 
-class stencil_slips : public gpu_test {
+class stencil_errors : public gpu_test {
  protected:
   static constexpr int width = 72;
   static constexpr int height = 14;
@@ -21,13 +21,13 @@ class stencil_slips : public gpu_test {
 
 /// Reads a corner in one cell of one step.
 template <class T>
-struct stray_once {
+struct reads_outside_once {
   __device__ T operator()(neighbourhood<T> u) const {
     return u.x == 70 && u.y == 3 && u.step == 5 ? u(1, 1) : u(1, 0) + 1;
   }
 };
 
-struct nap_at {
+struct delay_observer {
   unsigned naps;
 
   __device__ void operator()(int /*x*/, int /*y*/, unsigned /*step*/, float /*value*/) const {
@@ -39,12 +39,12 @@ constexpr onchip::stencil_plan three_methods[] = {{stencil_method::overlapped, 8
                                                   {stencil_method::exchange, 12, 14, 2, 1, 1},
                                                   {stencil_method::streamed, 8, 8, 2, 2, 2}};
 
-TEST_F(stencil_slips, a_failed_run_leaves_nans_and_the_next_call_throws) {
+TEST_F(stencil_errors, a_failed_run_leaves_nans_and_the_next_call_throws) {
   constexpr int pitch = width + 4;
   const std::vector<float> start(std::size_t{pitch} * height, 1);
   const device_array<float> memory(start);
   onchip::stencil tested(field(memory.data(), width, height, onchip::pitch_bytes(4 * pitch)),
-                         star<1>, boundary::periodic, stream, stray_once<float>{});
+                         star<1>, boundary::periodic, stream, reads_outside_once<float>{});
   const auto expect_all = [&](auto matcher) {
     const std::vector<float> got = memory.read();
     for (auto row = got.begin(); row != got.end(); row += pitch) {
@@ -57,45 +57,45 @@ TEST_F(stencil_slips, a_failed_run_leaves_nans_and_the_next_call_throws) {
     SCOPED_TRACE(to_string(plan));
     tested.set_plan(plan);
     tested.set_timeout(10);
-    tested.run(8, stream, onchip::observe(nap_at{0}));
+    tested.run(8, stream, onchip::observe(delay_observer{0}));
     expect_all(IsNan());
-    EXPECT_THAT(message_of([&] { tested.run(1, stream, onchip::observe(nap_at{0})); }),
+    EXPECT_THAT(message_of([&] { tested.run(1, stream, onchip::observe(delay_observer{0})); }),
                 HasSubstr("outside its shape, a star of radius 1"));
 
     tested.set_timeout(300e-6);
-    const nap_at late{on_gpu_or_simulator(20'000, 10'000)};
+    const delay_observer late{on_gpu_or_simulator(20'000, 10'000)};
     tested.run(4, stream, onchip::observe(late).within(0, 0, 1, 1));
     expect_all(IsNan());
     EXPECT_THAT(message_of([&] { tested.check(); }),
                 AllOf(HasSubstr("timed out"), HasSubstr("all NaNs")));
 
     tested.set_timeout(10);
-    tested.run(4, stream, onchip::observe(nap_at{0}));
+    tested.run(4, stream, onchip::observe(delay_observer{0}));
     EXPECT_EQ(tested.check().steps, 4);
     expect_all(5);
   }
 }
 
-TEST_F(stencil_slips, a_failed_run_on_cells_with_no_nan_is_a_cuda_error_with_a_name) {
+TEST_F(stencil_errors, a_failed_run_on_cells_with_no_nan_is_a_cuda_error_with_a_name) {
   expect_device_failure("outside its shape, a star", [&] {
     const device_array<int> memory(std::vector(cells, 0));
     onchip::stencil tested(field(memory.data(), width, height), star<1>, boundary::periodic, stream,
-                           stray_once<int>{});
+                           reads_outside_once<int>{});
     tested.run(8, stream);
     if (cudaDeviceSynchronize() == cudaSuccess) std::exit(0);
     (void)std::fputs(message_of([&] { tested.check(); }).c_str(), stderr);
   });
 }
 
-/// Holds the left edge, and reads a corner elsewhere.
-struct corner_within {
+/// Keeps the left edge unchanged, and reads a diagonal neighbour everywhere else.
+struct conditional_corner {
   __device__ int operator()(neighbourhood<int> u) const { return u.x == 0 ? u(0, 0) : u(1, 1) + 1; }
 };
 
-TEST_F(stencil_slips, a_constant_offset_behind_a_condition_throws_and_leaves_the_field) {
+TEST_F(stencil_errors, a_constant_offset_behind_a_condition_throws_and_leaves_the_field) {
   const device_array<int> memory(std::vector(cells, 3));
   onchip::stencil tested(field(memory.data(), width, height), star<1>, boundary::fixed, stream,
-                         corner_within{});
+                         conditional_corner{});
   for (int attempt = 0; attempt < 2; ++attempt) {
     EXPECT_THAT(message_of([&] { tested.run(9, stream); }),
                 AllOf(HasSubstr("outside its shape"), HasSubstr("The field is as it was")));
@@ -103,7 +103,7 @@ TEST_F(stencil_slips, a_constant_offset_behind_a_condition_throws_and_leaves_the
   }
 }
 
-#ifdef __CUDACC__  // it takes nvcc's optimiser
+#ifdef __CUDACC__  // the shape probe needs nvcc's optimiser
 
 struct reads_a_corner {
   __device__ int operator()(neighbourhood<int> u) const { return u(0, 0) + u(1, 1); }
@@ -117,7 +117,7 @@ struct reads_a_far_coefficient {
   }
 };
 
-TEST_F(stencil_slips, a_constant_offset_outside_the_shape_throws_before_any_run) {
+TEST_F(stencil_errors, a_constant_offset_outside_the_shape_throws_before_any_run) {
   const device_array<int> memory(cells);
   const device_array<float> weights(cells);
   const field own(memory.data(), width, height);
@@ -133,16 +133,17 @@ TEST_F(stencil_slips, a_constant_offset_outside_the_shape_throws_before_any_run)
               HasSubstr("a box of radius 1. Give the stencil a larger radius"));
 }
 
-TEST_F(stencil_slips, an_update_with_constant_offsets_needs_no_second_kernel) {
+TEST_F(stencil_errors, an_update_with_constant_offsets_needs_no_second_kernel) {
   using onchip::detail::probe_shape;
   using onchip::detail::reads_outside;
   EXPECT_EQ((probe_shape<float, onchip::star_t<2>, smooth<2>>()), reads_outside::never);
-  EXPECT_EQ((probe_shape<float, onchip::star_t<1>, stray_once<float>>()), reads_outside::maybe);
+  EXPECT_EQ((probe_shape<float, onchip::star_t<1>, reads_outside_once<float>>()),
+            reads_outside::maybe);
 }
 
 #endif
 
-TEST_F(stencil_slips, a_pitch_has_a_unit) {
+TEST_F(stencil_errors, a_pitch_has_a_unit) {
   float* const nowhere = nullptr;
   EXPECT_EQ(field(nowhere, 100, 9, onchip::pitch_bytes(std::size_t{512})).pitch(), 128);
   EXPECT_EQ(field(nowhere, 100, 9, onchip::pitch_cells(512)).pitch(), 512);
@@ -152,22 +153,22 @@ TEST_F(stencil_slips, a_pitch_has_a_unit) {
               HasSubstr("is 32, but must be from 100"));
 }
 
-TEST_F(stencil_slips, arguments_that_would_do_nothing_throw_and_leave_the_field) {
+TEST_F(stencil_errors, arguments_that_would_do_nothing_throw_and_leave_the_field) {
   using edges = onchip::boundaries<float>;
   EXPECT_THAT(message_of([] { edges(boundary::clamped, 20); }), HasSubstr("boundary::fixed"));
   EXPECT_THROW(edges(boundary::periodic, boundary::clamped, 0), onchip::error);
 
   const device_array<float> memory(std::vector(cells, 1.0F));
   onchip::stencil tested(field(memory.data(), width, height), star<1>, boundary::periodic, stream,
-                         stray_once<float>{});
-  const auto watcher = onchip::observe(nap_at{0});
-  EXPECT_THAT(message_of([&] { tested.run(2, stream, watcher.within(3, height, 1, 1)); }),
+                         reads_outside_once<float>{});
+  const auto observing = onchip::observe(delay_observer{0});
+  EXPECT_THAT(message_of([&] { tested.run(2, stream, observing.within(3, height, 1, 1)); }),
               HasSubstr("outside the field of 72 x 14"));
-  EXPECT_THAT(message_of([&] { tested.run(2, stream, watcher.every(3)); }),
+  EXPECT_THAT(message_of([&] { tested.run(2, stream, observing.every(3)); }),
               HasSubstr("first_step"));
   EXPECT_THAT(memory.read(), Each(1));
-  tested.run(2, stream, watcher.every(3), 0);
-  tested.run(2, stream, watcher.every(2).within(70, 13, 9, 9));
+  tested.run(2, stream, observing.every(3), 0);
+  tested.run(2, stream, observing.every(2).within(70, 13, 9, 9));
   EXPECT_THAT(memory.read(), Each(5));
 }
 

@@ -1,4 +1,4 @@
-// What the tests of `stencil` share: updates, and the plain kernel whose bits every plan must give.
+// Updates for the stencil tests, and the reference kernel that every plan must match exactly.
 #pragma once
 
 #include <algorithm>
@@ -22,9 +22,9 @@ inline std::string name_of_boundary(const testing::TestParamInfo<boundary>& one)
   return one.param == boundary::clamped ? "clamped" : "periodic";
 }
 
-/// With `value` if an axis is fixed.
+/// Passes `value` on only if an axis is fixed, since `boundaries` rejects an unused value.
 template <class T>
-onchip::boundaries<T> edges_of(boundary x, boundary y, const T& value) {
+onchip::boundaries<T> boundaries_of(boundary x, boundary y, const T& value) {
   if (x == boundary::fixed || y == boundary::fixed) return {x, y, value};
   return {x, y};
 }
@@ -43,7 +43,7 @@ struct smooth {
   }
 };
 
-/// A hash of the position, the step and every cell of the shape. No mistake ever fades from it.
+/// A hash of the position, the step and every cell of the shape, so that an error never decays.
 template <class T, int Radius, bool Corners>
 struct scramble {
   __device__ T operator()(neighbourhood<T> u) const {
@@ -59,14 +59,14 @@ struct scramble {
   }
 };
 
-/// Where an index past an edge leads, or -1 for the fixed value.
+/// Applies the boundary condition to an index. Returns -1 where the fixed value applies.
 __host__ __device__ inline int resolve(int at, int size, boundary kind) {
   if (0 <= at && at < size) return at;
   if (kind == boundary::periodic) return (at % size + size) % size;
   return kind == boundary::fixed ? -1 : at < 0 ? 0 : size - 1;
 }
 
-/// The square around one cell, copied out.
+/// A copy of the square around one cell, with the boundary conditions applied.
 template <class T, int Radius>
 struct surroundings {
   static constexpr int side = 2 * Radius + 1;
@@ -82,14 +82,14 @@ struct surroundings {
   }
 
   __device__ neighbourhood<T> view(onchip::stencil_shape shape, int x, int y, unsigned step,
-                                   bool& strayed) const {
-    return {cells + side * side / 2, side, shape, x, y, step, strayed};
+                                   bool& out_of_shape) const {
+    return {cells + side * side / 2, side, shape, x, y, step, out_of_shape};
   }
 };
 
-/// One step from one array to another, a cell at a time.
+/// The reference kernel: one step from one array to another, a cell at a time.
 template <class T, class Shape, class Update>
-struct plain_step {
+struct reference_step {
   int width;
   int height;
   onchip::boundaries<T> edges;
@@ -97,16 +97,16 @@ struct plain_step {
 
   __device__ void operator()(const T* in, T* out, unsigned step) const {
     constexpr int radius = Shape::radius;
-    bool strayed = false;
+    bool out_of_shape = false;
     for (auto y = static_cast<int>(blockIdx.x); y < height; y += static_cast<int>(gridDim.x)) {
       for (auto x = static_cast<int>(threadIdx.x); x < width; x += static_cast<int>(blockDim.x)) {
         const int at = y * width + x;
         if (x >= radius && x < width - radius && y >= radius && y < height - radius) {
-          out[at] = update(neighbourhood<T>(in + at, width, Shape{}, x, y, step, strayed));
+          out[at] = update(neighbourhood<T>(in + at, width, Shape{}, x, y, step, out_of_shape));
         } else {
           const surroundings<T, radius> near(in, width, height, x, y, edges.x, edges.y,
                                              edges.value);
-          out[at] = update(near.view(Shape{}, x, y, step, strayed));
+          out[at] = update(near.view(Shape{}, x, y, step, out_of_shape));
         }
       }
     }
@@ -114,16 +114,16 @@ struct plain_step {
 };
 
 template <class T, class Shape, class Update>
-std::vector<T> plainly(const std::vector<T>& start, int width, int height, Shape /*shape*/,
-                       const onchip::boundaries<T>& edges, const Update& update, unsigned first,
-                       unsigned steps, cudaStream_t stream) {
+std::vector<T> reference_result(const std::vector<T>& start, int width, int height, Shape /*shape*/,
+                                const onchip::boundaries<T>& edges, const Update& update,
+                                unsigned first, unsigned steps, cudaStream_t stream) {
   const device_array<T> arrays[] = {device_array<T>(start), device_array<T>(start)};
   const int blocks = std::min(height, onchip::device::current().sm_count);
-  const int threads = std::min(width, blocks < 16 ? 1 : 256);  // a simulated thread is dear
+  const int threads = std::min(width, blocks < 16 ? 1 : 256);  // simulated threads are slow
   for (unsigned k = 0; k < steps; ++k) {
     onchip::launch({blocks, threads, stream},
-                   plain_step<T, Shape, Update>{width, height, edges, update}, arrays[k % 2].data(),
-                   arrays[1 - k % 2].data(), first + k);
+                   reference_step<T, Shape, Update>{width, height, edges, update},
+                   arrays[k % 2].data(), arrays[1 - k % 2].data(), first + k);
   }
   return arrays[steps % 2].read();
 }
@@ -139,7 +139,7 @@ std::vector<T> random_cells(int width, int height, unsigned seed = 1) {
   return cells;
 }
 
-/// Names the first cell that differs.
+/// Compares bit for bit, and names the first cell that differs.
 template <class T>
 testing::AssertionResult same_bits(const std::vector<T>& got, const std::vector<T>& wanted,
                                    int pitch) {

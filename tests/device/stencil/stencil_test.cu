@@ -13,13 +13,13 @@ struct stencil : gpu_test {
   int width = 36;
   int height = 28;
 
-  /// Each has several tiles.
+  /// One plan for each method, each with several tiles.
   static constexpr onchip::stencil_plan plans[] = {{stencil_method::overlapped, 8, 8, 3, 5, 3},
                                                    {stencil_method::exchange, 12, 14, 1, 2, 1},
                                                    {stencil_method::streamed, 8, 8, 2, 2, 3}};
 };
 
-/// Mixes in two coefficient fields, on all sides, and a table.
+/// An update that reads a table, and two coefficient fields at offsets on all sides.
 struct weigh {
   template <class Table>
   __device__ unsigned operator()(neighbourhood<unsigned> u, neighbourhood<unsigned char> small,
@@ -63,7 +63,7 @@ TEST_F(stencil, reads_coefficient_fields_and_tables) {
 
     const device_array<unsigned> cells(start);
     onchip::stencil tested(
-        field(cells.data(), width, height), onchip::box<2>, edges_of(kind, kind, 5U), stream,
+        field(cells.data(), width, height), onchip::box<2>, boundaries_of(kind, kind, 5U), stream,
         weigh{},
         field<const unsigned char>(small_cells.data(), width, height, onchip::pitch_cells(pitch)),
         table.in<place::shared>(), field(large_cells.data(), width, height), 11U);
@@ -82,12 +82,12 @@ TEST_F(stencil, reads_coefficient_fields_and_tables) {
   }
 }
 
-/// It may be negative, since only its magnitude counts.
+/// A measure whose result may be negative, to test that only its magnitude counts.
 struct difference {
   __device__ float operator()(float before, float after) const { return after - before; }
 };
 
-/// Counts its calls for each cell, and sums what it is shown.
+/// An observer that counts its calls for each cell, and sums the values that it receives.
 struct tally {
   unsigned* calls;
   unsigned* sums;
@@ -99,7 +99,7 @@ struct tally {
   }
 };
 
-/// The fixed field is neither whole patches nor whole chunks, and so needs two spare images.
+/// With a fixed boundary the field is not whole patches or chunks, so two buffers are allocated.
 struct smoothing : stencil, testing::WithParamInterface<boundary> {
   smoothing() {
     if (GetParam() == boundary::fixed) {
@@ -109,11 +109,11 @@ struct smoothing : stencil, testing::WithParamInterface<boundary> {
     start = random_cells<float>(width, height);
   }
 
-  const onchip::boundaries<float> edges = edges_of(GetParam(), GetParam(), 30.0F);
+  const onchip::boundaries<float> edges = boundaries_of(GetParam(), GetParam(), 30.0F);
   std::vector<float> start;
 
   std::vector<float> after(const std::vector<float>& from, unsigned steps) {
-    return plainly(from, width, height, star<1>, edges, smooth<1>{}, 0, steps, stream);
+    return reference_result(from, width, height, star<1>, edges, smooth<1>{}, 0, steps, stream);
   }
 
   auto on(const device_array<float>& cells) {
@@ -158,7 +158,7 @@ TEST_P(smoothing, stops_at_the_first_check_within_the_tolerance) {
   }
 }
 
-TEST_P(smoothing, stops_at_the_most_steps_and_measures_the_last) {
+TEST_P(smoothing, stops_at_max_steps_and_measures_the_last) {
   const device_array<float> cells(start);
   auto tested = on(cells);
   for (const auto& plan : plans) {
@@ -187,7 +187,7 @@ TEST_P(smoothing, never_takes_a_nan_for_convergence) {
   EXPECT_TRUE(std::isnan(outcome.change));
 }
 
-TEST_P(smoothing, shows_an_observer_each_value_once) {
+TEST_P(smoothing, calls_an_observer_once_for_each_value) {
   constexpr unsigned first = 5;
   constexpr unsigned steps = 10;
   const device_array<float> cells(start);
@@ -257,7 +257,7 @@ TEST_P(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
       {{stencil_method::streamed, 8, 8, -4, -4, 1}, "from 1 to 512 threads"},
       {{stencil_method::streamed, 8, 8, 4, 4, 0}, "from 1 to 64 steps"},
       {{stencil_method::exchange, 12, 14, 4, 4, 2}, "1 step a round"},
-      {{stencil_method::streamed, 8, 8, 2, 2, 8}, "leave a tile no cells"}};
+      {{stencil_method::streamed, 8, 8, 2, 2, 8}, "the ghost zones leave a tile no cells"}};
   for (const auto& one : cases) {
     EXPECT_THAT(message_of<onchip::refusal>([&] { tested.set_plan(one.first); }),
                 HasSubstr(one.second));
@@ -269,14 +269,14 @@ TEST_P(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
 
 INSTANTIATE_TEST_SUITE_P(all, smoothing, testing::ValuesIn(every_boundary), name_of_boundary);
 
-/// nvcc may fuse either product with the sum, unless the update says which.
-template <bool SaysWhich>
+/// nvcc may contract either product into an FMA, unless `ExplicitFma` makes the choice with `fmaf`.
+template <bool ExplicitFma>
 struct heated {
   float rate;
 
   __device__ float operator()(neighbourhood<float> u) const {
     const auto x = static_cast<float>(u.x);
-    return SaysWhich ? fmaf(rate, x, 0.9F * u(0, 1)) : 0.9F * u(0, 1) + rate * x;
+    return ExplicitFma ? fmaf(rate, x, 0.9F * u(0, 1)) : 0.9F * u(0, 1) + rate * x;
   }
 };
 
@@ -300,18 +300,18 @@ TEST_F(stencil, rounds_a_source_term_alike_in_every_plan) {
   const auto loose = results_of(heated<false>{0.37F});
   EXPECT_THAT(loose, testing::Each(loose[0]));
   EXPECT_THAT(results_of(heated<true>{0.37F}),
-              testing::Each(plainly(start, width, height, star<1>, {boundary::clamped},
-                                    heated<true>{0.37F}, 0, 9, stream)));
+              testing::Each(reference_result(start, width, height, star<1>, {boundary::clamped},
+                                             heated<true>{0.37F}, 0, 9, stream)));
 }
 
-/// The offset is known only when it runs.
-struct look_at {
+/// An update with an offset that is known only at run time.
+struct dynamic_offset {
   __device__ float operator()(neighbourhood<float> u, neighbourhood<float> added, int dy) const {
     return u(1, dy == 0 ? 0 : 1) + added(0, 0);
   }
 };
 
-// Small cells and coefficients leave room for two copies of the rims, and a step has one barrier.
+// Small cells and coefficients leave room for two halo buffers, so a step has only one barrier.
 TEST_F(stencil, copies_the_next_coefficients_only_when_a_tile_is_done) {
   const std::vector<float> added = random_cells<float>(width, height);
   std::vector<float> wanted(added.size());
@@ -323,7 +323,8 @@ TEST_F(stencil, copies_the_next_coefficients_only_when_a_tile_is_done) {
     }
   }
   onchip::stencil tested(field(cells.data(), width, height), star<1>, boundary::fixed, stream,
-                         look_at{}, field<const float>(added_cells.data(), width, height), 0);
+                         dynamic_offset{}, field<const float>(added_cells.data(), width, height),
+                         0);
   tested.set_plan(plans[2]);
   tested.run(6, stream);
   EXPECT_TRUE(same_bits(cells.read(), wanted, width));
@@ -341,7 +342,7 @@ TEST_F(stencil, refuses_bad_fields) {
 
   const auto with = [&](field<float> own, field<const float> coefficients) {
     return message_of([&] {
-      onchip::stencil(own, star<1>, boundary::fixed, stream, look_at{}, coefficients, 0);
+      onchip::stencil(own, star<1>, boundary::fixed, stream, dynamic_offset{}, coefficients, 0);
     });
   };
   const field low(cells, 10, 10);
@@ -360,7 +361,7 @@ TEST_F(stencil, refuses_bad_fields) {
 }
 
 /// Counts the cells and positions that cannot have come from the field or its boundary.
-struct suspicious {
+struct counts_invalid_inputs {
   unsigned* count;
 
   __device__ unsigned operator()(neighbourhood<unsigned> u) const {
@@ -374,8 +375,8 @@ TEST_F(stencil, never_hands_an_update_made_up_bits) {
   const device_array<unsigned> count(std::vector{0U});
   const device_array<unsigned> cells(std::vector(std::size_t{37} * 29, 7U));
   for (const boundary kind : every_boundary) {
-    onchip::stencil tested(field(cells.data(), 37, 29), star<1>, edges_of(kind, kind, 7U), stream,
-                           suspicious{count.data()});
+    onchip::stencil tested(field(cells.data(), 37, 29), star<1>, boundaries_of(kind, kind, 7U),
+                           stream, counts_invalid_inputs{count.data()});
     const onchip::stencil_plan tried[] = {{stencil_method::overlapped, 8, 8, 3, 9, 2},
                                           {stencil_method::streamed, 12, 14, 2, 1, 2}};
     for (const auto& plan : tried) {

@@ -1,4 +1,4 @@
-// When a stencil stops early.
+// The convergence criterion with which `stencil::run_until` stops early.
 #pragma once
 
 #include <onchip/detail/core/checks.hpp>
@@ -18,7 +18,8 @@ class convergence {
                 "onchip: a measure is a functor with a __device__ operator(), not a function");
 
  public:
-  convergence(const Measure& measure, double tolerance) : rule_{measure, tolerance, usual_period} {
+  convergence(const Measure& measure, double tolerance)
+      : rule_{measure, tolerance, default_period} {
     if (!(tolerance >= 0)) {
       throw error(cudaErrorInvalidValue, "the tolerance is negative or NaN, but must be 0 or more");
     }
@@ -36,15 +37,15 @@ class convergence {
   template <class T, class Shape, class Update, class... Arguments>
   friend class stencil;
 
-  /// A check ends a round, which has up to 32 steps. Results depend on it, so it is part of the
-  /// API.
-  static constexpr unsigned usual_period = 100;
+  /// Each check cuts a round short, and planned rounds have up to 32 steps. Results depend on this
+  /// default, so it is part of the API.
+  static constexpr unsigned default_period = 100;
 
   detail::stop_rule<Measure> rule_;
 };
 
-/// For `stencil::run_until`: no cell has moved by more than `tolerance` in one step, as
-/// `measure(before, after)` says. It is checked every 100 steps, unless `every` says otherwise.
+/// The criterion for `stencil::run_until` that `|measure(before, after)|` of one step is at most
+/// `tolerance` in every cell. It is checked every 100 steps, unless `every` sets another period.
 template <class Measure>
 [[nodiscard]] convergence<Measure> converged(const Measure& measure, double tolerance) {
   return {measure, tolerance};

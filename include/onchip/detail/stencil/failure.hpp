@@ -1,4 +1,4 @@
-// Keeps the field of a failed stencil from passing for a result, and puts the failure in words.
+// The host's side of a failed run: poisoning the field, the error text, and probing the shape.
 #pragma once
 
 #include <cstddef>
@@ -29,14 +29,14 @@ inline constexpr bool has_nan = is_one_of<T, float, double, __half, __nv_bfloat1
                                           __nv_bfloat162, float2, float3, float4, double2, double3>;
 
 template <class T>
-static void enqueue_spoiling(const sync_header* header, const field<T>& cells, unsigned blocks,
-                             cudaStream_t stream) {
+static void enqueue_poisoning(const sync_header* header, const field<T>& cells, unsigned blocks,
+                              cudaStream_t stream) {
   constexpr std::size_t per_cell = sizeof(T) / 2;
   const field_words words{reinterpret_cast<unsigned short*>(cells.data()),
                           per_cell * static_cast<unsigned>(cells.pitch()),
                           per_cell * static_cast<unsigned>(cells.width()),
                           static_cast<unsigned>(cells.height())};
-  check(enqueue(spoil_if_failed<has_nan<T>>, {blocks, 32, 0, stream}, header, words),
+  check(enqueue(poison_if_failed<has_nan<T>>, {blocks, 32, 0, stream}, header, words),
         "launch the stencil");
 }
 
@@ -47,7 +47,7 @@ inline std::string outside_shape_remedy(stencil_shape shape) {
 }
 
 template <class T>
-inline constexpr const char* spoiled_outcome =
+inline constexpr const char* poisoned_outcome =
     has_nan<T> ? ". The field is all NaNs, and later runs did not start"
                : ". The cells have no NaN, so a device assertion followed";
 

@@ -1,4 +1,4 @@
-// The kernel that overwrites the field of a failed run, so that it cannot pass for a result.
+// The kernel that fills the field of a failed run with NaNs, so that it is not taken for a result.
 #pragma once
 
 #include <onchip/detail/core/words.cuh>
@@ -15,10 +15,10 @@ struct field_words {
   unsigned rows;
 };
 
-/// It follows a run that could fail. Within the stencil's own kernel, the same loop cost every run
-/// 4% to 10% on an H100, by the registers that it took.
+/// This kernel is enqueued after each run that could fail. It is separate because, inside the
+/// stencil kernel, the loop's registers cost every run 4% to 10% on an H100.
 template <bool HasNan>
-__global__ void spoil_if_failed(const sync_header* header, [[maybe_unused]] field_words words) {
+__global__ void poison_if_failed(const sync_header* header, [[maybe_unused]] field_words words) {
   if (header->failure_bits == 0) return;
   if constexpr (HasNan) {
     for (unsigned row = blockIdx.x; row < words.rows; row += gridDim.x) {

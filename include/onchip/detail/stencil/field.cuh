@@ -1,4 +1,4 @@
-// A two-dimensional array in device memory, and what lies beyond its edges.
+// A view of a two-dimensional array in device memory, and the kinds of boundary condition.
 #pragma once
 
 #include <cuda/std/cstddef>
@@ -15,7 +15,7 @@ namespace onchip {
 template <class T>
 class field {
  public:
-  /// The most cells in a row, and the most rows.
+  /// The maximum width and height.
   static constexpr int max_size = 1 << 30;
 
 #ifndef __CUDACC_RTC__
@@ -31,7 +31,7 @@ class field {
         pitch_(checked(detail::pitch_in_cells(pitch, sizeof(T)), width_,
                        "the pitch of a field, in cells,")) {}
 
-  /// Adds a const.
+  /// Converts a `field<T>` to a `field<const T>`.
   template <class Writable,
             cuda::std::enable_if_t<cuda::std::is_same_v<const Writable, T>, int> = 0>
   field(const field<Writable>& other)
@@ -42,7 +42,7 @@ class field {
   [[nodiscard]] __host__ __device__ int width() const { return width_; }
   [[nodiscard]] __host__ __device__ int height() const { return height_; }
 
-  /// In cells.
+  /// The distance between the starts of two rows, in cells.
   [[nodiscard]] __host__ __device__ int pitch() const { return pitch_; }
 
   [[nodiscard]] __host__ __device__ T* row(int y) const {

@@ -1,4 +1,4 @@
-// What a plan comes to on a device: tiles, blocks and shared memory, or why it cannot run.
+// Derives a plan's tiles, blocks and shared memory on a device, or the reason why it cannot run.
 #pragma once
 
 #include <cstddef>
@@ -34,7 +34,7 @@ constexpr patch_layout patch_for(patch_form form, const stencil_problem& problem
   return patch_for(form, problem.cell_bytes, problem.coefficient_bytes, problem.shape);
 }
 
-/// Whether a periodic axis wraps within a patch, which only a halo can make up for.
+/// Whether a periodic axis wraps in the middle of a patch, which only ghost zones can handle.
 inline bool is_ragged(const stencil_problem& problem, const halo_layout& patch) {
   return (problem.boundary_x == boundary::periodic && problem.width % patch.width != 0) ||
          (problem.boundary_y == boundary::periodic && problem.height % patch.height != 0);
@@ -60,7 +60,7 @@ inline tiling tiling_of(const stencil_problem& problem, const stencil_plan& plan
 class stencil_fit {
  public:
   stencil_fit(const device& gpu, const stencil_problem& problem, const stencil_plan& plan)
-      : gpu_(gpu), problem_(problem), plan_(plan), fault_(work_out()) {}
+      : gpu_(gpu), problem_(problem), plan_(plan), fault_(evaluate()) {}
 
   [[nodiscard]] bool can_run() const { return fault_ == fault::none; }
 
@@ -82,19 +82,19 @@ class stencil_fit {
         return exchanges() ? "an exchange has 1 step a round"
                            : text("a round has from 1 to ", max_steps_per_round, " steps");
       case fault::ghost:
-        return "the halos leave a tile no cells. Use more threads, or fewer steps a round";
+        return "the ghost zones leave a tile no cells. Use more threads, or fewer steps a round";
       case fault::ragged:
         return text("an exchange needs a periodic axis to be whole patches of ", large);
       case fault::memory:
         return text("a block needs ", shared_bytes(), " bytes of shared memory, and the limit is ",
                     gpu_.shared_bytes_per_block, ". Use fewer threads");
       case fault::tiles:
-        return text("the field takes ", tile_count(), " tiles, and the limit is ", most_tiles());
+        return text("the field takes ", tile_count(), " tiles, and the limit is ", max_tiles());
       default: return {};
     }
   }
 
-  // The rest holds if the plan can run.
+  // The remaining accessors are valid only if the plan can run.
 
   [[nodiscard]] patch_form form() const { return form_; }
   [[nodiscard]] const patch_layout& patch() const { return patch_; }
@@ -111,7 +111,7 @@ class stencil_fit {
                : 1;
   }
 
-  /// A multiple of 16.
+  /// The shared memory for halo buffers and exchange messages, rounded up to 16 bytes.
   [[nodiscard]] std::size_t halo_bytes() const {
     const halo_layout& halo = patch_.halo;
     const int cells = patch_.halo_buffers * halo.all_halos(plan_.threads_x, plan_.threads_y) +
@@ -124,7 +124,7 @@ class stencil_fit {
     return std::size_t{problem_.coefficient_bytes} * static_cast<unsigned>(cells);
   }
 
-  /// The longest message of an exchange.
+  /// The size of the longest message in the exchange method.
   [[nodiscard]] std::size_t message_bytes() const {
     if (!exchanges()) return 0;
     return bytes_of(max_of(patch_.halo.message_cells(1, 0, plan_.threads_x, plan_.threads_y),
@@ -150,7 +150,7 @@ class stencil_fit {
     return std::size_t{problem_.cell_bytes} * static_cast<unsigned>(cells);
   }
 
-  [[nodiscard]] long long most_tiles() const {
+  [[nodiscard]] long long max_tiles() const {
     return plan_.method == stencil_method::streamed ? 0x7fffffff : gpu_.sm_count;
   }
 
@@ -163,18 +163,18 @@ class stencil_fit {
     return shared_bytes() <= budget(gpu_, 0).max_dynamic_bytes(blocks);
   }
 
-  bool take_form(patch_form which) {
+  bool select_form(patch_form which) {
     form_ = which;
     patch_ = patch_for(which, problem_);
     return patch_.halo.width == plan_.patch_width && patch_.halo.height == plan_.patch_height;
   }
 
-  fault work_out() {
+  fault evaluate() {
     if (plan_.method == stencil_method::automatic || plan_.method > stencil_method::streamed) {
       return fault::method;
     }
-    if (exchanges() ? !take_form(patch_form::exchanging)
-                    : !take_form(patch_form::small) && !take_form(patch_form::large)) {
+    if (exchanges() ? !select_form(patch_form::exchanging)
+                    : !select_form(patch_form::small) && !select_form(patch_form::large)) {
       return fault::patch;
     }
     if (plan_.threads_x < 1 || plan_.threads_y < 1 ||
@@ -188,7 +188,7 @@ class stencil_fit {
     tiles_ = tiling_of(problem_, plan_);
     if (tile_count() == 0) return fault::ghost;
     if (exchanges() && is_ragged(problem_, patch_.halo)) return fault::ragged;
-    if (tile_count() > most_tiles()) return fault::tiles;
+    if (tile_count() > max_tiles()) return fault::tiles;
     return has_room(1) ? fault::none : fault::memory;
   }
 

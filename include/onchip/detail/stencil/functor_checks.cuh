@@ -7,7 +7,7 @@
 namespace onchip::detail {
 
 /// Whether a call operator's parameters can be x, y, the step and a cell, in that order. Numbers
-/// convert silently, so that it compiles says little.
+/// convert implicitly, so a call with the parameters in another order would still compile.
 template <class T, class X, class Y, class Step, class Cell>
 inline constexpr bool are_in_order =
     cuda::std::is_integral_v<X> && cuda::std::is_same_v<X, Y> && cuda::std::is_integral_v<Step> &&
@@ -22,7 +22,7 @@ inline constexpr bool takes_in_order<T, Result (Class::*)(X, Y, Step, Cell) cons
     are_in_order<T, cuda::std::decay_t<X>, cuda::std::decay_t<Y>, cuda::std::decay_t<Step>,
                  cuda::std::decay_t<Cell>>;
 
-/// True also if the operator is a template or overloaded, when its parameters cannot be known.
+/// Also true if the operator is a template or overloaded, since its parameters are then unknown.
 template <class T, class Observer, class = void>
 inline constexpr bool observes_in_order = true;
 template <class T, class Observer>
@@ -30,8 +30,8 @@ inline constexpr bool
     observes_in_order<T, Observer, cuda::std::void_t<decltype(&Observer::operator())>> =
         takes_in_order<T, decltype(&Observer::operator())>;
 
-// Each of these explains what is wrong with a functor, and tells whether it can be called. They
-// depend on no plan, so each explanation appears once.
+// Each check has a static_assert that explains the mistake, and returns whether the functor is
+// callable. The checks do not depend on the patch form, so each message appears only once.
 
 template <class T, class Update, class... Given>
 __host__ __device__ constexpr bool check_update() {

@@ -1,9 +1,9 @@
-// How the threads of a stencil show each other the rims of their patches, in shared memory.
+// The halos in shared memory, through which each thread reads the edges of its neighbours' patches.
 //
-// Boundaries cost a step nothing, since they only change where a thread looks. Past a fixed one it
-// finds a rim that holds the fixed value. Past a clamped one it finds the pieces that face
-// outwards, which nobody else reads. It looks there too where its tile ends, and so the halo goes
-// stale.
+// Boundary conditions add no work to a step, because they only change the addresses that a thread
+// reads. Past a fixed boundary it reads an extra halo that holds the fixed value. Past a clamped
+// one it reads the outward-facing pieces, which have no other reader. It also reads those at the
+// edge of an overlapped tile, where their values are wrong: this is what uses up the ghost zone.
 #pragma once
 
 #include <cuda/std/span>
@@ -33,7 +33,7 @@ __device__ __forceinline__ void for_each_direction(Action action) {
   }
 }
 
-/// What lies one patch further along an axis.
+/// Classifies the adjacent patch in one direction along an axis.
 struct next_patch {
   // NOLINTNEXTLINE(performance-enum-size): a byte would cost instructions
   enum { in_tile, in_next_tile, past_tile, past_fixed, past_clamped } where;
@@ -51,10 +51,11 @@ struct next_patch {
     return {Exchanges ? in_next_tile : past_tile};
   }
 
-  [[nodiscard]] __device__ bool is_there() const { return where <= in_next_tile; }
+  [[nodiscard]] __device__ bool exists() const { return where <= in_next_tile; }
 };
 
-/// Tiles that exchange do not overlap, and their outer pieces cross to the next in each step.
+/// One thread's pointers to its own halo and to the pieces that it reads. In the exchange method,
+/// pieces on a tile's edge also travel to the adjacent block as messages, in every step.
 template <class Traits>
 class patch_halos {
   using T = typename Traits::cell;
@@ -63,7 +64,7 @@ class patch_halos {
  public:
   using slot = chunk_of<T, 1>;
 
-  /// Before a barrier.
+  /// Fills the extra halo of each buffer with the fixed value. A block barrier must follow.
   __device__ __forceinline__ static void prepare(slot* memory, const tiling& tiles,
                                                  const T& fixed_value) {
     constexpr int stride = Traits::halo().stride();
@@ -75,22 +76,22 @@ class patch_halos {
     }
   }
 
-  /// It shows, and then reads, the copy that starts `copy` slots into `memory`.
-  __device__ __forceinline__ patch_halos(const patch_position<Traits>& at, slot* memory, int copy)
-      : at_(at), mine_(memory + copy + halo_of(0, 0)) {
+  /// Points at the halo buffer that starts `offset` slots into `memory`.
+  __device__ __forceinline__ patch_halos(const patch_position<Traits>& at, slot* memory, int offset)
+      : at_(at), own_halo_(memory + offset + halo_of(0, 0)) {
     for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
       pieces_[to.dy + 1][to.dx + 1] = at.is_active()
-                                          ? memory + copy + find_piece(to.dx, to.dy)
-                                          : mine_ + Traits::halo().piece_start(to.dx, to.dy);
+                                          ? memory + offset + find_piece(to.dx, to.dy)
+                                          : own_halo_ + Traits::halo().piece_start(to.dx, to.dy);
     });
   }
 
-  // To the other copy. Pointers that move stay in registers, where the compiler would work a fixed
-  // one out again after each barrier.
+  // These two switch to the other halo buffer. Pointers that are incremented stay in registers,
+  // whereas the compiler would recompute a loop-invariant one after each barrier.
 
-  __device__ __forceinline__ void move_publishing(int slots) { mine_ += slots; }
+  __device__ __forceinline__ void shift_write_pointer(int slots) { own_halo_ += slots; }
 
-  __device__ __forceinline__ void move_reading(int slots) {
+  __device__ __forceinline__ void shift_read_pointers(int slots) {
     for_each_direction<Traits::corners>(
         [&](auto to) ONCHIP_INLINED { pieces_[to.dy + 1][to.dx + 1] += slots; });
   }
@@ -105,53 +106,54 @@ class patch_halos {
     for (int y = 0; y < Traits::height; ++y) publish_row(own, y);
   }
 
-  /// Whether a piece faces a clamped boundary, and is more than the one line that touches it.
-  [[nodiscard]] __device__ __forceinline__ bool needs_flattening() const {
+  /// Whether a piece faces a clamped boundary and is more than one cell deep. A piece that is one
+  /// cell deep already holds the clamped values.
+  [[nodiscard]] __device__ __forceinline__ bool needs_clamping() const {
     return radius > 1 && (is_clamped(at_.x, -1) || is_clamped(at_.x, 1) || is_clamped(at_.y, -1) ||
                           is_clamped(at_.y, 1));
   }
 
-  /// Makes those pieces repeat the outermost column or row.
-  __device__ __forceinline__ void flatten(const patch<Traits>& own) const {
+  /// Fills each piece that faces a clamped boundary with copies of the outermost column or row.
+  __device__ __forceinline__ void clamp_pieces(const patch<Traits>& own) const {
     for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
-      const bool flat_x = is_clamped(at_.x, to.dx);
-      const bool flat_y = is_clamped(at_.y, to.dy);
-      if (!flat_x && !flat_y) return;
+      const bool clamps_x = is_clamped(at_.x, to.dx);
+      const bool clamps_y = is_clamped(at_.y, to.dy);
+      if (!clamps_x && !clamps_y) return;
       const auto in_row = [&](int x, int y) {
-        return flat_x ? T(own.cells[y][to.dx > 0 ? Traits::width - 1 : 0]) : T(own.cells[y][x]);
+        return clamps_x ? T(own.cells[y][to.dx > 0 ? Traits::width - 1 : 0]) : T(own.cells[y][x]);
       };
 #pragma unroll
       for (int y = 0; y < Traits::height; ++y) {
         put_row(to, y, [&](int x) {
-          return flat_y ? in_row(x, to.dy > 0 ? Traits::height - 1 : 0) : in_row(x, y);
+          return clamps_y ? in_row(x, to.dy > 0 ? Traits::height - 1 : 0) : in_row(x, y);
         });
       }
     });
   }
 
-  /// Copies what this thread shows to other tiles into their messages.
-  __device__ __forceinline__ void post() const {
-    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED { post_to(to); });
+  /// Copies the pieces that other tiles read into the outgoing messages.
+  __device__ __forceinline__ void pack_messages() const {
+    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED { pack_message(to); });
   }
 
-  /// After the barrier: a cell of the piece that lies in that direction.
+  /// Reads a cell of the neighbouring piece in direction `to`. Valid only after the step's barrier.
   template <class Direction>
-  [[nodiscard]] __device__ __forceinline__ T beyond(Direction to, int x, int y) const {
+  [[nodiscard]] __device__ __forceinline__ T read_piece(Direction to, int x, int y) const {
     const slot got = pieces_[to.dy + 1][to.dx + 1][y * Traits::halo().piece_width(to.dx) + x];
     return got.cells[0];
   }
 
-  /// In place of the barrier. All threads call it.
+  /// Exchanges messages with adjacent blocks. All threads call it in place of the step's barrier.
   __device__ __forceinline__ static void exchange(grid& blocks, const tiling& tiles, slot* memory) {
     const auto with = [&](auto to) ONCHIP_INLINED {
       constexpr int cell = (to.dy + 1) * 3 + to.dx + 1;
       constexpr auto that_side = static_cast<side>(cell < 4 ? cell : cell - 1);
       const auto size = static_cast<size_t>(
           Traits::halo().message_cells(to.dx, to.dy, tiles.x.threads, tiles.y.threads));
-      const auto box = [&](bool incoming) {
+      const auto message_span = [&](bool incoming) {
         return cuda::std::span(memory + message(tiles.x, tiles.y, to.dx, to.dy, incoming), size);
       };
-      return trade<that_side>(box(false), box(true));
+      return trade<that_side>(message_span(false), message_span(true));
     };
     const edges kind = tiles.x.wraps() || tiles.y.wraps() ? edges::periodic : edges::open;
     const auto exchange_with = [&](auto... more) ONCHIP_INLINED {
@@ -185,25 +187,29 @@ class patch_halos {
     return ((at_.y.thread() + dy) * columns().threads + at_.x.thread() + dx) * stride;
   }
 
-  /// Messages follow the rims: all that go out, then all that come in.
+  /// The offset of a message. In shared memory the halos are followed by all outgoing messages, and
+  /// then by all incoming ones.
   __device__ static int message(const axis& x, const axis& y, int dx, int dy, bool incoming) {
     constexpr halo_layout halo = Traits::halo();
     return halo.all_halos(x.threads, y.threads) + halo.message_start(dx, dy, x.threads, y.threads) +
            (incoming ? halo.all_messages(x.threads, y.threads) : 0);
   }
 
-  /// Where the piece that faces (`face_x`, `face_y`), of the thread (`dx`, `dy`) away from this
-  /// one, lies within a message that crosses the side (`side_x`, `side_y`).
+  /// The offset, within the message that crosses the side (`side_x`, `side_y`), of the piece that
+  /// faces (`face_x`, `face_y`) and belongs to the thread (`dx`, `dy`) away from this one.
   [[nodiscard]] __device__ __forceinline__ int in_message(int side_x, int side_y, int dx, int dy,
                                                           int face_x, int face_y) const {
     constexpr halo_layout halo = Traits::halo();
     if (side_x != 0 && side_y != 0) return 0;
     const int thread = side_x == 0 ? at_.x.thread() + dx : at_.y.thread() + dy;
-    const int slant = side_x == 0 ? face_x : face_y;
+    const int corner_side = side_x == 0 ? face_x : face_y;
     const int corner = halo.piece_cells(1, 1);
-    return thread * halo.share(side_x, side_y) + (slant < 0 ? 0 : slant > 0 ? corner : 2 * corner);
+    return thread * halo.message_share(side_x, side_y) + (corner_side < 0   ? 0
+                                                          : corner_side > 0 ? corner
+                                                                            : 2 * corner);
   }
 
+  /// The offset of the piece that this thread reads in direction (`dx`, `dy`).
   [[nodiscard]] __device__ __forceinline__ int find_piece(int dx, int dy) const {
     constexpr halo_layout halo = Traits::halo();
     const next_patch across = next(at_.x, dx);
@@ -211,10 +217,10 @@ class patch_halos {
     if (across.where == next_patch::past_fixed || down.where == next_patch::past_fixed) {
       return halo.all_halos(columns().threads, rows().threads) - halo.stride();
     }
-    const int step_x = across.is_there() ? dx : 0;
-    const int step_y = down.is_there() ? dy : 0;
-    const int face_x = across.is_there() ? -dx : dx;
-    const int face_y = down.is_there() ? -dy : dy;
+    const int step_x = across.exists() ? dx : 0;
+    const int step_y = down.exists() ? dy : 0;
+    const int face_x = across.exists() ? -dx : dx;
+    const int face_y = down.exists() ? -dy : dy;
     const int side_x = across.where == next_patch::in_next_tile ? dx : 0;
     const int side_y = down.where == next_patch::in_next_tile ? dy : 0;
     if (!Traits::exchanges || (side_x == 0 && side_y == 0))
@@ -223,7 +229,7 @@ class patch_halos {
            in_message(side_x, side_y, step_x, step_y, face_x, face_y);
   }
 
-  /// What the piece has of the patch's row `y`, if anything.
+  /// Writes the part of the patch's row `y`, if any, that belongs to the piece in that direction.
   template <class Direction, class Cell>
   __device__ __forceinline__ void put_row(Direction /*to*/, int y, Cell cell_at) const {
     constexpr int width = Traits::halo().piece_width(Direction::dx);
@@ -233,12 +239,13 @@ class patch_halos {
     constexpr int top = Direction::dy > 0 ? Traits::height - height : 0;
     if (y < top || y >= top + height) return;
 #pragma unroll
-    for (int x = 0; x < width; ++x) mine_[start + (y - top) * width + x] = {{cell_at(left + x)}};
+    for (int x = 0; x < width; ++x)
+      own_halo_[start + (y - top) * width + x] = {{cell_at(left + x)}};
   }
 
-  /// Copies this thread's pieces into the message for a side, if it lies on that side.
+  /// Copies this thread's pieces into the message for one side, if the thread lies on that side.
   template <class Direction>
-  __device__ __forceinline__ void post_to(Direction /*to*/) const {
+  __device__ __forceinline__ void pack_message(Direction /*to*/) const {
     constexpr halo_layout halo = Traits::halo();
     constexpr int dx = Direction::dx;
     constexpr int dy = Direction::dy;
@@ -250,8 +257,8 @@ class patch_halos {
       constexpr int face_x = decltype(face)::dx;
       constexpr int face_y = decltype(face)::dy;
       if constexpr ((dx == 0 || face_x == dx) && (dy == 0 || face_y == dy)) {
-        const slot* const from = mine_ + halo.piece_start(face_x, face_y);
-        slot* const to = mine_ - halo_of(0, 0) + message(columns(), rows(), dx, dy, false) +
+        const slot* const from = own_halo_ + halo.piece_start(face_x, face_y);
+        slot* const to = own_halo_ - halo_of(0, 0) + message(columns(), rows(), dx, dy, false) +
                          in_message(dx, dy, 0, 0, face_x, face_y);
 #pragma unroll
         for (int k = 0; k < halo.piece_cells(face_x, face_y); ++k) to[k] = from[k];
@@ -260,7 +267,7 @@ class patch_halos {
   }
 
   const patch_position<Traits>& at_;
-  slot* mine_;
+  slot* own_halo_;
   const slot* pieces_[3][3] = {};
 };
 

@@ -1,4 +1,4 @@
-// The host's side of a stencil: its checked arguments, its plan, and the plan's memory.
+// The host's side of a stencil: argument checks, the ping-pong buffers, and the launch of a run.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +24,7 @@ address_range address_range_of(const field<T>& cells, const char* name) {
           name};
 }
 
-/// Explains what is wrong with a stencil's types, if anything.
+/// Returns whether a stencil's types are valid. A static_assert explains each mistake.
 template <class T, class Update>
 constexpr bool check_stencil() {
   constexpr bool copyable = copies_bitwise<T> && std::is_default_constructible_v<T>;
@@ -39,10 +39,10 @@ constexpr bool check_stencil() {
 }
 
 template <class T, class Argument>
-void check_beside(const field<T>& /*cells*/, const Argument& /*argument*/) {}
+void check_coefficients(const field<T>& /*cells*/, const Argument& /*argument*/) {}
 
 template <class T, class Coefficient>
-void check_beside(const field<T>& cells, const field<Coefficient>& coefficients) {
+void check_coefficients(const field<T>& cells, const field<Coefficient>& coefficients) {
   static_assert(copies_bitwise<std::remove_const_t<Coefficient>> &&
                     std::is_default_constructible_v<std::remove_const_t<Coefficient>> &&
                     sizeof(Coefficient) <= max_cell_bytes && alignof(Coefficient) <= 16,
@@ -63,7 +63,7 @@ template <class T, class... Arguments>
 stencil_problem checked_problem(const field<T>& cells, stencil_shape shape,
                                 const boundaries<T>& edges, const Arguments&... arguments) {
   (void)detail::address_range_of(cells, "cells");
-  (detail::check_beside(cells, arguments), ...);
+  (detail::check_coefficients(cells, arguments), ...);
   bump_allocator tables(0);
   (void)detail::pack_steps(stage_t<no_functor, Arguments...>{{}, {{arguments}...}}, 1, tables);
   return {cells.width(),
@@ -84,18 +84,18 @@ class stencil_memory {
       : cells_(cells),
         allocator_(allocator),
         gpu_(device::of(stream)),
-        describe_{problem.shape, spoiled_outcome<T>},
+        describe_{problem.shape, poisoned_outcome<T>},
         may_read_outside_(may_read_outside),
         plan_(plan),
         fit_(gpu_, problem, plan),
         blocks_(blocks_for(plan, fit_, stream)),
-        buffers_(lay_out(nullptr), stream, allocator) {
-    lay_out(buffers_.data());
+        allocation_(lay_out(nullptr), stream, allocator) {
+    lay_out(allocation_.data());
     check(cudaMemsetAsync(log_, 0, sizeof *log_, stream), "clear the stencil's log");
   }
 
   void set_plan(const stencil_problem& problem, const stencil_plan& plan) {
-    check_waits(stream());  // or a failure would go with the old blocks
+    wait_and_check(stream());  // a pending failure would be lost with the old `blocks_`
     const stencil_fit fit(gpu_, problem, plan);
     if (!fit.can_run()) {
       throw refusal(cudaErrorInvalidValue,
@@ -113,23 +113,23 @@ class stencil_memory {
 
   [[nodiscard]] stencil_run<T> run_of(const stencil_problem& problem, const T& fixed_value,
                                       unsigned first, unsigned steps) const {
-    // A run that is shorter than a round needs less halo, as long as every block still has a tile.
+    // A run shorter than a round uses thinner ghost zones, provided every block still has a tile.
     stencil_plan shorter = plan_;
     shorter.steps_per_round =
         static_cast<int>(min_of(static_cast<unsigned>(plan_.steps_per_round), steps));
     tiling tiles = tiling_of(problem, shorter);
     if (1LL * tiles.tiles_x * tiles.tiles_y < blocks_.blocks()) tiles = fit_.tiles();
 
-    // Chunks need a patch to wrap at most once and only between two of them, and rows under 4 GB.
-    const bool wraps_well =
+    // Chunked access needs rows under 4 GB, and a patch that wraps at most once, between chunks.
+    const bool allows_chunks =
         static_cast<std::size_t>(max_of(cells_.pitch(), spare_pitch())) * sizeof(T) <= ~0U &&
         (!tiles.x.wraps() ||
          (cells_.width() % chunk == 0 && cells_.width() >= plan_.patch_width)) &&
         (!tiles.y.wraps() || cells_.height() >= plan_.patch_height);
-    const field_buffer<T> own{cells_, wraps_well && is_in_chunks()};
+    const field_buffer<T> own{cells_, allows_chunks && is_in_chunks()};
     const auto spare = [&](T* memory) {
       return field_buffer<T>{{memory, cells_.width(), cells_.height(), pitch_cells(spare_pitch())},
-                             wraps_well};
+                             allows_chunks};
     };
     return {tiles,
             {own, spare(spares_[0]), is_in_chunks() ? own : spare(spares_[1])},
@@ -145,22 +145,22 @@ class stencil_memory {
   template <class Stage, class... Arguments>
   __forceinline__ void enqueue(cudaStream_t stream, const Stage& all,
                                const Arguments&... arguments) {
-    require_buffers();
+    throw_if_moved_from();
     state_access::throw_if_failed(blocks_, stream, describe_);
     const array<uint4> scratch((fit_.halo_bytes() + fit_.coefficient_bytes()) / 16);
     onchip::chain(blocks_, stream, chain_mode::fused, onchip::stage(all, scratch, arguments...));
-    buffers_.set_stream(blocks_.stream());
+    allocation_.set_stream(blocks_.stream());
     if (in_trial_ || (!may_read_outside_ && timeout_ == 0)) return;
-    detail::enqueue_spoiling(state_access::buffers(blocks_).header, cells_,
-                             static_cast<unsigned>(gpu_.sm_count), stream);
+    detail::enqueue_poisoning(state_access::buffers(blocks_).header, cells_,
+                              static_cast<unsigned>(gpu_.sm_count), stream);
   }
 
   /// A failed run destroys the field. So if the update may read outside its shape, the first run
-  /// starts with a trial: `step` enqueues one step, which is checked and undone. That blocks.
+  /// starts with a trial that blocks the host: `step` enqueues one step, to check and undo.
   template <class Step>
-  void try_first(cudaStream_t stream, const Step& step) {
+  void run_trial_once(cudaStream_t stream, const Step& step) {
     if (tried_ || !may_read_outside_ || capture_id(stream) != 0) return;
-    check_waits(stream);
+    wait_and_check(stream);
     const auto rows = static_cast<std::size_t>(cells_.height());
     const std::size_t row = static_cast<std::size_t>(cells_.width()) * sizeof(T);
     const std::size_t pitch = static_cast<std::size_t>(cells_.pitch()) * sizeof(T);
@@ -186,7 +186,7 @@ class stencil_memory {
   }
 
   stencil_log checked_log(cudaStream_t stream) {
-    check_waits(stream);
+    wait_and_check(stream);
     stencil_log log{};
     check(cudaMemcpyAsync(&log, log_, sizeof log, cudaMemcpyDefault, stream), "copy the outcome");
     check(cudaStreamSynchronize(stream), "wait for the stencil");
@@ -200,14 +200,14 @@ class stencil_memory {
   [[nodiscard]] cudaStream_t stream() const { return blocks_.stream(); }
 
  private:
-  void require_buffers() const {
-    if (buffers_.data() == nullptr)
+  void throw_if_moved_from() const {
+    if (allocation_.data() == nullptr)
       throw error(cudaErrorInvalidValue, "the stencil was moved from");
   }
 
-  void check_waits(cudaStream_t stream) {
-    require_buffers();
-    buffers_.set_stream(stream);
+  void wait_and_check(cudaStream_t stream) {
+    throw_if_moved_from();
+    allocation_.set_stream(stream);
     state_access::check(blocks_, stream, describe_);
   }
 
@@ -232,10 +232,11 @@ class stencil_memory {
            cells_.pitch() % chunk == 0 && cells_.width() % chunk == 0;
   }
 
-  /// Whole chunks, and for floats whole sectors of 32 bytes.
+  /// The pitch of the allocated buffers: whole chunks, and for floats whole 32-byte sectors.
   [[nodiscard]] int spare_pitch() const { return ceil_div(cells_.width(), 8) * 8; }
 
-  /// Returns the bytes that `memory` must have. A field of whole chunks is an image itself.
+  /// Places the log and the ping-pong buffers in `memory`, and returns the bytes that they need. If
+  /// the user's field consists of whole chunks, it serves as the second buffer.
   std::size_t lay_out(void* memory) {
     const std::size_t count =
         static_cast<std::size_t>(spare_pitch()) * static_cast<std::size_t>(cells_.height());
@@ -258,11 +259,11 @@ class stencil_memory {
   bool in_trial_ = false;
   stencil_plan plan_;
   stencil_fit fit_;
-  double timeout_ = 0;  // none
+  double timeout_ = 0;  // 0 means no limit
   stencil_log* log_ = nullptr;
   T* spares_[2] = {};
   state<> blocks_;
-  buffer buffers_;
+  buffer allocation_;
 };
 
 }  // namespace onchip::detail

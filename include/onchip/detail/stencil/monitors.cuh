@@ -5,7 +5,7 @@
 
 namespace onchip::detail {
 
-/// Which steps and cells an observer is shown.
+/// The steps and the rectangle of cells for which an observer is called.
 struct observer_window {
   unsigned every = 1;
   int left = 0;

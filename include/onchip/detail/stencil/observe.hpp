@@ -1,4 +1,4 @@
-// Output from a stencil while it runs.
+// Observers: functors that receive cell values from a stencil while it runs.
 #pragma once
 
 #include <onchip/detail/core/checks.hpp>
@@ -23,38 +23,38 @@ class observer {
  public:
   explicit observer(const Functor& functor) : functor_(functor) {}
 
-  /// Only the steps `count - 1`, `2 * count - 1` and so on, wherever a run starts.
+  /// Restricts the observer to steps `count - 1`, `2 * count - 1` and so on, wherever a run starts.
   template <class Integer>
   [[nodiscard]] observer every(Integer count) const {
-    observer fewer = *this;
-    fewer.window_.every = detail::checked_size(count, 1, ~0U, "the period of an observer");
-    return fewer;
+    observer narrowed = *this;
+    narrowed.window_.every = detail::checked_size(count, 1, ~0U, "the period of an observer");
+    return narrowed;
   }
 
-  /// Only the cells of this rectangle, which costs the other threads nothing.
+  /// Restricts the observer to a rectangle. Threads with no cell in it do no extra work.
   template <class X, class Y, class Width, class Height>
   [[nodiscard]] observer within(X x, Y y, Width width, Height height) const {
-    observer fewer = *this;
-    fewer.window_.left = start_of(x, "the x of an observer's rectangle");
-    fewer.window_.top = start_of(y, "the y of an observer's rectangle");
-    fewer.window_.right = end_of(fewer.window_.left, width, "the width of a rectangle");
-    fewer.window_.bottom = end_of(fewer.window_.top, height, "the height of a rectangle");
-    return fewer;
+    observer narrowed = *this;
+    narrowed.window_.left = start_of(x, "the x of an observer's rectangle");
+    narrowed.window_.top = start_of(y, "the y of an observer's rectangle");
+    narrowed.window_.right = end_of(narrowed.window_.left, width, "the width of a rectangle");
+    narrowed.window_.bottom = end_of(narrowed.window_.top, height, "the height of a rectangle");
+    return narrowed;
   }
 
  private:
   friend struct detail::observer_access;
 
-  static constexpr int most = field<char>::max_size;
+  static constexpr int max_size = field<char>::max_size;
 
   template <class Integer>
   static int start_of(Integer start, const char* what) {
-    return static_cast<int>(detail::checked_size(start, 0, most - 1, what));
+    return static_cast<int>(detail::checked_size(start, 0, max_size - 1, what));
   }
 
   template <class Integer>
   static int end_of(int start, Integer size, const char* what) {
-    const auto room = static_cast<unsigned>(most - start);
+    const auto room = static_cast<unsigned>(max_size - start);
     return start + static_cast<int>(detail::checked_size(size, 1, room, what));
   }
 
@@ -62,8 +62,8 @@ class observer {
   detail::observer_window window_;
 };
 
-/// For `stencil::run`: calls `functor(x, y, step, value)` exactly once for each value that a step
-/// gives a cell, in no order that can be relied on.
+/// Makes an observer for `stencil::run`, which calls `functor(x, y, step, value)` exactly once for
+/// each cell in each step, in unspecified order.
 template <class Functor>
 [[nodiscard]] observer<Functor> observe(const Functor& functor) {
   return observer<Functor>(functor);
@@ -71,7 +71,7 @@ template <class Functor>
 
 namespace detail {
 
-/// Stands for a first step that the caller left out.
+/// The default for `first_step`, which tells an omitted argument from an explicit 0.
 struct from_zero {};
 
 inline void check_window(const observer_window& window, int width, int height) {
@@ -82,7 +82,7 @@ inline void check_window(const observer_window& window, int width, int height) {
                    " cells, so it would see nothing. within takes x, y, a width and a height"));
 }
 
-/// For a run with no first step. With one, it may be a part of a longer series.
+/// Applies only to a run without `first_step`. A run with one may be a short part of a long series.
 inline void check_period(const observer_window& window, unsigned steps) {
   if (steps == 0 || steps >= window.every) return;
   throw error(cudaErrorInvalidValue,

@@ -1,6 +1,5 @@
-// The cells that one thread of a stencil keeps in registers, and their way to and from memory.
-//
-// Registers cannot be indexed, so every loop over a patch is unrolled and every choice is a mask.
+// A patch, the cells that one thread keeps in registers, with its global loads and stores.
+// Registers cannot be indexed dynamically, so every loop is unrolled and bit masks select cells.
 #pragma once
 
 #include <cuda/std/type_traits>
@@ -22,7 +21,7 @@ inline constexpr bool copies_bitwise<chunk_of<T, Cells>> = copies_bitwise<T>;
 template <class T>
 struct field_buffer {
   field<T> cells;
-  bool in_chunks;  // or else cell by cell
+  bool in_chunks;  // whether accesses are vectorised, or go cell by cell
 };
 
 template <class Traits>
@@ -52,7 +51,8 @@ struct patch {
     });
   }
 
-  /// For a patch with places outside the field, so that an update never meets made-up bits.
+  /// Sets every cell to one value from the field. A patch that extends past the field does so
+  /// before loading, so that the update never receives a value that the field could not hold.
   __device__ __forceinline__ void fill(const field_buffer<T>& from,
                                        const patch_position<Traits>& at) {
     const T value = *as_global(from.cells.row(at.y.first_cell()) + at.x.first_cell());
@@ -63,7 +63,7 @@ struct patch {
     }
   }
 
-  /// Where the field ends within the patch, gives the next cells what the boundary says.
+  /// If the field ends within the patch, applies the boundary condition to the cells past the end.
   __device__ __forceinline__ void fix_up(const patch_position<Traits>& at, const T& fixed_value) {
     if (at.x.inside() < width) {
       fix_up_along<height>(at.x, fixed_value, [&](int x, int y) -> T& { return cells[y][x]; });
@@ -88,7 +88,7 @@ struct patch {
     }
   }
 
-  /// Tiles and their halos start and end between chunks, so a chunk's first cell speaks for it.
+  /// Tiles and ghost zones are aligned to chunks, so a chunk's first cell decides if it is wanted.
   template <class Move>
   __device__ __forceinline__ void visit_chunks(const field<T>& memory,
                                                const patch_position<Traits>& at, cell_set wanted,
@@ -99,7 +99,7 @@ struct patch {
       const int column = at.x.first_cell() + (x < at.x.before_end() ? x : x - memory.width());
       columns[x / chunk] = reinterpret_cast<char*>(memory.data() + column);
     }
-    // In disguise, the two factors make each address one multiply-add.
+    // Hide both factors from the optimiser, which then emits one multiply-add for each address.
     const unsigned pitch_bytes =
         opaque(static_cast<unsigned>(memory.pitch()) * unsigned{sizeof(T)}, 0);
     const auto first = static_cast<unsigned>(at.y.first_cell());
@@ -136,7 +136,7 @@ struct patch {
     }
   }
 
-  /// Finds the end, which lies from `First` to `Last`, by halving.
+  /// Bisects from `First` to `Last` for the field's end, so that register indices are constants.
   template <int Length, int First = 1, int Last = -1, int Lines, class Cell>
   __device__ __forceinline__ static void fix_up_along(const position_along<Lines>& at,
                                                       const T& fixed_value, Cell cell) {

@@ -1,4 +1,4 @@
-// How large a thread's patch of a stencil is, and how its rim lies in shared memory.
+// The size of a thread's patch, and the layout of its halo in shared memory.
 #pragma once
 
 #include <onchip/detail/core/math.cuh>
@@ -7,9 +7,10 @@
 
 namespace onchip::detail {
 
-/// A rim has a piece for each direction in which a neighbour reads it: a rectangle of the patch,
-/// row by row. All sizes are in cells, and the cells move one by one. Vectors would tie up
-/// registers in fours, which costs an H100 a tenth more time than it saves.
+/// A halo has one piece for each direction from which a neighbour reads it: a rectangle of the
+/// patch, in row-major order. All sizes are in cells, and cells are accessed one by one. Vector
+/// accesses tie up registers in fours, which costs an H100 a tenth more time than it saves. Passing
+/// halos by warp shuffles does not make it faster either.
 struct halo_layout {
   int width;
   int height;
@@ -28,34 +29,34 @@ struct halo_layout {
     return (dx != 0 || dy != 0) && shape.holds(dx, dy) ? piece_width(dx) * piece_height(dy) : 0;
   }
 
-  /// The pieces lie in reading order.
+  /// The offset of a piece within a halo. Pieces are ordered by `dy`, and then by `dx`.
   [[nodiscard]] __host__ __device__ constexpr int piece_start(int dx, int dy) const {
-    return (dy >= 0 ? first_of_row(3, -1) : 0) + (dy > 0 ? first_of_row(3, 0) : 0) +
-           first_of_row(dx + 1, dy);
+    return (dy >= 0 ? leading_cells(3, -1) : 0) + (dy > 0 ? leading_cells(3, 0) : 0) +
+           leading_cells(dx + 1, dy);
   }
 
-  /// From one thread's rim to the next: an odd number of words, so that banks never conflict.
+  /// The distance between two threads' halos: an odd number of words, which avoids bank conflicts.
   [[nodiscard]] __host__ __device__ constexpr int stride() const {
     const int in_word = cell_bytes < 4 ? static_cast<int>(4 / cell_bytes) : 1;
     return (ceil_div(piece_start(1, 1) + piece_cells(1, 1), in_word) | 1) * in_word;
   }
 
-  /// One rim for each thread, and a last one that holds the value past a fixed boundary.
+  /// The size of a halo buffer: a halo for each thread, and one for the value of a fixed boundary.
   [[nodiscard]] __host__ __device__ constexpr int all_halos(int columns, int rows) const {
     return (columns * rows + 1) * stride();
   }
 
-  /// What one thread adds to its tile's message for a side: the pieces that face that way.
-  [[nodiscard]] __host__ __device__ constexpr int share(int dx, int dy) const {
+  /// The cells that one thread adds to its tile's message for a side: the pieces facing it.
+  [[nodiscard]] __host__ __device__ constexpr int message_share(int dx, int dy) const {
     return piece_cells(dx, dy) + (dx == 0 || dy == 0 ? 2 * piece_cells(1, 1) : 0);
   }
 
   [[nodiscard]] __host__ __device__ constexpr int message_cells(int dx, int dy, int columns,
                                                                 int rows) const {
-    return share(dx, dy) * (dx == 0 ? columns : dy == 0 ? rows : 1);
+    return message_share(dx, dy) * (dx == 0 ? columns : dy == 0 ? rows : 1);
   }
 
-  /// West and east, north and south, then the corners.
+  /// Messages are ordered west, east, north, south, and then the corners.
   [[nodiscard]] __host__ __device__ constexpr int message_start(int dx, int dy, int columns,
                                                                 int rows) const {
     const int across = message_cells(1, 0, columns, rows);
@@ -70,26 +71,29 @@ struct halo_layout {
   }
 
  private:
-  [[nodiscard]] __host__ __device__ constexpr int first_of_row(int pieces, int dy) const {
+  /// The cells in the first `pieces` of the three pieces with that `dy`.
+  [[nodiscard]] __host__ __device__ constexpr int leading_cells(int pieces, int dy) const {
     return (pieces + 1) / 2 * piece_cells(1, dy) + (pieces > 1 ? piece_cells(0, dy) : 0);
   }
 };
 
 /// Every stencil is compiled in three forms. Small patches spread a field over more threads. Large
-/// ones hold more of it, since fewer threads spend fewer registers on their own affairs.
+/// patches fit more of it on chip, because fewer threads spend fewer registers on overhead. The
+/// third form is the large patch with the exchange method.
 enum class patch_form : unsigned char { small, large, exchanging };
 
 struct patch_layout {
   halo_layout halo;
-  int max_threads;  ///< that an SM has the registers for
+  int max_threads;  ///< the most for which an SM has enough registers
 
-  /// With two, a thread writes one while it computes from the other, and a step has one barrier. An
-  /// H100 gains up to a sixth. Where they would crowd out threads, there is one.
+  /// With double buffering a thread writes one halo buffer while it reads the other, so a step
+  /// needs one barrier, not two. An H100 gains up to a sixth. There is a single buffer if the
+  /// shared memory for two would limit the number of threads.
   int halo_buffers;
 };
 
-/// The largest patch whose cells, with those that an update reads around them, should fit the
-/// registers, or else the smallest that the radius allows.
+/// Picks the largest patch whose cells, with those that an update reads around them, are estimated
+/// to fit in registers, or else the smallest patch that the radius allows.
 __host__ __device__ constexpr patch_layout patch_for(patch_form form, unsigned cell_bytes,
                                                      unsigned coefficient_bytes,
                                                      stencil_shape shape) {
@@ -97,16 +101,16 @@ __host__ __device__ constexpr patch_layout patch_for(patch_form form, unsigned c
                               {4, 4},   {3, 3},   {2, 4},  {2, 2}, {1, 1}};
   constexpr int overhead_registers = 36;
   const int radius = shape.radius;
-  const int beside = shape.corners ? (2 * radius + 1) * 2 * radius : 0;
+  const int corner_cells = shape.corners ? (2 * radius + 1) * 2 * radius : 0;
   const auto words = [](unsigned bytes) { return static_cast<int>(ceil_div(bytes, 4U)); };
   patch_layout found{};
   for (const auto& [width, height] : sizes) {
     if (width < radius || width % chunk_cells(cell_bytes) != 0) continue;
-    const int cells = width * height + (radius + 1) * width + beside;
+    const int cells = width * height + (radius + 1) * width + corner_cells;
     const int registers =
         cells * words(cell_bytes) + width * words(coefficient_bytes) + overhead_registers;
     const bool fits = registers <= (form == patch_form::small ? 128 : 255);
-    // A thread of 512 has 128 registers, and spills if the estimate comes close. Of 384 it has 168.
+    // 512 threads get 128 registers each, and spill if the estimate comes close. 384 get 168 each.
     const int threads = !fits || form != patch_form::small ? 256 : registers > 116 ? 384 : 512;
     found = {{width, height, shape, cell_bytes}, threads, 1};
     if (fits) break;
@@ -121,7 +125,7 @@ __host__ __device__ constexpr patch_layout patch_for(patch_form form, unsigned c
   return found;
 }
 
-/// The same for device code.
+/// The result of `patch_for` as compile-time constants for device code.
 template <class T, class Shape, patch_form Form, unsigned CoefficientBytes>
 struct patch_traits {
   using cell = T;
@@ -140,11 +144,11 @@ struct patch_traits {
   }
 };
 
-/// A tile's copy of a coefficient field has this many more columns on each side, whatever the
+/// A coefficient tile in shared memory has this many extra columns on each side, whatever the
 /// radius, so that its rows stay aligned.
 inline constexpr int coefficient_margin = 4;
 
-/// A multiple of 16, so that the next copy is aligned too.
+/// The cells of a coefficient tile, rounded up to 16 so that the next tile is aligned too.
 __host__ __device__ constexpr int coefficient_cells(int span_x, int span_y, int radius) {
   return ceil_div((span_x + 2 * coefficient_margin) * (span_y + 2 * radius), 16) * 16;
 }

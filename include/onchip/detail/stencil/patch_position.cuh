@@ -1,4 +1,4 @@
-// Where a thread's patch lies in the field, and which of its cells are whose.
+// The position of a thread's patch in the field, and bit masks of its owned and ghost cells.
 #pragma once
 
 #include <onchip/detail/core/math.cuh>
@@ -7,14 +7,15 @@
 
 namespace onchip::detail {
 
-/// The cells of a patch within one rectangle and outside another, each a bit for a column or row.
+/// The cells of a patch inside one rectangle and outside another, the hole. Each rectangle is a bit
+/// mask of columns and a bit mask of rows.
 struct cell_set {
   unsigned columns;
   unsigned rows;
   unsigned hole_columns = 0;
   unsigned hole_rows = 0;
 
-  /// A bit for each row. The compiler would otherwise undo the mask, and work out each cell anew.
+  /// The row mask of column `x`. It is opaque, or the compiler would recompute it for each cell.
   [[nodiscard]] __device__ unsigned in_column(int x) const {
     const unsigned all = (columns >> x & 1) != 0 ? rows : 0;
     return opaque((hole_columns >> x & 1) != 0 ? all & ~hole_rows : all, 0);
@@ -25,15 +26,15 @@ struct cell_set {
   }
 };
 
-/// A `cell_set` in two registers. The compiler would work it out again in each round, which costs
-/// an H100 3%.
-class kept_set {
+/// A `cell_set` packed into two opaque registers. The compiler would otherwise recompute the masks
+/// in each round, which costs an H100 3%.
+class packed_cell_set {
  public:
-  __device__ explicit kept_set(cell_set cells)
+  __device__ explicit packed_cell_set(cell_set cells)
       : outer_(opaque(cells.columns << 16 | cells.rows, 0)),
         hole_(opaque(cells.hole_columns << 16 | cells.hole_rows, 0)) {}
 
-  /// Without the hole.
+  /// `whole` includes the cells of the hole, and `ring` excludes them.
   [[nodiscard]] __device__ cell_set whole() const { return {outer_ >> 16, outer_ & 0xffff}; }
   [[nodiscard]] __device__ cell_set ring() const {
     return {outer_ >> 16, outer_ & 0xffff, hole_ >> 16, hole_ & 0xffff};
@@ -44,7 +45,7 @@ class kept_set {
   unsigned hole_;
 };
 
-/// Where a patch of `Cells` columns, or rows, lies along one axis.
+/// The position along one axis of a patch that is `Cells` long.
 template <int Cells>
 class position_along {
  public:
@@ -61,21 +62,21 @@ class position_along {
   [[nodiscard]] __device__ int start() const { return start_; }
   [[nodiscard]] __device__ int first_cell() const { return first_; }
 
-  /// The cells before an edge that is not periodic. A thread with none is idle.
+  /// How many cells lie before a non-periodic edge of the field. With none the thread is idle.
   [[nodiscard]] __device__ int inside() const {
     return line_.wraps() ? Cells : min_of(line_.size - start_, Cells);
   }
 
-  /// The cells before the end of the field, whatever its boundary.
+  /// The distance from the patch's first cell to the end of the field, whatever the boundary.
   [[nodiscard]] __device__ int before_end() const { return line_.size - first_; }
 
-  /// A bit for each cell from `begin` to `end`.
+  /// The mask of the patch's cells whose field coordinates are in [`begin`, `end`).
   [[nodiscard]] __device__ unsigned between(int begin, int end) const {
     const auto below = [this](int at) { return (1U << min_of(max_of(at - start_, 0), Cells)) - 1; };
     return below(end) & ~below(begin);
   }
 
-  /// The cells that the tile owns, with `margin` more at each end.
+  /// The mask of the cells in the tile's owned range, widened by `margin` at each end.
   [[nodiscard]] __device__ unsigned owned(int margin = 0) const {
     return between(line_.first_owned(tile_) - margin, line_.end_owned(tile_) + margin);
   }
@@ -99,14 +100,14 @@ struct patch_position {
   position_along<Traits::width> x;
   position_along<Traits::height> y;
 
-  /// This thread's.
+  /// The position of the calling thread's patch in `tile`.
   __device__ __forceinline__ static patch_position in(const tiling& tiles, int tile) {
     const auto thread = static_cast<int>(threadIdx.x);
     return {{tiles.x, tile % tiles.tiles_x, thread % tiles.x.threads},
             {tiles.y, tile / tiles.tiles_x, thread / tiles.x.threads}};
   }
 
-  /// The last tiles may reach past the field.
+  /// False for a patch wholly outside the field, which the last tile of an axis can have.
   [[nodiscard]] __device__ bool is_active() const {
     if (Traits::exchanges) return x.start() < x.line().size && y.start() < y.line().size;
     return x.inside() > 0 && y.inside() > 0;
@@ -123,13 +124,13 @@ struct patch_position {
 
   [[nodiscard]] __device__ cell_set owned() const { return {x.owned(), y.owned()}; }
 
-  /// What a tile that stays on the chip takes from its neighbours.
+  /// The cells in this tile's ghost zone, which a tile that stays on chip reloads in each round.
   [[nodiscard]] __device__ cell_set ghost() const {
     return {inside().columns & x.owned(x.line().ghost), inside().rows & y.owned(y.line().ghost),
             x.owned(), y.owned()};
   }
 
-  /// What it gives them.
+  /// The owned cells in other tiles' ghost zones, which such a tile stores in each round.
   [[nodiscard]] __device__ cell_set border() const {
     return {x.owned(), y.owned(), x.owned(-x.line().ghost), y.owned(-y.line().ghost)};
   }

@@ -17,7 +17,7 @@ struct pitch_bytes {
   long long count;
 };
 
-/// The same in cells.
+/// The distance between the starts of two rows, in cells.
 struct pitch_cells {
   template <class Integer>
   explicit pitch_cells(Integer cells) : count(pitch_bytes(cells).count) {}

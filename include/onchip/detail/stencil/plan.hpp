@@ -1,4 +1,4 @@
-// How a stencil is laid out on a GPU. A plan is plain data.
+// A stencil's problem description, and the plan that maps it to a GPU. Both are plain data.
 #pragma once
 
 #include <cstddef>
@@ -12,9 +12,9 @@ namespace onchip {
 
 enum class stencil_method : unsigned char {
   automatic,   ///< only as a request: whichever of the others should be fastest
-  overlapped,  ///< tiles stay on chip and overlap, so they trade only every few steps
-  exchange,    ///< tiles stay on chip side by side, and trade their edges in every step
-  streamed,    ///< tiles pass through the chip, and take a few steps on each trip
+  overlapped,  ///< tiles stay on chip and overlap, so they communicate only every few steps
+  exchange,    ///< tiles stay on chip without overlap, and exchange their edges in every step
+  streamed,    ///< each tile is loaded, advanced a few steps and stored, in every round
 };
 
 /// All that a plan depends on, beside the device.
@@ -25,7 +25,7 @@ struct stencil_problem {
   stencil_shape shape;
   boundary boundary_x = boundary::fixed;
   boundary boundary_y = boundary::fixed;
-  unsigned coefficient_bytes = 0;  ///< of one cell of each coefficient field, together
+  unsigned coefficient_bytes = 0;  ///< the sum of the cell sizes of all coefficient fields
   std::size_t table_bytes = 0;     ///< the shared memory that the other arguments take
 };
 
@@ -37,7 +37,7 @@ struct stencil_plan {
   int patch_height;
   int threads_x;
   int threads_y;
-  int steps_per_round;  ///< between two trades, or on one trip
+  int steps_per_round;  ///< the depth of temporal blocking: steps between communications
 };
 
 /// Such as "overlapped, 16 x 16 threads with 8 x 8 cells each, 12 steps a round".

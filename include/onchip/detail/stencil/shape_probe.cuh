@@ -1,4 +1,4 @@
-// Asks the optimiser whether a stencil's update reads outside its shape, without running anything.
+// Uses dead-code elimination to learn, without a launch, whether an update reads outside its shape.
 #pragma once
 
 #include <cuda/std/type_traits>
@@ -9,13 +9,13 @@
 
 namespace onchip::detail {
 
-/// What an update receives for an argument.
+/// The type that an update receives for an argument, and a way to make one from unknown memory.
 template <class Argument>
 struct update_argument {
   using type = cuda::std::decay_t<bound<Argument>>;
 
   __device__ static const type& from(const void* memory, stencil_shape /*shape*/,
-                                     bool& /*strayed*/) {
+                                     bool& /*out_of_shape*/) {
     return *static_cast<const type*>(memory);
   }
 };
@@ -24,10 +24,10 @@ template <class T>
 struct update_argument<field<T>> {
   using type = neighbourhood<cuda::std::remove_const_t<T>>;
 
-  __device__ static type from(const void* memory, stencil_shape shape, bool& strayed) {
+  __device__ static type from(const void* memory, stencil_shape shape, bool& out_of_shape) {
     const auto* const place = static_cast<const int*>(memory);
-    return {static_cast<const T*>(memory),   place[0], shape, place[1], place[2],
-            static_cast<unsigned>(place[3]), strayed};
+    return {static_cast<const T*>(memory),   place[0],    shape, place[1], place[2],
+            static_cast<unsigned>(place[3]), out_of_shape};
   }
 };
 
@@ -42,21 +42,22 @@ __device__ inline const void* take_next(const void* const*& next) { return *next
 
 namespace onchip_detail {
 
-/// Never launched. It calls the update on unknown values, and uses shared memory only if whether
-/// that read outside its shape equals `Outside`. Where the optimiser proves that this never
-/// happens, the kernel has no shared memory, which the host can query.
+/// This kernel is never launched. It calls the update on unknown values, and touches shared memory
+/// only when "the update read outside its shape" equals `Outside`. If the optimiser proves that
+/// this never happens, the kernel has no static shared memory, which the host can query.
 template <bool Outside, class T, class Shape, class Update, class... Arguments>
 __global__ void shape_probe(const void* const* unknown) {
   using onchip::detail::update_argument;
   __shared__ volatile int witness;
-  bool strayed = false;
+  bool out_of_shape = false;
   if constexpr (onchip::detail::is_update<T, Update, Arguments...>) {
     [[maybe_unused]] const void* const* next = unknown + 2;
     (void)(*static_cast<const Update*>(unknown[0]))(
-        update_argument<onchip::field<T>>::from(unknown[1], Shape{}, strayed),
-        update_argument<Arguments>::from(onchip::detail::take_next(next), Shape{}, strayed)...);
+        update_argument<onchip::field<T>>::from(unknown[1], Shape{}, out_of_shape),
+        update_argument<Arguments>::from(onchip::detail::take_next(next), Shape{},
+                                         out_of_shape)...);
   }
-  if (strayed == Outside) witness = witness + 1;
+  if (out_of_shape == Outside) witness = witness + 1;
 }
 
 }  // namespace onchip_detail

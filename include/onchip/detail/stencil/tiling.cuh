@@ -1,4 +1,4 @@
-// How a field is cut up: into a tile for each block, and a patch for each of its threads.
+// The division of a field into overlapping tiles.
 #pragma once
 
 #include <onchip/detail/core/math.cuh>
@@ -6,31 +6,31 @@
 
 namespace onchip::detail {
 
-/// The cells of a row that move as one: 16 bytes, but at most four cells.
+/// The cells in a chunk, the unit of vectorised global access: 16 bytes, but from 1 to 4 cells.
 __host__ __device__ constexpr int chunk_cells(unsigned cell_bytes) {
   return cell_bytes <= 4 ? 4 : cell_bytes <= 8 ? 2 : 1;
 }
 
-/// The tiles along the rows or along the columns. A tile owns its cells but for a halo at each end,
-/// which it shares with its neighbour. At an edge that is not periodic it needs no halo.
+/// The tiling along one axis. A tile owns its cells except for a ghost zone at each end, which the
+/// adjacent tile owns. No ghost zone is needed at a field edge that is not periodic.
 struct axis {
   int size;
   boundary kind;
   int threads;
-  int span;  ///< the cells of a tile
-  int ghost;
-  int last_origin;  ///< the last tile may start early, so that the field ends where a patch does
+  int span;         ///< the length of a tile in cells, including its ghost zones
+  int ghost;        ///< the depth of a ghost zone in cells
+  int last_origin;  ///< moves the last tile back, so that the field ends where a patch does
 
   [[nodiscard]] __host__ __device__ bool wraps() const { return kind == boundary::periodic; }
   [[nodiscard]] __host__ __device__ int stride() const { return span - 2 * ghost; }
 
-  /// 0 if the halos leave a tile nothing.
+  /// The number of tiles, or 0 if the ghost zones leave a tile no cells of its own.
   [[nodiscard]] __host__ __device__ int tiles() const {
     if (!wraps() && size <= span) return 1;
     return stride() > 0 ? ceil_div(wraps() ? size : size - 2 * ghost, stride()) : 0;
   }
 
-  /// Where a tile starts, before wrapping.
+  /// The coordinate of a tile's first cell, before periodic wrapping.
   [[nodiscard]] __host__ __device__ int origin(int tile) const {
     return wraps() ? tile * stride() - ghost : min_of(tile * stride(), last_origin);
   }
@@ -44,7 +44,7 @@ struct axis {
     return wraps() || end < size ? min_of(end - ghost, size) : size;
   }
 
-  /// The cell of the field that stands for a place, which may lie outside it.
+  /// Maps any coordinate to one within the field, by wrapping or clamping.
   [[nodiscard]] __host__ __device__ int cell_at(int place) const {
     if (0 <= place && place < size) return place;
     if (!wraps()) return place < 0 ? 0 : size - 1;

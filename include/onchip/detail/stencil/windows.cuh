@@ -1,6 +1,6 @@
-// What a thread's update reads in one step: its patch with the cells around it, and the same of
-// each coefficient field. A window fills row by row, just ahead of the updates, so that few of its
-// cells need registers at once. The compiler drops the loads of cells that no update reads.
+// The inputs of the update. A window is a register array of a patch and the cells around it, for
+// the field or a coefficient field. It is filled row by row, just ahead of the updates, so that few
+// of its cells are live at once. The compiler drops the loads of cells that no update reads.
 #pragma once
 
 #include <onchip/detail/core/attributes.cuh>
@@ -12,9 +12,9 @@ namespace onchip::detail {
 
 /// The cell and the step that an update is for.
 struct update_site {
-  int column;  // of the patch
+  int column;  // within the patch
   int row;
-  int x;  // of the field
+  int x;  // within the field
   int y;
   unsigned step;
 };
@@ -29,23 +29,22 @@ struct window {
     return cells[(y + Traits::radius) * pitch + (x + Margin)];
   }
 
-  __device__ __forceinline__ neighbourhood<T> around(const update_site& site, bool& strayed) {
+  __device__ __forceinline__ neighbourhood<T> around(const update_site& site, bool& out_of_shape) {
     return {&at(site.column, site.row),
             pitch,
             {Traits::radius, Traits::corners},
             site.x,
             site.y,
             site.step,
-            strayed};
+            out_of_shape};
   }
 };
 
 template <class Traits>
 class cell_window : public window<Traits, typename Traits::cell, Traits::radius> {
  public:
-  __device__ __forceinline__ cell_window(const patch<Traits>& own,
-                                         const patch_halos<Traits>& others)
-      : others_(others) {
+  __device__ __forceinline__ cell_window(const patch<Traits>& own, const patch_halos<Traits>& halos)
+      : halos_(halos) {
 #pragma unroll
     for (int y = 0; y < Traits::height; ++y) {
 #pragma unroll
@@ -53,7 +52,7 @@ class cell_window : public window<Traits, typename Traits::cell, Traits::radius>
     }
   }
 
-  /// All that the updates of row `y - radius` need beyond those before them.
+  /// Loads the halo cells that the updates of row `y - radius` need and earlier rows did not.
   __device__ __forceinline__ void fetch(int y) {
     for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
       constexpr int dx = decltype(to)::dx;
@@ -65,15 +64,15 @@ class cell_window : public window<Traits, typename Traits::cell, Traits::radius>
       const int row = dy == 0 && !Traits::corners ? y - Traits::radius : y;
       if (row < top || row >= top + height) return;
 #pragma unroll
-      for (int x = 0; x < width; ++x) this->at(left + x, row) = others_.beyond(to, x, row - top);
+      for (int x = 0; x < width; ++x) this->at(left + x, row) = halos_.read_piece(to, x, row - top);
     });
   }
 
  private:
-  const patch_halos<Traits>& others_;
+  const patch_halos<Traits>& halos_;
 };
 
-/// Any argument but a field reaches the update as it is.
+/// Passes an argument that is not a field to the update unchanged.
 template <class Traits, class Argument>
 struct argument_input {
   const Argument& argument;
@@ -88,25 +87,25 @@ struct argument_input {
     const Argument& argument;
 
     __device__ void fetch(int /*y*/) const {}
-    __device__ const Argument& around(const update_site& /*site*/, bool& /*strayed*/) const {
+    __device__ const Argument& around(const update_site& /*site*/, bool& /*out_of_shape*/) const {
       return argument;
     }
   };
 
-  [[nodiscard]] __device__ view open(const patch_position<Traits>& /*at*/) const {
+  [[nodiscard]] __device__ view view_at(const patch_position<Traits>& /*at*/) const {
     return {argument};
   }
 };
 
-/// A coefficient field waits in shared memory, as plain rows.
+/// Stages a tile of a coefficient field in shared memory, in row-major order.
 template <class Traits, class Coefficient>
 class argument_input<Traits, field<Coefficient>> {
   using T = cuda::std::remove_const_t<Coefficient>;
   static constexpr int margin = coefficient_margin;
-  static constexpr int together = Traits::width % 4 == 0 ? 4 : Traits::width % 2 == 0 ? 2 : 1;
+  static constexpr int vector_cells = Traits::width % 4 == 0 ? 4 : Traits::width % 2 == 0 ? 2 : 1;
 
  public:
-  /// Takes its room from the start of `memory`.
+  /// Allocates the tile at `memory`, and advances that pointer.
   __device__ argument_input(const field<Coefficient>& source, const tiling& tiles,
                             unsigned char*& memory)
       : source_(source),
@@ -117,14 +116,14 @@ class argument_input<Traits, field<Coefficient>> {
               static_cast<unsigned>(coefficient_cells(tiles.x.span, tiles.y.span, Traits::radius));
   }
 
-  /// By all threads, between barriers.
+  /// All threads must call this, with a block barrier before it and another before the first read.
   __device__ __forceinline__ void copy_tile(const patch_position<Traits>& at) const {
     const auto thread = static_cast<int>(threadIdx.x);
     if (thread >= warps() * lanes()) return;
 #pragma unroll 1
-    for (int x = thread % 32; x < pitch_; x += across * lanes()) {
+    for (int x = thread % 32; x < pitch_; x += batch_x * lanes()) {
 #pragma unroll 1
-      for (int y = thread / 32; y < rows_; y += down * warps()) copy_cells(at, x, y);
+      for (int y = thread / 32; y < rows_; y += batch_y * warps()) copy_cells(at, x, y);
     }
   }
 
@@ -133,13 +132,14 @@ class argument_input<Traits, field<Coefficient>> {
     __device__ view(const T* first, int row_pitch) : first_(first), row_pitch_(row_pitch) {}
 
     __device__ __forceinline__ void fetch(int y) {
-      const auto* const chunks = reinterpret_cast<const chunk_of<T, together>*>(
+      const auto* const chunks = reinterpret_cast<const chunk_of<T, vector_cells>*>(
           first_ + (y + Traits::radius) * row_pitch_);
 #pragma unroll
-      for (int k = 0; k < view::pitch / together; ++k) {
-        const chunk_of<T, together> got = chunks[k];
+      for (int k = 0; k < view::pitch / vector_cells; ++k) {
+        const chunk_of<T, vector_cells> got = chunks[k];
 #pragma unroll
-        for (int c = 0; c < together; ++c) this->at(k * together + c - margin, y) = got.cells[c];
+        for (int c = 0; c < vector_cells; ++c)
+          this->at(k * vector_cells + c - margin, y) = got.cells[c];
       }
     }
 
@@ -148,15 +148,15 @@ class argument_input<Traits, field<Coefficient>> {
     int row_pitch_;
   };
 
-  [[nodiscard]] __device__ view open(const patch_position<Traits>& at) const {
+  [[nodiscard]] __device__ view view_at(const patch_position<Traits>& at) const {
     return {copy_ + (at.y.thread() * Traits::height * pitch_ + at.x.thread() * Traits::width),
             pitch_};
   }
 
  private:
-  // So many loads are under way at once.
-  static constexpr int across = sizeof(T) <= 16 ? 4 : 1;
-  static constexpr int down = sizeof(T) <= 4 ? 8 : 2;
+  // Each thread keeps `batch_x` x `batch_y` global loads in flight, to hide their latency.
+  static constexpr int batch_x = sizeof(T) <= 16 ? 4 : 1;
+  static constexpr int batch_y = sizeof(T) <= 4 ? 8 : 2;
 
   __device__ static int lanes() { return min_of(static_cast<int>(blockDim.x), 32); }
   __device__ static int warps() { return static_cast<int>(blockDim.x) / lanes(); }
@@ -164,20 +164,20 @@ class argument_input<Traits, field<Coefficient>> {
   __device__ __forceinline__ void copy_cells(const patch_position<Traits>& at, int x, int y) const {
     const int left = at.x.line().origin(at.x.tile()) - margin;
     const int top = at.y.line().origin(at.y.tile()) - Traits::radius;
-    int columns[across];
+    int columns[batch_x];
 #pragma unroll
-    for (int i = 0; i < across; ++i) columns[i] = at.x.line().cell_at(left + x + i * lanes());
-    T got[down][across];
+    for (int i = 0; i < batch_x; ++i) columns[i] = at.x.line().cell_at(left + x + i * lanes());
+    T got[batch_y][batch_x];
 #pragma unroll
-    for (int k = 0; k < down; ++k) {
+    for (int k = 0; k < batch_y; ++k) {
       const T* const row = as_global(source_.row(at.y.line().cell_at(top + y + k * warps())));
 #pragma unroll
-      for (int i = 0; i < across; ++i) got[k][i] = row[columns[i]];
+      for (int i = 0; i < batch_x; ++i) got[k][i] = row[columns[i]];
     }
 #pragma unroll
-    for (int k = 0; k < down; ++k) {
+    for (int k = 0; k < batch_y; ++k) {
 #pragma unroll
-      for (int i = 0; i < across; ++i) {
+      for (int i = 0; i < batch_x; ++i) {
         const int row = y + k * warps();
         const int column = x + i * lanes();
         if (row < rows_ && column < pitch_) copy_[row * pitch_ + column] = got[k][i];
