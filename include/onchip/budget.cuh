@@ -22,28 +22,28 @@ ONCHIP_LOCAL inline cudaFuncAttributes attributes_of(const void* kernel) {
 
 }  // namespace detail
 
-/// One kernel's shared memory on one device, exact to the byte.
+/// The shared memory limits of one kernel on one device, exact to the byte.
 class budget {
  public:
-  /// For a `__global__` function on the current device.
+  /// The budget of a `__global__` function on the current device.
   template <class... Parameters>
   __forceinline__ explicit budget(void (*kernel)(Parameters...))
       : budget(device::current(),
                detail::attributes_of(reinterpret_cast<const void*>(kernel)).sharedSizeBytes) {}
 
-  /// Needs no GPU.
+  /// The budget for the given limits and static size. This constructor needs no GPU.
   budget(const device& limits, std::size_t static_bytes)
       : limits_(limits),
         static_bytes_(detail::checked_size(static_bytes, 0, 0x7fffffff, "the static size")) {}
 
-  /// What the kernel's `__shared__` variables take.
+  /// The size of the kernel's `__shared__` variables.
   [[nodiscard]] std::size_t static_bytes() const { return static_bytes_; }
 
-  /// What the system takes from the SM for each block.
+  /// The shared memory that CUDA reserves for each resident block.
   [[nodiscard]] std::size_t reserved_bytes() const { return limits_.reserved_bytes_per_block; }
 
-  /// The most that launches and leaves shared memory for `blocks_per_sm` blocks on an SM. Threads
-  /// and registers may allow fewer blocks. Throws if there is no room even with no dynamic bytes.
+  /// The most dynamic shared memory with which `blocks_per_sm` blocks fit an SM. Threads and
+  /// registers may limit occupancy further. Throws if even 0 dynamic bytes do not fit.
   template <class Integer = int>
   [[nodiscard]] std::size_t max_dynamic_bytes(Integer blocks_per_sm = 1) const {
     const unsigned blocks =
@@ -84,16 +84,16 @@ class budget {
 
 namespace detail {
 
-/// The fewest bytes of shared memory that this thread's launches have left unused since it was last
-/// reset. A tuner learns from it which placements would be refused.
+/// The least shared memory that any launch by this thread has left unused since the last reset of
+/// this variable. The tuner predicts from it which placements would not fit.
 inline thread_local std::size_t least_spare_bytes = ~std::size_t{0};
 
 inline void note_spare_bytes(std::size_t bytes) {
   if (bytes < least_spare_bytes) least_spare_bytes = bytes;
 }
 
-/// The limit is only ever set to the most that fits. No thread can then lower it between another
-/// thread's opt-in and launch.
+/// Raises the kernel's dynamic shared memory limit, always to the maximum, so that no thread can
+/// lower the limit between another thread's opt-in and launch.
 ONCHIP_LOCAL inline kernel_info& opt_in(const void* kernel) {
   const cudaFuncAttributes attributes = attributes_of(kernel);
   const auto most = budget(device::current(), attributes.sharedSizeBytes).max_dynamic_bytes();
@@ -102,7 +102,7 @@ ONCHIP_LOCAL inline kernel_info& opt_in(const void* kernel) {
         "raise the kernel's limit of shared memory");
   cudaFunction_t handle = nullptr;
   check(cudaGetFuncBySymbol(&handle, kernel), "find the kernel");
-  // Only now is there surely a context, and only a success is remembered.
+  // The calls above may have created the context, so read its id last. Only a success is cached.
   return kernel_cache::of_this_thread().insert(
       {kernel, context_id(), handle, static_cast<unsigned>(most),
        static_cast<unsigned>(attributes.maxThreadsPerBlock), 0, 0, 0});
@@ -110,8 +110,8 @@ ONCHIP_LOCAL inline kernel_info& opt_in(const void* kernel) {
 
 /// Makes `kernel` launchable with `dynamic_bytes` in the current context.
 ONCHIP_LOCAL inline kernel_info& prepare(const void* kernel, std::size_t dynamic_bytes) {
-  kernel_info* known = kernel_cache::of_this_thread().find(kernel, context_id());
-  kernel_info& info = known != nullptr ? *known : opt_in(kernel);
+  kernel_info* cached = kernel_cache::of_this_thread().find(kernel, context_id());
+  kernel_info& info = cached != nullptr ? *cached : opt_in(kernel);
   if (dynamic_bytes > info.max_dynamic_bytes) {
     budget(device::current(), attributes_of(kernel).sharedSizeBytes).require(dynamic_bytes);
   }
@@ -119,7 +119,7 @@ ONCHIP_LOCAL inline kernel_info& prepare(const void* kernel, std::size_t dynamic
   return info;
 }
 
-/// How many blocks of a prepared kernel the SMs of `stream` hold at once.
+/// The number of blocks of a prepared kernel that can be resident at once on the SMs of `stream`.
 ONCHIP_LOCAL inline unsigned resident_blocks(kernel_info& info, unsigned threads,
                                              std::size_t dynamic_bytes, cudaStream_t stream) {
   if (info.wave_threads != threads || info.wave_bytes != dynamic_bytes) {
@@ -136,8 +136,8 @@ ONCHIP_LOCAL inline unsigned resident_blocks(kernel_info& info, unsigned threads
 
 }  // namespace detail
 
-/// Lets `kernel` launch with `dynamic_bytes` on the current device, or throws a `refusal` that says
-/// what is left. It is safe from any thread and during capture, and cheap enough for every launch.
+/// Lets `kernel` launch with `dynamic_bytes` on the current device, or throws a `refusal` that
+/// gives the limit. It is thread-safe, legal during capture, and cheap enough for every launch.
 template <class... Parameters>
 static void allow_shared(void (*kernel)(Parameters...), std::size_t dynamic_bytes) {
   detail::prepare(reinterpret_cast<const void*>(kernel), dynamic_bytes);

@@ -6,7 +6,7 @@
 #include <onchip/error.cuh>
 
 namespace onchip {
-/// Fill one in by hand to plan for a GPU that is not there.
+/// Query a GPU's limits, or fill them in by hand to plan for a GPU that is not installed.
 struct device {
   int compute_capability;  ///< 90 for sm_90
   int sm_count;
@@ -14,7 +14,7 @@ struct device {
   int max_blocks_per_sm;
   std::size_t shared_bytes_per_sm;
   std::size_t shared_bytes_per_block;    ///< static and dynamic together, after opting in
-  std::size_t reserved_bytes_per_block;  ///< what the system takes on top of that
+  std::size_t reserved_bytes_per_block;  ///< what CUDA reserves for each block in addition
 
   [[nodiscard]] static device query(int ordinal) {
     const auto get = [ordinal](cudaDeviceAttr which) {
@@ -31,7 +31,7 @@ struct device {
 
   [[nodiscard]] static device current() { return query(detail::current_ordinal()); }
 
-  /// The current device, with as many SMs as run the kernels of `stream`.
+  /// The current device, but `sm_count` counts only the SMs that `stream` can use.
   [[nodiscard]] static device of(cudaStream_t stream) {
     device limits = current();
     limits.sm_count = static_cast<int>(detail::sm_count_of(stream));

@@ -1,4 +1,4 @@
-// Launches a functor with its tables staged and its arrays carved.
+// Launches a functor as a kernel, after staging its tables and allocating its shared memory arrays.
 #pragma once
 
 #include <onchip/budget.cuh>
@@ -9,8 +9,8 @@
 
 namespace onchip {
 
-/// Runs `functor(arguments...)` in every thread of a grid. A placed table arrives as a `table_ref`
-/// and an `array` as a span; anything else arrives as it is. Staging and its barrier come before
+/// Runs `functor(arguments...)` in every thread of a grid. The functor receives a placed table as a
+/// `table_ref`, an `array` as a span, and anything else unchanged. Staging and its barrier precede
 /// the functor, so an early `return` is harmless. An empty grid does nothing.
 ///
 /// The functor states launch bounds with `static constexpr int max_threads_per_block` and,

@@ -13,8 +13,8 @@
 
 namespace onchip {
 
-/// Asks for `size` uninitialised elements of each block's shared memory. Passed to `launch`, it
-/// arrives as a `cuda::std::span<T>`.
+/// Requests `size` uninitialised elements of each block's shared memory. When it is passed to
+/// `launch`, the functor receives a `cuda::std::span<T>`.
 template <class T>
 class array {
   static_assert(cuda::std::is_trivially_destructible_v<T>,
@@ -54,7 +54,7 @@ struct argument<array<T>> : plain_argument<array<T>> {
 
 }  // namespace detail
 
-/// Several arrays, one after another. Pass it to a kernel by value.
+/// Several consecutive arrays in dynamic shared memory. Pass the layout to a kernel by value.
 template <class... Ts>
 class layout {
  public:
@@ -69,14 +69,15 @@ class layout {
     return shared.end();
   }
 
-  /// One span for each array, to take apart with a structured binding.
+  /// Returns one span for each array, to unpack with a structured binding.
   [[nodiscard]] __device__ __forceinline__ detail::tuple<cuda::std::span<Ts>...> carve() const {
-    // The check takes static shared memory, which a layout of all that fits cannot always spare.
+    // Only checked builds test for overlap, since the test takes static shared memory, which a
+    // layout of the maximum size cannot spare.
     if constexpr (detail::checked_build) detail::claim_offset_zero(0);
     return carve(0);
   }
 
-  /// The same, at the `offset` that `shared_bytes` was given.
+  /// Like `carve()`, but the arrays start at `offset`, which must be what `shared_bytes` was given.
   [[nodiscard]] __device__ detail::tuple<cuda::std::span<Ts>...> carve(
       detail::size_t offset) const {
     detail::bump_allocator shared(offset);
@@ -107,7 +108,7 @@ class layout {
 
 namespace detail {
 
-/// Through `launch` a layout arrives carved, so that it cannot overlap the other arguments.
+/// `launch` passes a layout to the functor as spans, so that it cannot overlap other arguments.
 template <class... Ts>
 struct argument<layout<Ts...>> : plain_argument<layout<Ts...>> {
   using parameter = typename layout<Ts...>::parameter;

@@ -1,4 +1,4 @@
-// All of onchip.
+// Includes every public header of onchip.
 #pragma once
 
 #include <onchip/budget.cuh>
@@ -15,7 +15,6 @@
 #include <onchip/load.cuh>
 #include <onchip/resident.cuh>
 #include <onchip/staged.cuh>
-#include <onchip/detail/chain/state.hpp>
 #include <onchip/stencil.cuh>
 #include <onchip/table.cuh>
 #include <onchip/tune.cuh>

@@ -1,9 +1,9 @@
-// A functor that two files launch, which can make it two kernels.
+// A functor that two translation units launch, so that it may be compiled into two kernels.
 #pragma once
 
 #include "support.cuh"
 
-/// Writes 3 to `out` by way of both ends of an array.
+/// Writes the first and last byte of an array, and stores their sum, 3, in `out`.
 struct touch_ends {
   __device__ void operator()(cuda::std::span<unsigned char> bytes, unsigned* out) const {
     volatile unsigned char* const first = bytes.data();

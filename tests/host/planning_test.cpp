@@ -1,4 +1,4 @@
-// Properties of the library's pure planning, for random inputs. RC_PARAMS sets the seed.
+// Property-based tests of the library's host-side planning. RC_PARAMS sets the seed.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
@@ -65,12 +65,12 @@ void check_layout() {
   }
 }
 
-TEST(layout, arrays_are_aligned_and_lie_apart_within_its_bytes) {
+TEST(layout, arrays_are_aligned_disjoint_and_within_its_bytes) {
   EXPECT_TRUE(rc::check(check_layout<char, double, element<1, 3>, element<128>, short, uint4>));
   EXPECT_TRUE(rc::check(check_layout<element<32>, char, element<256>, element<2, 6>, int, char>));
 }
 
-TEST(replicas, lanes_never_meet_in_a_bank_whatever_they_read) {
+TEST(replicas, have_no_bank_conflicts_for_any_indices) {
   EXPECT_TRUE(rc::check([] {
     const unsigned entry_bytes = any(0, 1) == 0 ? any(1, 2) : any(3, 70);
     const unsigned entries = any(1, 2000);
@@ -98,17 +98,17 @@ TEST(replicas, no_two_entries_share_a_byte) {
     const unsigned entries = any(1, 5000);
     const replicas shape(entry_bytes, entries, 1U << any(1, 5));
     std::vector<bool> taken(shape.bytes());
-    bool clash = false;
+    bool overlap = false;
     for (unsigned i = 0; i < entries; ++i) {
       const unsigned start = (i * shape.stride() & shape.mask()) + shape.column(i);
       for (unsigned at = start; at < start + entry_bytes; ++at) {
-        // The same byte of the first copy stands for all the copies.
+        // All copies have the same layout, so check each byte at its place in the first copy.
         const unsigned in_first_copy = at - shape.column(i);
-        clash |= taken.at(in_first_copy);
+        overlap |= taken.at(in_first_copy);
         taken[in_first_copy] = true;
       }
     }
-    RC_ASSERT_FALSE(clash);
+    RC_ASSERT_FALSE(overlap);
   }));
 }
 
@@ -125,12 +125,12 @@ TEST(budget, never_exceeds_a_devices_limits_and_wastes_nothing) {
       const std::size_t taken = (static_bytes + dynamic + reserved + unit - 1) / unit * unit;
       return static_bytes + dynamic <= per_block && blocks * taken <= per_sm;
     };
-    const onchip::budget room(gpu, static_bytes);
+    const onchip::budget limits(gpu, static_bytes);
     if (!fits(0)) {
-      RC_ASSERT_THROWS_AS((void)room.max_dynamic_bytes(blocks), onchip::refusal);
+      RC_ASSERT_THROWS_AS((void)limits.max_dynamic_bytes(blocks), onchip::refusal);
       return;
     }
-    const std::size_t most = room.max_dynamic_bytes(blocks);
+    const std::size_t most = limits.max_dynamic_bytes(blocks);
     RC_ASSERT(fits(most));
     RC_ASSERT_FALSE(fits(most + 1));
   }));
@@ -161,7 +161,7 @@ TEST(kernel_cache, never_answers_for_another_kernel_or_context_however_many_ther
   EXPECT_EQ(cache.find(&kernels.back(), 0), nullptr);
 }
 
-TEST(samples, give_the_median_and_the_width_of_the_middle_half) {
+TEST(samples, give_the_median_and_the_interquartile_range) {
   onchip::detail::samples times;
   for (const double seconds : {11.0, 500.0, 9.0, 1.0, 10.0}) times.add(seconds);
   EXPECT_EQ(times.median(), 10);

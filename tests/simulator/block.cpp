@@ -1,3 +1,4 @@
+// Schedules the threads of one block, and implements block barriers and warp operations.
 #include "block.hpp"
 
 #include <fmt/format.h>
@@ -13,11 +14,12 @@ thread_local unsigned turns_taken = 0;
 
 thread_local unsigned long long serial = 0;
 
-// In place of a file, for the barriers that are less strict.
+// These take the place of a call site's file name, for the barriers with looser matching rules.
 constexpr std::string_view any_call = "any barrier";
 constexpr std::string_view running_only = "a barrier for running threads";
 
-struct abandoned {};
+/// Thrown in a thread to unwind its fiber.
+struct thread_exit {};
 
 }  // namespace
 
@@ -43,48 +45,49 @@ void block::run_thread() {
     request_->thread_body();
   } catch (const kernel_fault& problem) {
     trapped_ = fmt::format("thread {}: {}", running_, problem.what());
-  } catch (const abandoned&) {
+  } catch (const thread_exit&) {
     threads_[running_].exited = true;
   }
   threads_[running_].now = state::returned;
   progressed_ = true;
 }
 
-void block::resume(unsigned rank) {
-  running_ = rank;
-  threadIdx = {rank % blockDim.x, rank / blockDim.x % blockDim.y, rank / blockDim.x / blockDim.y};
-  fibers_[rank].switch_over();
+void block::resume(unsigned thread_id) {
+  running_ = thread_id;
+  threadIdx = {thread_id % blockDim.x, thread_id / blockDim.x % blockDim.y,
+               thread_id / blockDim.x / blockDim.y};
+  fibers_[thread_id].switch_over();
 }
 
 block::status block::turn() {
   ++turns_taken;
   std::vector<unsigned> ready;
-  for (unsigned rank = 0; rank < threads_.size(); ++rank) {
-    if (threads_[rank].now == state::ready) ready.push_back(rank);
+  for (unsigned thread_id = 0; thread_id < threads_.size(); ++thread_id) {
+    if (threads_[thread_id].now == state::ready) ready.push_back(thread_id);
   }
   std::shuffle(ready.begin(), ready.end(), random_);
   progressed_ = false;
-  for (const unsigned rank : ready) {
-    resume(rank);
+  for (const unsigned thread_id : ready) {
+    resume(thread_id);
     if (!trapped_.empty()) fail(trapped_);
-    open_warp_barrier(rank);
+    release_warp_barrier(thread_id);
   }
   if (all_are(state::returned)) {
-    if (!shared_->guards_are_whole()) fail("a thread wrote outside dynamic shared memory");
+    if (!shared_->guards_are_intact()) fail("a thread wrote outside dynamic shared memory");
     return status::ended;
   }
   if (all_are(state::in_grid)) return status::at_grid_barrier;
-  open_block_barrier();
-  if (std::ranges::count(threads_, state::ready, &thread::now) == 0) open_stuck_warps();
+  release_block_barrier();
+  if (std::ranges::count(threads_, state::ready, &thread::now) == 0) release_stuck_warps();
   if (std::ranges::count(threads_, state::ready, &thread::now) == 0) {
-    fail("a barrier can never complete:" + whereabouts());
+    fail("a barrier can never complete:" + describe_threads());
   }
   return progressed_ ? status::progressed : status::spinning;
 }
 
-// Stricter than the hardware, which counts a thread that has returned as having arrived, and pairs
-// any two calls. CUDA C++ promises neither.
-void block::open_block_barrier() {
+// This is stricter than the hardware, which counts a returned thread as having arrived, and pairs
+// barriers at different call sites. CUDA C++ promises neither.
+void block::release_block_barrier() {
   const auto first = std::ranges::find_if(threads_, [](const thread& one) {
     return one.now == state::in_block && one.file != any_call;
   });
@@ -104,11 +107,11 @@ void block::open_block_barrier() {
   progressed_ = true;
 }
 
-void block::open_warp_barrier(unsigned rank) {
-  const state where = threads_[rank].now;
+void block::release_warp_barrier(unsigned thread_id) {
+  const state where = threads_[thread_id].now;
   if (where != state::in_warp && where != state::converging) return;
-  const unsigned mask = threads_[rank].mask;
-  const unsigned first = rank - rank % warpSize;
+  const unsigned mask = threads_[thread_id].mask;
+  const unsigned first = thread_id - thread_id % warpSize;
   const auto warp = std::span(threads_).subspan(first);
   warp_words words{};
   for (unsigned lane = 0; lane < words.size() && lane < warp.size(); ++lane) {
@@ -124,14 +127,14 @@ void block::open_warp_barrier(unsigned rank) {
   progressed_ = true;
 }
 
-// For when no thread can run. Lanes that wait to converge go on without those that wait elsewhere,
-// and no warp operation waits for a lane that has exited.
-void block::open_stuck_warps() {
-  for (unsigned rank = 0; rank < threads_.size(); ++rank) {
-    open_warp_barrier(rank);
-    if (threads_[rank].now != state::converging) continue;
-    threads_[rank].now = state::ready;
-    received_[rank] = {};
+// Called when no thread can run. Lanes that wait to converge continue without the lanes that wait
+// elsewhere, and warp operations stop waiting for lanes that have exited.
+void block::release_stuck_warps() {
+  for (unsigned thread_id = 0; thread_id < threads_.size(); ++thread_id) {
+    release_warp_barrier(thread_id);
+    if (threads_[thread_id].now != state::converging) continue;
+    threads_[thread_id].now = state::ready;
+    received_[thread_id] = {};
     progressed_ = true;
   }
 }
@@ -142,8 +145,9 @@ void block::leave_grid_barrier() {
 
 void block::abandon() {
   abandoning_ = true;
-  for (unsigned rank = 0; rank < threads_.size(); ++rank) {
-    if (threads_[rank].started && threads_[rank].now != state::returned) resume(rank);
+  for (unsigned thread_id = 0; thread_id < threads_.size(); ++thread_id) {
+    if (threads_[thread_id].started && threads_[thread_id].now != state::returned)
+      resume(thread_id);
   }
 }
 
@@ -151,7 +155,7 @@ bool block::all_are(state where) const {
   return std::ranges::all_of(threads_, [&](const thread& one) { return one.now == where; });
 }
 
-std::string block::whereabouts() const {
+std::string block::describe_threads() const {
   std::map<std::string, unsigned> counts;
   for (const thread& one : threads_) {
     switch (one.now) {
@@ -176,7 +180,7 @@ void block::fail(const std::string& why) {
 void block::wait(state where) {
   threads_[running_].now = where;
   fibers_[running_].switch_over();
-  if (abandoning_) throw abandoned{};
+  if (abandoning_) throw thread_exit{};
 }
 
 unsigned block::sync_block(bool predicate, std::string_view file, unsigned line) {
@@ -188,7 +192,7 @@ unsigned block::sync_block(bool predicate, std::string_view file, unsigned line)
   return true_predicates_;
 }
 
-warp_words block::meet_in_warp(unsigned mask, std::uint64_t word) {
+warp_words block::exchange_in_warp(unsigned mask, std::uint64_t word) {
   if ((mask >> lane() & 1) == 0) trap("a lane is missing from its own mask");
   thread& me = threads_[running_];
   me.word = word;
@@ -218,8 +222,8 @@ void block::pause(bool made_progress) {
 unsigned sync_block(bool predicate, const char* file, unsigned line) {
   return current_block->sync_block(predicate, file, line);
 }
-warp_words meet_in_warp(unsigned mask, std::uint64_t word) {
-  return current_block->meet_in_warp(mask, word);
+warp_words exchange_in_warp(unsigned mask, std::uint64_t word) {
+  return current_block->exchange_in_warp(mask, word);
 }
 void sync_with_any_barrier() { current_block->sync_block(false, any_call, 0); }
 unsigned sync_running_threads() { return current_block->sync_block(true, running_only, 0); }
@@ -232,7 +236,7 @@ unsigned dynamic_shared_bytes() {
   return static_cast<unsigned>(current_block->dynamic_shared().size());
 }
 void trap(const std::string& why) { throw kernel_fault(why); }
-void exit_thread() { throw abandoned{}; }
+void exit_thread() { throw thread_exit{}; }
 unsigned turns() { return turns_taken; }
 
 }  // namespace simulator

@@ -17,21 +17,21 @@
 
 namespace simulator {
 
-/// What ends a kernel.
+/// An error that aborts a kernel: a trap, a deadlock or an out-of-bounds write.
 struct kernel_fault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Serves one block after another. Always use it from the same OS thread, which holds its
-/// `__shared__` variables.
+/// Runs one block at a time, and is reused for the next. Always call it from the same OS thread,
+/// whose thread-local storage holds the `__shared__` variables.
 class block {
  public:
   enum class status : unsigned char { progressed, spinning, at_grid_barrier, ended };
 
   void start(const launch& request, uint3 index, unsigned seed);
 
-  /// Runs each thread that is ready, in random order, until it waits or returns. Then opens the
-  /// barriers that are complete. Throws a `kernel_fault`.
+  /// One scheduling turn: runs each ready thread, in random order, until it waits or returns, and
+  /// then releases the barriers that are complete. Throws a `kernel_fault`.
   status turn();
 
   void leave_grid_barrier();
@@ -39,9 +39,9 @@ class block {
   /// Unwinds the threads that have not returned.
   void abandon();
 
-  // For the running thread.
+  // The running thread calls these, from its own fiber.
   unsigned sync_block(bool predicate, std::string_view file, unsigned line);
-  warp_words meet_in_warp(unsigned mask, std::uint64_t word);
+  warp_words exchange_in_warp(unsigned mask, std::uint64_t word);
   unsigned converge_warp();
   void sync_grid();
   void pause(bool made_progress);
@@ -54,20 +54,20 @@ class block {
     state now = state::ready;
     bool started = false;
     bool exited = false;     // it has returned, and barriers no longer wait for it
-    std::uint64_t word = 0;  // what it brings to a barrier
-    unsigned mask = 0;       // in_warp
-    std::string_view file;   // in_block
+    std::uint64_t word = 0;  // its predicate or operand at a barrier
+    unsigned mask = 0;       // the mask of its warp operation
+    std::string_view file;   // the call site of its block barrier
     unsigned line = 0;
   };
 
   void run_thread();
-  void resume(unsigned rank);
+  void resume(unsigned thread_id);
   void wait(state where);
-  void open_block_barrier();
-  void open_warp_barrier(unsigned rank);
-  void open_stuck_warps();
+  void release_block_barrier();
+  void release_warp_barrier(unsigned thread_id);
+  void release_stuck_warps();
   [[nodiscard]] bool all_are(state where) const;
-  [[nodiscard]] std::string whereabouts() const;
+  [[nodiscard]] std::string describe_threads() const;
   [[noreturn]] static void fail(const std::string& why);
 
   const launch* request_ = nullptr;

@@ -1,4 +1,4 @@
-// The runtime's calls about devices and errors.
+// The simulated runtime's device and error functions.
 #include <algorithm>
 #include <array>
 #include <stdexcept>

@@ -1,4 +1,4 @@
-// What needs a second device, or a device of a given kind.
+// Tests that need a second device or a given architecture, and so run only on the simulator.
 #include <thread>
 
 #include "chain/chain_support.cuh"
@@ -9,7 +9,7 @@ namespace {
 using devices = gpu_test;
 using bytes = onchip::array<unsigned char>;
 
-struct gives_blocks {
+struct report_grid_size {
   __device__ void operator()(unsigned* out) const { *out = gridDim.x; }
 };
 
@@ -66,7 +66,7 @@ TEST_F(devices, each_has_its_own_limit_and_its_own_wave) {
   const auto wave_on = [&](int device) {
     cuda_check(cudaSetDevice(device));
     const device_array<unsigned> out(1);
-    onchip::launch({onchip::one_wave, 256, stream}, gives_blocks{}, out.data());
+    onchip::launch({onchip::one_wave, 256, stream}, report_grid_size{}, out.data());
     return out.read()[0] / static_cast<unsigned>(onchip::device::current().sm_count);
   };
   const auto launch_100_kb = [&] {

@@ -1,3 +1,4 @@
+// Schedules the blocks of one kernel in random order, and detects deadlocks between them.
 #include "grid.hpp"
 
 #include <fmt/format.h>
@@ -14,46 +15,46 @@
 namespace simulator {
 namespace {
 
-/// So many turns in a row in which threads only pause mean that they wait for ever.
-constexpr unsigned patience = 20'000;
+/// After this many consecutive turns in which threads only spin, the kernel counts as deadlocked.
+constexpr unsigned max_idle_turns = 20'000;
 
-/// Where one block at a time is resident.
-class seat {
+/// An OS thread that runs one resident block at a time.
+class worker {
  public:
-  seat() = default;
-  seat(const seat&) = delete;
-  seat& operator=(const seat&) = delete;
+  worker() = default;
+  worker(const worker&) = delete;
+  worker& operator=(const worker&) = delete;
 
-  ~seat() {
+  ~worker() {
     task_ = nullptr;
     go_.release();
   }
 
-  /// Does `work(block)` on the seat's OS thread, and waits for it.
+  /// Does `work(block)` on the worker's OS thread, and waits for it.
   void call(const std::function<void(block&)>& work) {
     task_ = &work;
     go_.release();
     done_.acquire();
-    if (problem_) std::rethrow_exception(std::exchange(problem_, nullptr));
+    if (fault_) std::rethrow_exception(std::exchange(fault_, nullptr));
   }
 
   block::status status = block::status::ended;
 
  private:
   void serve() {
-    block tenant;
+    block resident_block;
     for (go_.acquire(); task_ != nullptr; go_.acquire()) {
       try {
-        (*task_)(tenant);
+        (*task_)(resident_block);
       } catch (const kernel_fault&) {
-        problem_ = std::current_exception();
+        fault_ = std::current_exception();
       }
       done_.release();
     }
   }
 
   const std::function<void(block&)>* task_ = nullptr;
-  std::exception_ptr problem_;
+  std::exception_ptr fault_;
   std::binary_semaphore go_{0};
   std::binary_semaphore done_{0};
   std::jthread thread_{[this] { serve(); }};
@@ -68,9 +69,10 @@ class scheduler final : public running_grid {
         blocks_(waiting_.size()) {
     std::iota(waiting_.begin(), waiting_.end(), 0U);
     std::shuffle(waiting_.begin(), waiting_.end(), random);
-    static std::deque<seat> pool;
-    while (seats_.size() < std::min<std::size_t>(resident, blocks_)) {
-      seats_.push_back(seats_.size() < pool.size() ? &pool[seats_.size()] : &pool.emplace_back());
+    static std::deque<worker> pool;
+    while (workers_.size() < std::min<std::size_t>(resident, blocks_)) {
+      workers_.push_back(workers_.size() < pool.size() ? &pool[workers_.size()]
+                                                       : &pool.emplace_back());
     }
   }
 
@@ -78,70 +80,71 @@ class scheduler final : public running_grid {
   scheduler& operator=(const scheduler&) = delete;
 
   ~scheduler() override {
-    for (seat* one : seats_) {
+    for (worker* one : workers_) {
       if (one->status != block::status::ended) one->call(&block::abandon);
       one->status = block::status::ended;
     }
   }
 
   bool run(std::size_t turns) override {
-    for (unsigned fruitless = 0; fruitless < patience; --turns) {
+    for (unsigned idle_turns = 0; idle_turns < max_idle_turns; --turns) {
       if (turns == 0) return false;
-      std::vector<seat*> able;
-      for (seat* one : seats_) {
+      std::vector<worker*> runnable;
+      for (worker* one : workers_) {
         const bool idle = one->status == block::status::ended && waiting_.empty();
-        if (!idle && one->status != block::status::at_grid_barrier) able.push_back(one);
+        if (!idle && one->status != block::status::at_grid_barrier) runnable.push_back(one);
       }
-      if (able.empty()) {
-        if (!open_grid_barrier()) return true;
+      if (runnable.empty()) {
+        if (!release_grid_barrier()) return true;
         continue;
       }
-      seat& next = choose(able);
+      worker& next = choose(runnable);
       take_turn(next);
-      fruitless = next.status == block::status::spinning ? fruitless + 1 : 0;
+      idle_turns = next.status == block::status::spinning ? idle_turns + 1 : 0;
     }
     throw kernel_fault(fmt::format("threads spin for ever, and {} of {} blocks are not resident",
                                    waiting_.size(), blocks_));
   }
 
  private:
-  /// Now and then a block is held up for a while, so that the others can get a round ahead.
-  seat& choose(std::vector<seat*>& able) {
-    if (held_for_ > 0 && able.size() > 1) std::erase(able, held_);
-    seat& next = *able[random_() % able.size()];
-    if (held_for_ > 0) {
-      --held_for_;
+  /// Picks a random block. Occasionally one is stalled, so that the others can get an epoch ahead.
+  worker& choose(std::vector<worker*>& runnable) {
+    if (stalled_for_ > 0 && runnable.size() > 1) std::erase(runnable, stalled_);
+    worker& next = *runnable[random_() % runnable.size()];
+    if (stalled_for_ > 0) {
+      --stalled_for_;
     } else if (random_() % 64 == 0) {
-      held_ = &next;
-      held_for_ = 64;
+      stalled_ = &next;
+      stalled_for_ = 64;
     }
     return next;
   }
 
-  void take_turn(seat& where) {
-    where.call([&](block& tenant) {
+  void take_turn(worker& where) {
+    where.call([&](block& resident_block) {
       if (where.status == block::status::ended) {
         const dim3 grid = request_.grid;
-        const unsigned rank = waiting_.back();
+        const unsigned index = waiting_.back();
         waiting_.pop_back();
-        tenant.start(request_, {rank % grid.x, rank / grid.x % grid.y, rank / grid.x / grid.y},
-                     static_cast<unsigned>(random_()));
+        resident_block.start(request_,
+                             {index % grid.x, index / grid.x % grid.y, index / grid.x / grid.y},
+                             static_cast<unsigned>(random_()));
         where.status = block::status::progressed;
       }
-      where.status = tenant.turn();
+      where.status = resident_block.turn();
     });
   }
 
-  /// For when no block can run. False if that is because all have ended.
-  bool open_grid_barrier() {
+  /// Called when no block can run. Returns false if that is because all blocks have ended.
+  bool release_grid_barrier() {
     const auto arrived = static_cast<std::size_t>(
-        std::ranges::count(seats_, block::status::at_grid_barrier, &seat::status));
+        std::ranges::count(workers_, block::status::at_grid_barrier, &worker::status));
     if (arrived == 0) return false;
     if (arrived < blocks_) {
       throw kernel_fault(fmt::format(
           "the grid barrier can never complete: {} of {} blocks reached it", arrived, blocks_));
     }
-    for (seat* one : seats_) {
+    for (worker* one : workers_) {
       one->call(&block::leave_grid_barrier);
       one->status = block::status::progressed;
     }
@@ -152,9 +155,9 @@ class scheduler final : public running_grid {
   std::mt19937& random_;
   std::vector<unsigned> waiting_;  // the blocks that have not started
   std::size_t blocks_;
-  std::vector<seat*> seats_;
-  seat* held_ = nullptr;
-  unsigned held_for_ = 0;  // turns of others
+  std::vector<worker*> workers_;
+  worker* stalled_ = nullptr;
+  unsigned stalled_for_ = 0;  // in turns of the other blocks
 };
 
 }  // namespace

@@ -11,12 +11,13 @@ class running_grid {
  public:
   virtual ~running_grid() = default;
 
-  /// Tells whether the kernel has ended within so many turns. Throws a `kernel_fault`.
+  /// Runs up to `turns` turns, and returns whether the kernel has ended. Throws a `kernel_fault`.
   virtual bool run(std::size_t turns) = 0;
 };
 
 /// Starts the blocks in random order, at most `resident` at a time, and gives them turns in random
-/// order. One OS thread runs at a time, so `random` alone decides. One grid may exist at a time.
+/// order. One OS thread runs at a time, so `random` alone determines the schedule. Only one grid
+/// may exist at a time.
 std::unique_ptr<running_grid> start_grid(const launch& request, unsigned resident,
                                          std::mt19937& random);
 

@@ -1,4 +1,5 @@
-// A launch as a stream's work. It may run a few turns at a time, while the host goes on.
+// A kernel launch as an item of a stream's queue. It can run a few turns at a time, interleaved
+// with the host.
 #pragma once
 
 #include <iostream>
@@ -17,12 +18,12 @@ class kernel_run {
 
   void operator()() { advance(to_the_end); }
 
-  /// Tells whether it has ended. A kernel that starts must first wait for the one under way.
+  /// Returns whether the kernel has ended. Starting a kernel first runs any other one to its end.
   bool advance(std::size_t turns) {
     if (progress_ == nullptr) {
-      static std::weak_ptr<progress> under_way;
-      if (const auto other = under_way.lock()) other->advance(to_the_end);
-      under_way = progress_ = std::make_shared<progress>(plan_);
+      static std::weak_ptr<progress> running;
+      if (const auto other = running.lock()) other->advance(to_the_end);
+      running = progress_ = std::make_shared<progress>(plan_);
       progress_->grid = start_grid(progress_->request, plan_.resident, plan_.all->random);
     }
     return progress_->advance(turns);
@@ -51,7 +52,7 @@ class kernel_run {
   };
 
   progress plan_;
-  std::shared_ptr<progress> progress_;  // a graph's copy of the work never has one
+  std::shared_ptr<progress> progress_;  // always null in a graph's copy of the launch
 };
 
 }  // namespace simulator

@@ -1,4 +1,4 @@
-// The runtime's calls about kernels, and the checks that CUDA makes of a launch.
+// The simulated runtime's kernel functions, and the checks that CUDA makes of a launch.
 #include <cuda_occupancy.h>
 
 #include <utility>
@@ -23,7 +23,7 @@ cudaFuncAttributes attributes_of(machine& all, context& here, const void* kernel
   return attributes;
 }
 
-/// By NVIDIA's own calculator, so that `onchip::budget` meets arithmetic that is not ours.
+/// Uses NVIDIA's occupancy calculator, so that `onchip::budget` is tested against independent code.
 int blocks_per_sm(const model& gpu, const cudaFuncAttributes& kernel, int threads,
                   std::size_t bytes) {
   cudaOccDeviceProp limits;
@@ -94,7 +94,7 @@ cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attr, int v
   });
 }
 
-// A handle is good for one kernel in one context.
+// A handle is valid for one kernel in one context.
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t* functionPtr, const void* symbolPtr) {
   return call([&](machine&, context& here) {
     *functionPtr = reinterpret_cast<cudaFunction_t>(&here.functions[symbolPtr]);

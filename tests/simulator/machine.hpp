@@ -17,8 +17,8 @@
 #include <thread>
 #include <vector>
 
-/// Work runs as late as CUDA allows: only when something waits for it. Code that relies on an order
-/// which it never asked for therefore fails.
+/// A stream runs its work as late as CUDA allows: only when something waits for it. Code that
+/// relies on an ordering which it never requested therefore fails.
 struct CUstream_st {
   using work = std::function<void()>;
 
@@ -33,7 +33,8 @@ struct CUstream_st {
   bool destroyed = false;
   std::deque<work> pending;
   std::size_t finished = 0;
-  std::size_t flushed = 0;  ///< so much may run while the host goes on, since it was asked after
+  std::size_t flushed =
+      0;  ///< this many items were queried, and may run concurrently with the host
   std::optional<capture> capturing;
 
   [[nodiscard]] std::size_t submitted() const { return finished + pending.size(); }
@@ -63,7 +64,7 @@ struct model {
   int shared_bytes_per_sm;
   int reserved_bytes_per_block;
 
-  /// Few, so that a whole wave is quick to run, and odd, so that no size divides by it by chance.
+  /// Small, so that a full wave runs quickly, and odd, so that it divides no size by chance.
   static constexpr int sm_count = 3;
 
   /// Far below any GPU's, so that a test can exceed it.
@@ -88,8 +89,8 @@ struct context {
   unsigned long long id;
   std::string fault{};
   bool has_memory_pools = true;
-  std::map<const void*, std::span<std::byte>> symbols{};  ///< by their names on the host
-  std::map<const void*, std::optional<int>> functions{};  ///< the bytes that each opted in to
+  std::map<const void*, std::span<std::byte>> symbols{};  ///< keyed by host shadow
+  std::map<const void*, std::optional<int>> functions{};  ///< each kernel's opt-in, in bytes
   std::map<const void*, allocation> allocations{};
   std::map<cudaTextureObject_t, std::unique_ptr<cudaResourceDesc>> textures{};
   std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events{};
@@ -117,15 +118,15 @@ inline void require(bool holds, cudaError_t otherwise = cudaErrorInvalidValue) {
 /// Does one runtime call under the machine's lock, and keeps its failure for `cudaGetLastError`.
 cudaError_t call(const std::function<void(machine&, context&)>& body);
 
-// These need that lock.
+// The caller of the following functions must hold the machine's lock.
 
 CUstream_st& find_stream(context& here, cudaStream_t handle);
 void submit(context& here, cudaStream_t handle, CUstream_st::work work);
 
-/// Fails, and spoils the capture, if any stream is being captured.
+/// Fails, and invalidates the capture, if any stream is being captured.
 void forbid_during_capture(context& here);
 
-/// The same, unless this thread has asked for `cudaStreamCaptureModeRelaxed`.
+/// Like `forbid_during_capture`, unless this thread is in `cudaStreamCaptureModeRelaxed`.
 void forbid_unless_relaxed(context& here);
 
 /// Runs all streams to their ends, in random order.

@@ -1,5 +1,5 @@
-// Runs the device tests on the simulator. ONCHIP_ARCH (75, 86 or 90) says which GPU it is, and
-// ONCHIP_SEED in which order things run.
+// Runs the device tests on the simulator. ONCHIP_ARCH (75, 86 or 90) selects the GPU, and
+// ONCHIP_SEED the schedule.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -15,24 +15,24 @@ int setting(const char* name, int otherwise) {
   return text != nullptr ? std::stoi(text) : otherwise;
 }
 
-/// Each test starts afresh, so that it runs alone as it did among the others.
+/// Resets the simulator before each test, so that a test behaves the same alone as in a full run.
 class fresh_machine : public testing::EmptyTestEventListener {
  public:
   fresh_machine() { reset(); }  // the child process of a death test gets no events
 
  private:
-  // Also at the start, since a sanitizer ends the program without a word to us.
-  void OnTestProgramStart(const testing::UnitTest& /*tests*/) override { say_how_to_repeat(); }
+  // Print the settings at the start too, since a sanitizer aborts without calling `OnTestEnd`.
+  void OnTestProgramStart(const testing::UnitTest& /*tests*/) override { print_settings(); }
 
   void OnTestStart(const testing::TestInfo& /*test*/) override { reset(); }
 
   void OnTestEnd(const testing::TestInfo& test) override {
-    if (test.result()->Failed()) say_how_to_repeat();
+    if (test.result()->Failed()) print_settings();
   }
 
   void reset() const { simulator::use_devices({architecture_}, static_cast<unsigned>(seed_)); }
 
-  void say_how_to_repeat() const {
+  void print_settings() const {
     std::cout << "Simulated with ONCHIP_ARCH=" << architecture_ << " ONCHIP_SEED=" << seed_ << '\n'
               << std::flush;
   }

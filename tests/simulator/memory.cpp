@@ -1,4 +1,4 @@
-// The runtime's calls about memory. Device memory is heap memory, so AddressSanitizer guards it.
+// The simulated runtime's memory functions. Device memory is on the heap, for AddressSanitizer.
 #include <builtins.hpp>
 #include <cstdlib>
 #include <cstring>
@@ -76,7 +76,8 @@ cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
   });
 }
 
-// The work owns the memory, which so lasts until it has run, or as long as a graph that holds it.
+// The queued work owns the memory, which therefore lasts until the work has run, or as long as a
+// graph holds the work.
 cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
   return call([&](machine&, context& here) {
     if (find_stream(here, hStream).capturing) {
@@ -150,7 +151,7 @@ cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
   });
 }
 
-// A texture object is destroyed at once, so a kernel that still waits for it meets freed memory.
+// A texture object is destroyed at once, so a pending kernel that uses it reads freed memory.
 
 cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind f) {
   return {x, y, z, w, f};

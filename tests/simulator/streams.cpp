@@ -1,4 +1,4 @@
-// The runtime's calls about streams, events and graphs.
+// The simulated runtime's stream, event and graph functions.
 #include <algorithm>
 
 #include "kernel_run.hpp"
@@ -22,7 +22,7 @@ void CUstream_st::run_until(std::size_t count) {
   }
 }
 
-// Mostly by a turn or two, but now and then the host is held up for long.
+// A kernel usually advances by a few turns, and occasionally by many, as if the host had stalled.
 void CUstream_st::run_flushed(std::mt19937& random) {
   while (finished < flushed) {
     auto* const kernel = pending.front().target<simulator::kernel_run>();
@@ -33,7 +33,7 @@ void CUstream_st::run_flushed(std::mt19937& random) {
 
 namespace simulator {
 
-void beside_kernels(const std::function<void()>& access) {
+void interleave_with_kernels(const std::function<void()>& access) {
   call([&](machine& all, context&) {
     for (const auto& device : all.devices) {
       for (CUstream_st& stream : device->streams) stream.run_flushed(all.random);
@@ -60,7 +60,7 @@ void submit(context& here, cudaStream_t handle, CUstream_st::work work) {
     stream.capturing->recorded.push_back(std::move(work));
     return;
   }
-  // The default stream and the blocking ones wait for what the other side was given before.
+  // The default stream and the blocking streams each wait for the other's earlier work.
   if (&stream == &here.default_stream) {
     for (CUstream_st& other : here.streams) {
       if (other.blocking) other.run_until(other.submitted());
@@ -170,7 +170,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return call([&](machine&, context& here) {
     CUstream_st& found = find_stream(here, stream);
-    require(!found.capturing, cudaErrorNotSupported);  // a graph here is one chain, with no forks
+    require(!found.capturing, cudaErrorNotSupported);  // simulated graphs are linear, with no forks
     submit(here, stream,
            [reached = event->reached] { *reached = std::chrono::steady_clock::now(); });
     event->stream = &found;
@@ -179,8 +179,9 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
-  return call(
-      [&](machine&, context& here) { submit(here, stream, [as_now = *event] { as_now.wait(); }); });
+  return call([&](machine&, context& here) {
+    submit(here, stream, [snapshot = *event] { snapshot.wait(); });
+  });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
@@ -190,7 +191,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   });
 }
 
-// Now and then the work before the event runs.
+// One query in four, at random, runs the work that precedes the event.
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   bool reached = true;
   const cudaError_t status = call([&](machine& all, context& here) {

@@ -1,10 +1,10 @@
-// With ONCHIP_CHECK_BOUNDS, a bad access ends the kernel.
+// With ONCHIP_CHECK_BOUNDS, an invalid access fails a device assertion.
 #define ONCHIP_CHECK_BOUNDS
 #include "support.cuh"
 
 namespace {
 
-// A type of this file alone, so that no checked function shares its name with an unchecked one.
+// A file-local type, so that the linker cannot merge a checked function with an unchecked one.
 struct entry {
   unsigned value;
 };
@@ -71,12 +71,13 @@ struct use_own_array {
 TEST_F(bounds_check, catches_an_extern_shared_array_that_overlaps_a_table) {
   const onchip::table<entry, 2> table(std::vector<entry>{{5}, {6}}, stream);
   const device_array<unsigned> out(1);
-  const auto keeping = [&](int bytes) {
+  const auto launch_with_user_bytes = [&](int bytes) {
     onchip::launch({1, 4, stream, bytes}, use_own_array{}, table.in<place::shared>(), out.data());
   };
-  keeping(16);
+  launch_with_user_bytes(16);
   EXPECT_EQ(out.read()[0], 5);
-  for (const int too_few : {0, 12}) expect_device_failure("user_bytes", [&] { keeping(too_few); });
+  for (const int too_few : {0, 12})
+    expect_device_failure("user_bytes", [&] { launch_with_user_bytes(too_few); });
 }
 
 template <class Placed>

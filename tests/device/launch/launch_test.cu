@@ -1,4 +1,4 @@
-// What `launch` does with sizes, bounds and arguments of every kind.
+// Tests `launch` with sizes, launch bounds and arguments of every kind.
 #include "support.cuh"
 
 namespace {
@@ -46,7 +46,7 @@ struct bounded : report_shape {
   static constexpr int min_blocks_per_sm = 2;
 };
 
-TEST_F(launch, keeps_to_the_functors_bounds) {
+TEST_F(launch, respects_the_functors_launch_bounds) {
   const device_array<unsigned> out(2);
   expect_compiled_with(onchip::kernel_of(bounded{}, out.data()), 0, 128);
   onchip::launch({1, 128, stream}, bounded{}, out.data());
@@ -58,7 +58,7 @@ TEST_F(launch, keeps_to_the_functors_bounds) {
 
 struct report_blocks {
   static constexpr int max_threads_per_block = 512;
-  __device__ void operator()(cuda::std::span<char> /*ballast*/, unsigned* out) const {
+  __device__ void operator()(cuda::std::span<char> /*limits_occupancy*/, unsigned* out) const {
     if (blockIdx.x + threadIdx.x == 0) *out = gridDim.x;
   }
 };
@@ -66,15 +66,16 @@ struct report_blocks {
 TEST_F(launch, of_one_wave_fills_the_gpu_once) {
   const onchip::device gpu = onchip::device::current();
   const device_array<unsigned> out(1);
-  const onchip::budget room(onchip::kernel_of(report_blocks{}, onchip::array<char>(0), out.data()));
+  const onchip::budget limits(
+      onchip::kernel_of(report_blocks{}, onchip::array<char>(0), out.data()));
   const auto blocks = [&](int threads, std::size_t bytes) {
     onchip::launch({onchip::one_wave, threads, stream}, report_blocks{}, onchip::array<char>(bytes),
                    out.data());
     return static_cast<int>(out.read()[0]);
   };
-  EXPECT_EQ(blocks(32, room.max_dynamic_bytes(1)), gpu.sm_count);
+  EXPECT_EQ(blocks(32, limits.max_dynamic_bytes(1)), gpu.sm_count);
   const unsigned canary = onchip::detail::checked_build ? onchip::detail::canary::bytes : 0;
-  EXPECT_EQ(blocks(32, room.max_dynamic_bytes(3) - canary), gpu.sm_count * 3);
+  EXPECT_EQ(blocks(32, limits.max_dynamic_bytes(3) - canary), gpu.sm_count * 3);
   EXPECT_EQ(blocks(32, 0), gpu.sm_count * gpu.max_blocks_per_sm);
   EXPECT_EQ(blocks(512, 0), gpu.sm_count * (gpu.max_threads_per_sm / 512));
 }
@@ -121,7 +122,7 @@ struct overwrite_own_bytes {
   __device__ void operator()(Table table, cuda::std::span<unsigned> scratch, unsigned* out) const {
     scratch[threadIdx.x] = table[threadIdx.x];
     __syncthreads();
-    // Where the functor's own `extern __shared__` array would start.
+    // Overwrite the bytes that the functor's own `extern __shared__` array would occupy.
     for (unsigned i = threadIdx.x; i < 1000; i += 32) onchip::detail::dynamic_shared()[i] = 0;
     __syncthreads();
     out[threadIdx.x] = table[threadIdx.x] & scratch[threadIdx.x];

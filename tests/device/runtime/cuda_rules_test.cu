@@ -1,5 +1,5 @@
-// CUDA's own behaviour, with no onchip in it. That these pass on a GPU and on the simulator is what
-// shows the simulator to be faithful.
+// Tests CUDA's own behaviour, without onchip. These tests pass both on a GPU and on the simulator,
+// which shows that the simulator is faithful.
 #include <cuda/atomic>
 #include <numeric>
 
@@ -92,8 +92,8 @@ __device__ void sync_grid() {
 #endif
 }
 
-/// Each block takes its neighbour's number, so often that every number comes home.
-__global__ void pass_around(volatile unsigned* numbers) {
+/// Rotates the numbers by one block in each step, until each number is back where it started.
+__global__ void rotate_numbers(volatile unsigned* numbers) {
   for (unsigned step = 0; step < gridDim.x; ++step) {
     const unsigned taken = numbers[(blockIdx.x + 1) % gridDim.x];
     sync_grid();
@@ -109,9 +109,9 @@ TEST_F(cuda_rules, for_the_grid_barrier) {
   std::iota(numbers.begin(), numbers.end(), 0U);
   const device_array<unsigned> ring(numbers);
   volatile unsigned* const first = ring.data();
-  EXPECT_EQ(launch_together(pass_around, blocks + 1, 512, stream, first),
+  EXPECT_EQ(launch_together(rotate_numbers, blocks + 1, 512, stream, first),
             cudaErrorCooperativeLaunchTooLarge);
-  ASSERT_EQ(launch_together(pass_around, blocks, 512, stream, first), cudaSuccess);
+  ASSERT_EQ(launch_together(rotate_numbers, blocks, 512, stream, first), cudaSuccess);
   std::iota(numbers.begin(), numbers.end(), 1000 * blocks);
   EXPECT_EQ(ring.read(), numbers);
 }
@@ -150,8 +150,8 @@ TEST_F(cuda_rules, for_the_pool_while_another_stream_is_captured) {
     ASSERT_EQ(cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal), cudaSuccess);
     EXPECT_EQ(frees ? cudaFreeAsync(memory, stream) : cudaMallocAsync(&more, 16, stream),
               cudaErrorStreamCaptureUnsupported);
-    cudaGraph_t spoilt = nullptr;
-    EXPECT_EQ(cudaStreamEndCapture(captured, &spoilt), cudaErrorStreamCaptureInvalidated);
+    cudaGraph_t invalidated = nullptr;
+    EXPECT_EQ(cudaStreamEndCapture(captured, &invalidated), cudaErrorStreamCaptureInvalidated);
     EXPECT_EQ(cudaGetLastError(), cudaErrorStreamCaptureInvalidated);
   }
   EXPECT_EQ(cudaFreeAsync(memory, stream), cudaSuccess);
@@ -161,8 +161,8 @@ TEST_F(cuda_rules, for_waiting_during_capture) {
   const own_stream captured;
   ASSERT_EQ(cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal), cudaSuccess);
   EXPECT_EQ(cudaStreamSynchronize(captured), cudaErrorStreamCaptureUnsupported);
-  cudaGraph_t spoilt = nullptr;
-  EXPECT_EQ(cudaStreamEndCapture(captured, &spoilt), cudaErrorStreamCaptureInvalidated);
+  cudaGraph_t invalidated = nullptr;
+  EXPECT_EQ(cudaStreamEndCapture(captured, &invalidated), cudaErrorStreamCaptureInvalidated);
   EXPECT_EQ(cudaGetLastError(), cudaErrorStreamCaptureInvalidated);
 }
 

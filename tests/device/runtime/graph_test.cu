@@ -1,4 +1,4 @@
-// Everything but `tune` can be captured, and a graph keeps the values that it was given.
+// Every call but `tune` can be captured in a graph, and a replay uses the captured values.
 #include <memory>
 
 #include "support.cuh"
@@ -16,7 +16,7 @@ TEST_F(capture, a_replay_uses_the_captured_values_whatever_became_of_their_sourc
   for_every_place([&](auto where) {
     using where_t = decltype(where);
     std::vector<unsigned> source = a;
-    words values(a, stream);  // the same values, which must not tempt the update to be skipped
+    words values(a, stream);  // the update below must be captured although its values are equal
     const device_array<unsigned> out(64);
     const graph recorded(stream, [&] {
       values.update(source, stream);
@@ -33,8 +33,8 @@ TEST_F(capture, a_replay_uses_the_captured_values_whatever_became_of_their_sourc
   });
 }
 
-TEST_F(capture, a_table_can_live_and_die_within_a_graph) {
-  const std::vector<unsigned> expected = random_words(10'000, 3);  // more than one parcel
+TEST_F(capture, a_table_can_be_created_and_destroyed_within_a_graph) {
+  const std::vector<unsigned> expected = random_words(10'000, 3);  // more than one upload chunk
   const device_array<unsigned> out(expected.size());
   const graph recorded(stream, [&] {
     const onchip::table<unsigned> values(random_words(10'000, 3), stream);
@@ -84,12 +84,12 @@ TEST_F(capture, an_update_can_be_captured_on_another_stream) {
   EXPECT_EQ(seen(values.in<place::shared>(), 64, other), b);
 }
 
-TEST_F(capture, of_another_stream_survives_a_table_that_comes_and_goes) {
+TEST_F(capture, of_another_stream_survives_creating_and_destroying_a_table) {
   const own_stream other;
   words values(a, other);
   const graph recorded(other, [&] {
     values.update(b, other);
-    const words passing(a, stream);
+    const words temporary(a, stream);
   });
   recorded.replay();
   EXPECT_EQ(seen(values.in<place::shared>(), 64, other), b);

@@ -1,4 +1,4 @@
-// Owners beside other streams, destroyed streams, symbols and other people's allocators.
+// Tests tables and states with several streams, destroyed streams, symbols and custom allocators.
 #include <memory>
 #include <optional>
 
@@ -10,9 +10,7 @@ class lifetime : public gpu_test {
  protected:
   using words = onchip::table<unsigned, 64>;
 
-  void hold_up(cudaStream_t which) const {
-    onchip::launch({1, 1, which}, dawdle{}, scratch->data());
-  }
+  void delay(cudaStream_t which) const { onchip::launch({1, 1, which}, dawdle{}, scratch->data()); }
 
   void SetUp() override {
     gpu_test::SetUp();
@@ -29,12 +27,12 @@ TEST_F(lifetime, a_reader_on_another_stream_is_ordered_with_fills_and_the_destru
     const own_stream reader;
     const device_array<unsigned> out(128);
     const auto read_late = [&](const words& values, unsigned* to) {
-      hold_up(reader);
+      delay(reader);
       onchip::launch({1, 32, reader}, copy_table{}, values.in<decltype(where)>(), to);
     };
     {
-      hold_up(stream);
-      hold_up(stream);
+      delay(stream);
+      delay(stream);
       words values(a, stream);
       read_late(values, out.data());
       values.update(b, stream);
@@ -63,8 +61,8 @@ TEST_F(lifetime, gather_a_chain_and_a_copy_on_another_stream_see_an_update) {
   onchip::state tiles({1, 1, other}, onchip::array<unsigned>(1));
   const auto after_update = [&](const std::vector<unsigned>& next, auto read) {
     cuda_check(cudaDeviceSynchronize());
-    values.update([&](unsigned*) {}, stream);  // takes the wait for earlier readers
-    hold_up(stream);
+    values.update([&](unsigned*) {}, stream);  // absorbs the wait for earlier readers
+    delay(stream);
     values.update(next, stream);
     EXPECT_EQ(read(), next[0]);
   };
@@ -86,9 +84,9 @@ TEST_F(lifetime, gather_a_chain_and_a_copy_on_another_stream_see_an_update) {
 
 __constant__ unsigned outliving[64];
 
-TEST_F(lifetime, owners_outlive_their_streams_and_go_on_with_another) {
+TEST_F(lifetime, owners_outlive_their_streams_and_continue_on_another) {
   std::optional<own_stream> first(std::in_place);
-  hold_up(*first);
+  delay(*first);
   words values(a, *first);
   (void)values.in<place::texture>();
   const words never_used_again(a, *first);
@@ -108,7 +106,7 @@ TEST_F(lifetime, owners_outlive_their_streams_and_go_on_with_another) {
   EXPECT_THAT(tiles.read(stream), Each(9));
 }
 
-TEST_F(lifetime, owners_outlive_a_reset_of_the_device_and_free_nothing_that_came_after) {
+TEST_F(lifetime, owners_outlive_a_device_reset_and_free_no_later_allocation) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto outlive_a_reset = [&] {
     std::optional<device_array<unsigned>> later;
@@ -130,8 +128,8 @@ TEST_F(lifetime, owners_outlive_a_reset_of_the_device_and_free_nothing_that_came
 
 __constant__ unsigned initialised[4] = {1, 2, 3, 4};
 
-/// The host's name for an array on the device that holds 1, 2, 3 and 4.
-const unsigned (&named_on_the_host())[4] {
+/// Returns the host shadow of a device array that holds 1, 2, 3 and 4.
+const unsigned (&host_shadow())[4] {
 #ifdef __CUDACC__
   return initialised;
 #else
@@ -147,7 +145,7 @@ __global__ void decode_four(onchip::codebook<unsigned, 2> book, unsigned* out) {
 
 TEST_F(lifetime, an_array_on_the_device_gives_its_own_values) {
   const std::vector<unsigned> expected{1, 2, 3, 4};
-  const auto& symbol = named_on_the_host();
+  const auto& symbol = host_shadow();
   const onchip::table<unsigned, 4> table(symbol, stream);
   EXPECT_EQ(seen(table.in<place::shared>(), 4, stream), expected);
   EXPECT_THROW((void)table.in<place::param>(), onchip::refusal);
@@ -175,7 +173,7 @@ TEST_F(lifetime, zeros_on_the_host_are_ordinary_values) {
   EXPECT_EQ(seen(values.in<place::param>(), 64, stream), zeros);
 }
 
-/// As those of `cuda::mr` and RMM are: the stream comes first, in a class of its own.
+/// Has the interface of `cuda::mr` and RMM: the stream is the first parameter, in a wrapper class.
 struct counting_resource {
   struct stream_ref {
     stream_ref(cudaStream_t given) : handle(given) {}
@@ -184,35 +182,35 @@ struct counting_resource {
 
   [[nodiscard]] void* allocate(stream_ref on, std::size_t bytes, std::size_t alignment) const {
     EXPECT_EQ(alignment, 256);
-    *held += bytes;
+    *allocated += bytes;
     return onchip::pool_allocator::allocate(bytes, on.handle);
   }
 
   void deallocate(stream_ref on, void* memory, std::size_t bytes, std::size_t /*alignment*/) const {
-    *held -= bytes;
+    *allocated -= bytes;
     onchip::pool_allocator::deallocate(memory, bytes, on.handle);
   }
 
-  std::size_t* held;
+  std::size_t* allocated;
 };
 
 TEST_F(lifetime, a_memory_resource_serves_every_owner_also_as_a_temporary) {
-  std::size_t held = 0;
+  std::size_t allocated = 0;
   {
-    const words values(a, stream, counting_resource{&held});
-    EXPECT_EQ(held, 256);
+    const words values(a, stream, counting_resource{&allocated});
+    EXPECT_EQ(allocated, 256);
     EXPECT_EQ(seen(values.in<place::shared>(), 64, stream), a);
 
-    const counting_resource named{&held};
+    const counting_resource named{&allocated};
     onchip::state tiles({2, 32, stream}, named, onchip::array<unsigned>(1));
-    const std::size_t without_resident = held;
+    const std::size_t without_resident = allocated;
     EXPECT_GT(without_resident, 256);
     onchip::resident live(tiles, add_to_each{2});
-    EXPECT_GT(held, without_resident);
+    EXPECT_GT(allocated, without_resident);
     live.call<add_to_each>();
     EXPECT_THAT(tiles.read(stream), Each(2));
   }
-  EXPECT_EQ(held, 0);
+  EXPECT_EQ(allocated, 0);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// `launch` goes to the driver itself, and must read a stream as the runtime would. Built with
-// --default-stream=per-thread, beside files that are not.
+// `launch` calls the driver directly, and must interpret a stream handle as the runtime would. This
+// file is built with --default-stream=per-thread, and linked with files that are not.
 #include <cuda.h>
 
 #include <thread>

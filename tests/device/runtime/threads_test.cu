@@ -20,8 +20,8 @@ struct read_entry {
 
 class many_threads : public gpu_test {
  protected:
-  /// Each launch takes the next placement. The symbol goes to whichever thread gets it, and a
-  /// thread that is refused does as the message says.
+  /// Cycles through the placements. One thread at a time can own the `__constant__` symbol, and a
+  /// thread that is refused falls back to `place::param`, as the error message advises.
   void launch_in_every_place(unsigned me, unsigned* out, cudaStream_t mine) {
     const onchip::table<unsigned, 2> values({0, me}, mine);
     const auto run = [&](auto placed) {

@@ -21,19 +21,18 @@ __device__ unsigned misalignment(cuda::std::span<T> array) {
 }
 
 struct fill_and_sum {
-  __device__ void operator()(cuda::std::span<unsigned char> letters,
-                             cuda::std::span<double> numbers, cuda::std::span<line> lines,
-                             unsigned* out) const {
+  __device__ void operator()(cuda::std::span<unsigned char> chars, cuda::std::span<double> numbers,
+                             cuda::std::span<line> lines, unsigned* out) const {
     __shared__ volatile unsigned char one_byte;
     one_byte = 1;
-    for (unsigned char& letter : letters) letter = 10;
+    for (unsigned char& byte : chars) byte = 10;
     for (double& number : numbers) number = 100;
     for (line& each : lines) {
       for (unsigned& word : each.words) word = 1000;
     }
     __syncthreads();
     auto sum = static_cast<unsigned>(one_byte);
-    for (const unsigned char letter : letters) sum += letter;
+    for (const unsigned char byte : chars) sum += byte;
     for (const double number : numbers) sum += static_cast<unsigned>(number);
     for (const line& each : lines) sum += each.words[0] + each.words[31];
     out[0] = sum;
@@ -44,23 +43,23 @@ struct fill_and_sum {
 
 __global__ void carve_and_sum(onchip::layout<unsigned char, double, line> arrays, unsigned offset,
                               unsigned* out) {
-  const auto [letters, numbers, lines] = arrays.carve(offset);
-  fill_and_sum{}(letters, numbers, lines, out);
+  const auto [chars, numbers, lines] = arrays.carve(offset);
+  fill_and_sum{}(chars, numbers, lines, out);
 }
 
 TEST_F(ONCHIP_SUITE, holds_after_one_static_byte) {
   for (const unsigned n : {0U, 1U, 5U}) {
     for (const unsigned offset : {0U, 1U, 100U}) {
       const auto expected = testing::ElementsAre(1 + 30 + 100 * n + 4000, 0, 0);
-      const onchip::array<unsigned char> letters(3);
+      const onchip::array<unsigned char> chars(3);
       const onchip::array<double> numbers(n);
       const onchip::array<line> lines(2);
       const device_array<unsigned> out(3);
-      onchip::launch({1, 1, stream, offset}, fill_and_sum{}, letters, numbers, lines, out.data());
+      onchip::launch({1, 1, stream, offset}, fill_and_sum{}, chars, numbers, lines, out.data());
       EXPECT_THAT(out.read(), expected);
 
       out.poison();
-      const onchip::layout arrays{letters, numbers, lines};
+      const onchip::layout arrays{chars, numbers, lines};
       EXPECT_EQ(launch_own(carve_and_sum, 1, 1, arrays.shared_bytes(offset), stream, arrays, offset,
                            out.data()),
                 cudaSuccess);

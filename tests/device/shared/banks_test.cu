@@ -1,14 +1,14 @@
-// Which banks the lanes of a warp really read. A wrong column gives right values, only slowly, so
-// no other test would notice one.
+// Checks which banks the lanes of a warp read. A lane that reads the wrong copy gets the right
+// value, only with a bank conflict, so no other test would notice.
 #include <set>
 
 #include "support.cuh"
 
 namespace {
 
-constexpr unsigned kept_bytes = 48;  // so that the table does not start at bank 0
+constexpr unsigned user_bytes = 48;  // so that the table does not start at bank 0
 
-/// Once the table is staged, writes into each byte of shared memory the number of its bank. A read
+/// After staging, overwrites each byte of shared memory with the number of its bank. A table read
 /// then returns the banks that served it.
 struct read_banks {
   template <class Table>
@@ -16,7 +16,7 @@ struct read_banks {
                              typename Table::value_type* out) const {
     namespace hardware = onchip::detail;
     const unsigned me = thread_in_block();
-    const unsigned first = hardware::checked_build ? kept_bytes + hardware::canary::bytes : 0;
+    const unsigned first = hardware::checked_build ? user_bytes + hardware::canary::bytes : 0;
     for (unsigned at = first + me; at < hardware::dynamic_shared_bytes();
          at += threads_in_block()) {
       hardware::dynamic_shared()[at] = (hardware::dynamic_shared_address() + at) / 4 % 32;
@@ -28,7 +28,7 @@ struct read_banks {
 
 class banks : public gpu_test {
  protected:
-  /// The hardware serves `lanes` lanes together, and each of them `load_bytes`.
+  /// The hardware serves `lanes` lanes in one transaction, with `load_bytes` for each lane.
   template <std::size_t Bytes>
   void expect_no_conflict(unsigned entries, unsigned lanes, std::size_t load_bytes) {
     SCOPED_TRACE(testing::Message() << entries << " entries of " << Bytes << " bytes");
@@ -39,7 +39,7 @@ class banks : public gpu_test {
     const device_array<unsigned> on_device(indices);
     const device_array<blob<Bytes>> out(threads);
     const onchip::table<blob<Bytes>> table(std::vector<blob<Bytes>>(entries), stream);
-    onchip::launch({1, block, stream, kept_bytes}, read_banks{},
+    onchip::launch({1, block, stream, user_bytes}, read_banks{},
                    table.template in<place::replicated<>>(), on_device.data(), out.data());
 
     const std::vector<blob<Bytes>> served = out.read();
@@ -57,7 +57,7 @@ class banks : public gpu_test {
   }
 };
 
-TEST_F(banks, no_two_lanes_of_a_replicated_table_meet_in_one) {
+TEST_F(banks, a_replicated_table_has_no_conflicts) {
   for (const unsigned entries : {100U, 900U}) {  // plain and packed
     expect_no_conflict<1>(entries, 32, 4);
     expect_no_conflict<2>(entries, 32, 4);
@@ -72,7 +72,7 @@ TEST_F(banks, no_two_lanes_of_a_replicated_table_meet_in_one) {
 __global__ void read_staged_banks(const unsigned* indices, unsigned* out) {
   __shared__ onchip::staged<unsigned, 100, place::replicated<>> table;
   constexpr unsigned words = 100 * 32;
-  constexpr unsigned first = sizeof table / 4 - words;  // a checked build has a mark there
+  constexpr unsigned first = sizeof table / 4 - words;  // skips a checked build's load record
   table.load(indices);
   for (unsigned at = first + thread_in_block(); at < first + words; at += threads_in_block()) {
     reinterpret_cast<unsigned*>(&table)[at] = at % 32;
@@ -81,7 +81,7 @@ __global__ void read_staged_banks(const unsigned* indices, unsigned* out) {
   out[thread_in_block()] = table[indices[thread_in_block()] % 100];
 }
 
-TEST_F(banks, no_two_lanes_of_a_staged_table_meet_in_one) {
+TEST_F(banks, a_replicated_staged_table_has_no_conflicts) {
   const device_array<unsigned> indices(random_words(100, 1));
   const device_array<unsigned> out(96);
   ASSERT_EQ(launch_own(read_staged_banks, 1, dim3(6, 4, 4), 0, stream, indices.data(), out.data()),

@@ -13,7 +13,7 @@ using byte_array = onchip::array<unsigned char>;
 
 constexpr std::size_t needs_opt_in = 60'000;
 
-/// A kernel that no other test has opted in.
+/// Gives each test a distinct kernel, which no earlier test has opted in.
 template <int Test>
 struct fresh : touch_ends {};
 
@@ -29,11 +29,11 @@ template <std::size_t StaticBytes>
 void expect_exact_budget(cudaStream_t stream) {
   SCOPED_TRACE(StaticBytes);
   const auto kernel = with_static_bytes<StaticBytes>;
-  constexpr std::size_t padded = (StaticBytes + 15) / 16 * 16;  // up to the dynamic bytes
+  constexpr std::size_t padded = (StaticBytes + 15) / 16 * 16;  // dynamic memory is aligned to 16
   expect_compiled_with(kernel, padded);
-  const onchip::budget room(kernel);
-  const std::size_t most = room.max_dynamic_bytes();
-  EXPECT_EQ(room.static_bytes(), padded);
+  const onchip::budget limits(kernel);
+  const std::size_t most = limits.max_dynamic_bytes();
+  EXPECT_EQ(limits.static_bytes(), padded);
 
   const device_array<unsigned> out(1);
   const auto attempt = [&](std::size_t size) {
@@ -49,10 +49,10 @@ void expect_exact_budget(cudaStream_t stream) {
   EXPECT_THAT(message_of<onchip::refusal>([&] { onchip::allow_shared(kernel, most + 1); }),
               AllOf(HasSubstr(std::to_string(most + 1) + " bytes"),
                     HasSubstr("the limit is " + std::to_string(most)),
-                    HasSubstr(std::to_string(room.static_bytes()) + " static"),
-                    HasSubstr(std::to_string(room.reserved_bytes()) + " reserved"),
+                    HasSubstr(std::to_string(limits.static_bytes()) + " static"),
+                    HasSubstr(std::to_string(limits.reserved_bytes()) + " reserved"),
                     HasSubstr("Ask for 1 fewer")));
-  // CUDA agrees that there is not a byte more to be had.
+  // CUDA also rejects one byte more.
   EXPECT_EQ(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                  static_cast<int>(most + 1)),
             cudaErrorInvalidValue);
@@ -80,16 +80,16 @@ TEST_F(budget, is_exact_through_launch) {
 TEST_F(budget, for_several_blocks_is_the_most_that_cuda_grants_them) {
   const auto kernel = with_static_bytes<16>;
   expect_compiled_with(kernel, 16);
-  const onchip::budget room(kernel);
-  onchip::allow_shared(kernel, room.max_dynamic_bytes());
+  const onchip::budget limits(kernel);
+  onchip::allow_shared(kernel, limits.max_dynamic_bytes());
   const auto blocks_with = [&](std::size_t size) {
     int blocks = 0;
     cuda_check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, 32, size));
     return blocks;
   };
   for (int blocks = 1; blocks <= onchip::device::current().max_blocks_per_sm; ++blocks) {
-    EXPECT_GE(blocks_with(room.max_dynamic_bytes(blocks)), blocks);
-    EXPECT_LT(blocks_with(room.max_dynamic_bytes(blocks) + 1), blocks);
+    EXPECT_GE(blocks_with(limits.max_dynamic_bytes(blocks)), blocks);
+    EXPECT_LT(blocks_with(limits.max_dynamic_bytes(blocks) + 1), blocks);
   }
 }
 
@@ -133,7 +133,7 @@ TEST_F(opt_in, is_repeated_after_a_device_reset) {
     }
     cuda_check(cudaDeviceReset());
   }
-  // Here the launch is the first call after the reset, and so has to make the context.
+  // Here the opt-in is the first CUDA call after the reset, and so has to create the context.
   EXPECT_NO_THROW(onchip::allow_shared(with_static_bytes<2>, needs_opt_in));
 }
 

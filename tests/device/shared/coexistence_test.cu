@@ -1,4 +1,4 @@
-// onchip beside the user's own `extern __shared__` array and `<<<>>>`.
+// Tests onchip together with the user's own `extern __shared__` array and `<<<>>>` launches.
 #include "support.cuh"
 
 namespace {
@@ -95,7 +95,7 @@ __global__ void carves_an_aligned_type(onchip::layout<page> arrays, unsigned* ou
   *out = pages[threadIdx.x].first;
 }
 
-__global__ void bystander(float* out) {
+__global__ void unrelated(float* out) {
   __shared__ volatile float fixed[4];
   extern __shared__ float smem[];
   fixed[threadIdx.x] = smem[threadIdx.x] = 1;
@@ -105,7 +105,7 @@ __global__ void bystander(float* out) {
 
 TEST_F(coexistence, an_aligned_array_does_not_pad_the_other_kernels_of_its_file) {
   EXPECT_EQ(onchip::budget(carves_an_aligned_type).static_bytes(), 0);
-  EXPECT_EQ(onchip::budget(bystander).static_bytes(), 16);
+  EXPECT_EQ(onchip::budget(unrelated).static_bytes(), 16);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// `load` in a kernel of your own gives right values with every placement, or fails loudly.
+// `load` in a user's own kernel gives correct values with every placement, or fails an assertion.
 #include "support.cuh"
 
 namespace {
@@ -144,7 +144,7 @@ TEST_F(own_load, fails_in_a_block_with_no_table_of_its_own) {
   });
 }
 
-#ifdef __CUDACC__  // the simulator does not know where a variable lies
+#ifdef __CUDACC__  // the simulator does not know a variable's address space
 
 __device__ onchip::staged<unsigned, 1> not_in_shared_memory;
 

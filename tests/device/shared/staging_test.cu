@@ -1,4 +1,4 @@
-// Staging is whole for any block, size and address, and each block can have its own table.
+// Staging copies the whole table for any block, size and address, and supports per-block tables.
 #include "support.cuh"
 
 namespace {
@@ -16,7 +16,7 @@ struct sum_unless_past_the_end {
   }
 };
 
-TEST_F(staging, is_whole_for_any_block_though_threads_return_early) {
+TEST_F(staging, is_complete_for_any_block_though_threads_return_early) {
   const std::vector<unsigned> values = random_words(1000, 1);
   const onchip::table<unsigned, 1000> table(values, stream);
   unsigned expected = 0;

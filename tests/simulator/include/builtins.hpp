@@ -1,7 +1,7 @@
-// What nvcc gives device code without an #include. The build includes it first in every file.
+// The built-in variables and intrinsics of device code. Every file includes this one first.
 #pragma once
 
-#include <cuda_runtime.h>  // defines __device__ and its kin as nothing
+#include <cuda_runtime.h>  // defines __device__, __global__ and so on as empty
 
 #include <algorithm>
 #include <array>
@@ -25,35 +25,35 @@ inline constexpr int warpSize = 32;
 
 namespace simulator {
 
-/// What a read gives where CUDA promises nothing.
+/// The byte that a read returns where CUDA leaves the value undefined.
 inline constexpr unsigned char poison = 0xa5;
 
-/// The word that each lane brought; none for a lane that took no part.
+/// Each lane's operand in a warp operation, or none for a lane that did not take part.
 using warp_words = std::array<std::optional<std::uint64_t>, warpSize>;
 
-/// Returns how many threads came with a true `predicate`.
+/// The block barrier. Returns how many threads arrived with a true `predicate`.
 unsigned sync_block(bool predicate, const char* file, unsigned line);
-warp_words meet_in_warp(unsigned mask, std::uint64_t word);
+warp_words exchange_in_warp(unsigned mask, std::uint64_t word);
 
-/// Lets others run. A grid in which threads do nothing but pause is reported as stuck.
+/// Yields to other threads. A grid whose threads only yield without progress is reported as stuck.
 void pause(bool made_progress);
 
-inline unsigned thread_rank() {
+inline unsigned thread_index() {
   return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
 }
-inline unsigned lane() { return thread_rank() % warpSize; }
+inline unsigned lane() { return thread_index() % warpSize; }
 
 template <class T>
 T shuffle(unsigned mask, T value, unsigned source) {
   std::uint64_t word = 0;
   static_assert(sizeof value <= sizeof word);
   std::memcpy(&word, &value, sizeof value);
-  word = meet_in_warp(mask, word)[source].value_or(poison * 0x0101010101010101ULL);
+  word = exchange_in_warp(mask, word)[source].value_or(poison * 0x0101010101010101ULL);
   std::memcpy(&value, &word, sizeof value);
   return value;
 }
 
-/// Only one thread runs at a time, so the update needs no lock. Others run just after it.
+/// Only one thread runs at a time, so the update needs no lock. The thread then yields.
 template <class T, class Update>
 T atomically(T* address, Update update) {
   const T old = *address;
@@ -83,9 +83,9 @@ inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline void __threadfence() { simulator::pause(false); }
 inline void __nanosleep(unsigned /*nanoseconds*/) { simulator::pause(false); }
 
-inline void __syncwarp(unsigned mask = ~0U) { simulator::meet_in_warp(mask, 0); }
+inline void __syncwarp(unsigned mask = ~0U) { simulator::exchange_in_warp(mask, 0); }
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
-  const simulator::warp_words votes = simulator::meet_in_warp(mask, predicate != 0 ? 1 : 0);
+  const simulator::warp_words votes = simulator::exchange_in_warp(mask, predicate != 0 ? 1 : 0);
   unsigned ballot = 0;
   for (unsigned lane = 0; lane < warpSize; ++lane) ballot |= (votes[lane] == 1U ? 1U : 0U) << lane;
   return ballot;

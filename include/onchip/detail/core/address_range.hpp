@@ -1,4 +1,4 @@
-// Checks the addresses that a call is given.
+// Validates the arrays that a user passes by pointer, and tests them for overlap.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 
 namespace onchip::detail {
 
-/// Some bytes of device memory.
+/// The bytes of a device array. Throws if the array is null or misaligned, or its end overflows.
 struct address_range {
   std::uintptr_t first;
   std::uintptr_t end;

@@ -1,4 +1,4 @@
-// Checks the sizes that a call is given: counts of any integer type, and grid and block shapes.
+// Validates the sizes that a user passes: counts of any integer type, and grid and block shapes.
 #pragma once
 
 #include <cstddef>
@@ -10,28 +10,27 @@ namespace onchip::detail {
 
 /// Narrows a size of any integer type, so that a negative or huge one cannot wrap to a valid one.
 template <class Integer>
-constexpr unsigned checked_size(Integer value, unsigned least, unsigned most, const char* what) {
+constexpr unsigned checked_size(Integer value, unsigned min, unsigned max, const char* what) {
   static_assert(std::is_integral_v<Integer>, "onchip: a size or a count must be an integer");
   const auto wide = static_cast<unsigned long long>(value);  // a negative value becomes huge
-  if (wide < least || wide > most) {
+  if (wide < min || wide > max) {
     throw error(cudaErrorInvalidValue,
-                text(what, " is ", value, ", but must be from ", least, " to ", most));
+                text(what, " is ", value, ", but must be from ", min, " to ", max));
   }
   return static_cast<unsigned>(wide);
 }
 
 template <class Integer>
-dim3 checked_shape(Integer size, unsigned least, dim3 most, const char* what) {
-  return {checked_size(size, least, most.x, what)};
+dim3 checked_shape(Integer size, unsigned min, dim3 max, const char* what) {
+  return {checked_size(size, min, max.x, what)};
 }
 
-inline dim3 checked_shape(dim3 size, unsigned least, dim3 most, const char* what) {
-  if (size.x < least || size.y < least || size.z < least || size.x > most.x || size.y > most.y ||
-      size.z > most.z) {
-    throw error(
-        cudaErrorInvalidValue,
-        text(what, " is (", size.x, ", ", size.y, ", ", size.z, "), but must be from (", least,
-             ", ", least, ", ", least, ") to (", most.x, ", ", most.y, ", ", most.z, ")"));
+inline dim3 checked_shape(dim3 size, unsigned min, dim3 max, const char* what) {
+  if (size.x < min || size.y < min || size.z < min || size.x > max.x || size.y > max.y ||
+      size.z > max.z) {
+    throw error(cudaErrorInvalidValue,
+                text(what, " is (", size.x, ", ", size.y, ", ", size.z, "), but must be from (",
+                     min, ", ", min, ", ", min, ") to (", max.x, ", ", max.y, ", ", max.z, ")"));
   }
   return size;
 }
@@ -42,8 +41,8 @@ dim3 checked_block(Size size) {
 }
 
 template <class Size>
-dim3 checked_grid(Size size, unsigned least) {
-  return detail::checked_shape(size, least, {0x7fffffff, 65535, 65535}, "the size of a grid");
+dim3 checked_grid(Size size, unsigned min) {
+  return detail::checked_shape(size, min, {0x7fffffff, 65535, 65535}, "the size of a grid");
 }
 
 inline std::size_t volume(dim3 size) { return std::size_t{size.x} * size.y * size.z; }

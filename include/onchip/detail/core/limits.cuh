@@ -1,4 +1,4 @@
-// Hardware limits that are the same on every supported GPU. It also compiles without CUDA.
+// Hardware limits that are the same on every supported GPU. This file compiles without CUDA.
 #pragma once
 
 namespace onchip::detail {
@@ -6,13 +6,13 @@ namespace onchip::detail {
 inline constexpr unsigned bank_count = 32;
 inline constexpr unsigned bank_bytes = 4;
 
-/// The most that one thread loads with one instruction.
+/// The bytes of the widest load instruction, for one thread.
 inline constexpr unsigned widest_load = 16;
 
-/// The most that a kernel's parameters take together.
+/// The limit on the total size of a kernel's parameters.
 inline constexpr unsigned max_parameter_bytes = 32764;
 
-/// The most static shared memory that a kernel has, and the most of any kind without an opt-in.
+/// The limit on a block's static shared memory, and on all its shared memory without an opt-in.
 inline constexpr unsigned max_static_bytes = 48 * 1024;
 
 }  // namespace onchip::detail

@@ -13,10 +13,9 @@ __host__ __device__ constexpr Integer max_of(Integer a, Integer b) {
   return a < b ? b : a;
 }
 
-/// Rounds up.
 template <class Integer>
-__host__ __device__ constexpr Integer ceil_div(Integer size, Integer piece) {
-  return (size + piece - 1) / piece;
+__host__ __device__ constexpr Integer ceil_div(Integer dividend, Integer divisor) {
+  return (dividend + divisor - 1) / divisor;
 }
 
 }  // namespace onchip::detail

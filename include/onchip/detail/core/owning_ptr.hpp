@@ -1,11 +1,11 @@
-// One object on the heap, whose address stays when its owner is moved.
+// Owns a heap object, whose address stays valid when the owner is moved.
 #pragma once
 
 #include <utility>
 
 namespace onchip::detail {
 
-/// What `std::unique_ptr` does, without the time that `<memory>` takes to compile.
+/// A minimal `std::unique_ptr`, which avoids the compile time of `<memory>`.
 template <class T>
 class owning_ptr {
  public:

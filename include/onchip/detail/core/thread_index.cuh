@@ -1,4 +1,4 @@
-// Threads and blocks in the order of their indices, x first, whatever the shapes.
+// Linear indices of threads and blocks, for any block and grid shape. x varies fastest.
 #pragma once
 
 namespace onchip::detail {
@@ -9,7 +9,7 @@ __device__ __forceinline__ unsigned thread_index() {
 
 __device__ __forceinline__ unsigned thread_count() { return blockDim.x * blockDim.y * blockDim.z; }
 
-// Only for the grid of a state, which has fewer than 2^31 blocks.
+// These two use 32 bits, which suffices for the grid of a `state`: it has fewer than 2^31 blocks.
 
 __device__ __forceinline__ unsigned block_index() {
   return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);

@@ -50,7 +50,7 @@ struct tuple_element<I, onchip::detail::indexed_tuple<Indices, Ts...>> {
       ::cuda::std::declval<onchip::detail::indexed_tuple<Indices, Ts...>>()))>::type;
 };
 
-#ifdef __CUDACC_RTC__  // which has no standard library to see through a const
+#ifdef __CUDACC_RTC__  // NVRTC lacks the standard library's specialisations for const types
 
 template <class Indices, class... Ts>
 struct tuple_size<const onchip::detail::indexed_tuple<Indices, Ts...>>

@@ -1,4 +1,11 @@
-// Entries of any type move as machine words, as wide as their size allows.
+// Vectorised access to values of any type. A value is moved as an array of machine words of 1 to 16
+// bytes, the widest that divides its size, so that a struct of four floats is one 128-bit load.
+// `assemble` copies the words into a value, which the compiler keeps in registers.
+//
+// The rest of core/ is independent utilities, none of which calls the CUDA runtime. Device code has
+// limits.cuh (hardware constants), math.cuh, thread_index.cuh (linear indices), tuple.cuh and
+// attributes.cuh (visibility, inlining). Host code has checks.hpp and address_range.hpp, which
+// validate sizes and pointers, text.hpp (error messages) and owning_ptr.hpp.
 #pragma once
 
 #include <cuda/std/cstddef>
@@ -16,14 +23,14 @@ namespace onchip::detail {
 
 using cuda::std::size_t;
 
-/// CUDA's two pair types spell out copy constructors that only copy their bits.
+/// `__half2` and `__nv_bfloat162` are not trivially copyable, but their copies are bitwise.
 template <class T>
 inline constexpr bool copies_bitwise =
     cuda::std::is_trivially_copyable_v<T> || cuda::std::is_same_v<T, __half2> ||
     cuda::std::is_same_v<T, __nv_bfloat162>;
 
-/// What a read returns. Without the const, `table[i] = x` would compile for a class, and write to a
-/// temporary.
+/// The return type of a table read. Without the const, `table[i] = x` would compile for a class
+/// type, and write to a temporary.
 template <class T>
 using read_value = cuda::std::conditional_t<cuda::std::is_scalar_v<T>, T, const T>;
 
@@ -37,8 +44,7 @@ template <> struct word_of_size<8> { using type = uint2; };
 template <> struct word_of_size<16> { using type = uint4; };
 // clang-format on
 
-/// The widest word that divides `Bytes`. It goes by size, not by alignment, so that a struct of
-/// four floats is one load.
+/// The widest word whose size divides `Bytes`. The caller must ensure the word's alignment.
 template <size_t Bytes>
 using word =
     typename word_of_size<(Bytes % widest_load == 0 ? widest_load : Bytes & (~Bytes + 1))>::type;
@@ -46,8 +52,8 @@ using word =
 template <class T>
 inline constexpr unsigned words_in = sizeof(T) / sizeof(word<sizeof(T)>);
 
-/// Makes a `T`, which need not have a default constructor, from `fetch(0)`, `fetch(1)` and so on.
-/// Bytes past its end are dropped.
+/// Builds a `T`, which need not have a default constructor, from the words `fetch(0)`, `fetch(1)`
+/// and so on. Bytes past `sizeof(T)` are dropped.
 template <class T, class Fetch>
 __device__ __forceinline__ T assemble(Fetch fetch) {
   using part = decltype(fetch(0U));

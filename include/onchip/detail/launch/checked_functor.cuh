@@ -1,4 +1,5 @@
-// What `launch` runs in a checked build: the functor, between setting a canary and testing it.
+// Wraps the functor in a checked build. A canary after the user's bytes of dynamic shared memory
+// detects an `extern __shared__` array that overruns into the staged arguments.
 #pragma once
 
 #include <onchip/detail/launch/kernel.cuh>

@@ -12,8 +12,8 @@ struct one_wave_t {
   explicit one_wave_t() = default;
 };
 
-/// As a grid: as many blocks as the GPU holds at once, so that staging is paid once for each. The
-/// functor must loop over its work.
+/// A grid size: as many blocks as can be resident at once, so that tables are staged only once for
+/// each resident block. The functor must loop over its work, as with a grid-stride loop.
 inline constexpr one_wave_t one_wave{};
 
 namespace detail {
@@ -38,6 +38,7 @@ class launch_config {
     }
   }
 
+  /// Rejects the argument order of `<<<>>>` with a readable error.
   template <
       class Grid, class Block, class Bytes, class Stream,
       std::enable_if_t<std::is_integral_v<Bytes> && std::is_same_v<Stream, cudaStream_t>, int> = 0>

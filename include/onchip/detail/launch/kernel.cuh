@@ -1,4 +1,11 @@
-// The kernel that `launch` runs: it stages and binds the arguments, then calls the functor.
+// The generic kernel behind `launch`: a prologue, followed by the user's functor. The host assigns
+// each argument an offset in dynamic shared memory and packs it into a kernel parameter. In the
+// prologue each block cooperatively copies (stages) its tables into shared memory, passes one
+// barrier, and binds each parameter to what the functor receives, such as a table ref or a span.
+// The trait in shared/argument.cuh defines these steps, so add new kinds of argument there.
+//
+// config.hpp validates the grid and block. launcher.hpp is the host side: packing, the shared
+// memory opt-in, occupancy and the launch. checked_functor.cuh adds an optional overrun check.
 #pragma once
 
 #include <cuda/std/type_traits>
@@ -13,7 +20,7 @@
 
 namespace onchip::detail {
 
-// `__launch_bounds__` ignores a 0.
+// The launch bounds that a functor declares, or 0, which `__launch_bounds__` ignores.
 template <class Functor, class = void>
 inline constexpr int max_threads_of = 0;
 template <class Functor>
@@ -28,17 +35,17 @@ inline constexpr int
     min_blocks_of<Functor, cuda::std::void_t<decltype(Functor::min_blocks_per_sm)>> =
         Functor::min_blocks_per_sm;
 
-// A table that is read in place must be `__grid_constant__`, or every thread copies it to its
-// stack. Nothing else may be: the attribute makes the compiler drop a functor's `__restrict__`.
-// An attribute cannot depend on a type, so each argument has two seats, one in a bundle that has
-// the attribute and one in a parameter of its own, and leaves one of them vacant.
+// A table that is read from parameter memory must be `__grid_constant__`, or every thread copies it
+// to local memory. No other parameter may be, since the attribute makes the compiler drop a
+// functor's `__restrict__`. An attribute cannot depend on a type, so each argument has two
+// parameter slots, one in a `__grid_constant__` tuple and one of its own, and leaves one empty.
 struct empty_slot {};
 
 template <class Argument, bool Addressed>
 struct slot_of : cuda::std::conditional<argument<Argument>::addressed == Addressed,
                                         typename argument<Argument>::parameter, empty_slot> {};
 
-// Behind a name, since nvcc cannot mangle an index sequence in a function's signature.
+// A struct wraps the tuple, since nvcc cannot mangle an index sequence in a function's signature.
 template <class... Arguments>
 struct grid_constant_slots_of {
   using type = tuple<typename slot_of<Arguments, true>::type...>;
@@ -56,7 +63,7 @@ __host__ __device__ constexpr const auto& either(const A& first, const B& second
   if constexpr (!First) return second;
 }
 
-/// Every thread of the block gets here, before the user's code can return early.
+/// Staging precedes the functor, so an early return there cannot make a thread miss the barrier.
 template <class... Arguments, class Functor>
 __device__ __forceinline__ void stage_and_call(
     Functor& functor, const typename argument<Arguments>::parameter&... packed) {
@@ -76,8 +83,8 @@ __device__ __forceinline__ void unpack_slots(cuda::std::index_sequence<Is...> /*
 
 }  // namespace onchip::detail
 
-/// Only the kernels that take a user's types. nvcc spells those out unqualified in a kernel's
-/// namespace, where any name of ours, such as `state` or `word`, would hide the user's.
+/// This namespace holds only the kernels that are instantiated with user types. nvcc emits those
+/// types unqualified in the kernel's namespace, where a name such as `state` would hide the user's.
 namespace onchip_detail {
 
 template <class Functor, class... Arguments>

@@ -1,4 +1,4 @@
-// The host's side of `launch`: packs the arguments, checks the kernel's limits and enqueues it.
+// The host side of `launch`: packs the arguments, checks the kernel's limits and enqueues it.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +19,7 @@
 
 namespace onchip::detail {
 
-/// The bytes that these take as a kernel's parameters.
+/// The size of a kernel's parameter list, padding included.
 template <class... Parameters>
 constexpr size_t parameter_bytes() {
   size_t end = 0;
@@ -29,13 +29,13 @@ constexpr size_t parameter_bytes() {
   return end;
 }
 
-/// Makes `stream` wait for the last fill of an argument that is a table.
+/// If the argument is a table, makes `stream` wait for the last write of its entries.
 template <class Argument>
 void order_after_fill(const Argument& value, cudaStream_t stream) {
   if (const table_sync* sync = argument<Argument>::sync_of(value)) sync->before_read(stream);
 }
 
-/// What a kernel runs for a user's functor.
+/// The functor type that the kernel is instantiated with.
 template <class Functor>
 using launched = std::conditional_t<checked_build, checked_functor<Functor>, Functor>;
 
@@ -61,14 +61,14 @@ struct launcher {
     constexpr auto all = std::index_sequence_for<Arguments...>{};
     bump_allocator shared(config.user_bytes_);
     if constexpr (checked_build) {
-      // A canary follows the user's bytes, if the arguments take any and leave room for it.
-      bump_allocator trial = shared;
-      ((void)argument<Arguments>::pack(arguments, trial), ...);
+      // Put a canary after the user's bytes, if the arguments use shared memory and leave room.
+      bump_allocator dry_run = shared;
+      ((void)argument<Arguments>::pack(arguments, dry_run), ...);
       const auto entry = onchip_detail::launch_kernel<checked_functor<Functor>, Arguments...>;
-      const std::size_t most =
-          prepare(reinterpret_cast<const void*>(entry), trial.end()).max_dynamic_bytes;
+      const std::size_t limit =
+          prepare(reinterpret_cast<const void*>(entry), dry_run.end()).max_dynamic_bytes;
       const bool has_canary =
-          trial.end() > shared.end() && trial.end() + std::size_t{2} * canary::bytes <= most;
+          dry_run.end() > shared.end() && dry_run.end() + std::size_t{2} * canary::bytes <= limit;
       const unsigned offset = has_canary ? shared.take({canary::bytes, alignof(unsigned)}) : 0;
       run(all, config, shared, checked_functor<Functor>{functor, has_canary, offset}, arguments...);
     } else {

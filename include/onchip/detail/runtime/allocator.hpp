@@ -1,4 +1,4 @@
-// Where owners get their device memory.
+// Type-erased, stream-ordered allocators, from which tables and states get their device memory.
 #pragma once
 
 #include <atomic>
@@ -11,7 +11,7 @@
 
 namespace onchip {
 
-/// `cudaMallocAsync` and `cudaFreeAsync`. It leaves captures of other streams alone.
+/// Calls `cudaMallocAsync` and `cudaFreeAsync`, without invalidating a capture on another stream.
 struct pool_allocator {
   [[nodiscard]] static void* allocate(std::size_t bytes, cudaStream_t stream) {
     const detail::relaxed_capture allowed;
@@ -22,7 +22,7 @@ struct pool_allocator {
 
   static void deallocate(void* memory, std::size_t /*bytes*/, cudaStream_t stream) {
     const detail::relaxed_capture allowed;
-    (void)cudaFreeAsync(memory, stream);  // a failure stays for cudaGetLastError
+    (void)cudaFreeAsync(memory, stream);  // cudaGetLastError reports a failure
   }
 };
 
@@ -34,7 +34,7 @@ template <class T>
 inline constexpr bool is_allocator<
     T, std::void_t<decltype(std::declval<T&>().allocate(std::size_t{}, cudaStream_t{}))>> = true;
 
-/// The interface of `cuda::mr` and RMM.
+/// Detects the interface of `cuda::mr` and RMM.
 template <class T, class = void>
 inline constexpr bool is_memory_resource = false;
 template <class T>
@@ -42,7 +42,7 @@ inline constexpr bool is_memory_resource<T, std::void_t<decltype(std::declval<T&
                                                 cudaStream_t{}, std::size_t{}, std::size_t{}))>> =
     true;
 
-/// Either interface behind one type. The last `allocator_ref` to it deletes it.
+/// Type-erases both interfaces. `allocator_ref` counts the references, and the last one deletes it.
 class erased_allocator {
  public:
   virtual ~erased_allocator() = default;
@@ -52,27 +52,27 @@ class erased_allocator {
   std::atomic<unsigned> references{1};
 };
 
-/// `Held` is a reference to the user's allocator, or its type if that was a temporary.
-template <class Held>
-class held_allocator final : public erased_allocator {
+/// `Stored` is a reference to the user's allocator, or a value if the user passed a temporary.
+template <class Stored>
+class allocator_adapter final : public erased_allocator {
  public:
-  explicit held_allocator(Held&& given) : held_(std::forward<Held>(given)) {}
+  explicit allocator_adapter(Stored&& allocator) : allocator_(std::forward<Stored>(allocator)) {}
 
   void* allocate(std::size_t bytes, cudaStream_t stream) override {
-    if constexpr (is_resource) return held_.allocate(stream, bytes, alignment);
-    if constexpr (!is_resource) return held_.allocate(bytes, stream);
+    if constexpr (is_resource) return allocator_.allocate(stream, bytes, alignment);
+    if constexpr (!is_resource) return allocator_.allocate(bytes, stream);
   }
 
   void deallocate(void* memory, std::size_t bytes, cudaStream_t stream) override {
-    if constexpr (is_resource) held_.deallocate(stream, memory, bytes, alignment);
-    if constexpr (!is_resource) held_.deallocate(memory, bytes, stream);
+    if constexpr (is_resource) allocator_.deallocate(stream, memory, bytes, alignment);
+    if constexpr (!is_resource) allocator_.deallocate(memory, bytes, stream);
   }
 
  private:
-  static constexpr bool is_resource = is_memory_resource<Held>;
+  static constexpr bool is_resource = is_memory_resource<Stored>;
   static constexpr std::size_t alignment = 256;  // that of cudaMalloc, and the default of RMM
 
-  Held held_;
+  Stored allocator_;
 };
 
 }  // namespace detail
@@ -83,10 +83,10 @@ class held_allocator final : public erased_allocator {
 ///     void* allocate(std::size_t bytes, cudaStream_t stream);  // aligned to 16 bytes, or throws
 ///     void deallocate(void* memory, std::size_t bytes, cudaStream_t stream);
 ///
-/// A temporary is kept. Any other allocator must outlive whatever it allocates.
+/// A temporary is moved into the reference. Any other allocator must outlive its allocations.
 class allocator_ref {
  public:
-  /// An owner that gets this one uses `cudaMalloc`. Called directly, it is a `pool_allocator`.
+  /// The default: a table or state then uses `cudaMalloc`, and direct calls use `pool_allocator`.
   allocator_ref() = default;
 
   template <class Allocator,
@@ -94,35 +94,36 @@ class allocator_ref {
             std::enable_if_t<
                 detail::is_allocator<Allocator> || detail::is_memory_resource<Allocator>, int> = 0>
   allocator_ref(Allocator&& allocator)
-      : given_(new detail::held_allocator<Allocator>(std::forward<Allocator>(allocator))) {}
+      : erased_(new detail::allocator_adapter<Allocator>(std::forward<Allocator>(allocator))) {}
 
-  allocator_ref(const allocator_ref& other) noexcept : given_(other.given_) {
-    if (given_ != nullptr) ++given_->references;
+  allocator_ref(const allocator_ref& other) noexcept : erased_(other.erased_) {
+    if (erased_ != nullptr) ++erased_->references;
   }
 
   allocator_ref& operator=(allocator_ref other) noexcept {
-    std::swap(given_, other.given_);
+    std::swap(erased_, other.erased_);
     return *this;
   }
 
   ~allocator_ref() {
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDelete): it does not follow the count
-    if (given_ != nullptr && --given_->references == 0) delete given_;
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDelete): the analyser ignores the reference count
+    if (erased_ != nullptr && --erased_->references == 0) delete erased_;
   }
 
-  [[nodiscard]] bool is_default() const { return given_ == nullptr; }
+  [[nodiscard]] bool is_default() const { return erased_ == nullptr; }
 
   [[nodiscard]] void* allocate(std::size_t bytes, cudaStream_t stream) const {
-    return is_default() ? pool_allocator::allocate(bytes, stream) : given_->allocate(bytes, stream);
+    return is_default() ? pool_allocator::allocate(bytes, stream)
+                        : erased_->allocate(bytes, stream);
   }
 
   void deallocate(void* memory, std::size_t bytes, cudaStream_t stream) const noexcept {
     is_default() ? pool_allocator::deallocate(memory, bytes, stream)
-                 : given_->deallocate(memory, bytes, stream);
+                 : erased_->deallocate(memory, bytes, stream);
   }
 
  private:
-  detail::erased_allocator* given_ = nullptr;
+  detail::erased_allocator* erased_ = nullptr;
 };
 
 }  // namespace onchip

@@ -1,4 +1,4 @@
-// Device memory with one owner.
+// An owning buffer of device memory, and a suballocator that divides it.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@
 namespace onchip::detail {
 
 /// By default the memory is from `cudaMalloc`. `cudaFree` waits for the kernels of all streams and
-/// needs none, so nothing can be freed under a kernel, and any stream may be destroyed first.
+/// takes no stream, so memory in use is never freed, and any stream may be destroyed first.
 ///
 /// Memory from a user's allocator, and memory that a graph allocates, is freed on `stream()`.
 class buffer {
@@ -23,7 +23,7 @@ class buffer {
   buffer(std::size_t bytes, cudaStream_t stream, const allocator_ref& allocator)
       : allocator_(allocator),
         stream_ordered_(capture_id(stream) != 0 || !allocator.is_default()),
-        data_(stream_ordered_ ? allocator.allocate(bytes, stream) : allocate_now(bytes)),
+        data_(stream_ordered_ ? allocator.allocate(bytes, stream) : allocate_synchronously(bytes)),
         bytes_(bytes),
         stream_(stream) {}
 
@@ -35,13 +35,13 @@ class buffer {
   }
 
   ~buffer() {
-    if (data_ == nullptr || !home_.is_alive()) return;
-    const context_scope there(home_);
+    if (data_ == nullptr || !context_.is_alive()) return;
+    const context_scope scope(context_);
     if (stream_ordered_ || behind_stuck_kernel_) {
       allocator_.deallocate(data_, bytes_, stream_);
     } else {
-      const relaxed_capture allowed;
-      (void)cudaFree(data_);  // a failure stays for cudaGetLastError
+      const relaxed_capture relaxed;
+      (void)cudaFree(data_);  // cudaGetLastError reports a failure
     }
   }
 
@@ -50,7 +50,7 @@ class buffer {
   [[nodiscard]] const allocator_ref& allocator() const { return allocator_; }
   [[nodiscard]] bool is_stream_ordered() const { return stream_ordered_; }
   [[nodiscard]] bool is_behind_stuck_kernel() const { return behind_stuck_kernel_; }
-  [[nodiscard]] const context& home() const { return home_; }
+  [[nodiscard]] const context& home() const { return context_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
 
   void set_stream(cudaStream_t stream) {
@@ -58,16 +58,16 @@ class buffer {
     behind_stuck_kernel_ = false;
   }
 
-  /// For a kernel that may never end, which the destructor must not wait for. `cudaFreeAsync` also
-  /// takes memory from `cudaMalloc`.
+  /// Makes the destructor free in stream order on `stuck`, and so not wait for a kernel there that
+  /// may never end. `cudaFreeAsync` also accepts memory from `cudaMalloc`.
   void free_behind(cudaStream_t stuck) {
     stream_ = stuck;
     behind_stuck_kernel_ = true;
   }
 
  private:
-  static void* allocate_now(std::size_t bytes) {
-    const relaxed_capture allowed;
+  static void* allocate_synchronously(std::size_t bytes) {
+    const relaxed_capture relaxed;
     void* memory = nullptr;
     check_allocation(cudaMalloc(&memory, bytes), bytes);
     return memory;
@@ -80,7 +80,7 @@ class buffer {
     std::swap(data_, other.data_);
     std::swap(bytes_, other.bytes_);
     std::swap(stream_, other.stream_);
-    std::swap(home_, other.home_);
+    std::swap(context_, other.context_);
   }
 
   allocator_ref allocator_;
@@ -89,23 +89,23 @@ class buffer {
   void* data_ = nullptr;
   std::size_t bytes_ = 0;
   cudaStream_t stream_ = nullptr;
-  context home_;
+  context context_;
 };
 
-/// Hands out aligned pieces of one allocation. Without memory it only counts the bytes to allocate.
+/// Divides one allocation into aligned arrays. With a null pointer it only counts the bytes needed.
 class suballocator {
  public:
   explicit suballocator(void* memory = nullptr) : memory_(static_cast<char*>(memory)) {}
 
   template <class T>
   T* take(std::size_t count) {
-    constexpr std::size_t line = 128;
-    constexpr std::size_t alignment = alignof(T) > line ? alignof(T) : line;
+    constexpr std::size_t cache_line = 128;
+    constexpr std::size_t alignment = alignof(T) > cache_line ? alignof(T) : cache_line;
     const std::size_t start = used_;
     used_ += alignment + count * sizeof(T);
     if (memory_ == nullptr) return nullptr;
-    const std::size_t gap = (0 - reinterpret_cast<std::uintptr_t>(memory_ + start)) % alignment;
-    return reinterpret_cast<T*>(memory_ + start + gap);
+    const std::size_t padding = (0 - reinterpret_cast<std::uintptr_t>(memory_ + start)) % alignment;
+    return reinterpret_cast<T*>(memory_ + start + padding);
   }
 
   [[nodiscard]] std::size_t bytes() const { return used_; }

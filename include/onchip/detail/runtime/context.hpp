@@ -1,4 +1,4 @@
-// The CUDA context that an owner was made in, and queries of the current device.
+// Tracks the CUDA context that a resource was created in, and queries the current device.
 #pragma once
 
 #include <onchip/detail/runtime/driver.hpp>
@@ -6,13 +6,13 @@
 
 namespace onchip::detail {
 
-/// The context that is current when it is constructed, so make it after the first call to CUDA.
+/// Records the current context. Construct it after a CUDA call, which ensures that there is one.
 class context {
  public:
   [[nodiscard]] CUcontext handle() const { return handle_; }
 
-  /// False after `cudaDeviceReset`, which has freed all that the context had. Its addresses and
-  /// handles may by now belong to someone else.
+  /// False after `cudaDeviceReset`, which frees all of the context's resources. Their addresses and
+  /// handles may since have been reused, and must not be freed again.
   [[nodiscard]] bool is_alive() const { return id_ != 0 && context_id(handle_) == id_; }
 
  private:
@@ -20,22 +20,22 @@ class context {
   unsigned long long id_ = context_id(handle_);
 };
 
-/// Makes a context current for a while. Going back with `cudaSetDevice` would create a context on
-/// device 0 for a thread that had none.
+/// Makes a context current for a scope. Restoring the previous one with `cudaSetDevice` would
+/// create a context on device 0 for a thread that had none.
 class context_scope {
  public:
-  explicit context_scope(CUcontext wanted) noexcept : switches_(wanted != before_) {
+  explicit context_scope(CUcontext wanted) noexcept : switches_(wanted != previous_) {
     if (switches_) set_context(wanted);
   }
   explicit context_scope(const context& wanted) noexcept : context_scope(wanted.handle()) {}
   context_scope(const context_scope&) = delete;
   context_scope& operator=(const context_scope&) = delete;
   ~context_scope() {
-    if (switches_) set_context(before_);
+    if (switches_) set_context(previous_);
   }
 
  private:
-  CUcontext before_ = current_context();
+  CUcontext previous_ = current_context();
   bool switches_;
 };
 
@@ -45,7 +45,7 @@ inline int current_ordinal() {
   return ordinal;
 }
 
-/// One at a time: cudaGetDeviceProperties also reads slow ones, such as clock rates.
+/// Reads one attribute. `cudaGetDeviceProperties` would also read slow ones, such as clock rates.
 inline int attribute_of(int ordinal, cudaDeviceAttr attribute) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, attribute, ordinal), "query the device");
@@ -53,20 +53,20 @@ inline int attribute_of(int ordinal, cudaDeviceAttr attribute) {
 }
 
 /// The SMs that run a stream's kernels, which under a green context are fewer than the device has.
-/// Asking takes half a microsecond, so each thread remembers the last answer.
+/// The query takes half a microsecond, so each thread caches the last result.
 inline unsigned sm_count_of(cudaStream_t stream) {
-  static thread_local unsigned long long known_context = 0;
-  static thread_local unsigned known_count = 0;
+  static thread_local unsigned long long cached_context = 0;
+  static thread_local unsigned cached_count = 0;
   CUcontext context = context_of(stream);
   const unsigned long long id = context_id(context);
-  if (id == 0 || id != known_context) {
+  if (id == 0 || id != cached_context) {
     const auto all =
         static_cast<unsigned>(attribute_of(current_ordinal(), cudaDevAttrMultiProcessorCount));
     const unsigned own = sms_in(context);
-    known_count = own != 0 && own < all ? own : all;
-    known_context = id;
+    cached_count = own != 0 && own < all ? own : all;
+    cached_context = id;
   }
-  return known_count;
+  return cached_count;
 }
 
 }  // namespace onchip::detail

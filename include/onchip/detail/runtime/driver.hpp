@@ -1,5 +1,5 @@
-// The host's side of the hardware: kernel launches, contexts and mapped memory. The simulator
-// replaces this file.
+// The host side of the hardware abstraction layer: kernel launches, contexts and accesses to mapped
+// memory. The simulator replaces this file.
 #pragma once
 
 #include <cuda.h>
@@ -10,7 +10,7 @@
 
 namespace onchip::detail {
 
-// The same words, as the host sees them.
+// Host accesses to mapped memory that a running kernel also reads and writes.
 
 inline unsigned long long load_mapped(const volatile unsigned long long* address) {
   return *address;
@@ -25,7 +25,8 @@ inline void prefetch([[maybe_unused]] const unsigned long long* address) {
 #endif
 }
 
-/// Goes through the runtime, so that users need not link libcuda. Null where there is no driver.
+/// Looks a driver function up through the runtime, so that users need not link libcuda. Returns
+/// null if there is no driver.
 template <class Function>
 Function* driver_function(const char* name, unsigned version = 12000) {
   void* address = nullptr;
@@ -33,8 +34,8 @@ Function* driver_function(const char* name, unsigned version = 12000) {
   return reinterpret_cast<Function*>(address);
 }
 
-/// Launches a kernel. With a handle it calls the driver directly, which takes the host an eighth
-/// less time than the runtime does.
+/// Launches a kernel. If the launch has a function handle, this calls the driver directly, which
+/// takes an eighth less host time than the runtime does.
 template <class... Parameters>
 static cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameters& launch,
                            const Parameters&... arguments) {
@@ -44,15 +45,15 @@ static cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameter
   if (handle != nullptr) {
     static auto* const launch_kernel = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-    cudaStream_t named = stream == nullptr ? cudaStreamPerThread : stream;
+    cudaStream_t resolved = stream == nullptr ? cudaStreamPerThread : stream;
 #else
-    cudaStream_t named = stream;
+    cudaStream_t resolved = stream;
 #endif
     if (launch_kernel(handle, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                      static_cast<unsigned>(bytes), named, values, nullptr) == CUDA_SUCCESS) {
+                      static_cast<unsigned>(bytes), resolved, values, nullptr) == CUDA_SUCCESS) {
       return cudaSuccess;
     }
-    // The runtime also accepts a stream of another context, and otherwise gives its own error code.
+    // Retry with the runtime: it accepts a stream of another context, or gives its own error code.
   }
   return cooperative ? cudaLaunchCooperativeKernel(kernel, grid, block, values, bytes, stream)
                      : cudaLaunchKernel(kernel, grid, block, values, bytes, stream);
@@ -66,20 +67,20 @@ static bool lacks_static_shared(void (*kernel)(Parameters...)) {
          attributes.sharedSizeBytes == 0;
 }
 
-/// Null while this thread has none.
+/// Returns null if this thread has no current context.
 inline CUcontext current_context() {
   static auto* const get = driver_function<CUresult(CUcontext*)>("cuCtxGetCurrent");
   CUcontext context = nullptr;
   return get != nullptr && get(&context) == CUDA_SUCCESS ? context : nullptr;
 }
 
-/// Unlike `cudaSetDevice` it never creates a context, and it takes null.
+/// Unlike `cudaSetDevice`, this never creates a context, and it accepts null.
 inline void set_context(CUcontext context) {
   static auto* const set = driver_function<CUresult(CUcontext)>("cuCtxSetCurrent");
   if (set != nullptr) (void)set(context);
 }
 
-/// For a stream of a green context, that one. Null if the stream has none yet.
+/// The stream's context, which may be a green context, or null if the stream has none yet.
 inline CUcontext context_of(cudaStream_t stream) {
   static auto* const get = driver_function<CUresult(CUstream, CUcontext*)>("cuStreamGetCtx");
   CUcontext context = nullptr;

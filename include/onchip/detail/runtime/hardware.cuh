@@ -1,4 +1,15 @@
-// The one door to the hardware: launching, dynamic shared memory, special loads and inline PTX.
+// The hardware abstraction layer. All of the library's inline PTX is in this file: dynamic shared
+// memory, address space casts, optimisation barriers, and the scoped relaxed, acquire and release
+// accesses through which blocks and the host communicate. driver.hpp is the host counterpart, with
+// kernel launches and driver calls. The CPU simulator of the tests replaces just these two files,
+// so a function that is added to either needs a twin in tests/simulator/include/onchip.
+//
+// The rest of runtime/ wraps the CUDA runtime for the layers above:
+//   allocator.hpp, buffer.hpp, mapped_memory.hpp  allocators, device memory, pinned host memory
+//   context.hpp, streams.hpp, stopwatch.hpp       contexts, streams and events, timing
+//   host_values.hpp, symbols.hpp                  host arrays, which may name device symbols
+//   status.hpp, assert.cuh                        CUDA errors as exceptions, device assertions
+//   launch_parameters.hpp                         the launch description that driver.hpp takes
 #pragma once
 
 namespace onchip::detail {
@@ -11,7 +22,7 @@ __device__ __forceinline__ unsigned char* dynamic_shared() {
   return onchip_dynamic_shared;
 }
 
-/// Where that start lies in the block's shared memory.
+/// The address of `dynamic_shared()` in the shared address space.
 __device__ __forceinline__ unsigned dynamic_shared_address() {
   return static_cast<unsigned>(__cvta_generic_to_shared(dynamic_shared()));
 }
@@ -22,7 +33,7 @@ __device__ __forceinline__ unsigned dynamic_shared_bytes() {
   return bytes;
 }
 
-/// Not `__isShared`, on which CUDA 13.0 breaks down under -rdc if the address is a struct's.
+/// Replaces `__isShared`, which CUDA 13.0 cannot compile under -rdc for a struct's address.
 __device__ __forceinline__ bool is_shared(const void* address) {
   unsigned answer = 0;
   asm("{ .reg .pred p; isspacep.shared p, %1; selp.u32 %0, 1, 0, p; }"
@@ -31,9 +42,9 @@ __device__ __forceinline__ bool is_shared(const void* address) {
   return answer != 0;
 }
 
-/// Keeps the loads from a shared address LDS, wherever the pointer has been. It must be aligned to
-/// 16 bytes, which the mask tells the compiler again. With the intrinsic for the first conversion,
-/// nvcc would cancel the two, or crash if the address is not a shared one.
+/// Marks a pointer as shared, so that its loads are LDS and not generic. The address must be
+/// aligned to 16 bytes, and the mask tells the compiler so. The first conversion is PTX: with the
+/// intrinsic, nvcc would cancel the two conversions, or crash if the address is not shared.
 template <class T>
 __device__ __forceinline__ T* as_shared(T* address) {
   unsigned long long offset = 0;
@@ -41,7 +52,7 @@ __device__ __forceinline__ T* as_shared(T* address) {
   return static_cast<T*>(__cvta_shared_to_generic(static_cast<unsigned>(offset) & ~15U));
 }
 
-/// Makes the loads from a global address LDG, wherever the pointer has been.
+/// Marks a pointer as global, so that its loads are LDG and not generic.
 template <class T>
 __device__ __forceinline__ T* as_global(T* address) {
   unsigned long long offset = 0;
@@ -49,14 +60,14 @@ __device__ __forceinline__ T* as_global(T* address) {
   return static_cast<T*>(__cvta_global_to_generic(offset));
 }
 
-/// The same bits, at no cost. But the compiler's front end no longer knows where they came from,
-/// nor that they equal those that were given another `key`.
+/// An optimisation barrier that returns `bits` and emits no instruction. The compiler's front end
+/// cannot trace the result to its source, nor merge it with a call that has another `key`.
 __device__ __forceinline__ unsigned opaque(unsigned bits, int key) {
   asm("// %1" : "+r"(bits) : "r"(key));
   return bits;
 }
 
-/// One instruction, where the rank of a thread takes five.
+/// Takes one instruction, whereas `thread_index()` takes five.
 __device__ __forceinline__ unsigned lane_id() {
   unsigned lane = 0;
   asm("mov.u32 %0, %%laneid;" : "=r"(lane));
@@ -66,7 +77,7 @@ __device__ __forceinline__ unsigned lane_id() {
 /// The lanes that are executing this instruction together.
 __device__ __forceinline__ unsigned active_lanes() { return __activemask(); }
 
-/// Whether exactly `lanes` are here together. It does not wait for them.
+/// Whether the active lanes are exactly `lanes`. The call does not wait for the warp to converge.
 __device__ __forceinline__ bool warp_is_converged(unsigned lanes) {
   return __activemask() == lanes;
 }
@@ -77,14 +88,14 @@ __device__ __forceinline__ void sync_with_any_barrier() { __syncthreads(); }
 /// A block barrier for the threads that have not returned from the kernel.
 __device__ __forceinline__ void sync_running_threads() { __syncthreads(); }
 
-/// The same, and returns their number. It is an illegal instruction if other threads are at a plain
-/// barrier.
+/// Like `sync_running_threads`, and returns the number of those threads. It raises an illegal
+/// instruction fault if other threads are at a plain barrier.
 __device__ __forceinline__ unsigned count_running_threads() {
   return static_cast<unsigned>(__syncthreads_count(1));
 }
 
 /// A number that no earlier block on this SM had. The function is declared `const`, so the
-/// optimiser merges a thread's calls into one. Where it does not, as under -G, they give different
+/// optimiser merges a thread's calls into one. Unmerged calls, as under -G, return different
 /// numbers.
 static __device__ __attribute__((const, noinline, unused)) unsigned long long block_nonce() {
   unsigned long long cycles = 0;
@@ -92,7 +103,7 @@ static __device__ __attribute__((const, noinline, unused)) unsigned long long bl
   return cycles;
 }
 
-/// Differs between launches, but not between the replays of a graph.
+/// The id of this launch. All replays of a graph have the same one.
 __device__ __forceinline__ unsigned long long grid_id() {
   unsigned long long id = 0;
   asm("mov.u64 %0, %%gridid;" : "=l"(id));
@@ -112,7 +123,7 @@ __device__ __forceinline__ unsigned dot_bytes(unsigned a, unsigned b, unsigned s
   return __dp4a(a, b, sum);
 }
 
-/// Only for global memory that nothing writes while the kernel runs.
+/// Loads through the non-coherent cache, so nothing may write the address while the kernel runs.
 template <class Word>
 __device__ __forceinline__ Word load_read_only(const Word* address) {
   return __ldg(address);
@@ -123,7 +134,7 @@ __device__ __forceinline__ Word load_texel(cudaTextureObject_t texture, unsigned
   return tex1Dfetch<Word>(texture, static_cast<int>(index));
 }
 
-// Words in global memory that other blocks write while the kernel runs.
+// Device-scope accesses, for global memory that other blocks write while the kernel runs.
 
 __device__ __forceinline__ unsigned long long load_relaxed(const unsigned long long* address) {
   unsigned long long value = 0;
@@ -151,7 +162,7 @@ __device__ __forceinline__ void store_relaxed(unsigned long long* address,
                : "memory");
 }
 
-/// Returns the value before.
+/// An atomic add that returns the old value.
 __device__ __forceinline__ unsigned long long add_release(unsigned long long* address,
                                                           unsigned long long amount) {
   unsigned long long old = 0;
@@ -174,9 +185,9 @@ __device__ __forceinline__ void fence_for_device() {
   asm volatile("fence.acq_rel.gpu;" : : : "memory");
 }
 
-// Words in the host's memory, as a running kernel sees them.
+// System-scope accesses, for mapped host memory that the host uses while the kernel runs.
 
-/// Two words, each of them whole.
+/// Loads two 64-bit words with one instruction. Each word is atomic, but the pair is not.
 template <class Pair>
 __device__ __forceinline__ Pair load_pair(const Pair* address) {
   Pair value{};
@@ -187,7 +198,8 @@ __device__ __forceinline__ Pair load_pair(const Pair* address) {
   return value;
 }
 
-/// Makes the load before it an acquiring one. ptxas drops this load, and only empties L1.
+/// Upgrades an earlier relaxed load of `address` to an acquire. ptxas drops the unused load, and
+/// emits only the invalidation of L1.
 __device__ __forceinline__ void acquire_again(const unsigned long long* address) {
   asm volatile("{ .reg .b64 unused; ld.acquire.sys.global.b64 unused, [%0]; }"
                :
@@ -203,12 +215,12 @@ __device__ __forceinline__ void store_to_host(unsigned long long* address,
                : "memory");
 }
 
-/// Makes the `store_to_host` after it a release.
+/// A fence that makes the following `store_to_host` a release.
 __device__ __forceinline__ void release_to_host() {
   asm volatile("fence.acq_rel.sys;" : : : "memory");
 }
 
-/// Also orders a store before it with a load after it.
+/// A sequentially consistent fence: it also orders an earlier store before a later load.
 __device__ __forceinline__ void fence_for_host() { __threadfence_system(); }
 
 /// The time in ticks of 1,024 ns. It wraps after 73 minutes.
@@ -221,18 +233,18 @@ __device__ __forceinline__ unsigned ticks() {
 /// After this many polls, about half a second, a wait for another block counts as stalled.
 inline constexpr unsigned polls_until_stalled = 1U << 20;
 
-/// `__nanosleep` may take anything from no time to twice the time asked for.
+/// Spins on the clock, since `__nanosleep` may take anything from zero to twice the requested time.
 __device__ __forceinline__ void pause_for(unsigned cycles) {
   for (const auto start = static_cast<unsigned>(clock());
        static_cast<unsigned>(clock()) - start < cycles;)
     continue;
 }
 
-/// As if the thread had returned from the kernel. The context stays usable.
+/// Ends the thread as if it had returned from the kernel. Unlike a trap, this raises no error.
 __device__ __forceinline__ void exit_thread() { asm volatile("exit;" : : : "memory"); }
 
 /// A device assertion that does not depend on NDEBUG. The host prints the message, and gets
-/// `cudaErrorAssert`. Unlike `printf`, it takes no stack.
+/// `cudaErrorAssert`. Unlike `printf`, it needs no stack frame.
 __device__ __forceinline__ void fail([[maybe_unused]] const char* message) {
 #ifdef __CUDACC_RTC__
   __assertfail(message, "onchip", 0, "", 1);

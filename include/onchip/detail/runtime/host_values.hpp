@@ -1,10 +1,10 @@
-// The parameter through which an owner takes values from the host.
+// The parameter type through which tables and states take their values from the host.
 #pragma once
 
 #include <cstddef>
 #include <initializer_list>
 #include <onchip/detail/runtime/symbols.hpp>
-#include <string>  // has std::data and its kin, which <iterator> is slow to give
+#include <string>  // declares std::data and std::size, and compiles faster than <iterator>
 #include <type_traits>
 #include <utility>
 
@@ -33,8 +33,10 @@ class host_values {
   [[nodiscard]] std::size_t size_bytes() const { return size_ * sizeof(T); }
   [[nodiscard]] symbol_finder finder() const { return finder_; }
 
-  /// The device address of the symbol that the values stand for, or null.
-  [[nodiscard]] const void* symbol() const { return symbol_behind(finder_, data_, size_bytes()); }
+  /// If the values are the host shadow of a device symbol, its device address, or else null.
+  [[nodiscard]] const void* symbol() const {
+    return find_symbol_if_zeros(finder_, data_, size_bytes());
+  }
 
  private:
   const T* data_;

@@ -15,8 +15,7 @@ struct launch_parameters {
   cudaStream_t stream;
   /// All blocks are resident at once, or the launch fails.
   bool cooperative = false;
-  /// The kernel in the current context, if the caller has looked it up. Not for a cooperative
-  /// launch.
+  /// The kernel's handle in the current context, if known. Must be null for a cooperative launch.
   cudaFunction_t handle = nullptr;
 };
 

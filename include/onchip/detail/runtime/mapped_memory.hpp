@@ -1,4 +1,4 @@
-// Host memory that a running kernel reads and writes.
+// A pool of pinned, mapped (zero-copy) host memory, which a running kernel reads and writes.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +13,8 @@
 
 namespace onchip::detail {
 
-/// It is never freed, since `cudaFreeHost` waits for every kernel on the device. A block that is
-/// given back serves the next request that fits it, and goes with its context.
+/// A block of the pool. Blocks are never freed, since `cudaFreeHost` waits for every kernel on the
+/// device. A returned block is reused for a request of its size class, and dies with its context.
 struct mapped_memory {
   void* data = nullptr;
   std::size_t bytes = 0;
@@ -24,8 +24,8 @@ struct mapped_memory {
     mapped_memory found{nullptr, 1U << 16, context_id()};
     while (found.bytes < wanted) found.bytes *= 2;
     {
-      const std::scoped_lock alone(spares().lock);
-      std::vector<mapped_memory>& blocks = spares().blocks;
+      const std::scoped_lock guard(free_list().lock);
+      std::vector<mapped_memory>& blocks = free_list().blocks;
       for (mapped_memory& spare : blocks) {
         if (spare.bytes != found.bytes || spare.context != found.context) continue;
         found = std::exchange(spare, blocks.back());
@@ -38,10 +38,10 @@ struct mapped_memory {
     return found;
   }
 
-  /// Only once no kernel can touch it.
+  /// Returns the block to the pool. No kernel may access it any longer.
   void give_back() const {
-    const std::scoped_lock alone(spares().lock);
-    spares().blocks.push_back(*this);
+    const std::scoped_lock guard(free_list().lock);
+    free_list().blocks.push_back(*this);
   }
 
  private:
@@ -50,8 +50,9 @@ struct mapped_memory {
     std::vector<mapped_memory> blocks;
   };
 
-  /// Never destroyed, so that a static owner may outlive it. It is hidden as the kernel cache is.
-  ONCHIP_LOCAL static pool& spares() {
+  /// The pool is never destroyed, so that the destructor of a static object can still return a
+  /// block. Each shared library has its own pool, as it has its own CUDA runtime.
+  ONCHIP_LOCAL static pool& free_list() {
     static pool& all = *new pool;
     return all;
   }

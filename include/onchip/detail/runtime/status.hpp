@@ -12,13 +12,13 @@ namespace onchip::detail {
 
 ONCHIP_LOCAL inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
-  // The exception is the report. Left set, the error would be blamed on the user's next launch.
+  // Clear the error, or the user's next launch would appear to have caused it.
   (void)cudaGetLastError();
   throw error(status, text("cannot ", action, ": ", cudaGetErrorString(status), " (",
                            cudaGetErrorName(status), ")"));
 }
 
-/// What a failed `<<<>>>` has left since `cudaPeekAtLastError` gave `earlier`.
+/// The error that a `<<<>>>` launch has raised since `cudaPeekAtLastError` returned `earlier`.
 ONCHIP_LOCAL inline cudaError_t error_since(cudaError_t earlier) {
   const cudaError_t now = cudaPeekAtLastError();
   return now == earlier ? cudaSuccess : now;

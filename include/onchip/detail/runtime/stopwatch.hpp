@@ -9,11 +9,11 @@
 
 namespace onchip::detail {
 
-/// Both events must have been reached.
+/// Both events must have completed.
 inline double seconds_between(const event& start, const event& stop) {
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "read a timing");
-  constexpr double tick = 1e-9;  // so that work which ran never takes no time at all
+  constexpr double tick = 1e-9;  // keeps the result above zero
   return static_cast<double>(milliseconds) * 1e-3 + tick;
 }
 
@@ -21,12 +21,12 @@ class stopwatch {
  public:
   explicit stopwatch(cudaStream_t stream) : stream_(stream) {}
 
-  /// The device time of what `work` enqueues. Blocks until that has run.
+  /// Returns the device time of the operations that `work` enqueues. Blocks until they complete.
   template <class Work>
   [[nodiscard]] double seconds(const Work& work) const {
     check(cudaEventRecord(start_.get(), stream_), "start a timing");
     work();
-    check(cudaGetLastError(), "launch the timed work");  // all that a failed <<<>>> leaves
+    check(cudaGetLastError(), "launch the timed work");  // a failed <<<>>> shows only here
     check(cudaEventRecord(stop_.get(), stream_), "end a timing");
     check(cudaEventSynchronize(stop_.get()), "run the timed work");
     return seconds_between(start_, stop_);
@@ -51,7 +51,7 @@ class samples {
   [[nodiscard]] double least() const { return sorted_.front(); }
   [[nodiscard]] double median() const { return sorted_[count() / 2]; }
 
-  /// The width of the middle half of the samples, as a fraction of the median.
+  /// The interquartile range, as a fraction of the median.
   [[nodiscard]] double spread() const {
     return (sorted_[count() - 1 - count() / 4] - sorted_[count() / 4]) / median();
   }

@@ -1,4 +1,4 @@
-// Orders streams, and tells whether their work runs now or goes into a graph.
+// RAII events and streams, ordering between streams, and helpers for stream capture.
 #pragma once
 
 #include <onchip/detail/runtime/context.hpp>
@@ -12,15 +12,15 @@ class event {
  public:
   explicit event(unsigned flags = cudaEventDisableTiming) : handle_(create(flags)) {}
   event(event&& other) noexcept
-      : handle_(std::exchange(other.handle_, nullptr)), home_(other.home_) {}
+      : handle_(std::exchange(other.handle_, nullptr)), context_(other.context_) {}
   event& operator=(event&& other) noexcept {
     std::swap(handle_, other.handle_);
-    std::swap(home_, other.home_);
+    std::swap(context_, other.context_);
     return *this;
   }
   ~event() {
-    if (handle_ == nullptr || !home_.is_alive()) return;
-    const context_scope there(home_);
+    if (handle_ == nullptr || !context_.is_alive()) return;
+    const context_scope scope(context_);
     (void)cudaEventDestroy(handle_);
   }
 
@@ -28,52 +28,52 @@ class event {
 
  private:
   static cudaEvent_t create(unsigned flags) {
-    cudaEvent_t made = nullptr;
-    check(cudaEventCreateWithFlags(&made, flags), "create an event");
-    return made;
+    cudaEvent_t handle = nullptr;
+    check(cudaEventCreateWithFlags(&handle, flags), "create an event");
+    return handle;
   }
 
   cudaEvent_t handle_;
-  context home_;
+  context context_;
 };
 
-/// One that the legacy default stream does not wait for.
+/// A non-blocking stream: the legacy default stream does not synchronise with it.
 class private_stream {
  public:
   private_stream() : handle_(create()) {}
 
-  /// On the same SMs as `other`, which may be a stream of a green context.
+  /// Creates the stream in the context of `other`, so that it uses the same SMs in a green context.
   explicit private_stream(cudaStream_t other) {
-    const context_scope there(context_of(other));
+    const context_scope scope(context_of(other));
     handle_ = create();
   }
 
   private_stream(const private_stream&) = delete;
   private_stream& operator=(const private_stream&) = delete;
   ~private_stream() {
-    if (!owned_ || !home_.is_alive()) return;
-    const context_scope there(home_);
+    if (!owned_ || !context_.is_alive()) return;
+    const context_scope scope(context_);
     (void)cudaStreamDestroy(handle_);
   }
 
   [[nodiscard]] cudaStream_t get() const { return handle_; }
 
-  /// It then lasts as long as its context.
+  /// Leaks the stream, which then lasts as long as its context.
   void disown() { owned_ = false; }
 
  private:
   static cudaStream_t create() {
-    cudaStream_t made = nullptr;
-    check(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking), "create a stream");
-    return made;
+    cudaStream_t handle = nullptr;
+    check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking), "create a stream");
+    return handle;
   }
 
   cudaStream_t handle_ = nullptr;
-  context home_;
+  context context_;
   bool owned_ = true;
 };
 
-/// What `waiting` is given from now on runs after all that `awaited` has been given so far.
+/// Orders all later work on `waiting` after the work that is already enqueued on `awaited`.
 inline void make_wait(cudaStream_t waiting, cudaStream_t awaited) {
   const event done;
   check(cudaEventRecord(done.get(), awaited), "mark a stream");
@@ -88,9 +88,9 @@ inline unsigned long long capture_id(cudaStream_t stream) {
   return status == cudaStreamCaptureStatusNone ? 0 : id + 1;
 }
 
-/// Identifies a stream, or is 0 while it is being captured, when CUDA forbids the question. A
-/// handle would not do: a new stream may get that of a destroyed one, and `cudaStreamPerThread`
-/// names another stream in each thread.
+/// Identifies a stream, or is 0 during its capture, when CUDA forbids the query. A handle cannot
+/// identify a stream: a new stream may reuse that of a destroyed one, and `cudaStreamPerThread`
+/// names a different stream in each thread.
 inline unsigned long long stream_id(cudaStream_t stream) {
   if (capture_id(stream) != 0) return 0;
   unsigned long long id = 0;
@@ -98,8 +98,8 @@ inline unsigned long long stream_id(cudaStream_t stream) {
   return id + 1;
 }
 
-/// CUDA forbids some calls while any stream is being captured, in case they were meant for the
-/// graph, and spoils the capture. This lets the thread make those that were not.
+/// Puts this thread in relaxed capture mode for a scope. Otherwise a call such as `cudaMalloc`,
+/// while any stream is being captured, fails and invalidates that capture.
 class relaxed_capture {
  public:
   relaxed_capture() { (void)cudaThreadExchangeStreamCaptureMode(&mode_); }
@@ -111,13 +111,13 @@ class relaxed_capture {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
-/// Blocks until all streams of the current context are idle. This is how an owner waits for a
-/// stream that it was given in an earlier call, and that may have been destroyed since.
+/// Blocks until all streams of the current context are idle. Tables and states use this to wait for
+/// a stream from an earlier call, which the user may have destroyed since.
 ///
 /// `cudaDeviceSynchronize` would invalidate a capture on any stream, in any thread. `cudaFree`
-/// waits for the same work and leaves captures alone. A failure stays for cudaGetLastError.
+/// waits for the same work and keeps captures valid. `cudaGetLastError` reports a failure.
 inline void wait_for_device() noexcept {
-  const relaxed_capture allowed;
+  const relaxed_capture relaxed;
   void* memory = nullptr;
   if (cudaMalloc(&memory, 1) == cudaSuccess) {
     (void)cudaFree(memory);

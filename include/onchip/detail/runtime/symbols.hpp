@@ -1,7 +1,7 @@
 // Recognises a `__constant__` or `__device__` array that host code names.
 //
-// On the host such a name refers to a placeholder of zeros, which only identifies the symbol to the
-// runtime. Reading it compiles with no warning.
+// On the host such a name refers to a zero-filled shadow variable, which only identifies the symbol
+// to the runtime. Reading the shadow compiles with no warning, and gives the wrong values.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@
 
 namespace onchip::detail {
 
-/// The device address of the symbol that `values` stands for, or null if it is no symbol.
+/// The device address of the symbol whose shadow is `values`, or null if `values` is no shadow.
 ONCHIP_LOCAL inline const void* find_symbol(const void* values, std::size_t bytes) {
   const bool had_error = cudaPeekAtLastError() != cudaSuccess;
   std::size_t size = 0;
@@ -31,24 +31,24 @@ ONCHIP_LOCAL inline const void* find_symbol(const void* values, std::size_t byte
 }
 
 /// A shared library's runtime knows only its own symbols; see core/attributes.cuh. So code that is
-/// inlined in the user's takes the address of `find_symbol`, and hands it to the functions below.
+/// inlined into the user's library takes the address of `find_symbol`, and passes it down.
 using symbol_finder = const void* (*)(const void*, std::size_t);
 
-/// `find`, for memory that the host can read. The runtime reports an address that is no symbol as
-/// an error, which tools show, so it is asked only about zeros.
-inline const void* symbol_behind(symbol_finder find, const void* values, std::size_t bytes) {
+/// Calls `find` for host-readable memory, but only if that is all zeros. The runtime reports an
+/// address that is no symbol as an API error, which CUDA's debugging tools would show.
+inline const void* find_symbol_if_zeros(symbol_finder find, const void* values, std::size_t bytes) {
   for (std::size_t i = 0; i < bytes; ++i) {
     if (static_cast<const unsigned char*>(values)[i] != 0) return nullptr;
   }
   return find(values, bytes);
 }
 
-/// If `values` stands for a symbol, waits for the device and copies the symbol's bytes to the host.
+/// If `values` is a symbol's shadow, waits for the device and copies the symbol to `to`.
 inline bool fetch_if_symbol(symbol_finder find, void* to, const void* values, std::size_t bytes) {
-  const void* const address = symbol_behind(find, values, bytes);
+  const void* const address = find_symbol_if_zeros(find, values, bytes);
   if (address == nullptr) return false;
   wait_for_device();
-  const relaxed_capture allowed;
+  const relaxed_capture relaxed;
   const private_stream stream;
   check(cudaMemcpyAsync(to, address, bytes, cudaMemcpyDefault, stream.get()), "read the symbol");
   check(cudaStreamSynchronize(stream.get()), "read the symbol");
@@ -61,7 +61,7 @@ inline cudaMemoryType memory_type_of(const void* values) {
   return attributes.type;
 }
 
-/// `values`, which may be in any memory, or the device address of the symbol that it stands for.
+/// Maps a symbol's shadow to its device address. Any other pointer, to any memory, is unchanged.
 inline const void* resolve_symbol(symbol_finder find, const void* values, std::size_t bytes) {
   if (memory_type_of(values) != cudaMemoryTypeUnregistered) return values;
   const void* const address = find(values, bytes);

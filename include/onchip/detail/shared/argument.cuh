@@ -1,4 +1,15 @@
-// How a value travels from a host call to the user's functor.
+// The argument trait, through which a kernel's arguments get their shared memory. On the host,
+// `pack` reserves a range of dynamic shared memory and makes the kernel parameter. On the device,
+// `stage` cooperatively copies the data there from global memory, and after a block barrier `bind`
+// returns what the functor receives. A table is staged once, or replicated so that each lane reads
+// its own banks and no access pattern conflicts. For a new kind of argument, specialise `argument`.
+//
+//   bump_allocator.cuh        assigns the offsets in dynamic shared memory
+//   banks.cuh                 the conflict-free layout of a replicated table
+//   readers.cuh, staging.cuh  vectorised loads from a table's source, and the cooperative copy
+//   overlap_checks.cuh        detects overwritten or uninitialised shared memory
+//   table_sync.hpp            orders a table's updates with its readers on other streams
+//   kernel_cache.hpp          caches each kernel's shared memory opt-in and occupancy
 #pragma once
 
 #include <cuda/std/type_traits>
@@ -8,8 +19,8 @@ namespace onchip::detail {
 
 class table_sync;
 
-/// What a specialisation of `argument` inherits unless it says otherwise: the value is a kernel
-/// parameter and arrives as it is.
+/// The defaults that a specialisation of `argument` inherits: the value is a kernel parameter, and
+/// the functor receives it unchanged.
 template <class T>
 struct plain_argument {
   /// Whether `stage` writes shared memory, so that a barrier must follow.
@@ -20,7 +31,7 @@ struct plain_argument {
 
   using parameter = T;
 
-  /// Host: takes the argument's shared memory and makes its kernel parameter.
+  /// Host: reserves the argument's shared memory and makes its kernel parameter.
   __host__ __device__ static const T& pack(const T& value, bump_allocator& /*shared*/) {
     return value;
   }
@@ -28,30 +39,30 @@ struct plain_argument {
   /// Host: throws if the argument cannot serve a grid of this many blocks.
   __host__ __device__ static void check_grid(const T& /*value*/, size_t /*blocks*/) {}
 
-  /// Host: what orders the argument's readers with its fills, if it is from a table's owner.
+  /// Host: the object that orders reads with updates if an owning table is behind `value`, or null.
   __host__ __device__ static const table_sync* sync_of(const T& /*value*/) { return nullptr; }
 
-  /// Device: whether it stages memory that is the user's, which a stage of a chain may write.
+  /// Device: whether `stage` copies from user-owned memory, which a stage of a chain may write.
   template <class Parameter>
   __device__ static bool stages_a_view(const Parameter& /*packed*/) {
     return false;
   }
 
-  /// Device: every thread of the block calls it before the barrier. With `Coherent` it sees what
-  /// the running kernel has written.
+  /// Device: copies the data to shared memory. Every thread of the block calls it before the
+  /// barrier. `Coherent` avoids the read-only cache, and so sees the running kernel's own writes.
   template <bool Coherent = false, class Parameter>
   __device__ static void stage(const Parameter& /*packed*/) {}
 
-  /// Device: what the functor receives. The type is spelt out, since nvcc hides a deduced one from
-  /// the host.
+  /// Device: returns what the functor receives. The return type is explicit, since nvcc hides a
+  /// deduced one from the host pass.
   __device__ static const T& bind(const T& packed) { return packed; }
 };
 
 template <class T>
 struct argument : plain_argument<T> {};
 
-/// Adapts what `bind` returns for a kernel that may itself write the memory behind it, as the
-/// stages of a chain may. Most arguments need no change.
+/// Switches the result of `bind` to coherent loads, for a kernel that may write the memory that it
+/// refers to, as the stages of a chain may. Most arguments need no change.
 template <class Bound>
 struct coherent {
   __device__ __forceinline__ static Bound&& of(Bound&& bound) {
@@ -64,12 +75,12 @@ __device__ __forceinline__ decltype(auto) as_coherent(Bound&& bound) {
   return coherent<Bound>::of(static_cast<Bound&&>(bound));
 }
 
-/// True of tables and views, which must be placed before they go to a kernel.
+/// True of tables and views, which need a placement, from `in<Place>()`, to go to a kernel.
 template <class T>
 inline constexpr bool is_unplaced = false;
 
-/// Explains what is wrong with arguments, if anything. Callers compile no further unless it returns
-/// true, so that the explanation is the only error.
+/// Rejects invalid argument types with a `static_assert`. Callers instantiate nothing further
+/// unless this returns true, so that the assertion is the only compiler error.
 template <class... Arguments>
 __host__ __device__ constexpr bool check_arguments() {
   constexpr bool all_placed = !(is_unplaced<Arguments> || ...);

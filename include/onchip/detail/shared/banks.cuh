@@ -1,5 +1,5 @@
-// Where the copies of a replicated table lie in shared memory. Plain C++, so that the command-line
-// tool plans with the same arithmetic where there is no CUDA.
+// The shared memory layout of a replicated table. This is plain C++, so that the command-line tool
+// can use the same arithmetic without CUDA.
 #pragma once
 
 #include <onchip/detail/core/limits.cuh>
@@ -11,15 +11,15 @@
 
 namespace onchip::detail {
 
-/// A replicated table is a stack of rows. A row holds one slot for each copy, side by side, and a
-/// lane reads only its own column, so lanes never meet in a bank whatever their indices are.
+/// A replicated table interleaves its copies in rows. A row holds one slot for each copy, and a
+/// lane reads only its own column, so no pattern of indices causes a bank conflict.
 ///
 /// A slot is one entry, padded to 4, 8 or 16 bytes. The hardware serves 8-byte loads by half warps
 /// and 16-byte loads by quarter warps, so 16 and 8 copies are enough for those. A longer entry
 /// takes several rows, and entries of 1 or 2 bytes share a slot when the table is `packed`.
 class replicas {
  public:
-  /// A `copies` of 0 asks for as many as rule out conflicts.
+  /// A `copies` of 0 selects the fewest copies that rule out bank conflicts.
   ONCHIP_HOST_DEVICE constexpr replicas(unsigned entry_bytes, unsigned entries, unsigned copies = 0)
       : entry_bytes_(entry_bytes), entries_(entries), wanted_copies_(copies) {}
 
@@ -45,9 +45,9 @@ class replicas {
 
   /// Entry `i` of the first copy starts at byte `i * stride() & mask()`.
   ///
-  /// Packed, the product's two low bits are the byte within the slot and its high bits are the row.
-  /// Entries with the same low bits are over a row apart, so none collide. That takes 3% more space
-  /// than dense packing, but two instructions where dense packing takes four.
+  /// In a packed table, the product's two low bits select the byte within the slot and its high
+  /// bits the row. Entries with equal low bits are over a row apart, so none collide. This takes 3%
+  /// more space than dense packing, but two instructions for an address instead of four.
   [[nodiscard]] ONCHIP_HOST_DEVICE constexpr unsigned stride() const {
     return packed() ? entry_bytes_ * (copies() + 1) : rows_per_entry() * row_bytes();
   }
@@ -55,7 +55,7 @@ class replicas {
     return packed() ? ~(row_bytes() - bank_bytes) : ~0U;
   }
 
-  /// How far a thread's copy lies from the first one.
+  /// The byte offset of a thread's copy from the first copy.
   [[nodiscard]] ONCHIP_HOST_DEVICE constexpr unsigned column(unsigned thread) const {
     return thread % copies() * slot_bytes();
   }

@@ -1,4 +1,4 @@
-// Hands out aligned pieces of dynamic shared memory, the same way on the host and on the device.
+// A bump allocator for dynamic shared memory, which gives the same offsets on host and device.
 #pragma once
 
 #include <onchip/detail/runtime/assert.cuh>
@@ -10,7 +10,7 @@
 
 namespace onchip::detail {
 
-/// All that is known of the start of dynamic shared memory before a kernel runs.
+/// The only alignment that the start of dynamic shared memory is guaranteed to have.
 inline constexpr size_t base_alignment = 16;
 
 struct footprint {
@@ -18,7 +18,7 @@ struct footprint {
   size_t alignment = 1;
 };
 
-/// The bytes that a caller keeps for itself. A negative number would wrap to a plausible size.
+/// Validates a user's offset into shared memory. A negative one would wrap to a plausible size.
 __host__ __device__ constexpr size_t checked_offset(size_t offset) {
 #ifndef __CUDA_ARCH__
   checked_size(offset, 0, 0x7fffffff, "the offset into shared memory");
@@ -30,18 +30,18 @@ class bump_allocator {
  public:
   __host__ __device__ constexpr explicit bump_allocator(size_t start) : end_(start) {}
 
-  /// Returns the piece's offset. A piece that needs more than `base_alignment` gets slack, which
-  /// `shared_at` takes up once the real address is known.
-  __host__ __device__ constexpr unsigned take(footprint piece) {
-    const size_t step = piece.alignment < base_alignment ? piece.alignment : base_alignment;
+  /// Reserves a range and returns its offset. A range that needs more than `base_alignment` gets
+  /// extra bytes, so that `shared_at` can align it once the real address is known.
+  __host__ __device__ constexpr unsigned take(footprint request) {
+    const size_t step = request.alignment < base_alignment ? request.alignment : base_alignment;
     const size_t offset = (end_ + step - 1) / step * step;
-    end_ = offset + (piece.alignment - step) + piece.bytes;
+    end_ = offset + (request.alignment - step) + request.bytes;
     return static_cast<unsigned>(offset);
   }
 
   [[nodiscard]] __host__ __device__ constexpr size_t end() const { return end_; }
 
-  /// For kernels that the user launches, where the host cannot check.
+  /// Fails the kernel if the launch gave too few bytes. The host cannot check a user's own launch.
   __device__ void require_room() const {
     if (end_ > dynamic_shared_bytes()) {
       fail("the launch has too little dynamic shared memory; give it shared_bytes()");
@@ -52,8 +52,8 @@ class bump_allocator {
   size_t end_;
 };
 
-/// The offset is aligned, never the pointer: a pointer that has been through an integer loses its
-/// memory space, and loads from it become generic ones.
+/// Returns the array at `offset`. It aligns the offset and not the pointer, because a pointer that
+/// is cast to an integer and back loses its address space, and its loads become generic.
 template <class T>
 __device__ __forceinline__ T* shared_at(unsigned offset) {
   if constexpr (alignof(T) > base_alignment) {

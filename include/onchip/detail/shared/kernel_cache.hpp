@@ -1,5 +1,5 @@
-// Remembers what has been asked of the runtime about each kernel. Asking at every launch makes a
-// launch 22% slower.
+// Caches each kernel's handle, limits and occupancy. Querying the runtime at every launch would
+// make a launch 22% slower.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -14,19 +14,19 @@ struct kernel_info {
   const void* kernel;
   unsigned long long context;  // 0 in a free slot
   cudaFunction_t handle;
-  unsigned max_dynamic_bytes;  // already opted in to
+  unsigned max_dynamic_bytes;  // the limit that the opt-in has set
   unsigned max_threads;
-  // The last shape that `resident_blocks` was asked about, and the answer.
+  // The block size and bytes of the last occupancy query in `resident_blocks`, and its result.
   unsigned wave_threads;
   unsigned wave_bytes;
   unsigned blocks_per_sm;
 };
 
-/// An open-addressed table for one thread, so it needs no lock. It has no destructor either, so
-/// that a launch from the destructor of a static object is safe.
+/// A hash table with linear probing. It is thread-local, and so needs no lock. It has no
+/// destructor, so that a launch from the destructor of a static object is safe.
 ///
 /// The key is the kernel's address, not its type: one template launched from two files can be two
-/// kernels. The context is part of it because an opt-in holds in one context only.
+/// kernels. The key includes the context, because an opt-in holds in one context only.
 class kernel_cache {
  public:
   ONCHIP_LOCAL static kernel_cache& of_this_thread() {

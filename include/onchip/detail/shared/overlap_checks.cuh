@@ -1,4 +1,4 @@
-// Catches code that overwrites shared memory, or reads it before it was loaded.
+// Device checks for shared memory that is overwritten, or read before it was loaded.
 #pragma once
 
 #include <onchip/detail/core/thread_index.cuh>
@@ -7,23 +7,23 @@
 
 namespace onchip::detail {
 
-/// Notes that `user` lies at the start of dynamic shared memory, and fails if this block has put
-/// something else there. Shared memory starts with whatever an earlier block left, so the note
-/// holds a nonce. It takes 16 bytes of static shared memory.
-__device__ __forceinline__ void claim_offset_zero(unsigned long long user) {
+/// Records that the object with the id `owner` starts at offset 0 of dynamic shared memory, and
+/// fails if this block has put another object there. The record carries a nonce, to tell it from
+/// stale data of an earlier block. It takes 16 bytes of static shared memory.
+__device__ __forceinline__ void claim_offset_zero(unsigned long long owner) {
   __shared__ volatile unsigned long long last[2];
   const unsigned long long nonce = block_nonce();
   if (thread_index() != 0) return;
-  if (last[0] == nonce && last[1] != user) {
+  if (last[0] == nonce && last[1] != owner) {
     fail(
         "a second load() or carve() with no offset would overwrite the first. Use onchip::load(a, "
         "b) for both, or write load(0) to reuse the room");
   }
   last[0] = nonce;
-  last[1] = user;
+  last[1] = owner;
 }
 
-/// Bytes that lie where an `extern __shared__` array of the user's would start.
+/// A known word in dynamic shared memory that detects writes through an `extern __shared__` array.
 struct canary {
   static constexpr unsigned bytes = 16;
   static constexpr unsigned word = 0x9e3779b9;
@@ -37,8 +37,8 @@ struct canary {
   }
 };
 
-/// A base for tables in static shared memory. In a checked build it remembers that this block has
-/// loaded the table; otherwise, and if the table leaves no room, it is empty.
+/// A base class for tables in static shared memory, which records which block loaded the table. It
+/// is empty unless the build is checked and the table leaves room for the record.
 template <bool Enabled>
 struct load_check {
   __device__ void note_load() {}

@@ -1,12 +1,13 @@
-// Fetches entries from where they lie, as widely as that memory allows.
+// Readers load a table's entries from one kind of memory, with the widest loads that it allows.
 #pragma once
 
-#include <onchip/detail/runtime/hardware.cuh>
 #include <onchip/detail/core/words.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
 
 namespace onchip::detail {
 
-/// Entries that are known to be aligned to `word<Alignment>`. `ReadOnly` is only for global memory.
+/// Reads entries that are aligned to `word<Alignment>`. `ReadOnly` loads through the read-only
+/// cache, and is valid only for global memory.
 template <class T, size_t Alignment, bool ReadOnly>
 struct pointer_reader {
   using value_type = T;
@@ -15,8 +16,8 @@ struct pointer_reader {
 
   const T* data;
 
-  /// Avoids the read-only path, for memory that the running kernel may write. It is a constant
-  /// once the reads are inlined, and is no part of the type so that one ref type serves both.
+  /// Avoids the read-only cache, for memory that the running kernel may write. The flag folds to a
+  /// constant after inlining, and is not a template parameter so that one ref type serves both.
   bool coherent = false;
 
   /// Word `k`, counted from the start of entry `i`.
@@ -24,7 +25,7 @@ struct pointer_reader {
   [[nodiscard]] __device__ __forceinline__ Word word_at(unsigned k, unsigned i = 0) const {
     const Word* address = reinterpret_cast<const Word*>(data + i) + k;
     if constexpr (ReadOnly) return coherent ? *as_global(address) : load_read_only(address);
-    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it lets the size of a block overflow
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it assumes that a block's size overflows
     if constexpr (!ReadOnly) return *address;
   }
 
@@ -40,11 +41,11 @@ using global_reader = pointer_reader<T, sizeof(T), true>;
 template <class T>
 using param_reader = pointer_reader<T, sizeof(T), false>;
 
-/// An array that the user declared: in any memory space, and aligned only as its type is.
+/// Reads an array that the user declared, which may be in any memory and has only `alignof(T)`.
 template <class T>
 using array_reader = pointer_reader<T, alignof(T), false>;
 
-/// A texture object whose texels are the entries' words.
+/// Reads from a texture object whose texels are the entries' words.
 template <class T>
 struct texture_reader {
   cudaTextureObject_t texture;

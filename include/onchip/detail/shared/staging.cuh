@@ -1,5 +1,5 @@
-// A block copies a table from one of the readers in readers.cuh to shared memory. Any block shape
-// works, and the caller supplies the barrier.
+// The cooperative copy of a table from a reader (readers.cuh) to shared memory. Any block shape
+// works, and the caller supplies the barrier that follows.
 #pragma once
 
 #include <onchip/detail/core/thread_index.cuh>
@@ -9,7 +9,7 @@
 
 namespace onchip::detail {
 
-/// Threads that share a copy between them.
+/// The threads that perform a copy together, and this thread's index among them.
 struct thread_group {
   unsigned index;
   unsigned size;
@@ -17,11 +17,12 @@ struct thread_group {
 
 __device__ __forceinline__ thread_group whole_block() { return {thread_index(), thread_count()}; }
 
-/// A barrier, for a copy in the user's kernel, where some threads may have returned already. If so,
-/// the remaining lanes of each warp copy everything. That is slow, but only a grid's last block is
-/// usually like that, and warps that overlap write the same values.
+/// Synchronises the block and returns the group for a copy in a user's kernel, where some threads
+/// may have returned. If any have, the remaining lanes of each warp copy the whole table. That is
+/// slow, but usually affects only a grid's last block, and the warps all write the same values.
 __device__ __forceinline__ thread_group running_threads() {
-  sync_running_threads();  // threads that have returned from a chain's stage leave at this one
+  // Threads that returned early from a chain's stage pair with this plain barrier, and then exit.
+  sync_running_threads();
   if (count_running_threads() == thread_count()) return whole_block();
   const unsigned lanes = active_lanes();
   return {static_cast<unsigned>(__popc(lanes & ((1U << lane_id()) - 1))),
@@ -31,34 +32,34 @@ __device__ __forceinline__ thread_group running_threads() {
 /// Sets `to[k] = make(k)` for `first <= k < end`. Neighbouring threads write neighbouring words,
 /// which is free of bank conflicts, and each has several loads in flight.
 template <class Word, class Make>
-__device__ __forceinline__ void fill(thread_group copiers, Word* to, unsigned first, unsigned end,
+__device__ __forceinline__ void fill(thread_group group, Word* to, unsigned first, unsigned end,
                                      Make make) {
-  constexpr unsigned depth = 4;  // 16 registers at most, so a small kernel still needs only 32
-  const unsigned threads = copiers.size;
-  unsigned k = first + copiers.index;
-  if (k >= end) return;  // spares the idle warps of a small table the set-up of both loops
+  constexpr unsigned depth = 4;  // at most 16 registers, so a small kernel stays within 32
+  const unsigned threads = group.size;
+  unsigned k = first + group.index;
+  if (k >= end) return;  // with a small table, idle warps skip the set-up of both loops
 #pragma unroll 1
   for (; k + (depth - 1) * threads < end; k += depth * threads) {
-    Word held[depth];
+    Word loaded[depth];
 #pragma unroll
-    for (unsigned d = 0; d < depth; ++d) held[d] = make(k + d * threads);
+    for (unsigned d = 0; d < depth; ++d) loaded[d] = make(k + d * threads);
 #pragma unroll
-    for (unsigned d = 0; d < depth; ++d) to[k + d * threads] = held[d];
+    for (unsigned d = 0; d < depth; ++d) to[k + d * threads] = loaded[d];
   }
 #pragma unroll 1
   for (; k < end; k += threads) to[k] = make(k);
 }
 
 template <class Word, class Reader>
-__device__ __forceinline__ void copy_words(thread_group copiers, void* to, Reader from,
+__device__ __forceinline__ void copy_words(thread_group group, void* to, Reader from,
                                            unsigned first, unsigned end) {
-  detail::fill(copiers, static_cast<Word*>(to), first, end,
+  detail::fill(group, static_cast<Word*>(to), first, end,
                [from](unsigned k) { return from.template word_at<Word>(k); });
 }
 
-/// One copy. `to` is aligned to 16 bytes.
+/// Stages a single copy of a table. `to` must be aligned to 16 bytes.
 template <class Reader>
-__device__ __forceinline__ void stage_once(thread_group copiers, void* to, Reader from,
+__device__ __forceinline__ void stage_once(thread_group group, void* to, Reader from,
                                            unsigned entries) {
   using narrow = typename Reader::narrow;
   constexpr unsigned per_wide = widest_load / sizeof(narrow);
@@ -66,12 +67,12 @@ __device__ __forceinline__ void stage_once(thread_group copiers, void* to, Reade
   unsigned done = 0;
   if constexpr (per_wide > 1) {
     if (reinterpret_cast<size_t>(from.data) % widest_load == 0) done = words / per_wide * per_wide;
-    copy_words<word<widest_load>>(copiers, to, from, 0, done / per_wide);
+    copy_words<word<widest_load>>(group, to, from, 0, done / per_wide);
   }
-  copy_words<narrow>(copiers, to, from, done, words);
+  copy_words<narrow>(group, to, from, done, words);
 }
 
-/// What every slot of one row of a replicated table holds.
+/// Returns the value that all slots in one row of a replicated table hold.
 template <class Slot, class Reader>
 __device__ __forceinline__ Slot row_contents(Reader from, unsigned entries, replicas shape,
                                              unsigned row) {
@@ -99,9 +100,9 @@ __device__ __forceinline__ Slot row_contents(Reader from, unsigned entries, repl
   }
 }
 
-/// All copies, written 16 bytes at a time. `to` is aligned to 16 bytes.
+/// Stages all copies of a replicated table, with stores of up to 16 bytes. `to` is aligned to 16.
 template <unsigned Copies, class Reader>
-__device__ __forceinline__ void stage_replicas(thread_group copiers, void* to, Reader from,
+__device__ __forceinline__ void stage_replicas(thread_group group, void* to, Reader from,
                                                unsigned entries) {
   using T = typename Reader::value_type;
   constexpr unsigned row_bytes = replicas(sizeof(T), 1, Copies).row_bytes();
@@ -109,7 +110,7 @@ __device__ __forceinline__ void stage_replicas(thread_group copiers, void* to, R
   using chunk = word<row_bytes>;
   const replicas shape(sizeof(T), entries, Copies);
   const auto chunks = static_cast<unsigned>(shape.bytes() / sizeof(chunk));
-  detail::fill(copiers, static_cast<chunk*>(to), 0, chunks, [&](unsigned k) {
+  detail::fill(group, static_cast<chunk*>(to), 0, chunks, [&](unsigned k) {
     const auto contents =
         row_contents<slot>(from, entries, shape, k / unsigned{row_bytes / sizeof(chunk)});
     return assemble<chunk>([&](unsigned) { return contents; });

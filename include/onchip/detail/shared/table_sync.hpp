@@ -1,4 +1,4 @@
-// Orders the fills of a table with the kernels that read it on other streams.
+// Orders the fills of a table (writes of its entries) with kernels that read it on other streams.
 #pragma once
 
 #include <atomic>
@@ -8,28 +8,28 @@
 
 namespace onchip::detail {
 
-/// The fills of all `constant_table`s, whose symbols a resident kernel may read by name.
+/// Counts the fills of all `constant_table`s, whose symbols a persistent kernel may read by name.
 inline std::atomic<unsigned long long> symbol_fills{0};
 
-/// A table has one on the heap, and its views and placed tables point to it.
+/// Each table owns one `table_sync` on the heap, and its views and placed tables point to it.
 ///
-/// A launch on the stream of the last fill does nothing here. One on another stream waits for an
-/// event, and makes the next fill wait for the device. Recording an event after each launch would
-/// spare that wait, but at a cost to every launch.
+/// A launch on the stream of the last fill needs no synchronisation. A launch on another stream
+/// waits for the fill's event, and makes the next fill wait for the whole device. Recording an
+/// event after each launch would avoid that wait, but would slow every launch.
 class table_sync {
  public:
   explicit table_sync(cudaStream_t stream) : stream_(stream), stream_id_(stream_id(stream)) {}
 
-  /// Before a kernel that reads the table is enqueued on `stream`. Any threads may call it at once.
+  /// Call this before enqueueing a kernel that reads the table. Concurrent calls are safe.
   void before_read(cudaStream_t stream) const {
     const unsigned long long id = stream_id(stream);
     if (id == 0) {
       // A graph cannot wait for an event from outside its capture, so the host waits.
-      const relaxed_capture allowed;
+      const relaxed_capture relaxed;
       if (stream != stream_) check(cudaEventSynchronize(filled_.get()), "wait for a table");
     } else if (id != stream_id_) {
       wait_for_fill(stream);
-      read_elsewhere_ = true;
+      read_on_other_stream_ = true;
     }
   }
 
@@ -37,7 +37,7 @@ class table_sync {
     check(cudaStreamWaitEvent(stream, filled_.get(), 0), "wait for a table");
   }
 
-  /// Before a fill is enqueued on `stream`. Returns once no other stream can be reading the table.
+  /// Call this before enqueueing a fill. It blocks until no other stream can be reading the table.
   void begin_fill(cudaStream_t stream) {
     const unsigned long long id = stream_id(stream);
     ++fills_;
@@ -45,7 +45,7 @@ class table_sync {
       capture_ = capture_id(stream);
       return;
     }
-    if (read_elsewhere_.exchange(false) || id != stream_id_) wait_for_device();
+    if (read_on_other_stream_.exchange(false) || id != stream_id_) wait_for_device();
     stream_ = stream;
     stream_id_ = id;
   }
@@ -57,16 +57,16 @@ class table_sync {
 
   [[nodiscard]] unsigned long long fills() const { return fills_; }
 
-  /// The last capture that holds a fill, or 0. Its replays change the table unseen.
+  /// The id of the last capture with a fill, or 0. Replays change the table, uncounted by `fills`.
   [[nodiscard]] unsigned long long capture() const { return capture_; }
 
  private:
-  cudaStream_t stream_;  // only for comparing, since it may have been destroyed
+  cudaStream_t stream_;  // only compared, since the stream may have been destroyed
   unsigned long long stream_id_;
   event filled_;
   unsigned long long capture_ = 0;
   std::atomic<unsigned long long> fills_{0};
-  mutable std::atomic<bool> read_elsewhere_{false};
+  mutable std::atomic<bool> read_on_other_stream_{false};
 };
 
 }  // namespace onchip::detail

@@ -1,4 +1,4 @@
-// Comes first on the include path, and so takes the place of the library's header of this name.
+// The simulator's driver.hpp. It comes first on the include path, and so replaces the library's.
 #pragma once
 
 #include <cuda.h>
@@ -10,12 +10,12 @@ namespace onchip::detail {
 
 inline unsigned long long load_mapped(const unsigned long long* address) {
   unsigned long long value = 0;
-  simulator::beside_kernels([&] { value = *address; });
+  simulator::interleave_with_kernels([&] { value = *address; });
   return value;
 }
 
 inline void store_mapped(unsigned long long* address, unsigned long long value) {
-  simulator::beside_kernels([&] { *address = value; });
+  simulator::interleave_with_kernels([&] { *address = value; });
 }
 
 inline void prefetch(const unsigned long long* /*address*/) {}
@@ -34,7 +34,7 @@ cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameters& laun
                             launch.stream);
 }
 
-/// Only nvcc can tell.
+/// Always false, since only nvcc knows a kernel's static shared memory.
 template <class... Parameters>
 bool lacks_static_shared(void (* /*kernel*/)(Parameters...)) {
   return false;

@@ -1,4 +1,4 @@
-// Comes first on the include path, and so takes the place of the library's header of this name.
+// The simulator's hardware.cuh. It comes first on the include path, and so replaces the library's.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +30,7 @@ inline unsigned opaque(unsigned bits, int /*key*/) { return bits; }
 
 inline unsigned lane_id() { return simulator::lane(); }
 
-/// The fewest that CUDA allows.
+/// Returns only the calling lane, which is the least convergence that CUDA allows.
 inline unsigned active_lanes() { return 1U << simulator::lane(); }
 
 /// Lanes converge if they can, as they mostly do on a GPU.
@@ -48,7 +48,7 @@ inline unsigned permute_bytes(unsigned low, unsigned high, unsigned selector) {
   for (unsigned k = 0; k < 4; ++k) {
     const unsigned nibble = selector >> 4 * k & 15;
     const unsigned byte = bytes >> nibble % 8 * 8 & 255;
-    picked |= (nibble < 8 ? byte : byte / 128 * 255) << 8 * k;  // the fourth bit spreads the sign
+    picked |= (nibble < 8 ? byte : byte / 128 * 255) << 8 * k;  // bit 3 replicates the sign
   }
   return picked;
 }
@@ -58,7 +58,7 @@ inline unsigned dot_bytes(unsigned a, unsigned b, unsigned sum) {
   return sum;
 }
 
-/// A texture object is the address of its description.
+/// A simulated texture object is the address of its `cudaResourceDesc`.
 template <class Word>
 Word load_texel(cudaTextureObject_t texture, unsigned index) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -92,7 +92,7 @@ inline unsigned long long add_release(unsigned long long* address, unsigned long
 template <class Pair>
 Pair load_pair(const Pair* address) {
   Pair value{};
-  const bool backwards = simulator::turns() % 2 != 0;  // its halves come in any order
+  const bool backwards = simulator::turns() % 2 != 0;  // the two words load in either order
   if (backwards) value.second = load_relaxed(&address->second);
   value.first = load_relaxed(&address->first);
   if (!backwards) value.second = load_relaxed(&address->second);
