@@ -1,4 +1,4 @@
-// 1 GiB of AES-128 keystream from one kernel source, with the tables in each home.
+// 1 GiB of AES-128 keystream from one kernel source, with the tables in each placement.
 #include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/table.cuh>
 

@@ -1,5 +1,5 @@
-// The time that lookups take if every bank of every SM serves one at each tick of the highest
-// clock.
+// A lower bound on the time of lookups: every bank of every SM serves one in each cycle, at the
+// highest clock rate.
 #pragma once
 
 #include <onchip/detail/shared/banks.cuh>

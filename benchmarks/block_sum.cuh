@@ -1,4 +1,4 @@
-// The usual sum over a block, for baselines that share no code with the library.
+// A conventional block reduction, for baselines that share no code with the library.
 #pragma once
 
 namespace onchip::benchmarks {

@@ -23,7 +23,7 @@ struct benchmark {
   bool needs_gpu = true;
 };
 
-/// What one case leaves in the context can slow the graphs of the next by an eighth.
+/// Replaces the CUDA context. State left by one case can slow the next case's graphs by an eighth.
 void new_context();
 
 std::vector<timing> aes128();

@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(256) one_stage(float4* data, unsigned stage) {
   for (unsigned k = 0; k < 4; ++k) data[first + k * 256] = step(v[k], stage);
 }
 
-/// Each stage gives an element to another warp, so the tile cannot stay in registers.
+/// Each stage moves an element to another warp, so the tile cannot stay in registers.
 template <unsigned Stage>
 struct transform {
   static constexpr int max_threads_per_block = threads;

@@ -1,5 +1,5 @@
-// One sum, barrier or exchange among blocks of 256 threads, one on each SM, beside the same done
-// with cooperative groups. A launch makes 10,000 of them, and checks each.
+// The latency of an all-reduce, a grid barrier and a neighbour exchange, against cooperative
+// groups. Each SM has one block of 256 threads. A launch does 10,000 operations, and checks them.
 #include <cooperative_groups.h>
 
 #include <cuda/atomic>
@@ -18,67 +18,67 @@ using cuda::std::span;
 using word = unsigned long long;
 
 constexpr unsigned threads = 256;
-constexpr std::size_t board_words = std::size_t{threads} * threads;
+constexpr std::size_t buffer_words = std::size_t{threads} * threads;
 constexpr unsigned rounds = 10'000;
 constexpr cudaStream_t stream = nullptr;
 
 /// Each block sets its own element to 1 if all its rounds were right.
-__device__ void conclude(bool right, unsigned* verdicts) {
-  if (__syncthreads_and(right ? 1 : 0) != 0) verdicts[blockIdx.x] = 1;
+__device__ void report_result(bool right, unsigned* passed) {
+  if (__syncthreads_and(right ? 1 : 0) != 0) passed[blockIdx.x] = 1;
 }
 
 template <class Sum>
-__device__ void check_sums(Sum sum, unsigned* verdicts) {
+__device__ void check_sums(Sum sum, unsigned* passed) {
   bool right = true;
   for (unsigned round = 1; round <= rounds; ++round) {
     const float total = sum(static_cast<float>(round % 8 + threadIdx.x % 2), round);
     const unsigned expected = (round % 8 * threads + threads / 2) * gridDim.x;
     right &= total == static_cast<float>(expected);
   }
-  conclude(right, verdicts);
+  report_result(right, passed);
 }
 
 struct sums {
-  __device__ void operator()(grid& all, unsigned* verdicts) const {
-    check_sums([&](float value, unsigned) { return all.sum(value); }, verdicts);
+  __device__ void operator()(grid& all, unsigned* passed) const {
+    check_sums([&](float value, unsigned) { return all.sum(value); }, passed);
   }
 };
 
-/// Blocks post {round, value} words, and read them after `grid.sync()`.
-__global__ void sums_by_sync(word* posts, unsigned* verdicts) {
+/// Each block writes a {round, partial sum} word, and reads all of them after `grid.sync()`.
+__global__ void sums_by_sync(word* buffers, unsigned* passed) {
   using slot = cuda::atomic_ref<word, cuda::thread_scope_device>;
   const auto sum = [&](float value, unsigned round) {
     const word mine = word{round} << 32 | __float_as_uint(block_sum(value));
-    word* const board = posts + round % 2 * board_words;
-    if (threadIdx.x == 0) slot(board[blockIdx.x]).store(mine, cuda::memory_order_relaxed);
+    word* const buffer = buffers + round % 2 * buffer_words;
+    if (threadIdx.x == 0) slot(buffer[blockIdx.x]).store(mine, cuda::memory_order_relaxed);
     this_grid().sync();
     const word got =
-        threadIdx.x < gridDim.x ? slot(board[threadIdx.x]).load(cuda::memory_order_relaxed) : 0;
+        threadIdx.x < gridDim.x ? slot(buffer[threadIdx.x]).load(cuda::memory_order_relaxed) : 0;
     return block_sum(__uint_as_float(static_cast<unsigned>(got)));
   };
-  check_sums(sum, verdicts);
+  check_sums(sum, passed);
 }
 
 /// Only the last barrier is checked, since a read after each would take a third of the time.
 template <class Sync>
-__device__ void check_barriers(Sync sync, word* posts, unsigned* verdicts) {
+__device__ void check_barriers(Sync sync, word* buffers, unsigned* passed) {
   for (unsigned round = 1; round < rounds; ++round) sync();
-  if (threadIdx.x == 0) posts[blockIdx.x] = rounds;
+  if (threadIdx.x == 0) buffers[blockIdx.x] = rounds;
   sync();
-  conclude(threadIdx.x >= gridDim.x || posts[threadIdx.x] == rounds, verdicts);
+  report_result(threadIdx.x >= gridDim.x || buffers[threadIdx.x] == rounds, passed);
 }
 
 struct barriers {
-  __device__ void operator()(grid& all, word* posts, unsigned* verdicts) const {
-    check_barriers([&] { all.sync(); }, posts, verdicts);
+  __device__ void operator()(grid& all, word* buffers, unsigned* passed) const {
+    check_barriers([&] { all.sync(); }, buffers, passed);
   }
 };
 
-__global__ void barriers_by_sync(word* posts, unsigned* verdicts) {
-  check_barriers([] { this_grid().sync(); }, posts, verdicts);
+__global__ void barriers_by_sync(word* buffers, unsigned* passed) {
+  check_barriers([] { this_grid().sync(); }, buffers, passed);
 }
 
-// A word for each thread goes to both neighbours on a ring.
+// In the exchange, each thread sends one word to both neighbouring blocks on a ring.
 
 __device__ unsigned message(unsigned block, unsigned round) {
   return (block % gridDim.x * threads + threadIdx.x) ^ round << 16;
@@ -86,7 +86,7 @@ __device__ unsigned message(unsigned block, unsigned round) {
 
 struct exchanges {
   __device__ void operator()(grid& all, span<unsigned> mine, span<unsigned> west,
-                             span<unsigned> east, unsigned* verdicts) const {
+                             span<unsigned> east, unsigned* passed) const {
     const unsigned from_west = message(blockIdx.x + gridDim.x - 1, 0);
     const unsigned from_east = message(blockIdx.x + 1, 0);
     bool right = true;
@@ -96,52 +96,52 @@ struct exchanges {
       right &= (west[threadIdx.x] ^ from_west) == round << 16;
       right &= (east[threadIdx.x] ^ from_east) == round << 16;
     }
-    conclude(right, verdicts);
+    report_result(right, passed);
   }
 };
 
-__global__ void exchanges_by_sync(word* posts, unsigned* verdicts) {
+__global__ void exchanges_by_sync(word* buffers, unsigned* passed) {
   const unsigned from_west = message(blockIdx.x + gridDim.x - 1, 0);
   const unsigned from_east = message(blockIdx.x + 1, 0);
   bool right = true;
   for (unsigned round = 1; round <= rounds; ++round) {
-    auto* const board = reinterpret_cast<unsigned*>(posts + round % 2 * board_words);
-    board[blockIdx.x * threads + threadIdx.x] = message(blockIdx.x, round);
+    auto* const buffer = reinterpret_cast<unsigned*>(buffers + round % 2 * buffer_words);
+    buffer[blockIdx.x * threads + threadIdx.x] = message(blockIdx.x, round);
     this_grid().sync();
-    right &= (board[from_west] ^ from_west) == round << 16;
-    right &= (board[from_east] ^ from_east) == round << 16;
+    right &= (buffer[from_west] ^ from_west) == round << 16;
+    right &= (buffer[from_east] ^ from_east) == round << 16;
   }
-  conclude(right, verdicts);
+  report_result(right, passed);
 }
 
-/// `step(posts, verdicts)` gives the library's side.
+/// Times the stage that `step(buffers, passed)` returns against the baseline kernel.
 template <class Step>
 std::vector<timing> compare(Step step, void (*baseline)(word*, unsigned*)) {
   const auto blocks = std::min(static_cast<unsigned>(device::current().sm_count), threads);
-  state<> nothing({blocks, threads, stream});
-  const device_array<word> posts(2 * board_words);
-  const device_array<unsigned> verdicts(blocks);
+  state<> empty_state({blocks, threads, stream});
+  const device_array<word> buffers(2 * buffer_words);
+  const device_array<unsigned> passed(blocks);
   const detail::stopwatch watch(stream);
 
   const auto checked = [&](const std::string& variant, auto run) -> contender {
-    posts.poison();
-    verdicts.poison();
+    buffers.poison();
+    passed.poison();
     run();
-    nothing.check();
-    if (verdicts.read() != std::vector<unsigned>(blocks, 1)) {
+    empty_state.check();
+    if (passed.read() != std::vector<unsigned>(blocks, 1)) {
       throw std::runtime_error("a collective gave a wrong result in " + variant);
     }
     return {variant, [&watch, run] { return watch.seconds(run) / rounds; }};
   };
-  const auto ours = [&] { chain(nothing, stream, step(posts.data(), verdicts.data())); };
+  const auto ours = [&] { chain(empty_state, stream, step(buffers.data(), passed.data())); };
   const auto theirs = [&] {
-    word* board = posts.data();
-    unsigned* out = verdicts.data();
-    void* arguments[] = {&board, &out};
+    word* buffer = buffers.data();
+    unsigned* out = passed.data();
+    void* arguments[] = {&buffer, &out};
     cuda_check(cudaLaunchCooperativeKernel(baseline, blocks, threads, arguments, 0, stream));
   };
   auto times = medians({checked("onchip", ours), checked("grid-sync", theirs)}, 7);
-  nothing.check();
+  empty_state.check();
   return times;
 }
 
@@ -152,7 +152,7 @@ std::vector<timing> grid_sum() {
 }
 
 std::vector<timing> grid_barrier() {
-  return compare([](word* posts, unsigned* out) { return stage(barriers{}, posts, out); },
+  return compare([](word* buffers, unsigned* out) { return stage(barriers{}, buffers, out); },
                  barriers_by_sync);
 }
 

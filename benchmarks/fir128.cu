@@ -1,4 +1,4 @@
-// A 128-tap filter over 2^26 samples from one kernel source, with the taps in each home.
+// A 128-tap filter over 2^26 samples from one kernel source, with the taps in each placement.
 #include <onchip/constant.cuh>
 #include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/immediate.cuh>
@@ -16,7 +16,7 @@ constexpr cudaStream_t stream = nullptr;
 
 __constant__ float constant_taps[fir::tap_count];
 
-/// Shares no code with `fir::filter`, so that a slip there cannot slow its baseline too.
+/// Shares no code with `fir::filter`, so that a regression there cannot slow its baseline too.
 __global__ void __launch_bounds__(fir::threads) handwritten(const float4* in, float4* out) {
   const std::size_t first = std::size_t{blockIdx.x} * fir::threads + threadIdx.x;
   float sum[4] = {};

@@ -37,7 +37,7 @@ struct read_only_entry {
   __device__ T operator()(unsigned i) const { return __ldg(table + i); }
 };
 
-/// The indices scatter over `spread` entries from one that moves slowly. The output starts `skew`
+/// The indices are random within `spread` entries of a slowly moving base. The output starts `skew`
 /// elements into its allocation.
 template <class Index, class T>
 std::vector<timing> gathers(unsigned count, unsigned entries, unsigned spread = 1U << 31,

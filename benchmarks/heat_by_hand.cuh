@@ -1,5 +1,5 @@
-// Five-point heat steps that stay on chip, written by hand for fields that are 12 x 11 square
-// tiles.
+// Hand-written persistent kernels for the five-point heat stencil, on fields of 12 x 11 square
+// tiles. A block holds a tile, and each thread holds a patch of it in registers.
 #pragma once
 
 #include <cuda/atomic>
@@ -13,7 +13,7 @@ enum : int { north, south, west, east };  // NOLINT(performance-enum-size)
 
 extern __shared__ float by_hand_shared[];
 
-// Each kernel is in one piece, as it was tuned.
+// Each kernel stays one function, since it was tuned in that form.
 // NOLINTBEGIN(readability-function-cognitive-complexity,readability-non-const-parameter)
 
 template <class Word>
@@ -33,9 +33,9 @@ __device__ __forceinline__ void store_to_l2(float4* to, float x, float y, float 
                : "memory");
 }
 
-/// Writes the rim of a patch to `edge(side, along)`.
+/// Writes the edge cells of a patch to `edge(side, along)`.
 template <int Patch, class Edge>
-__device__ __forceinline__ void show_rim(const float (&v)[Patch][Patch], Edge edge) {
+__device__ __forceinline__ void publish_edges(const float (&v)[Patch][Patch], Edge edge) {
 #pragma unroll
   for (int i = 0; i < Patch; ++i) {
     edge(north, i) = v[0][i];
@@ -64,13 +64,13 @@ __device__ __forceinline__ void step_patch(float (&v)[Patch][Patch], float weigh
   }
 }
 
-/// Tiles lie side by side. In each step their edges cross global memory as {step, value} words.
+/// Tiles do not overlap. Every step exchanges halos through global memory, as {step, value} words.
 template <int Side, int Patch>
 __global__ void __launch_bounds__(Side* Side, 1)
     neighbours(float* field, unsigned long long* halo, unsigned steps) {
   constexpr int tile = Side * Patch;
   constexpr int width = tile * tiles_x;
-  static_assert(Side * Side >= 4 * tile, "one thread carries each cell of the tile's rim");
+  static_assert(Side * Side >= 4 * tile, "one thread carries each cell of the tile's edge");
   auto& edge = *reinterpret_cast<float (*)[4][Patch][Side + 2][Side + 2]>(by_hand_shared);
   const auto id = static_cast<int>(threadIdx.x);
   const auto block = static_cast<int>(blockIdx.x);
@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(Side* Side, 1)
   if (side < 4 && !has_neighbour) *receive = 0;
 
   for (unsigned t = 1; t <= steps; ++t) {
-    show_rim(v, [&](int of, int i) -> float& { return edge[of][i][ty + 1][tx + 1]; });
+    publish_edges(v, [&](int of, int i) -> float& { return edge[of][i][ty + 1][tx + 1]; });
     __syncthreads();
     if (has_neighbour) {
       word((halo + outbox)[t % 2])
@@ -129,10 +129,10 @@ __global__ void __launch_bounds__(Side* Side, 1)
   }
 }
 
-/// Tiles overlap by a ring of patches, so a block takes `Patch` steps between two trades.
+/// Temporal blocking: with a ghost zone one patch deep, a block exchanges every `Patch` steps.
 template <int Side, int Patch>
 __global__ void __launch_bounds__(Side* Side, 1)
-    overlapped(float* field, float4* rims, unsigned* progress, unsigned steps) {
+    overlapped(float* field, float4* ghosts, unsigned* progress, unsigned steps) {
   constexpr int inner = Side - 2;
   constexpr int threads = Side * Side;
   constexpr int width = inner * Patch * tiles_x;
@@ -160,7 +160,7 @@ __global__ void __launch_bounds__(Side* Side, 1)
       const auto edge = [&](int side, int i) {
         return by_hand_shared + (Side + ((t % 2 * 4 + side) * Patch + i) * threads + id);
       };
-      show_rim(v, [&](int side, int i) -> float& { return *edge(side, i); });
+      publish_edges(v, [&](int side, int i) -> float& { return *edge(side, i); });
       __syncthreads();
       step_patch(v, inside ? 0.2F : 0, [&](int to, int i) {
         return edge(to ^ 1, i)[to == north ? -Side : to == south ? Side : to == west ? -1 : 1];
@@ -172,24 +172,25 @@ __global__ void __launch_bounds__(Side* Side, 1)
 #pragma unroll
       for (int k = 0; k < quads; ++k) {
         const float* const four = &v[k * 4 / Patch][k * 4 % Patch];
-        store_to_l2(rims + slot + k, four[0], four[1], four[2], four[3]);
+        store_to_l2(ghosts + slot + k, four[0], four[1], four[2], four[3]);
       }
     }
     __syncthreads();
     using flag = device_word<unsigned>;
-    constexpr std::ptrdiff_t apart = 32;
-    if (id == 0) flag(progress[block * apart]).store(round, cuda::memory_order_release);
+    constexpr std::ptrdiff_t flag_pitch = 32;
+    if (id == 0) flag(progress[block * flag_pitch]).store(round, cuda::memory_order_release);
     const int nx = bx + id % 3 - 1;
     const int ny = by + id / 3 - 1;
     if (id < 9 && nx >= 0 && nx < tiles_x && ny >= 0 && ny < tiles_y) {
-      while (flag(progress[(ny * tiles_x + nx) * apart]).load(cuda::memory_order_acquire) < round)
+      while (flag(progress[(ny * tiles_x + nx) * flag_pitch]).load(cuda::memory_order_acquire) <
+             round)
         continue;
     }
     __syncthreads();
     if (ring == 0 && inside) {
 #pragma unroll
       for (int k = 0; k < quads; ++k) {
-        const float4 got = __ldcg(rims + slot + k);
+        const float4 got = __ldcg(ghosts + slot + k);
         float* const four = &v[k * 4 / Patch][k * 4 % Patch];
         four[0] = got.x;
         four[1] = got.y;

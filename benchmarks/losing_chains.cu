@@ -1,5 +1,5 @@
-// Where fusing loses. The same stages work on the same elements: fused, with one block on each SM,
-// and split, with many smaller tiles.
+// Cases where kernel fusion loses. The same stages work on the same elements: fused, with one block
+// on each SM, and split, with many smaller tiles.
 #include <numeric>
 #include <onchip/chain.cuh>
 #include <onchip/detail/runtime/stopwatch.hpp>
@@ -16,7 +16,7 @@ constexpr cudaStream_t stream = nullptr;
 constexpr unsigned per_sm = 8192;
 constexpr unsigned small_tile = 256;
 
-/// A stage that replaces each element by `update(element, the eighth of all that it lies in)`.
+/// A stage that calls `update(element, eighth)` with the eighth of the data that holds the element.
 template <class Update>
 struct each {
   Update update;
@@ -30,7 +30,7 @@ struct each {
   }
 };
 
-/// Ten times as long in one eighth of the elements.
+/// Load imbalance: the update takes ten times as long in one eighth of the elements.
 struct uneven {
   unsigned busy_eighth;
 
@@ -41,7 +41,7 @@ struct uneven {
   }
 };
 
-/// Waits for memory, which only more warps can hide.
+/// Pointer chasing, which is bound by memory latency and so needs high occupancy.
 struct chase {
   static constexpr unsigned links = 1U << 20;
   const unsigned* next;
@@ -53,8 +53,8 @@ struct chase {
   }
 };
 
-/// Short, but with 160 values in registers.
-struct stir {
+/// A short update that keeps 160 values in registers, and so limits a fused kernel's occupancy.
+struct register_heavy {
   unsigned passes;
 
   __host__ __device__ unsigned operator()(unsigned x, unsigned /*eighth*/) const {
@@ -112,9 +112,9 @@ std::vector<timing> chain_registers() {
   for (unsigned i = 0; i < next.size(); ++i) next[i] = (i / 32 * 4005 + 1) % (chase::links / 32);
   const device_array<unsigned> links(next);
   const auto model = [&](unsigned x, unsigned) {
-    return chase{next.data()}(stir{2}(chase{next.data()}(x, 0), 0), 0);
+    return chase{next.data()}(register_heavy{2}(chase{next.data()}(x, 0), 0), 0);
   };
-  return compare(256, model, chase{links.data()}, stir{2}, chase{links.data()});
+  return compare(256, model, chase{links.data()}, register_heavy{2}, chase{links.data()});
 }
 
 }  // namespace onchip::benchmarks

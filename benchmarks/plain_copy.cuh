@@ -1,4 +1,4 @@
-// The speed of memory: a copy on the device that reads and writes so many bytes in all.
+// The bandwidth baseline: a device copy whose reads and writes total a given number of bytes.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,5 @@
-// From a vector on the host to y = W x on the host: by a resident kernel that holds W, and by
-// launches that read it from global memory.
+// The latency from x on the host to y = W x on the host: with a persistent kernel that holds W on
+// chip, and with launches that read W from global memory.
 #include <atomic>
 #include <cmath>
 #include <cstring>
@@ -14,15 +14,15 @@
 namespace onchip::benchmarks {
 namespace {
 
-using letter = unsigned long long;
+using flagged_word = unsigned long long;
 
 constexpr unsigned launch_threads = 1024;
 
-/// x comes as a parameter, and y goes straight to the host, each value beside the call's number.
+/// Takes x as a parameter and writes y to host memory, each value tagged with the call's number.
 template <unsigned Rows, unsigned Columns>
 __global__ void __launch_bounds__(launch_threads)
     multiply_once(const float* w, const __grid_constant__ layer::vector<Columns> in, unsigned call,
-                  volatile letter* out) {
+                  volatile flagged_word* out) {
   __shared__ layer::vector<Columns> x;
   __shared__ float y[Rows];
   for (unsigned c = threadIdx.x; c < Columns; c += launch_threads) x.values[c] = in.values[c];
@@ -30,12 +30,13 @@ __global__ void __launch_bounds__(launch_threads)
   layer::multiply_rows<Rows, Columns>(w + std::size_t{blockIdx.x} * Rows * Columns, x.values, y);
   __syncthreads();
   if (threadIdx.x < Rows) {
-    out[blockIdx.x * Rows + threadIdx.x] = letter{call} << 32 | __float_as_uint(y[threadIdx.x]);
+    out[blockIdx.x * Rows + threadIdx.x] =
+        flagged_word{call} << 32 | __float_as_uint(y[threadIdx.x]);
   }
 }
 
-/// Arithmetic and memory in about equal parts.
-__global__ void grind(float* data) {
+/// A background load, with arithmetic and memory traffic in about equal parts.
+__global__ void background_work(float* data) {
   float& own = data[blockIdx.x * blockDim.x + threadIdx.x];
   float x = own;
 #pragma unroll
@@ -50,8 +51,8 @@ class round_trips {
       : tiles_({Blocks, threads, stream_}, array<float>(Rows * Columns)),
         live_(tiles_, unordered(), multiply{}) {
     tiles_.write(w_, stream_);
-    cuda_check(cudaMallocHost(&out_, outputs * sizeof(letter)));
-    std::memset(out_, 0, outputs * sizeof(letter));
+    cuda_check(cudaMallocHost(&out_, outputs * sizeof(flagged_word)));
+    std::memset(out_, 0, outputs * sizeof(flagged_word));
     cuda_check(cudaGraphCreate(&graph_, 0));
     const cudaKernelNodeParams node = launch_parameters();
     cuda_check(cudaGraphAddKernelNode(&node_, graph_, nullptr, 0, &node));
@@ -95,22 +96,22 @@ class round_trips {
             spread_of("graph-poll", times[3])};
   }
 
-  /// Each call finds that the kernel has left.
+  /// Times calls that must relaunch the persistent kernel, because it has exited while idle.
   std::vector<timing> wake() {
     std::vector<double> times;
     sample(times, [&] { return call_resident(); }, true);
     return {spread_of("onchip", times)};
   }
 
-  /// Other work takes all SMs while a thread calls without pause, while it calls every
-  /// millisecond, and alone.
+  /// Times other work that fills all SMs: while a thread calls the persistent kernel continuously,
+  /// while it calls every millisecond, and with no calls.
   std::vector<timing> neighbours() {
     const device_array<float> data(std::size_t{1} << 26);
     const detail::private_stream other;
     const auto work = [&] {
       return host_seconds([&] {
         for (unsigned k = 0; k < 100; ++k)
-          grind<<<(1U << 26) / 256, 256, 0, other.get()>>>(data.data());
+          background_work<<<(1U << 26) / 256, 256, 0, other.get()>>>(data.data());
         cuda_check(cudaStreamSynchronize(other.get()));
       });
     };
@@ -146,15 +147,15 @@ class round_trips {
   }
 
   void replace_resident(const resident_options& options) {
-    (void)decltype(live_)(std::move(live_));  // a state has one at a time
+    (void)decltype(live_)(std::move(live_));  // a state allows only one resident at a time
     live_ = decltype(live_)(tiles_, options, multiply{});
   }
 
   /// `call` returns one element of y, which is checked.
   template <class Call>
-  void sample(std::vector<double>& times, Call call, bool outwait = false) {
-    for (unsigned k = 0; k < (outwait ? 500 : 4000); ++k) {
-      if (outwait) cuda_check(cudaDeviceSynchronize());
+  void sample(std::vector<double>& times, Call call, bool await_exit = false) {
+    for (unsigned k = 0; k < (await_exit ? 500 : 4000); ++k) {
+      if (await_exit) cuda_check(cudaDeviceSynchronize());
       for (float& value : x_.values) value = uniform();
       ++call_;
       float got = 0;
@@ -194,7 +195,7 @@ class round_trips {
   }
 
   float polled_result() {
-    const volatile letter* const out = out_;
+    const volatile flagged_word* const out = out_;
     for (unsigned i = 0; i < outputs; ++i) {
       while (out[i] >> 32 != call_) continue;
     }
@@ -220,7 +221,7 @@ class round_trips {
   resident<state<float>, multiply> live_;
   layer::vector<Columns> x_{};
   unsigned call_ = 0;
-  letter* out_ = nullptr;
+  flagged_word* out_ = nullptr;
   void* arguments_[4] = {&w_pointer_, &x_, &call_, &out_};
   cudaGraph_t graph_ = nullptr;
   cudaGraphNode_t node_ = nullptr;

@@ -15,7 +15,7 @@
 namespace onchip::benchmarks {
 namespace {
 
-constexpr unsigned many_steps = 1008;  // whole rounds of every kernel written by hand
+constexpr unsigned many_steps = 1008;  // a multiple of each hand-written kernel's blocking depth
 
 struct five_points {
   template <class Cells>
@@ -46,7 +46,7 @@ struct each_cell {
   }
 };
 
-/// The output holds the step before the input, so the wave moves through memory only once.
+/// The output array holds the step before the input, and is updated in place to save a third array.
 struct wave_rule {
   waves::propagate source;
   const float* reach;
@@ -67,11 +67,11 @@ struct wave_rule {
   }
 };
 
-/// Gathers the variants of one case. The first sets the bits that all others must give.
+/// Collects the variants of one case. All must give the same bits as the first.
 template <class T>
-class contest {
+class variant_set {
  public:
-  contest(int width, int height, unsigned steps)
+  variant_set(int width, int height, unsigned steps)
       : width_(width),
         height_(height),
         steps_(steps),
@@ -84,7 +84,7 @@ class contest {
   [[nodiscard]] T* data() const { return arrays_[0].data(); }
   [[nodiscard]] const device_array<T>& start() const { return start_; }
 
-  /// With 1, 2 and 4 rows for each thread. `rule_of(step)` is the kernel's rule.
+  /// Adds graphs with 1, 2 and 4 rows for each thread. `rule_of(step)` is the kernel's rule.
   template <int Radius, int Cells, class RuleOf>
   void add_graphs(RuleOf rule_of) {
     add_graph<Radius, Cells, 1>(rule_of);
@@ -112,7 +112,7 @@ class contest {
     add(variant, run, [this] { return arrays_[0].read(); });
   }
 
-  /// Of the variants that share a name, the fastest stands.
+  /// Among variants with the same name, only the fastest is reported.
   [[nodiscard]] std::vector<timing> best_times() const {
     std::vector<timing> best;
     for (const timing& one : medians(contenders_, cells() * steps_ > 10'000'000'000 ? 3 : 11)) {
@@ -155,10 +155,10 @@ class contest {
   std::vector<contender> contenders_;
 };
 
-/// `add_more(contest)` adds further variants.
+/// `add_more(variants)` adds further variants.
 template <class T, int Radius, class Update, class More>
 std::vector<timing> diffusion(int width, int height, unsigned steps, More add_more) {
-  contest<T> all(width, height, steps);
+  variant_set<T> all(width, height, steps);
   const auto rule_of = [](unsigned /*step*/) { return each_cell<Update>{}; };
   constexpr int vector = 16 / sizeof(T);
   if (width % vector == 0) {
@@ -176,10 +176,10 @@ std::vector<timing> diffusion(int width, int height, unsigned steps, More add_mo
 }
 
 std::vector<timing> heat(int width, int height, unsigned steps) {
-  return diffusion<float, 1, five_points>(width, height, steps, [](contest<float>& /*all*/) {});
+  return diffusion<float, 1, five_points>(width, height, steps, [](variant_set<float>& /*all*/) {});
 }
 
-/// The two kernels by hand have tiles of the same size.
+/// The two hand-written kernels have tiles of the same size.
 template <int Side, int Patch, int WideSide, int WidePatch>
 std::vector<timing> heat_by_hand() {
   constexpr int tile = Side * Patch;
@@ -187,8 +187,8 @@ std::vector<timing> heat_by_hand() {
   static_assert((WideSide - 2) * WidePatch == tile && WidePatch % 4 == 0);
   constexpr std::size_t halo_words = std::size_t{blocks} * 4 * tile * 2;
   const device_array<unsigned long long> halo(halo_words);
-  const device_array<float4> rims(std::size_t{blocks} * tile * tile / 2);
-  const auto add_both = [&](contest<float>& all) {
+  const device_array<float4> ghosts(std::size_t{blocks} * tile * tile / 2);
+  const auto add_both = [&](variant_set<float>& all) {
     if (device::current().sm_count < blocks) return;
     const auto add = [&](auto kernel, int side, int floats, auto... arguments) {
       const std::size_t bytes = sizeof(float) * static_cast<std::size_t>(floats);
@@ -203,7 +203,7 @@ std::vector<timing> heat_by_hand() {
     add(by_hand::neighbours<Side, Patch>, Side, 4 * Patch * (Side + 2) * (Side + 2), all.data(),
         halo.data(), many_steps);
     add(by_hand::overlapped<WideSide, WidePatch>, WideSide,
-        (8 * WidePatch * WideSide + 2) * WideSide, all.data(), rims.data(),
+        (8 * WidePatch * WideSide + 2) * WideSide, all.data(), ghosts.data(),
         reinterpret_cast<unsigned*>(halo.data()), many_steps);
   };
   return diffusion<float, 1, five_points>(tile * by_hand::tiles_x, tile * by_hand::tiles_y,
@@ -218,9 +218,9 @@ struct record_probe {
   }
 };
 
-/// Only onchip records a probe.
+/// Only the onchip variant also records a probe; the baseline does not pay for that.
 std::vector<timing> wave(int size) {
-  contest<float> all(size, size, many_steps);
+  variant_set<float> all(size, size, many_steps);
   const waves::propagate source{size / 3, size / 3};
   const std::vector<float> pulse = waves::ricker_pulse();
   const device_array<float> reach(waves::two_layers(size, size));
@@ -263,7 +263,7 @@ std::vector<benchmark> stencil_cases() {
   for (const int size : {512, 1000, 2048, 4096}) {
     all.push_back({"diffuse-f64-" + square(size), [=] {
                      return diffusion<double, 2, nine_points>(size, size, many_steps,
-                                                              [](contest<double>& /*all*/) {});
+                                                              [](variant_set<double>& /*all*/) {});
                    }});
     all.push_back({"wave-" + square(size), [=] { return wave(size); }});
   }

@@ -10,8 +10,8 @@ struct alignas(sizeof(T) * Cells) pack {
   T cells[Cells];
 };
 
-/// A thread takes `Rows` rows of `Cells` cells, which move as one. Both must divide the field.
-/// `rule(u, x, y, out)` gives the new cells from `u(cell, dx, dy)`.
+/// A thread updates `Rows` rows of `Cells` cells, a vector for each row. Both must divide the
+/// field's extents. `rule(u, x, y, out)` gives the new cells from `u(cell, dx, dy)`.
 template <class T, int Radius, int Cells, int Rows, class Rule>
 __global__ void step_kernel(const T* __restrict__ in, T* __restrict__ out, int width, int height,
                             Rule rule) {

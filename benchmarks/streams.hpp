@@ -1,4 +1,4 @@
-// Streams of indices to judge the estimate by. No rate or rule of it may be fitted to these.
+// Held-out index streams, to validate the cost model. Never fit its rates or rules to these.
 #pragma once
 
 #include <algorithm>
@@ -57,7 +57,7 @@ inline auto strided(unsigned stride) {
   };
 }
 
-/// So many indices in a row lie around one random centre.
+/// Each run of `length` indices is normally distributed around one random centre.
 inline auto clustered(unsigned length, double deviation) {
   return [=](unsigned entries) {
     std::normal_distribution<double> around(0, deviation);
@@ -69,7 +69,7 @@ inline auto clustered(unsigned length, double deviation) {
   };
 }
 
-/// As in an FFT.
+/// Bit-reversed indices, as in an FFT.
 inline index_list bit_reversed(unsigned entries) {
   return drawn(entries, [=](unsigned k, auto&) {
     unsigned reversed = 0;
@@ -88,7 +88,7 @@ inline index_list sparse(unsigned entries) {
   return drawn(entries, [](unsigned, auto& random) { return random() % 10 == 0 ? random() : 0; });
 }
 
-/// Easy and hard stretches take turns.
+/// Random stretches alternate with slowly increasing ones.
 inline index_list phases(unsigned entries) {
   return drawn(entries,
                [](unsigned k, auto& random) { return k / 4096 % 3 == 0 ? random() : k / 64; });

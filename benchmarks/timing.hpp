@@ -1,4 +1,4 @@
-// Medians of variants that take turns, so that a drifting clock touches all alike.
+// Median times of variants, interleaved so that drift of the GPU's clock affects all equally.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,7 @@ struct contender {
   std::function<double()> seconds;  ///< does the work once
 };
 
-/// One more round comes first, as a warm-up.
+/// The median of each variant over `rounds` rounds, after one warm-up round.
 inline std::vector<timing> medians(const std::vector<contender>& contenders, unsigned rounds) {
   std::vector<std::vector<double>> times(contenders.size());
   for (unsigned round = 0; round <= rounds; ++round) {

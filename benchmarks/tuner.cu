@@ -1,5 +1,5 @@
-// What learning costs: 10,000 calls of the AES kernel on 4 MB through a new tuner, beside the same
-// calls with each placement named.
+// The cost of online tuning: 10,000 calls of the AES kernel on 4 MB through a new tuner, against
+// the same calls with each placement fixed.
 #include <onchip/tuner.cuh>
 
 #include "aes.cuh"

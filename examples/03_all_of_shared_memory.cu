@@ -1,4 +1,4 @@
-// How much shared memory can a block have? Ask, use every byte, then see what one more does.
+// Queries how much shared memory a block can have, uses all of it, then asks for one byte more.
 #include <iostream>
 #include <onchip/launch.cuh>
 #include <onchip/layout.cuh>

@@ -1,4 +1,4 @@
-// AES-128 in counter mode. The kernel, in aes.cuh, is written once; here its tables find a home.
+// AES-128 in counter mode. The kernel, in aes.cuh, is written once; this tunes where its tables go.
 #include <iostream>
 #include <onchip/tune.cuh>
 

@@ -1,5 +1,5 @@
-// Does a constant belong in shared memory? No. A literal or a parameter is part of the instruction
-// that uses it, and a shared value costs a store, a barrier and a load before it is any use.
+// Does a constant belong in shared memory? No. A literal or a parameter is an operand of the
+// instruction that uses it, while a shared value first costs a store, a barrier and a load.
 #include <algorithm>
 #include <iostream>
 

@@ -1,5 +1,5 @@
-// Old code keeps the table of CRC-32 in __constant__ memory, where a warp waits for each distinct
-// entry in turn. A declaration and a call to load move it on chip, and its reader stays as it is.
+// Existing code keeps the CRC-32 table in __constant__ memory, which serialises a warp's distinct
+// addresses. A declaration and a call to load move it to shared memory; its reader is unchanged.
 #include <cstdint>
 #include <iostream>
 #include <onchip/immediate.cuh>

@@ -51,8 +51,8 @@ int main() try {
   time("constant_table", step);
   time("constant_table, in a graph", [&] { cuda_check(cudaGraphLaunch(steps, stream)); });
 
-  // The two usual ways. The first goes behind the owner's back, which only place::constant
-  // survives.
+  // The two usual alternatives. The first writes the symbol directly, so the owner's other copies
+  // go stale and only place::constant sees the new values.
   const device_array<float> designed(fir::tap_count);
   time("by way of the host", [&] {
     design<<<1, fir::tap_count, 0, stream>>>(designed.data());

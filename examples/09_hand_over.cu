@@ -1,5 +1,5 @@
-// One stage leaves its results in shared memory, and the next picks them up. This softmax of
-// millions of scores reads each once and writes each once; separate kernels would read them twice.
+// Kernel fusion: one stage leaves its results in shared memory for the next. This softmax reads and
+// writes each of millions of scores once; separate kernels would read them twice.
 #include <cmath>
 #include <iostream>
 #include <onchip/chain.cuh>

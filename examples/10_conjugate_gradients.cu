@@ -28,7 +28,7 @@ int main() try {
   std::cout << side * side << " unknowns, " << iterations.read()[0] << " iterations, residual "
             << residual << '\n';
   if (!(residual < 1.25 * tolerance))
-    return 1;  // rounding parts the true residual from the solver's
+    return 1;  // rounding makes the true residual differ from the solver's
   print_time("one solve", stream, [&] { cg::solve(a, problem.band, how, stream); });
   a.check();
   return 0;

@@ -1,4 +1,4 @@
-// The CPU writes weights into shared memory once. Queries and updates then need no launch.
+// A persistent kernel keeps weights in shared memory, so queries and updates need no launch.
 #include <chrono>
 #include <cmath>
 #include <iostream>
@@ -37,7 +37,7 @@ int main() try {
   for (float& w : first_guess) w = normal(random);
   live.write(0, first_guess);
 
-  // It learns to reverse a vector.
+  // Train the layer to reverse a vector.
   constexpr unsigned steps = 4000;
   for (unsigned k = 0; k < steps; ++k) {
     learn::request step{};

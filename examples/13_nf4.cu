@@ -5,7 +5,7 @@
 #include "nf4.cuh"
 #include "timing.cuh"
 
-/// Whether so many weights come out right, and the half after them keeps its bits.
+/// Whether `count` weights decode correctly, and the element after them is left untouched.
 bool is_right_for(std::size_t count, cudaStream_t stream) {
   const nf4::weights row(count);
   const device_array<std::uint8_t> codes(row.codes);

@@ -27,7 +27,7 @@ struct alignas(16) coded_vector {
   std::uint8_t codes[parts];
 };
 
-/// All lanes of a warp read the same part at once, and collide in the banks.
+/// All lanes of a warp read the same part's table at random, which causes bank conflicts.
 struct in_step {
   __host__ __device__ static unsigned part_of(unsigned /*vector*/, unsigned k) { return k; }
   __host__ __device__ static unsigned entry(unsigned p, unsigned code) {
@@ -35,8 +35,8 @@ struct in_step {
   }
 };
 
-/// Each part lies in a bank of its own, and 32 vectors in a row store their codes in 32 different
-/// orders. No two lanes meet, though the table has only one copy.
+/// Each part has a bank of its own, and 32 consecutive vectors store their codes in 32 different
+/// orders. So there are no bank conflicts, though the table has only one copy.
 struct staggered {
   __host__ __device__ static unsigned part_of(unsigned vector, unsigned k) {
     return k ^ vector % parts;
@@ -68,7 +68,7 @@ struct add_up_distances {
       const coded_vector vector = stored[i];
       float sum = 0;
       for (unsigned k = 0; k < parts; ++k) {
-        // The thread's number gives the same order as i, and stays the same through the loop.
+        // threadIdx.x equals i modulo 32, so it gives the same order, and it is loop-invariant.
         sum += table[Order::entry(Order::part_of(threadIdx.x, k), vector.codes[k])];
       }
       distances[std::size_t{blockIdx.y} * vectors + i] = sum;

@@ -1,5 +1,5 @@
-// A hot plate cools until it has all but stopped changing. The device decides when that is, and the
-// plate never leaves the chip in between. With a file's name as its argument, it saves a picture.
+// A hot plate cools until it converges. The device tests for convergence, so the field stays on
+// chip for the whole run. Given a file name as its argument, the program saves a picture.
 #include <algorithm>
 #include <cmath>
 #include <fstream>

@@ -1,5 +1,5 @@
 // Conway's Game of Life on a torus. A glider moves one cell across and one down in four steps, so a
-// sky full of them comes back to where it began.
+// field full of gliders returns to its initial state.
 #include <cstdint>
 #include <iostream>
 #include <onchip/stencil.cuh>

@@ -1,8 +1,8 @@
 // Conjugate gradients for a banded CSR matrix that stays on chip.
 //
-// Each block owns consecutive rows. It needs the residual of those and of `band` rows to either
-// side, which it trades with its neighbours. The method is that of Chronopoulos and Gear, which
-// takes both dot products of an iteration in one sum.
+// Each block owns consecutive rows. It needs the residual of those rows and of a halo of `band`
+// rows on either side, which it exchanges with its neighbours. The method is that of Chronopoulos
+// and Gear, which computes both dot products of an iteration in one all-reduce.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,7 @@ namespace cg {
 
 using cuda::std::span;
 
-inline constexpr unsigned threads = 256;  // on an H100, 512 take 12% longer
+inline constexpr unsigned threads = 256;  // on an H100, 512 threads take 12% longer
 
 /// A x = b, with A in CSR form.
 struct system {
@@ -65,7 +65,7 @@ inline system poisson(unsigned side) {
 
 struct alignas(8) entry {
   float value;
-  unsigned place;  // of its column, in the block's window on the residual
+  unsigned place;  // the column's index in the block's residual, halo included
 };
 
 /// For each block, its entries and where each of its rows starts among them.
@@ -188,7 +188,7 @@ struct solver {
       if (rr <= enough) break;  // all threads have the same bits, so all leave together
 
       const float beta = rr * over_last_rr;
-      pap = rar - beta * beta * pap;  // p.Ap, with no sum of its own
+      pap = rar - beta * beta * pap;  // p.Ap by recurrence, which saves an all-reduce
       const float alpha = __fdividef(rr, pap);
       over_last_rr = __fdividef(1, rr);
       for (unsigned j = 0; j < count; ++j) {

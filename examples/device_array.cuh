@@ -1,4 +1,4 @@
-// The plumbing that the examples, tests and benchmarks share: checked calls and device memory.
+// Helpers that the examples, tests and benchmarks share: checked calls and device memory.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -11,11 +11,11 @@ inline void cuda_check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorName(status));
 }
 
-/// Every member waits for the whole device, so that it is ordered with any stream.
+/// A device array. Every member synchronises the device, so it is ordered with work on any stream.
 template <class T>
 class device_array {
  public:
-  /// Every bit is set, so that an element which nothing wrote stands out.
+  /// Starts with every bit set, so that an element that was never written stands out.
   explicit device_array(std::size_t size) : size_(size) {
     cuda_check(cudaMalloc(&data_, size * sizeof(T)));
     poison();

@@ -59,7 +59,7 @@ struct decay {
   constexpr float operator()(unsigned k) const { return 1 / static_cast<float>(3 + k); }
 };
 
-/// Enough input for so many outputs.
+/// Enough input samples for the given number of outputs.
 inline std::vector<float> noise(std::size_t outputs) {
   std::vector<float> signal(outputs + tap_count);
   std::minstd_rand random(1);
@@ -67,7 +67,7 @@ inline std::vector<float> noise(std::size_t outputs) {
   return signal;
 }
 
-/// Compares some thousand outputs, the last among them, with sums in double precision.
+/// Compares a sample of the outputs, including the last, with sums in double precision.
 inline bool agrees(const std::vector<float>& out, const std::vector<float>& signal) {
   const std::size_t step = out.size() / 1000 | 1;
   for (std::size_t i = (out.size() - 1) % step; i < out.size(); i += step) {

@@ -10,7 +10,7 @@ struct alignas(N % 4 == 0 ? 16 : 4) vector {
   float values[N];
 };
 
-/// A warp takes a row. The block has whole warps, and `w` is aligned to 16 bytes.
+/// Each warp computes a row. The block must have whole warps, and `w` must be aligned to 16 bytes.
 template <unsigned Rows, unsigned Columns>
 __device__ __forceinline__ void multiply_rows(const float* w, const float* x, float* y) {
   static_assert(Columns % 4 == 0, "a row is read in fours; pad it with zeros");

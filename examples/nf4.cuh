@@ -52,8 +52,8 @@ static __global__ void dequantise_words(codebook book, const unsigned* codes, co
   out[i] = weights;
 }
 
-/// A thread for each weight from `first` on. They fill less than a word, so the codes are read as
-/// bytes.
+/// Decodes the tail, with a thread for each weight from `first` on. The tail's codes fill less than
+/// a word, so they are read as bytes.
 static __global__ void dequantise_tail(codebook book, const std::uint8_t* codes,
                                        const float* scales, half* out, std::size_t first) {
   const std::size_t i = first + threadIdx.x;

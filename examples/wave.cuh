@@ -14,7 +14,7 @@ struct cell {
   float before;
 };
 
-/// `reach` is the square of the cells that sound travels in a step, and at most 0.5.
+/// `reach` is the squared Courant number, (c dt / dx)^2, and must be at most 0.5.
 __host__ __device__ inline float next(float now, float before, float around, float reach) {
   return fmaf(reach, fmaf(-4, now, around), fmaf(2, now, -before));
 }
@@ -33,7 +33,7 @@ struct propagate {
   }
 };
 
-/// A Ricker wavelet that ends in silence.
+/// A Ricker wavelet whose last sample is zero.
 inline std::vector<float> ricker_pulse() {
   std::vector<float> pulse(129);
   for (unsigned k = 0; k + 1 < pulse.size(); ++k) {

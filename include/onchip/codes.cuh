@@ -1,14 +1,14 @@
-// Turns words of two-bit or four-bit codes into the entries that they stand for.
+// Codebooks, which decode words of packed 2-bit or 4-bit codes, as in quantised weights.
 #pragma once
 
-#include <onchip/detail/codes/code_order.cuh>
-#include <onchip/detail/shared/banks.cuh>
-#include <onchip/detail/runtime/assert.cuh>
 #include <onchip/detail/codes/byte_planes.cuh>
+#include <onchip/detail/codes/code_order.cuh>
+#include <onchip/detail/core/words.cuh>
+#include <onchip/detail/runtime/assert.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/shared/banks.cuh>
 #include <onchip/detail/shared/overlap_checks.cuh>
 #include <onchip/detail/shared/staging.cuh>
-#include <onchip/detail/core/words.cuh>
 
 #ifndef __CUDACC_RTC__
 #include <onchip/detail/runtime/symbols.hpp>
@@ -28,8 +28,8 @@ struct alignas(detail::word<N * sizeof(T)>) decoded {
     return piece<T>(i);
   }
 
-  /// Element `k` of the same bytes seen as an array of `half2`, `uint4` or the like. It converts
-  /// nothing.
+  /// Element `k` of the same bytes, reinterpreted as an array of `half2`, `uint4` or the like. No
+  /// value is converted.
   template <class Piece>
   [[nodiscard]] __device__ __forceinline__ detail::read_value<Piece> piece(unsigned k) const {
     static_assert(detail::copies_bitwise<Piece> && sizeof words % sizeof(Piece) == 0,
@@ -69,7 +69,7 @@ class codebook {
     return entries;
   }
 
-  /// It would lose half of the codes. Decode 32 bits at a time.
+  /// Deleted, since a 64-bit word would be truncated. Decode 32 bits at a time.
   template <class Wide, cuda::std::enable_if_t<(sizeof(Wide) > sizeof(unsigned)), int> = 0>
   void decode(Wide codes) const = delete;
 
@@ -109,19 +109,19 @@ class staged_codebook : detail::load_check<detail::checked_build> {
 
   staged_codebook() = default;
 
-  /// A copy would land on each thread's stack. Pass a reference.
+  /// A copy would go to each thread's local memory. Pass a reference.
   staged_codebook(const staged_codebook&) = delete;
   staged_codebook& operator=(const staged_codebook&) = delete;
 
-  /// From a `codebook`, or from an array or a pointer in any memory space. All threads of the
-  /// block that have not returned call it. It synchronises before and after, so a loop can load one
-  /// codebook after another.
+  /// Builds the table from a `codebook`, or from an array or a pointer in any memory space. Every
+  /// thread of the block that has not returned must call it. It has a barrier before and after, so
+  /// a loop can load one codebook after another.
   template <class Values>
   __device__ __forceinline__ void load(const Values& values) {
     using chunk = detail::word<detail::widest_load>;
     if (!detail::is_shared(rows_)) detail::fail("a staged codebook is not declared __shared__");
     const detail::thread_group copiers = detail::running_threads();
-    const codebook<T, Bits, Order> book(values);  // indexing the values could put them on the stack
+    const codebook<T, Bits, Order> book(values);  // indexing `values` could need local memory
     const auto chunk_at = [&](unsigned k) {
       const unsigned byte = k / unsigned{row_bytes / sizeof(chunk)};
       const unsigned codes = Order == code_order::split ? detail::split_byte<Bits>(byte) : byte;
@@ -143,7 +143,7 @@ class staged_codebook : detail::load_check<detail::checked_build> {
     const unsigned column = shape.column(detail::lane_id());
     if constexpr (Order == code_order::split) codes = detail::unsplit<Bits>(codes);
     return detail::assemble<decoded<T, 32 / Bits>>([=](unsigned k) {
-      // One instruction picks a byte, multiplies it and adds the column.
+      // One dp4a extracts byte k, multiplies it by the row pitch and adds the lane's column.
       const unsigned at = detail::dot_bytes(codes, row_bytes << 8 * k, column);
       return *reinterpret_cast<const group*>(rows + at);
     });

@@ -15,25 +15,26 @@
 namespace onchip {
 namespace detail {
 
-/// What `host_values` takes, or a `Whole` that is no plain row of entries.
+/// Accepts what `host_values` does, or an object of the symbol's type if that is not a 1-D array.
 template <class Whole>
-struct host_image : host_values<std::remove_cv_t<std::remove_all_extents_t<Whole>>> {
+struct symbol_values : host_values<std::remove_cv_t<std::remove_all_extents_t<Whole>>> {
   using entry = std::remove_cv_t<std::remove_all_extents_t<Whole>>;
   using host_values<entry>::host_values;
 
   template <class Same,
             std::enable_if_t<std::is_same_v<Same, Whole> && std::rank_v<Same> != 1, int> = 0>
-  __forceinline__ host_image(const Same& whole, int /*or clang lets it hide an inherited one*/ = 0)
+  __forceinline__ symbol_values(const Same& whole,
+                                int /*or clang hides an inherited constructor*/ = 0)
       : host_values<entry>(reinterpret_cast<const entry*>(&whole), sizeof whole / sizeof(entry)) {}
 };
 
 }  // namespace detail
 
-/// A `table` whose every fill also reaches `Symbol`, in stream order. Kernels read the symbol by
+/// A `table` whose every fill also writes `Symbol`, in stream order. Kernels read the symbol by
 /// name or through `in<place::constant>()`, and all other placements work too.
 ///
-/// An array of any rank is its elements in order, and any other symbol is one entry. A symbol has
-/// one owner on a device; a second gets a `refusal`. Streams and graphs follow the rules of
+/// An array of any rank is flattened, and any other symbol is one entry. A symbol has one owner on
+/// a device; constructing a second throws a `refusal`. Streams and graphs follow the rules of
 /// `table`.
 template <auto& Symbol>
 class constant_table : public detail::choosable<constant_table<Symbol>> {
@@ -44,25 +45,25 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
  public:
   using value_type = std::remove_cv_t<std::remove_all_extents_t<symbol_type>>;
 
-  // The constructors name the symbol, and so are always inlined. See detail/core/attributes.cuh.
+  // The constructors take the symbol's address, so must be inlined. See detail/core/attributes.cuh.
 
   /// Starts with the values that the symbol has, such as those of its initialiser.
   __forceinline__ explicit constant_table(cudaStream_t stream, const allocator_ref& allocator = {})
       : ownership_(&Symbol), table_(stream, allocator, entries) {
-    auto held =
+    auto current =
         detail::view_access::make<value_type, entries>(ownership_.address(), entries, nullptr);
-    table_.refill(held, stream, nullptr);
+    table_.refill(current, stream, nullptr);
   }
 
-  /// From host memory, which is read before the call returns: the entries in a row, or an object of
-  /// the symbol's own type.
-  __forceinline__ constant_table(detail::host_image<symbol_type> values, cudaStream_t stream,
+  /// Copies from host memory, which is read before the call returns: a flat sequence of entries, or
+  /// an object of the symbol's own type.
+  __forceinline__ constant_table(detail::symbol_values<symbol_type> values, cudaStream_t stream,
                                  const allocator_ref& allocator = {})
       : ownership_(&Symbol), table_(stream, allocator, entries) {
     update(values, stream);
   }
 
-  /// From a `table_view` of device memory, or from a function that enqueues a kernel.
+  /// Fills from a `table_view` of device memory, or by a function that enqueues a kernel.
   template <class Values, detail::if_device_values<Values, value_type> = 0>
   __forceinline__ constant_table(Values values, cudaStream_t stream,
                                  const allocator_ref& allocator = {})
@@ -71,7 +72,7 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   }
 
   /// See `table::update`.
-  void update(detail::host_image<symbol_type> values, cudaStream_t stream) {
+  void update(detail::symbol_values<symbol_type> values, cudaStream_t stream) {
     refill<detail::host_values<value_type>>(values, stream);
   }
 
@@ -106,7 +107,7 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   [[nodiscard]] static constexpr unsigned size() { return entries; }
   [[nodiscard]] cudaStream_t stream() const { return table_.stream(); }
 
-  // These do not compile. Their results only keep that error the only one.
+  // Calling these is a compile error. They return a value only to prevent follow-on errors.
   // NOLINTBEGIN(modernize-use-nodiscard)
   template <class Place>
   auto in() const&& {
@@ -125,7 +126,7 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
  private:
   static constexpr std::size_t entries = sizeof(symbol_type) / sizeof(value_type);
 
-  /// Only a copy may write constant memory, never a kernel. So values arrive in the table first.
+  /// Kernels must not write constant memory, so fill the global copy and copy that to the symbol.
   template <class Values>
   void refill(Values values, cudaStream_t stream) {
     ++detail::symbol_fills;

@@ -34,7 +34,7 @@ void gather(const Table& table, cuda::std::span<Index, Extent> indices,
   }
 }
 
-/// A `std::vector` would otherwise pass for the output, and fault on the device.
+/// Rejects other ranges. A `std::vector` would convert to the output span, and fault on the device.
 template <
     class Table, class Indices, class Out, class... Rule,
     std::enable_if_t<!detail::is_span<Indices> || !detail::is_span<std::decay_t<Out>>, int> = 0>

@@ -1,9 +1,9 @@
-// A table that is computed while compiling.
+// A table that is computed at compile time.
 #pragma once
 
 #include <cuda/std/type_traits>
-#include <onchip/detail/runtime/assert.cuh>
 #include <onchip/detail/core/words.cuh>
+#include <onchip/detail/runtime/assert.cuh>
 
 namespace onchip {
 namespace detail {
@@ -12,7 +12,7 @@ template <class Generator>
 struct generated {
   using value_type = cuda::std::decay_t<decltype(Generator{}(0U))>;
 
-  // Under nvcc it is a host function, so that the generator may be one too.
+  // Under nvcc the constructor is a host function, so that the generator may be one too.
 #ifdef __CUDACC_RTC__
   __device__
 #endif
@@ -51,13 +51,13 @@ class immediate {
 
   /// The entries, in global memory for device code and in host memory for host code.
   [[nodiscard]] __host__ __device__ __forceinline__ static const value_type* data() {
-    // Device code cannot refer to `values` itself. The compiler sees through this copy, and emits
-    // it only if some index stays unknown.
+    // Device code cannot take the address of the host's `values`. The compiler folds reads of this
+    // copy, and emits it only if some index is not a compile-time constant.
     static constexpr detail::generated<Generator> copy = values;
     return copy.entries;
   }
 
-  /// As for a placed table, so that one kernel serves both. Neither costs anything.
+  /// No-ops that match the interface of `placed`, so that one kernel template accepts both.
   [[nodiscard]] __host__ __device__ constexpr immediate load(detail::size_t /*offset*/ = 0) const {
     return {};
   }

@@ -65,21 +65,22 @@ template <class... Items, cuda::std::enable_if_t<!detail::has_offset<Items...>, 
   return end;
 }
 
-/// `placed.load()`, for a kernel that some callers still give a plain pointer, or a null one. That
-/// comes back as it is.
+/// Returns `placed.load()`. A plain pointer, even a null one, is returned unchanged, so that one
+/// kernel template serves callers with either.
 template <class Placed>
 __device__ __forceinline__ auto load(const Placed& placed) {
   if constexpr (cuda::std::is_class_v<Placed>) return placed.load();
   if constexpr (!cuda::std::is_class_v<Placed>) return placed;
 }
 
-/// The same with `placed.load(offset)`.
+/// Returns `placed.load(offset)`, or a plain pointer unchanged.
 template <class Placed>
 __device__ __forceinline__ auto load(const Placed& placed, detail::size_t offset) {
   return detail::load_at(placed, offset);
 }
 
-/// Lays placed tables, layouts and pointers out one after another, and loads or carves each:
+/// Lays out placed tables and layouts consecutively in dynamic shared memory, and loads or carves
+/// each. Pointers pass through unchanged.
 ///
 ///     const auto [a, b] = onchip::load(first, second);
 template <class First, class Second, class... More,

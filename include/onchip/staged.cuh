@@ -4,10 +4,10 @@
 #include <cuda/std/type_traits>
 #include <onchip/detail/runtime/assert.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
-#include <onchip/detail/shared/readers.cuh>
 #include <onchip/detail/shared/overlap_checks.cuh>
-#include <onchip/load.cuh>
+#include <onchip/detail/shared/readers.cuh>
 #include <onchip/detail/table/place.cuh>
+#include <onchip/load.cuh>
 
 namespace onchip {
 namespace detail {
@@ -24,7 +24,7 @@ struct staged_shape {
 
 }  // namespace detail
 
-/// Takes the place of `__constant__ T name[N]` and leaves its readers as they are:
+/// Replaces `__constant__ T name[N]` with no change to the code that reads it:
 ///
 ///     __shared__ onchip::staged<unsigned, 256, onchip::place::replicated<>> sbox;
 ///     __device__ unsigned helper(unsigned x) { return sbox[x & 255]; }
@@ -62,13 +62,13 @@ class staged : detail::staged_shape<T, N, Place>::check {
 
   staged() = default;
 
-  /// A copy would land on each thread's stack. Pass a reference.
+  /// A copy would go to each thread's local memory. Pass a reference.
   staged(const staged&) = delete;
   staged& operator=(const staged&) = delete;
 
   /// Copies the values from a pointer or an array in any memory space, as rows or as plain entries.
-  /// All threads of the block that have not returned call it. It synchronises before and after, so
-  /// a loop can load one table after another.
+  /// Every thread of the block that has not returned must call it. It has a barrier before and
+  /// after the copy, so a loop can load one table after another.
   template <class Values>
   __device__ __forceinline__ void load(const Values& values) {
     using element = cuda::std::remove_reference_t<decltype(*values)>;
@@ -92,7 +92,7 @@ class staged : detail::staged_shape<T, N, Place>::check {
     return element<T>(detail::checked_index(index, N));
   }
 
-  /// For code that needs a pointer. Only one copy is a plain array.
+  /// A pointer to the entries. It needs `place::shared`, since replicas are interleaved.
   [[nodiscard]] __device__ __forceinline__ const T* data() const {
     static_assert(cuda::std::is_same_v<Place, place::shared>,
                   "onchip: replicas are no plain array; read table[i], or use place::shared");
@@ -106,26 +106,27 @@ class staged : detail::staged_shape<T, N, Place>::check {
   template <class Row>
   struct row {
     const staged* table;
-    unsigned number;
+    unsigned flat_index;
 
-    void operator&() const = delete;  // old code would cast it to a pointer to the entries
+    void operator&() const = delete;  // a row is a proxy, so `&name[row]` is not the entries
 
     template <class Index>
     __device__ __forceinline__ value_or_row<cuda::std::remove_extent_t<Row>> operator[](
         Index index) const {
       constexpr unsigned length = cuda::std::extent_v<Row>;
       return table->template element<cuda::std::remove_extent_t<Row>>(
-          number * length + detail::checked_index(index, length));
+          flat_index * length + detail::checked_index(index, length));
     }
   };
 
   template <class Element>
-  [[nodiscard]] __device__ __forceinline__ value_or_row<Element> element(unsigned number) const {
+  [[nodiscard]] __device__ __forceinline__ value_or_row<Element> element(
+      unsigned flat_index) const {
     if constexpr (cuda::std::is_array_v<Element>) {
-      return row<Element>{this, number};
+      return row<Element>{this, flat_index};
     } else {
       this->expect_load();
-      return ref(entries, 0).read(detail::as_shared(bytes_), number);
+      return ref(entries, 0).read(detail::as_shared(bytes_), flat_index);
     }
   }
 

@@ -29,7 +29,7 @@ class constant_table;
 
 namespace detail {
 
-/// `param` is a default candidate up to here: even reads by whole warps slow five-fold on the way.
+/// Larger tables omit `param` by default: at this size even warp-uniform reads are 5 times slower.
 inline constexpr std::size_t param_candidate_bytes = 4096;
 
 template <class Values, class T>
@@ -42,7 +42,7 @@ template <class Values, class T>
 using if_device_values =
     std::enable_if_t<is_view_of<Values, T> || std::is_invocable_v<Values&, T*>, int>;
 
-/// For the members that refer to an owner's memory, when they are called on a temporary.
+/// A compile error for members that return references into an owner, when called on a temporary.
 template <class Dependent>
 constexpr void refuse_temporary() {
   static_assert(sizeof(Dependent*) == 0,
@@ -61,16 +61,16 @@ class table : public detail::choosable<table<T, N>> {
  public:
   using value_type = T;
 
-  /// From host memory, which is read before the call returns: an array, a contiguous container, a
-  /// span, a braced list or `{pointer, size}`. A `__constant__` or `__device__` array is read on
-  /// the device, in stream order.
+  /// Copies from host memory, which is read before the call returns: an array, a contiguous
+  /// container, a span, a braced list or `{pointer, size}`. A `__constant__` or `__device__` array
+  /// is read on the device, in stream order.
   table(detail::host_values<T> values, cudaStream_t stream, const allocator_ref& allocator = {})
       : table(stream, allocator, detail::table_size<T, N>(values.size())) {
     update(values, stream);
   }
 
-  /// From a `table_view` of device memory, which is read in stream order. With a static size it
-  /// can also be a function, as for `update`.
+  /// Copies from a `table_view` of device memory, in stream order. With a static size, `values` can
+  /// also be a function, as for `update`.
   template <class Values, detail::if_device_values<Values, T> = 0>
   table(Values values, cudaStream_t stream, const allocator_ref& allocator = {})
       : table(stream, allocator, detail::table_size<T, N>(size_of(values, N))) {
@@ -85,14 +85,14 @@ class table : public detail::choosable<table<T, N>> {
     refill(values, stream, nullptr);
   }
 
-  /// From a `table_view`, or with no copy at all from a function: `values(entries)` gets the
-  /// table's own device memory, and must enqueue on `stream` the work that writes it.
+  /// Replaces all entries from a `table_view`, or in place by a function: `values(entries)` gets
+  /// the table's own device memory, and must enqueue on `stream` the work that writes it.
   template <class Values, detail::if_device_values<Values, T> = 0>
   void update(Values values, cudaStream_t stream) {
     refill(values, stream, nullptr);
   }
 
-  /// For `place::param` the result holds the values themselves, as they are now.
+  /// The table in a placement, to pass to a kernel. For `param` it is a snapshot of the values.
   template <class Place>
   [[nodiscard]] auto in() const& {
     if constexpr (std::is_same_v<Place, place::param> && fits_param) {
@@ -144,7 +144,7 @@ class table : public detail::choosable<table<T, N>> {
   [[nodiscard]] unsigned size() const { return size_; }
   [[nodiscard]] cudaStream_t stream() const { return memory_.stream(); }
 
-  // These do not compile. Their results only keep that error the only one.
+  // Calling these is a compile error. They return a value only to prevent follow-on errors.
   // NOLINTBEGIN(modernize-use-nodiscard)
   template <class Place>
   auto in() const&& {
@@ -175,13 +175,13 @@ class table : public detail::choosable<table<T, N>> {
   static constexpr bool fits_param = N <= detail::max_parameter_bytes / sizeof(T);
 
   table(cudaStream_t stream, const allocator_ref& allocator, unsigned size)
-      : memory_(detail::upload_room(size * sizeof(T)), stream, allocator),
+      : memory_(detail::padded_upload_bytes(size * sizeof(T)), stream, allocator),
         size_(size),
         sync_(new detail::table_sync(stream)) {}
 
-  /// Unless it is null, `mirror` gets a copy of the entries as a part of the fill.
+  /// `mirror`, if not null, also receives the entries, as a part of the same fill.
   void refill(detail::host_values<T> values, cudaStream_t stream, void* mirror) {
-    const detail::context_scope there(memory_.home());
+    const detail::context_scope scope(memory_.home());
     if (detail::memory_type_of(values.data()) == cudaMemoryTypeDevice) {
       throw error(
           cudaErrorInvalidValue,
@@ -203,7 +203,7 @@ class table : public detail::choosable<table<T, N>> {
 
   template <class Values, detail::if_device_values<Values, T> = 0>
   void refill(Values& values, cudaStream_t stream, void* mirror) {
-    const detail::context_scope there(memory_.home());
+    const detail::context_scope scope(memory_.home());
     begin_fill(size_of(values, size_), stream);
     if constexpr (detail::is_view_of<Values, T>) {
       if (const auto* sync = detail::sync_of_view(values)) sync->before_read(stream);
@@ -240,9 +240,9 @@ class table : public detail::choosable<table<T, N>> {
 
   template <class Values>
   static std::size_t size_of([[maybe_unused]] const Values& values,
-                             [[maybe_unused]] std::size_t of_a_function) {
+                             [[maybe_unused]] std::size_t size_if_function) {
     if constexpr (detail::is_view_of<Values, T>) return values.size();
-    if constexpr (!detail::is_view_of<Values, T>) return of_a_function;
+    if constexpr (!detail::is_view_of<Values, T>) return size_if_function;
   }
 
   void require_host_copy() const {

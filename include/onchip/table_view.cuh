@@ -1,4 +1,4 @@
-// Tables in device memory that someone else owns.
+// Non-owning views of tables in device memory.
 #pragma once
 
 #include <cstddef>
@@ -36,7 +36,7 @@ unsigned table_size(Integer size) {
 
 struct view_access;
 
-/// What the two kinds of view have in common.
+/// The common base of `table_view` and `per_block_view`.
 template <class T, std::size_t N, class Source>
 class view_base {
  public:
@@ -58,7 +58,7 @@ class view_base {
     static_assert(!std::is_same_v<Place, place::constant>,
                   "onchip: place::constant needs a __constant__ symbol; use an "
                   "onchip::constant_table<symbol>, or place::param");
-    // After any of those errors, a placement that works keeps it the only one.
+    // After a failed assertion above, fall back to `global` to prevent follow-on errors.
     constexpr bool works = table_ref<T, N, Place>::stages;
     return placed<T, N, std::conditional_t<works, Place, place::global>, Source>(source_);
   }
@@ -109,16 +109,16 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
     static_assert(N != dynamic_extent, "onchip: give the view a size, as an argument or as N");
   }
 
-  /// Cuts the entries into tables of `entries` each. Block `b`, counted with x fastest, reads table
-  /// `b / blocks_per_table`.
+  /// Splits the entries into tables of `entries` each. Block `b`, counted with x fastest, reads
+  /// table `b / blocks_per_table`.
   template <class Entries, class Blocks = int>
   [[nodiscard]] per_block_view<T> per_block(Entries entries, Blocks blocks_per_table = 1) const {
-    return cut<dynamic_extent>(entries, blocks_per_table);
+    return split<dynamic_extent>(entries, blocks_per_table);
   }
 
   template <std::size_t Entries, class Blocks = int>
   [[nodiscard]] per_block_view<T, Entries> per_block(Blocks blocks_per_table = 1) const {
-    return cut<Entries>(Entries, blocks_per_table);
+    return split<Entries>(Entries, blocks_per_table);
   }
 
   [[nodiscard]] auto default_candidates() const {
@@ -145,7 +145,7 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
   }
 
   template <std::size_t M, class Entries, class Blocks>
-  [[nodiscard]] per_block_view<T, M> cut(Entries entries, Blocks blocks_per_table) const {
+  [[nodiscard]] per_block_view<T, M> split(Entries entries, Blocks blocks_per_table) const {
     const unsigned each = detail::table_size<T, M>(entries);
     if (this->size() % each != 0) {
       throw error(cudaErrorInvalidValue,
@@ -163,7 +163,7 @@ table_view(const T*, Integer) -> table_view<T>;
 namespace detail {
 
 struct view_access {
-  /// A view of memory that needs no checks, and that `sync` orders if it is not null.
+  /// Makes a view without checking the address. `sync`, if not null, orders reads with fills.
   template <class T, std::size_t N>
   static table_view<T, N> make(const void* data, unsigned size, const table_sync* sync) {
     return table_view<T, N>(
@@ -176,7 +176,7 @@ struct view_access {
   }
 };
 
-/// Null unless the view is of an owner.
+/// The object that orders the view's reads with its owner's fills, or null if it has no owner.
 template <class T, std::size_t N>
 const table_sync* sync_of_view(const table_view<T, N>& view) {
   return view_access::sync_of(view);

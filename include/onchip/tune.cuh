@@ -19,12 +19,12 @@ struct repeatable_t {
   explicit repeatable_t() = default;
 };
 
-/// In place of a reset for `tune`: the work gives the same result however often it runs.
+/// Pass to `tune` in place of a reset, if the work gives the same result however often it runs.
 inline constexpr repeatable_t repeatable{};
 
 namespace detail {
 
-/// Stands for a reset that the caller left out.
+/// The default type of the reset, when the caller gives none.
 struct no_reset {};
 
 }  // namespace detail
@@ -34,8 +34,7 @@ struct no_reset {};
 /// reported and left out. Blocks, and cannot be captured.
 ///
 /// `run` is called many times. `reset` is `repeatable`, or a function that restores the input on
-/// `stream`. That is called, untimed, before each run and once more at the end, also if `run`
-/// throws.
+/// `stream`. It is called, untimed, before each run and once at the end, even if `run` throws.
 template <class Table, class Run, class Reset = detail::no_reset>
 [[nodiscard]] tune_report tune(const Table& table, cudaStream_t stream, Run&& run,
                                [[maybe_unused]] Reset&& reset = {}) {

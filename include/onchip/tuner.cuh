@@ -21,7 +21,7 @@
 
 namespace onchip {
 
-/// Keep one for each kernel, for as long as that work recurs. Any threads may call it at once.
+/// A thread-safe online autotuner. Keep one for each kernel, for as long as that work recurs.
 ///
 /// Early calls try each candidate between two events, which later calls poll, so nothing blocks. It
 /// keeps one choice for each power of two of `n`, and for each device.
@@ -31,16 +31,15 @@ class tuner {
   /// table may also be the result of `among` or `together`. `n` is the size of this call's work, in
   /// any unit. During capture the call gets the current choice, and is not timed.
   ///
-  /// A candidate that does not fit is passed over before `run` is called. A `refusal` from within
-  /// `run` reaches the caller, since `run` may have enqueued work; that candidate is not used
-  /// again.
+  /// A candidate that does not fit is skipped before `run` is called. A `refusal` from within `run`
+  /// propagates, since `run` may have enqueued work; that candidate is not used again.
   template <class Table, class Size, class Run>
   void operator()(const Table& table, Size n, cudaStream_t stream, Run&& run) {
     const auto choices = detail::candidates_of(table);
     const double size = checked(n);
     const bool captured = detail::capture_id(stream) != 0;
     for (bool started = false; !started;) {
-      const call next = plan(choices, size, captured);
+      const planned_call next = plan(choices, size, captured);
       try {
         choices.call(next.candidate, [&](const auto&... placed) {
           const std::size_t bytes = onchip::shared_bytes(placed...);
@@ -49,10 +48,10 @@ class tuner {
           execute(next, bytes, stream, [&] { run(placed...); });
         });
       } catch (const refusal& refused) {
-        give_up(next, refused.what());
+        record_failure(next, refused.what());
         if (started) throw;
       } catch (...) {
-        give_up(next, nullptr);
+        record_failure(next, nullptr);
         throw;
       }
     }
@@ -62,34 +61,34 @@ class tuner {
   /// current choice, to store and to give to `visit`. Throws if there has been no such call.
   template <class Size>
   [[nodiscard]] tune_report report(Size n) const {
-    const std::scoped_lock held(shared().lock);
+    const std::scoped_lock guard(checked_state().lock);
     detail::size_class* const found = find(checked(n));
     if (found == nullptr) {
       throw error(cudaErrorInvalidValue,
                   detail::text("the tuner has had no call of a size near ", n, " on this device"));
     }
     found->poll();
-    return found->record.report(checked(n));
+    return found->schedule.report(checked(n));
   }
 
-  /// Whether calls of about this size are no longer trials.
+  /// Whether the trials are over for calls of about this size.
   template <class Size>
   [[nodiscard]] bool is_settled(Size n) const {
-    const std::scoped_lock held(shared().lock);
+    const std::scoped_lock guard(checked_state().lock);
     detail::size_class* const found = find(checked(n));
     if (found != nullptr) found->poll();
-    return n == 0 || (found != nullptr && found->record.is_settled());
+    return n == 0 || (found != nullptr && found->schedule.is_settled());
   }
 
  private:
   struct shared_state {
     std::mutex lock;
     std::vector<std::string> names;   // of the candidates
-    const void* last_type = nullptr;  // of candidates that were found to have those names
+    const void* last_type = nullptr;  // identifies the last candidate type checked against `names`
     std::vector<detail::size_class> classes;
   };
 
-  struct call {
+  struct planned_call {
     std::size_t candidate;
     double size;
     bool is_trial;
@@ -106,21 +105,21 @@ class tuner {
     return static_cast<double>(n);
   }
 
-  static unsigned bits_of(double size) {
+  static unsigned bit_width_of(double size) {
     unsigned bits = 0;
     for (auto half = static_cast<unsigned long long>(size / 2); half != 0; half /= 2) ++bits;
     return size == 0 ? 0 : bits + 1;
   }
 
-  [[nodiscard]] shared_state& shared() const {
+  [[nodiscard]] shared_state& checked_state() const {
     if (state_.get() == nullptr) throw error(cudaErrorInvalidValue, "the tuner was moved from");
     return *state_.get();
   }
 
-  // Those that touch the classes need the lock.
+  // Hold the lock to call `find` or `require_same_candidates`.
 
   [[nodiscard]] detail::size_class* find(double size) const {
-    const unsigned bits = bits_of(size);
+    const unsigned bits = bit_width_of(size);
     const unsigned long long context = detail::context_id();
     for (detail::size_class& one : state_->classes) {
       if (one.bits == bits && one.context == context) return &one;
@@ -142,9 +141,9 @@ class tuner {
     state_->last_type = &type;
   }
 
-  /// The candidate with the fewest shared bytes comes first, and shows how much room the others
-  /// have. Those with `param` come last: they can be very slow, and hold back the times behind
-  /// them.
+  /// Orders the candidates by shared bytes, so that the first trial measures the room for the
+  /// others. Those with `param` come last: they can be very slow, and would delay the times queued
+  /// after them.
   template <class Choices>
   static std::vector<std::size_t> trial_order(const Choices& choices) {
     std::vector<std::size_t> cost(Choices::count, ~std::size_t{0});
@@ -155,7 +154,7 @@ class tuner {
           choices.call(i,
                        [&](const auto&... placed) { cost[i] = onchip::shared_bytes(placed...); });
         }
-      } catch (const refusal&) {  // NOLINT(bugprone-empty-catch): its trial will meet it again
+      } catch (const refusal&) {  // NOLINT(bugprone-empty-catch): its trial records the refusal
       }
       auto at = order.begin();
       while (at != order.end() && cost[*at] <= cost[i]) ++at;
@@ -165,39 +164,39 @@ class tuner {
   }
 
   template <class Choices>
-  call plan(const Choices& choices, double size, bool captured) {
-    const std::scoped_lock held(shared().lock);
+  planned_call plan(const Choices& choices, double size, bool captured) {
+    const std::scoped_lock guard(checked_state().lock);
     require_same_candidates<Choices>();
     detail::size_class* found = find(size);
     if (found == nullptr) {
-      state_->classes.push_back({bits_of(size),
+      state_->classes.push_back({bit_width_of(size),
                                  detail::context_id(),
                                  {detail::untimed_results<Choices>(), trial_order(choices)}});
       found = &state_->classes.back();
     }
-    detail::trials& record = found->record;
-    if (!record.is_settled()) {
+    detail::trials& schedule = found->schedule;
+    if (!schedule.is_settled()) {
       found->poll();
-      const std::size_t due = record.due();
-      if (!captured && size != 0 && due != record.none() && !found->measuring_room) {
+      const std::size_t due = schedule.next_candidate();
+      if (!captured && size != 0 && due != schedule.none() && !found->measuring_room) {
         found->measuring_room = !found->knows_room;
-        return {due, size, true, record.begin(due), found->table_room};
+        return {due, size, true, schedule.begin(due), found->table_room};
       }
     }
-    // A graph would keep the values of `param` through later updates.
+    // A graph would keep the values of `param` and miss later updates, so capture excludes it.
     const std::size_t leader =
-        record.leader([=](std::size_t i) { return !captured || Choices::without_param(i) == i; });
-    if (leader != record.none()) return {leader, size, false, false, ~std::size_t{0}};
+        schedule.leader([=](std::size_t i) { return !captured || Choices::without_param(i) == i; });
+    if (leader != schedule.none()) return {leader, size, false, false, ~std::size_t{0}};
 
-    // The next call may ask for less, so it starts afresh.
-    const detail::trials refused = std::move(record);
+    // No candidate can run. Forget the size class, since the next call may need less memory.
+    const detail::trials refused = std::move(schedule);
     state_->classes.erase(state_->classes.begin() + (found - state_->classes.data()));
     (void)refused.report(size);  // throws with each reason, unless only `param` is left
     throw refusal(cudaErrorStreamCaptureUnsupported,
                   "only place::param can run, and a graph would miss the table's updates");
   }
 
-  static void require_room(std::size_t bytes, const call& next) {
+  static void require_room(std::size_t bytes, const planned_call& next) {
     if (bytes > detail::max_static_bytes) {
       const int most =
           detail::attribute_of(detail::current_ordinal(), cudaDevAttrMaxSharedMemoryPerBlockOptin);
@@ -210,17 +209,17 @@ class tuner {
   }
 
   template <class Work>
-  void execute(const call& next, std::size_t bytes, cudaStream_t stream, const Work& work) {
+  void execute(const planned_call& next, std::size_t bytes, cudaStream_t stream, const Work& work) {
     if (!next.is_trial) {
       work();
       return;
     }
-    detail::timing marks{next.candidate, next.size};
+    detail::timed_call events{next.candidate, next.size};
     const detail::spare_bytes_meter meter;
-    // All that a failed <<<>>> leaves is this error, so an earlier one would hide it.
+    // A failed <<<>>> only sets this error, so clear an earlier one that would mask it.
     if (cudaPeekAtLastError() == cudaErrorInvalidValue) (void)cudaGetLastError();
     const cudaError_t earlier = cudaPeekAtLastError();
-    if (next.is_timed) detail::check(cudaEventRecord(marks.start.get(), stream), "start a timing");
+    if (next.is_timed) detail::check(cudaEventRecord(events.start.get(), stream), "start a timing");
     work();
     if (const cudaError_t now = detail::error_since(earlier); now != cudaSuccess) {
       (void)cudaGetLastError();
@@ -228,25 +227,25 @@ class tuner {
                                       " bytes of shared memory failed: ", cudaGetErrorString(now),
                                       ". A kernel of your own needs onchip::allow_shared"));
     }
-    if (next.is_timed) detail::check(cudaEventRecord(marks.stop.get(), stream), "end a timing");
+    if (next.is_timed) detail::check(cudaEventRecord(events.stop.get(), stream), "end a timing");
 
-    const std::scoped_lock held(state_->lock);
+    const std::scoped_lock guard(state_->lock);
     if (detail::size_class* const found = find(next.size)) {
       found->table_room = detail::spare_bytes_meter::room(bytes);
       found->knows_room = true;
       found->measuring_room = false;
-      if (next.is_timed) found->under_way.push_back(std::move(marks));
+      if (next.is_timed) found->pending.push_back(std::move(events));
     }
   }
 
-  /// With a reason, the candidate is out. Without one, only this call has failed.
-  void give_up(const call& next, const char* why) {
-    const std::scoped_lock held(state_->lock);
+  /// Records a failed call. With a reason the candidate is eliminated; with null it stays active.
+  void record_failure(const planned_call& next, const char* why) {
+    const std::scoped_lock guard(state_->lock);
     detail::size_class* const found = find(next.size);
     if (found == nullptr) return;
     if (next.is_trial) found->measuring_room = false;
-    if (next.is_timed) found->record.abandon();
-    if (why != nullptr) found->record.refuse(next.candidate, why);
+    if (next.is_timed) found->schedule.end_timing();
+    if (why != nullptr) found->schedule.refuse(next.candidate, why);
   }
 
   detail::owning_ptr<shared_state> state_{new shared_state};

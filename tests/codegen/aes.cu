@@ -1,4 +1,4 @@
-// AES reaches the bank limit only while a read costs two instructions beside its LDS: one for the
+// AES saturates shared memory only if a lookup costs two instructions besides its LDS: one for the
 // byte and one for the address. With two XORs for each column a round has 16 * 3 + 8 = 56.
 #include <aes.cuh>
 
@@ -16,7 +16,7 @@ struct one_block {
 // one_load_each-NOT: {{LDS|LDL}}
 struct one_load_each : one_block {};
 
-// Ten rounds, and 60 more for the keys, the last round's masks, the load and the store.
+// Ten rounds, and 60 instructions for the keys, the last round's masks, the load and the store.
 // short_rounds: [[#BARRIER:]]: BAR.SYNC
 // short_rounds-NOT: {{^}}[[#BARRIER + mul(10, 56) + 60]]:
 struct short_rounds : one_block {};

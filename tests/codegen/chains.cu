@@ -1,11 +1,11 @@
-// What blocks write to each other is never read in pieces or through the non-coherent path, and a
-// stage's arrays and tables stay as fast as they are through `launch`.
+// Messages between blocks are never torn or read through the non-coherent cache, and a stage
+// accesses its arrays and tables with the same instructions as under `launch`.
 #include <onchip/chain.cuh>
 #include <onchip/load.cuh>
 
 using cuda::std::span;
 
-// A letter is one 64-bit access, and a sum or an exchange has no fence.
+// A flagged word is one 64-bit access, so an all-reduce or an exchange needs no fence.
 // sums_and_trades-NOT: {{MEMBAR|CONSTANT| (LD|ST)[L. ]}}
 // sums_and_trades: ATOMG.E.EXCH.64.STRONG.GPU
 // sums_and_trades-NOT: {{MEMBAR|CONSTANT| (LD|ST)[L. ]}}

@@ -1,5 +1,5 @@
-// A word of codes is decoded in few instructions, and never passes through the stack. This file is
-// also compiled by NVRTC, so it has device code only.
+// A word of codes is decoded in few instructions, and never passes through local memory. This file
+// is also compiled by NVRTC, so it has device code only.
 #include <onchip/codes.cuh>
 
 using onchip::code_order;

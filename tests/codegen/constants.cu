@@ -1,4 +1,4 @@
-// Values that all lanes read together become operands.
+// Warp-uniform reads of constants become instruction operands, with no load.
 #include <fir.cuh>
 #include <onchip/constant.cuh>
 #include <permutation.cuh>

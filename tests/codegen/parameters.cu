@@ -1,7 +1,7 @@
-// What `launch` does to a functor's arguments costs nothing.
+// Passing a functor's arguments through `launch` adds no instructions.
 #include "instantiate.cuh"
 
-// A table of 1 KB is read where it is, however deep the reader, and never copied to the stack.
+// A 1 KB parameter table is read in place at any call depth, and never copied to local memory.
 // nested_helpers-NOT: {{LDL|STL}}
 // nested_helpers: LDC
 // nested_helpers-NOT: {{LDL|STL}}

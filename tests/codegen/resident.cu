@@ -1,6 +1,6 @@
-// PCIe has no atomics that can be relied on, so a resident kernel only loads and stores the host's
-// words. A stage pays for a release to the host only if it may write to global memory, and a
-// command is passed on to other blocks behind a release to the GPU.
+// PCIe atomics cannot be relied on, so the persistent kernel uses only loads and stores on host
+// memory. A stage pays for a system-scope release only if it may write global memory, and a command
+// is forwarded to other blocks after a device-scope release.
 #include <onchip/resident.cuh>
 
 using cuda::std::span;

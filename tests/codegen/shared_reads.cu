@@ -35,7 +35,7 @@ void emit(onchip::placed<unsigned char, 1024, place::replicated<>> table, unsign
   instantiate<packed_bytes>(table, out);
 }
 
-// A struct is one load, though its own alignment is 4.
+// A 16-byte struct takes one load, though its own alignment is 4.
 // wide_entry: BAR.SYNC
 // wide_entry: LDS{{(\.U)?}}.128
 // wide_entry-NOT: {{ LD[GS]?[. ]}}

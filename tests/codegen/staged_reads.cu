@@ -1,5 +1,5 @@
-// A `staged` table is read with LDS from anywhere, and never passes through the stack. This file
-// is also compiled by NVRTC, so it has device code only.
+// A `staged` table is read with LDS from any function, and never passes through local memory. This
+// file is also compiled by NVRTC, so it has device code only.
 #include <onchip/immediate.cuh>
 #include <onchip/layout.cuh>
 #include <onchip/staged.cuh>
@@ -18,7 +18,7 @@ __global__ void reads_by_name(const unsigned* values, unsigned* data) {
   data[threadIdx.x] = helper_by_name(data[threadIdx.x]);
 }
 
-// The compiler cannot trace pointers that have been in memory, and would make the read generic.
+// The compiler loses the address space of a pointer that was stored, and would emit a generic load.
 // by_pointer: LDS
 using rows = onchip::staged<unsigned long long[16], 4>;
 

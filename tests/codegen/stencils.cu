@@ -4,7 +4,7 @@
 
 #include <onchip/stencil.cuh>
 
-// A call, or an index that varies, would move a patch to the stack. Rows move 16 bytes at a time.
+// A call or a dynamic index would move a patch to local memory. Rows move 16 bytes at a time.
 // five_points-NOT: {{CONSTANT|CALL| (LD|ST)[. ]|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
 // five_points: LDG.E.128
 // five_points-NOT: {{CONSTANT|CALL| (LD|ST)[. ]|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
@@ -16,7 +16,7 @@ struct five_points {
   }
 };
 
-// The same for an update that is long, with loops that nobody asked to unroll.
+// The cells also stay in registers for a long update whose loops have no `#pragma unroll`.
 // long_update-NOT: {{CONSTANT|CALL|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
 // long_update: MUFU.EX2
 // long_update-NOT: {{CONSTANT|CALL|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
@@ -31,7 +31,7 @@ struct long_update {
   }
 };
 
-// CUDA's pairs are not trivially copyable, and must be traded all the same.
+// `__half2` is not trivially copyable, but must still work as a cell in the halo exchange.
 // half_pairs: HADD2
 struct half_pairs {
   __device__ __half2 operator()(onchip::neighbourhood<__half2> u) const {

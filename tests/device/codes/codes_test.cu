@@ -10,7 +10,7 @@ namespace {
 
 using onchip::code_order;
 
-/// The codes of a word, read as each format's own description has it.
+/// A reference decoder that follows each format's own description.
 std::vector<unsigned> codes_in(unsigned word, unsigned bits, code_order order) {
   const unsigned per_byte = 8 / bits;
   std::vector<unsigned> codes(std::size_t{4} * per_byte);
@@ -25,7 +25,7 @@ std::vector<unsigned> codes_in(unsigned word, unsigned bits, code_order order) {
   return codes;
 }
 
-/// Each byte takes each value, among random ones.
+/// Words in which each byte position takes all 256 values, while the other bytes are random.
 std::vector<unsigned> words_of_every_code() {
   std::vector<unsigned> words = random_words(1024, 3);
   for (unsigned k = 0; k < 1024; ++k) {
@@ -43,7 +43,7 @@ __device__ void decode_words(const Book& book, const unsigned* words, T* out) {
   }
 }
 
-/// With a codebook from the host, one made in the kernel, and a staged one from either source.
+/// Decodes with a codebook from the host, one built in the kernel, and one staged from each source.
 template <class T, unsigned Bits, code_order Order>
 struct decode_four_ways {
   __device__ void operator()(onchip::codebook<T, Bits, Order> given, const T* values,

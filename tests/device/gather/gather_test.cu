@@ -10,7 +10,7 @@ namespace outside = onchip::outside;
 using cuda::std::span;
 using onchip::detail::gather_plan;
 
-/// Both kernels, whatever the sizes would choose. A staged block takes two rounds.
+/// Forces each kernel, whatever the sizes would choose. A staged block runs its loop twice.
 constexpr gather_plan both_plans[] = {{false, 128, 128}, {true, 1024, 4096 + 128}};
 
 template <class T>
@@ -94,7 +94,7 @@ TYPED_TEST(gathered, in_any_count) {
 class gathers : public gpu_test {
  protected:
   template <class Table, class Index, class... Rule>
-  auto through(const Table& table, const std::vector<Index>& indices, Rule... rule) {
+  auto gather_from(const Table& table, const std::vector<Index>& indices, Rule... rule) {
     const device_array<Index> in(indices);
     const device_array<typename Table::value_type> out(indices.size());
     onchip::gather(table, span(in.data(), indices.size()), {out.data(), indices.size()}, stream,
@@ -102,11 +102,11 @@ class gathers : public gpu_test {
     return out.read();
   }
 
-  /// Each case comes both in a packet and in the tail.
+  /// Each case occurs both in a vectorised packet and in the tail.
   template <class Index>
   void expect_rules() {
     using limits = std::numeric_limits<Index>;
-    // The last would pass for 1 if its high half were dropped.
+    // The last case would be read as 1 if its high half were truncated.
     const std::vector<Index> cases{
         0, 2, 3, limits::max(), static_cast<Index>(-1), static_cast<Index>(limits::max() / 2 + 2)};
     const onchip::table<short> table({10, 11, 12}, stream);
@@ -115,11 +115,13 @@ class gathers : public gpu_test {
     const short filled[] = {10, 12, -7, -7, -7, -7};
     for (std::size_t k = 0; k < cases.size(); ++k) {
       const std::vector<Index> indices(9, cases[k]);
-      EXPECT_THAT(through(table, indices, outside::clamp), testing::Each(clamped[k])) << +cases[k];
-      const auto remainder = static_cast<int>(cases[k] % 3);
-      EXPECT_THAT(through(table, indices, outside::wrap), testing::Each(10 + (remainder + 3) % 3))
+      EXPECT_THAT(gather_from(table, indices, outside::clamp), testing::Each(clamped[k]))
           << +cases[k];
-      EXPECT_THAT(through(table, indices, outside::fill(-7)), testing::Each(filled[k]))
+      const auto remainder = static_cast<int>(cases[k] % 3);
+      EXPECT_THAT(gather_from(table, indices, outside::wrap),
+                  testing::Each(10 + (remainder + 3) % 3))
+          << +cases[k];
+      EXPECT_THAT(gather_from(table, indices, outside::fill(-7)), testing::Each(filled[k]))
           << +cases[k];
     }
   }
@@ -136,7 +138,7 @@ TEST_F(gathers, clamp_wrap_or_fill_what_is_outside) {
 TEST_F(gathers, wrap_negative_indices_as_numpy_does) {
   const onchip::table<short> table({10, 11, 12}, stream);
   constexpr auto least = std::numeric_limits<std::int64_t>::min();  // 1 modulo 3
-  EXPECT_THAT(through(table, std::vector<std::int64_t>{-1, -2, -3, -4, least}, outside::wrap),
+  EXPECT_THAT(gather_from(table, std::vector<std::int64_t>{-1, -2, -3, -4, least}, outside::wrap),
               testing::ElementsAre(12, 11, 10, 12, 11));
 }
 
@@ -144,17 +146,17 @@ TEST_F(gathers, need_no_rule_if_the_static_size_covers_the_index_type) {
   const std::vector<short> entries = random_entries<short>(256);
   const onchip::table<short, 256> table(entries, stream);
   const std::vector<std::uint8_t> indices{0, 255, 128};
-  EXPECT_EQ(through(table, indices), plain_loop(entries, indices));
+  EXPECT_EQ(gather_from(table, indices), plain_loop(entries, indices));
 }
 
 TEST_F(gathers, refuse_a_fill_value_that_would_lose_bits) {
   const onchip::table<std::uint8_t> table({1, 2}, stream);
   const std::vector<int> indices{1, 2};
-  EXPECT_THAT(through(table, indices, outside::fill(255)), testing::ElementsAre(2, 255));
-  EXPECT_THAT(through(table, indices, outside::fill(-1)), testing::ElementsAre(2, 255));
-  EXPECT_THAT(through(table, indices, outside::fill(200U)), testing::ElementsAre(2, 200));
+  EXPECT_THAT(gather_from(table, indices, outside::fill(255)), testing::ElementsAre(2, 255));
+  EXPECT_THAT(gather_from(table, indices, outside::fill(-1)), testing::ElementsAre(2, 255));
+  EXPECT_THAT(gather_from(table, indices, outside::fill(200U)), testing::ElementsAre(2, 200));
   const auto expect_refused = [&](auto value) {
-    EXPECT_THAT(message_of([&] { return through(table, indices, outside::fill(value)); }),
+    EXPECT_THAT(message_of([&] { return gather_from(table, indices, outside::fill(value)); }),
                 HasSubstr("does not fit in an entry of 8 bits"));
   };
   expect_refused(256);
@@ -163,9 +165,9 @@ TEST_F(gathers, refuse_a_fill_value_that_would_lose_bits) {
   expect_refused(~0U);
 }
 
-TEST_F(gathers, take_no_negative_byte_for_a_large_one) {
+TEST_F(gathers, do_not_read_a_negative_byte_as_a_large_index) {
   const onchip::table<short> table(std::vector<short>(256, 1), stream);
-  EXPECT_THAT(through(table, std::vector<std::int8_t>{-128, -1, 127}, outside::fill(0)),
+  EXPECT_THAT(gather_from(table, std::vector<std::int8_t>{-128, -1, 127}, outside::fill(0)),
               testing::ElementsAre(0, 0, 1));
 }
 
@@ -180,11 +182,11 @@ TEST_F(gathers, follow_each_rule_with_a_staged_table_and_one_that_is_too_large) 
     const onchip::table<short> table(entries, stream);
     const auto inside = indices_below<int>(size, count);
     const auto beyond = indices_below<int>(2 * size, count);
-    EXPECT_TRUE(through(table, inside, outside::unchecked) == plain_loop(entries, inside));
+    EXPECT_TRUE(gather_from(table, inside, outside::unchecked) == plain_loop(entries, inside));
     const short last = entries.back();
     entries.resize(std::size_t{2} * size, last);
-    EXPECT_TRUE(through(table, beyond, outside::clamp) == plain_loop(entries, beyond));
-    EXPECT_TRUE(through(table, beyond, outside::fill(last)) == plain_loop(entries, beyond));
+    EXPECT_TRUE(gather_from(table, beyond, outside::clamp) == plain_loop(entries, beyond));
+    EXPECT_TRUE(gather_from(table, beyond, outside::fill(last)) == plain_loop(entries, beyond));
   }
 }
 
@@ -195,10 +197,10 @@ TEST_F(gathers, take_an_owner_a_view_or_constants) {
   const device_array<short> own(std::vector<short>{0, 4, 5, 6});
   const onchip::table<short, 3> fixed({4, 5, 6}, stream);
   const onchip::constant_table<gathered_constants> constants({4, 5, 6}, stream);
-  EXPECT_THAT(through(onchip::table_view(own.data() + 1, 3), indices, outside::clamp),
+  EXPECT_THAT(gather_from(onchip::table_view(own.data() + 1, 3), indices, outside::clamp),
               testing::ElementsAre(6, 4, 5));
-  EXPECT_THAT(through(fixed, indices, outside::clamp), testing::ElementsAre(6, 4, 5));
-  EXPECT_THAT(through(constants, indices, outside::clamp), testing::ElementsAre(6, 4, 5));
+  EXPECT_THAT(gather_from(fixed, indices, outside::clamp), testing::ElementsAre(6, 4, 5));
+  EXPECT_THAT(gather_from(constants, indices, outside::clamp), testing::ElementsAre(6, 4, 5));
 }
 
 TEST_F(gathers, work_in_place_and_in_a_graph) {
@@ -226,19 +228,19 @@ TEST_F(gathers, refuse_arrays_that_cannot_work_and_write_nothing) {
   const device_array<short> memory(64);
   short* const start = memory.data();
   const onchip::table_view table(start + 56, 8);
-  const auto complaint = [&](auto indices, span<short> out) {
+  const auto error_message = [&](auto indices, span<short> out) {
     return message_of([&] { onchip::gather(table, indices, out, stream, outside::clamp); });
   };
   const span<int> words(reinterpret_cast<int*>(start), 8);
   const span<std::uint16_t> halves(reinterpret_cast<std::uint16_t*>(start), 8);
-  EXPECT_THAT(complaint(words, {start + 16, 9}), HasSubstr("8 indices, but the output has 9"));
-  EXPECT_THAT(complaint(words, {start, 8}), HasSubstr("overlaps the indices"));
-  EXPECT_THAT(complaint(words, {start + 15, 8}), HasSubstr("overlaps the indices"));
-  EXPECT_THAT(complaint(halves, {start + 1, 8}), HasSubstr("overlaps the indices"));
-  EXPECT_THAT(complaint(words, {start + 49, 8}), HasSubstr("overlaps the table"));
-  EXPECT_THAT(complaint(span(reinterpret_cast<int*>(start + 1), 8), {start + 32, 8}),
+  EXPECT_THAT(error_message(words, {start + 16, 9}), HasSubstr("8 indices, but the output has 9"));
+  EXPECT_THAT(error_message(words, {start, 8}), HasSubstr("overlaps the indices"));
+  EXPECT_THAT(error_message(words, {start + 15, 8}), HasSubstr("overlaps the indices"));
+  EXPECT_THAT(error_message(halves, {start + 1, 8}), HasSubstr("overlaps the indices"));
+  EXPECT_THAT(error_message(words, {start + 49, 8}), HasSubstr("overlaps the table"));
+  EXPECT_THAT(error_message(span(reinterpret_cast<int*>(start + 1), 8), {start + 32, 8}),
               HasSubstr("the indices must be aligned to 4 bytes"));
-  EXPECT_THAT(complaint(span(static_cast<int*>(nullptr), 8), {start, 8}),
+  EXPECT_THAT(error_message(span(static_cast<int*>(nullptr), 8), {start, 8}),
               HasSubstr("no 8 indices at the address 0"));
   EXPECT_THAT(memory.read(), testing::Each(-1));
 }

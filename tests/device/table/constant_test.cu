@@ -41,7 +41,7 @@ TEST_F(constant, can_start_from_the_initialiser_of_an_array_of_any_rank) {
   values.update(reversed, stream);
   EXPECT_THAT(seen(values.in<place::constant>(), 6, stream),
               testing::ElementsAre(6, 5, 4, 3, 2, 1));
-  values.update({1, 2, 3, 4, 5, 6}, stream);  // for a repeat of this test
+  values.update({1, 2, 3, 4, 5, 6}, stream);  // restores the initialiser, for --gtest_repeat
 }
 
 struct settings {
@@ -113,7 +113,7 @@ TEST_F(constant, is_a_candidate_of_tune_also_when_param_is_not) {
   EXPECT_EQ(out.read(), a);
 }
 
-TEST_F(constant, refuses_a_second_owner_until_the_first_has_ended) {
+TEST_F(constant, refuses_a_second_owner_until_the_first_is_destroyed) {
   const auto second = [&] { return message_of<onchip::refusal>([&] { return owner(b, stream); }); };
   std::optional<owner> kept;
   {

@@ -1,4 +1,4 @@
-// What two files share that are linked with -rdc=true while the user has all of constant memory.
+// Shared by two files that are linked with -rdc=true, with a symbol that fills constant memory.
 #pragma once
 
 #include <onchip/onchip.cuh>

@@ -49,7 +49,7 @@ __global__ void every_lane_copies(const T* values, T* out) {
   }
 }
 
-/// The source starts at its type's own alignment and no better.
+/// The source has only the alignment of its type.
 template <class T, unsigned N>
 void expect_exact_when_staged(cudaStream_t stream) {
   for_places<place::shared, place::replicated<>>([&](auto where) {

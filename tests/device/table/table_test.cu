@@ -1,4 +1,4 @@
-// A table's life: filling, updating, moving and freeing, all in stream order.
+// A table's lifetime: filling, updating, moving and freeing, all in stream order.
 #include <array>
 #include <optional>
 

@@ -39,8 +39,8 @@ TEST_F(textured, table_can_first_be_asked_for_during_capture_unless_it_was_made_
   const device_array<unsigned> out(64);
   const graph recorded(stream, [&] {
     onchip::launch({1, 32, stream}, copy_table{}, values.in<place::texture>(), out.data());
-    const words passing(b, stream);
-    EXPECT_THAT(message_of<onchip::refusal>([&] { return passing.in<place::texture>(); }),
+    const words temporary(b, stream);
+    EXPECT_THAT(message_of<onchip::refusal>([&] { return temporary.in<place::texture>(); }),
                 HasSubstr("made during capture"));
   });
   recorded.replay();

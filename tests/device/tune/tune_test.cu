@@ -102,7 +102,7 @@ TEST_F(tune, throws_with_the_reasons_if_no_candidate_can_run) {
 
 __global__ void idle() {}
 
-TEST_F(tune, does_not_crown_a_launch_that_failed) {
+TEST_F(tune, does_not_pick_a_launch_that_failed) {
   const onchip::table<unsigned, 64> table(values, stream);
   EXPECT_THAT(message_of([&] {
                 return onchip::tune(

@@ -18,7 +18,7 @@ class tuners : public gpu_test {
     return product;
   }
 
-  /// Calls `once` until the tuner has settled for `n`, and returns how often.
+  /// Calls `once` until the tuner has settled for `n`, and returns the number of calls.
   template <class Once>
   unsigned settle(unsigned n, Once once) {
     unsigned calls = 0;
@@ -90,7 +90,7 @@ TEST_F(tuners, keep_a_choice_for_each_power_of_two_and_drop_what_is_far_slower) 
   EXPECT_THAT(message_of([&] { return tuner.report(2048); }), HasSubstr("no call of a size near"));
 }
 
-TEST_F(tuners, pass_over_what_does_not_fit_alone_or_beside_scratch_arrays) {
+TEST_F(tuners, skip_what_does_not_fit_alone_or_beside_scratch_arrays) {
   const std::size_t most = onchip::device::current().shared_bytes_per_block;
   for (const std::size_t scratch : {std::size_t{0}, most - 4096}) {
     std::vector<unsigned> entries = values;
@@ -112,7 +112,7 @@ TEST_F(tuners, pass_over_what_does_not_fit_alone_or_beside_scratch_arrays) {
   }
 }
 
-TEST_F(tuners, never_repeat_a_run_that_was_refused_on_the_way) {
+TEST_F(tuners, never_repeat_a_run_that_threw_a_refusal) {
   const words table(values, stream);
   const device_array<unsigned> sums(std::vector<unsigned>(64));
   unsigned refusals = 0;
@@ -132,7 +132,7 @@ TEST_F(tuners, never_repeat_a_run_that_was_refused_on_the_way) {
 
 __global__ void does_nothing() {}
 
-TEST_F(tuners, report_a_launch_of_your_own_that_failed_and_do_not_crown_it) {
+TEST_F(tuners, report_a_launch_of_your_own_that_failed_and_do_not_pick_it) {
   const words table(values, stream);
   const auto once = [&] {
     tuner(table.among<place::global, place::shared>(), 1, stream, [&](auto placed) {
@@ -238,8 +238,8 @@ TEST_F(tuners, take_an_empty_call_refuse_a_negative_one_and_keep_an_earlier_erro
 TEST_F(tuners, settle_after_an_invalid_launch_and_a_fill_captured_on_a_stream_that_is_gone) {
   words table(values, stream);
   {
-    const own_stream passing;
-    const graph fills(passing, [&] { table.update(values, passing); });
+    const own_stream temporary;
+    const graph fills(temporary, [&] { table.update(values, temporary); });
   }
   ASSERT_NE(onchip::detail::enqueue(does_nothing, {1, 1, 1 << 20, stream}), cudaSuccess);
   (void)settle(1, [&] { tuner(table, 1, stream, [](auto) {}); });

@@ -1,4 +1,4 @@
-// How packed codes lie in a word.
+// The orders in which formats pack codes into a 32-bit word, and conversions between them.
 #pragma once
 
 #include <onchip/detail/runtime/hardware.cuh>
@@ -27,7 +27,7 @@ __device__ __forceinline__ unsigned swap_bits(unsigned word, unsigned mask, unsi
   return word ^ differing ^ differing << distance;
 }
 
-/// The `split` word that starts with the codes of this `low_first` byte.
+/// The `split` word whose first codes are those of this `low_first` byte.
 template <unsigned Bits>
 __device__ __forceinline__ unsigned split_byte(unsigned byte) {
   unsigned codes = 0;
@@ -36,7 +36,7 @@ __device__ __forceinline__ unsigned split_byte(unsigned byte) {
   return codes;
 }
 
-/// Moves the codes of a word from `split` to `low_first`, which transposes them.
+/// Reorders a word's codes from `split` to `low_first`, which is a transpose of bit fields.
 template <unsigned Bits>
 __device__ __forceinline__ unsigned unsplit(unsigned codes) {
   if constexpr (Bits == 4) return permute_bytes(swap_bits(codes, 0x00f000f0, 4), 0, 0x3120);

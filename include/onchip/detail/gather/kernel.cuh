@@ -1,4 +1,10 @@
-// The kernel of `gather`. It moves entries as bits, so all types of one size share it.
+// The kernel of `gather`, out[i] = table[indices[i]]. It is bound by memory bandwidth, so threads
+// load indices and store entries in vectors of up to 16 bytes, called packets, and the unaligned
+// head and tail are peeled off. The table is staged in shared memory if that pays, and otherwise
+// read through L1. Entries move as raw bits, so all types of one size share an instantiation.
+//
+// plan.hpp decides on staging and sizes the grid, launch.hpp checks the arguments and launches, and
+// outside.cuh names the rules for out-of-range indices, which `entry_for` implements here.
 #pragma once
 
 #include <cuda/std/cstddef>
@@ -14,7 +20,7 @@ namespace onchip::detail {
 inline constexpr unsigned staged_gather_threads = 1024;
 inline constexpr unsigned direct_gather_threads = 256;
 
-/// A packet is what a thread loads and stores at once: up to 16 bytes on its wider side.
+/// The elements in a packet: as many as keep both its indices and its entries within 16 bytes.
 __host__ __device__ constexpr unsigned packet_length(size_t index_bytes, size_t entry_bytes) {
   unsigned length = widest_load / static_cast<unsigned>(index_bytes);
   while (length * entry_bytes > widest_load && length > 1) length /= 2;
@@ -26,14 +32,14 @@ struct entry_bits {
   word<Bytes> words[Bytes / sizeof(word<Bytes>)];
 };
 
-/// Wide enough for the index and for a table's size. A negative index becomes a huge one.
+/// An unsigned type that holds any index or table size. A negative index becomes a huge one.
 template <class Index>
 using unsigned_index = cuda::std::make_unsigned_t<cuda::std::common_type_t<Index, int>>;
 
 template <class Table, class Index>
 __device__ __forceinline__ auto entry_for(Table table, Index index, outside::clamp_t /*rule*/) {
   if constexpr (cuda::std::is_signed_v<Index>) index = index < 0 ? Index{0} : index;
-  // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, not a character
   const auto wide = static_cast<unsigned_index<Index>>(index);
   const unsigned last = table.size() - 1;
   return table[wide < last ? wide : last];
@@ -41,7 +47,7 @@ __device__ __forceinline__ auto entry_for(Table table, Index index, outside::cla
 
 template <class Table, class Index>
 __device__ __forceinline__ auto entry_for(Table table, Index index, outside::wrap_t /*rule*/) {
-  // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, not a character
   auto wide = static_cast<unsigned_index<Index>>(index);
   if (wide >= table.size()) {  // division is slow, and most indices need none
     bool negative = false;
@@ -55,7 +61,7 @@ __device__ __forceinline__ auto entry_for(Table table, Index index, outside::wra
 
 template <class Table, class Index, class Bits>
 __device__ __forceinline__ Bits entry_for(Table table, Index index, outside::fill<Bits> rule) {
-  // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, not a character
   const auto wide = static_cast<unsigned_index<Index>>(index);
   if (wide < table.size()) rule.value = table[wide];
   return rule.value;
@@ -79,9 +85,9 @@ __device__ __forceinline__ void store_as(void* to, const Value& value) {
   for (unsigned k = 0; k < sizeof(Value) / sizeof(Word); ++k) static_cast<Word*>(to)[k] = words[k];
 }
 
-/// The two arrays, cut into a head, packets and a tail. The head is as long as aligns the packets
-/// of the output, or failing that those of the indices. A side that stays unaligned moves in
-/// pieces.
+/// The index and output arrays, split into a head, packets and a tail. The head's length is chosen
+/// to align the output's packets or, failing that, those of the indices. An array that stays
+/// misaligned is accessed in narrower words.
 template <class Index, size_t EntryBytes, size_t EntryAlignment>
 class gather_arrays {
   static constexpr unsigned length = packet_length(sizeof(Index), EntryBytes);
@@ -101,7 +107,7 @@ class gather_arrays {
     wide_stores_ = score(head_) / 2 == 1;
     wide_loads_ = score(head_) % 2 == 1;
     packets_ = (count - head_) / length;
-    if (realigns && !wide_loads_ && packets_ > 0) {  // the outermost would read past the indices
+    if (realigns && !wide_loads_ && packets_ > 0) {  // realigned loads overrun, so peel both ends
       head_ += length;
       packets_ -= packets_ > 1 ? 2 : 1;
     }
@@ -109,33 +115,34 @@ class gather_arrays {
 
   [[nodiscard]] __host__ __device__ size_t packets() const { return packets_; }
 
-  /// Each of the first threads takes an element of the head or the tail.
-  template <class Find>
-  __device__ __forceinline__ void map_ends(Find find) const {
+  /// Maps the head and the tail, one element for each of the block's first threads.
+  template <class LookUp>
+  __device__ __forceinline__ void map_ends(LookUp look_up) const {
     const size_t i = threadIdx.x + (threadIdx.x < head_ ? 0 : packets() * length);
-    if (i < count_) store_as<word<EntryAlignment>>(out_ + i * EntryBytes, find(indices_[i]));
+    if (i < count_) store_as<word<EntryAlignment>>(out_ + i * EntryBytes, look_up(indices_[i]));
   }
 
-  /// Packets `first`, `first + Stride` and so on: `Depth` of them, or as many as lie in `room`.
-  /// All are loaded before the first is looked up.
-  template <unsigned Depth, unsigned Stride, class Find>
-  __device__ __forceinline__ void map_packets(size_t first, unsigned room, Find find) const {
+  /// Maps up to `Depth` packets, `Stride` apart, among the `remaining` packets from `first` on. All
+  /// loads are issued before the first lookup, so that their latencies overlap.
+  template <unsigned Depth, unsigned Stride, class LookUp>
+  __device__ __forceinline__ void map_packets(size_t first, unsigned remaining,
+                                              LookUp look_up) const {
     const Index* const from = indices_ + head_ + first * length;
     unsigned char* const to = out_ + (head_ + first * length) * EntryBytes;
-    index_word held[Depth] = {};
+    index_word loaded[Depth] = {};
 #pragma unroll
     for (unsigned d = 0; d < Depth; ++d) {
       const Index* const at = from + size_t{d} * Stride * length;
-      if (d * Stride >= room) continue;
-      held[d] = wide_loads_ ? load_as<index_word, index_word>(at) : load_unaligned(at);
+      if (d * Stride >= remaining) continue;
+      loaded[d] = wide_loads_ ? load_as<index_word, index_word>(at) : load_unaligned(at);
     }
 #pragma unroll
     for (unsigned d = 0; d < Depth; ++d) {
-      if (d * Stride >= room) continue;
+      if (d * Stride >= remaining) continue;
       Index indices[length];
-      memcpy(indices, &held[d], sizeof indices);
+      memcpy(indices, &loaded[d], sizeof indices);
       const auto entries = detail::assemble<entry_bits<length * EntryBytes>>(
-          [&](unsigned k) { return find(indices[k]); });
+          [&](unsigned k) { return look_up(indices[k]); });
       unsigned char* const at = to + size_t{d} * Stride * length * EntryBytes;
       wide_stores_ ? store_as<entry_word>(at, entries)
                    : store_as<word<EntryAlignment>>(at, entries);
@@ -143,16 +150,16 @@ class gather_arrays {
   }
 
  private:
-  /// Narrow indices come as the words around them, shifted. Single bytes take 40% longer.
+  /// Misaligned narrow indices are loaded as aligned words and shifted. Byte loads take 40% longer.
   static constexpr bool realigns = sizeof(Index) < sizeof(unsigned) && sizeof(index_word) >= 8;
 
   __device__ __forceinline__ static index_word load_unaligned(const Index* at) {
     if constexpr (realigns) {
-      const auto skew =
+      const auto misalignment =
           static_cast<unsigned>(reinterpret_cast<cuda::std::uintptr_t>(at) % sizeof(unsigned));
-      const auto* words = reinterpret_cast<const unsigned*>(at - skew / sizeof(Index));
+      const auto* words = reinterpret_cast<const unsigned*>(at - misalignment / sizeof(Index));
       return detail::assemble<index_word>([=](unsigned k) {
-        return permute_bytes(words[k], words[k + 1], 0x3210 + 0x1111 * skew);
+        return permute_bytes(words[k], words[k + 1], 0x3210 + 0x1111 * misalignment);
       });
     } else {
       return load_as<index_word, Index>(at);
@@ -173,31 +180,33 @@ class gather_arrays {
   bool wide_stores_;
 };
 
-/// A staged table may leave one block on an SM, whose threads then need four loads in flight each
-/// to keep the memory busy. Otherwise one is best.
+/// A staged table may limit occupancy to one block on an SM, and each thread then needs four loads
+/// in flight to saturate memory. Without staging, one packet for each thread is fastest.
 template <bool Staged>
 struct gather_kernel {
   static constexpr int max_threads_per_block =
       Staged ? staged_gather_threads : direct_gather_threads;
 
-  /// As a function of its own, under -G and -rdc, it would not know the bound on its registers.
+  /// Must be inlined: under -G and -rdc a separate function would not inherit the launch bounds.
   template <class Table, class Arrays, class Rule>
   __device__ __forceinline__ void operator()(Table table, Arrays arrays, unsigned packets_per_block,
                                              Rule rule) const {
-    const auto find = [=](auto index) { return detail::entry_for(table, index, rule); };
+    const auto look_up = [=](auto index) { return detail::entry_for(table, index, rule); };
     const size_t first = size_t{blockIdx.x} * packets_per_block;
     const size_t left = arrays.packets() - first;
-    const auto mine = static_cast<unsigned>(left < packets_per_block ? left : packets_per_block);
+    const auto block_packets =
+        static_cast<unsigned>(left < packets_per_block ? left : packets_per_block);
     if constexpr (Staged) {
       constexpr unsigned depth = 4;
 #pragma unroll 1
-      for (unsigned k = threadIdx.x; k < mine; k += depth * staged_gather_threads) {
-        arrays.template map_packets<depth, staged_gather_threads>(first + k, mine - k, find);
+      for (unsigned k = threadIdx.x; k < block_packets; k += depth * staged_gather_threads) {
+        arrays.template map_packets<depth, staged_gather_threads>(first + k, block_packets - k,
+                                                                  look_up);
       }
-    } else if (threadIdx.x < mine) {
-      arrays.template map_packets<1, 0>(first + threadIdx.x, 1, find);
+    } else if (threadIdx.x < block_packets) {
+      arrays.template map_packets<1, 0>(first + threadIdx.x, 1, look_up);
     }
-    if (blockIdx.x == gridDim.x - 1) arrays.map_ends(find);
+    if (blockIdx.x == gridDim.x - 1) arrays.map_ends(look_up);
   }
 };
 

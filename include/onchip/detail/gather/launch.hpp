@@ -38,10 +38,10 @@ inline constexpr bool is_span = false;
 template <class T, std::size_t Extent>
 inline constexpr bool is_span<cuda::std::span<T, Extent>> = true;
 
-/// Stands for a rule that the caller left out.
+/// The default type of the rule, when the caller gives none.
 struct no_rule {};
 
-/// Whether every value of `Index` is an entry of a view, by their types alone.
+/// Whether the types alone prove that every value of `Index` is within the view.
 template <class View, class Index>
 inline constexpr bool covers = false;
 template <class T, std::size_t N, class Index>
@@ -70,8 +70,8 @@ auto rule_for(const outside::fill<Given>& rule) {
   using converted = std::conditional_t<std::is_convertible_v<Given, T>, T, Given>;
   const auto value = static_cast<converted>(rule.value);
   if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && std::is_integral_v<Given>) {
-    // A signed value's bits may be meant either way, as those of -1 are for an unsigned entry.
-    // NOLINTNEXTLINE(bugprone-signed-char-misuse): the sign is meant to spread
+    // A signed value may fit as either signed or unsigned, so -1 is valid for an unsigned entry.
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): sign extension is intended
     const auto as_signed = static_cast<Given>(static_cast<std::make_signed_t<T>>(value));
     const auto as_unsigned = static_cast<Given>(static_cast<std::make_unsigned_t<T>>(value));
     if (as_unsigned != rule.value && (std::is_unsigned_v<Given> || as_signed != rule.value)) {
@@ -84,7 +84,7 @@ auto rule_for(const outside::fill<Given>& rule) {
   return outside::fill(bits);
 }
 
-inline void check_apart(address_range table, address_range indices, address_range out) {
+inline void check_no_overlap(address_range table, address_range indices, address_range out) {
   if (out.overlaps(table)) {
     throw error(cudaErrorInvalidValue, "the output overlaps the table. Give it memory of its own");
   }
@@ -125,8 +125,8 @@ void gather_checked(const table_view<T, N>& table, const Index* indices, std::si
                                             out.size(), " elements. Give two spans of one size"));
   }
   if (count == 0) return;
-  check_apart({table.data(), table.size(), "entries"}, {indices, count, "indices"},
-              {out.data(), count, "elements of the output"});
+  check_no_overlap({table.data(), table.size(), "entries"}, {indices, count, "indices"},
+                   {out.data(), count, "elements of the output"});
   const gather_plan plan =
       plan_gather(device::of(stream), {count, sizeof(Index), sizeof(T), table.size() * sizeof(T)});
   detail::gather_as_planned(plan, table, indices, out.data(), count, stream, rule);

@@ -17,7 +17,7 @@ struct wrap_t {
 /// The index modulo the table's size, so that -1 is the last entry.
 inline constexpr wrap_t wrap{};
 
-/// This value, converted to the type of the entries.
+/// The given value, converted to the type of the entries.
 template <class T>
 struct fill {
   __host__ __device__ explicit constexpr fill(const T& given) : value(given) {}
@@ -29,7 +29,7 @@ struct unchecked_t {
   explicit unchecked_t() = default;
 };
 
-/// The caller promises that there is no such index.
+/// No check: the caller promises that every index is within the table.
 inline constexpr unchecked_t unchecked{};
 
 }  // namespace onchip::outside

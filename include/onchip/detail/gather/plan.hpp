@@ -1,4 +1,4 @@
-// Where `gather` keeps its table and how it cuts the work, from sizes alone. The thresholds come
+// Chooses whether `gather` stages its table, and its grid, from sizes alone. The thresholds come
 // from timing random indices on an H100, with 2^16 to 2^28 of them and tables of 1 to 220 KB.
 #pragma once
 
@@ -25,26 +25,26 @@ inline bool staging_pays(const device& limits, const gather_sizes& sizes) {
   const std::size_t per_sm = sizes.count / static_cast<std::size_t>(limits.sm_count);
   if (sizes.table_bytes > limits.shared_bytes_per_block) return false;
   if (sizes.table_bytes < 4096 || per_sm < 7000) return false;
-  // L1 serves about 700 G scattered reads a second while it has room for the streams beside the
-  // table. That keeps up with memory unless an element moves 4 bytes or less.
-  const bool waits_for_memory = sizes.index_bytes + sizes.entry_bytes > 4 && per_sm > 100'000;
-  return !waits_for_memory || sizes.table_bytes > limits.shared_bytes_per_sm * 6 / 10;
+  // L1 serves about 700 G scattered reads a second while it holds both the table and the streamed
+  // data. That keeps up with DRAM, unless an index and an entry total 4 bytes or less.
+  const bool dram_bound = sizes.index_bytes + sizes.entry_bytes > 4 && per_sm > 100'000;
+  return !dram_bound || sizes.table_bytes > limits.shared_bytes_per_sm * 6 / 10;
 }
 
 inline gather_plan plan_gather(const device& limits, const gather_sizes& sizes) {
   const std::size_t packets = sizes.count / packet_length(sizes.index_bytes, sizes.entry_bytes);
   if (!staging_pays(limits, sizes)) {
-    // One packet for each thread matches a copy. Smaller blocks spread little work over more SMs.
+    // One packet for each thread runs at copy speed. Small blocks spread small inputs over the SMs.
     const unsigned threads = direct_gather_threads / (packets < 1U << 16 ? 2 : 1);
     return {false, threads, threads};
   }
-  // On long arrays a single wave takes 3% to 6% longer than several, as long as each of their
-  // blocks moves several times the bytes that it stages.
+  // On long arrays a single wave of blocks takes 3% to 6% longer than several waves, provided that
+  // each block still moves several times as many bytes as it stages.
   const auto sms = static_cast<std::size_t>(limits.sm_count);
-  const std::size_t least_moved = 4 * (sizes.table_bytes > 65'536 ? sizes.table_bytes : 65'536);
+  const std::size_t min_moved = 4 * (sizes.table_bytes > 65'536 ? sizes.table_bytes : 65'536);
   const std::size_t moved_per_sm = sizes.count / sms * (sizes.index_bytes + sizes.entry_bytes);
-  const std::size_t blocks = sms * (moved_per_sm > least_moved ? moved_per_sm / least_moved : 1);
-  constexpr unsigned unit = 128;  // keeps every block on whole lines
+  const std::size_t blocks = sms * (moved_per_sm > min_moved ? moved_per_sm / min_moved : 1);
+  constexpr unsigned unit = 128;  // each block's range is whole cache lines
   return {true, staged_gather_threads, static_cast<unsigned>(packets / blocks / unit + 1) * unit};
 }
 

@@ -1,4 +1,4 @@
-// Tables with lists of placements, of which one is picked at run time.
+// `among`, `visit` and `together`: lists of candidate placements, to pick from at run time.
 #pragma once
 
 #include <onchip/detail/table/choices.hpp>
@@ -17,7 +17,7 @@ class candidates : public detail::table_choices<Table, Places...> {
 
 namespace detail {
 
-/// Gives `among` and `visit` to a class that has `in<Place>()` and `default_candidates()`.
+/// A CRTP base that adds `among` and `visit`, given `in<Place>()` and `default_candidates()`.
 template <class Table>
 class choosable {
  public:
@@ -27,11 +27,11 @@ class choosable {
     return candidates<Table, Places...>(static_cast<const Table&>(*this));
   }
 
-  /// The result would refer to a temporary.
+  /// Deleted, since the result would refer to a temporary.
   template <class... Places>
   void among() const&& = delete;
 
-  /// See `visitable::visit`. These take the default candidates.
+  /// `visitable::visit` over the default candidates.
   template <class Run>
   void visit(std::string_view name, cudaStream_t stream, Run&& run) const {
     static_cast<const Table&>(*this).default_candidates().visit(name, stream, run);
@@ -59,9 +59,9 @@ auto candidates_of(const Given& given) {
 
 }  // namespace detail
 
-/// Tables that one kernel reads, to be tuned as one, since they share the block's memory. Each is a
-/// table, a view or the result of `among`, and `run` then takes one placed table for each. A name
-/// joins theirs, as in "shared+global". The result refers to the tables.
+/// Groups the tables of one kernel to be tuned jointly, since they compete for shared memory. Each
+/// is a table, a view or the result of `among`, and `run` takes one placed table for each.
+/// Candidate names are joined, as in "shared+global". The result refers to the tables.
 template <class First, class... More>
 [[nodiscard]] auto together(First&& first, More&&... more) {
   static_assert(std::is_lvalue_reference_v<First> || detail::lists_candidates<std::decay_t<First>>,

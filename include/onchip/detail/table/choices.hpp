@@ -1,4 +1,4 @@
-// Numbers the ways to place one table or several, so that one can be picked at run time.
+// Enumerates the placements of one table or several, and dispatches a run-time index to its type.
 #pragma once
 
 #include <cstddef>
@@ -22,8 +22,9 @@ template <class Table>
 inline constexpr bool has_view<Table, std::void_t<decltype(std::declval<const Table&>().view())>> =
     true;
 
-/// `in<place::param>()` refuses a table that a graph fills, but first asks its stream whether that
-/// capture is still open. A choice never has `param` during capture, and the stream may be gone.
+/// Refuses `param` for a table whose fill was captured in a graph. `in<place::param>()` would first
+/// query the fill's stream, which may be destroyed, to allow use within that same capture. Tuning
+/// and `visit` avoid `param` during capture, so they need no such query.
 template <class Table>
 void refuse_captured_fill(const Table& table) {
   if constexpr (has_view<Table>) {
@@ -34,24 +35,24 @@ void refuse_captured_fill(const Table& table) {
   }
 }
 
-/// Gives `visit` to a class with numbered choices. That class has:
+/// A CRTP base that adds `visit` to a list of numbered choices. The list provides:
 ///
-///     count                 how many there are
-///     name(i), rank(i)      as in a report
-///     without_param(i)      choice i, with another placement for each table that it has in `param`
+///     count                 the number of choices
+///     name(i), rank(i)      the name of choice i, and its precedence in a tie
+///     without_param(i)      the choice like i, but with each `param` replaced by another placement
 ///     call(i, run)          calls `run` with the placed tables
 template <class Choices>
 class visitable : public any_choices {
  public:
   /// Calls `run` once, with the placement that has this name. `run` enqueues its work on `stream`.
   ///
-  /// `param` is a copy of the values, which a graph would keep through later updates. So another
-  /// candidate stands in for it during capture, and while only the device has the values.
+  /// `param` copies the values into the launch, so a graph would miss later updates. Another
+  /// candidate replaces it during capture, and while the host has no copy of the values.
   template <class Run>
   void visit(std::string_view name, cudaStream_t stream, Run&& run) const {
-    const std::size_t named = number_of(name);
-    const std::size_t other = Choices::without_param(named);
-    if (named != other && capture_id(stream) == 0) {
+    const std::size_t named = index_of(name);
+    const std::size_t fallback = Choices::without_param(named);
+    if (named != fallback && capture_id(stream) == 0) {
       bool placed = false;
       try {
         self().call(named, [&](const auto&... tables) {
@@ -63,13 +64,13 @@ class visitable : public any_choices {
         if (placed) throw;
       }
     }
-    self().call(other, run);
+    self().call(fallback, run);
   }
 
-  /// With no stream to ask about capture, another candidate always stands in for `param`.
+  /// Without a stream a capture cannot be detected, so another candidate always replaces `param`.
   template <class Run>
   void visit(std::string_view name, Run&& run) const {
-    self().call(Choices::without_param(number_of(name)), run);
+    self().call(Choices::without_param(index_of(name)), run);
   }
 
  private:
@@ -78,7 +79,7 @@ class visitable : public any_choices {
 
   [[nodiscard]] const Choices& self() const { return static_cast<const Choices&>(*this); }
 
-  static std::size_t number_of(std::string_view name) {
+  static std::size_t index_of(std::string_view name) {
     for (std::size_t i = 0; i < Choices::count; ++i) {
       if (name == Choices::name(i)) return i;
     }
@@ -133,7 +134,7 @@ class table_choices : public visitable<table_choices<Table, Places...>> {
   const Table* table_;
 };
 
-/// Every combination of the choices of two lists.
+/// The Cartesian product of two lists of choices. The second varies fastest.
 template <class First, class Second>
 class joint_choices : public visitable<joint_choices<First, Second>> {
  public:

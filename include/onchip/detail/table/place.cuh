@@ -1,4 +1,13 @@
-// The places where a table can live, and a table on its way to one.
+// Placements of a read-only lookup table. A placement is a tag type that picks a memory space at
+// compile time, so a kernel written against `table[i]` is instantiated once for each. The host
+// passes a `placed` table, which says where the entries are, and the kernel reads through a ref.
+// For the shared placements each block first stages the table: it copies the entries into shared
+// memory, once or, to avoid bank conflicts, once for each lane. Others read the entries in place.
+//
+// This file has the tags, `placed` and its argument trait. A new placement needs a tag here, a tie
+// order in precedence.cuh, a ref in refs.cuh and perhaps a source in sources.cuh. choices.hpp and
+// candidates.hpp pick a placement at run time. The owners in table.cuh and constant.cuh get their
+// memory from textured_buffer.hpp and symbol_ownership.hpp, and fill it with upload.hpp.
 #pragma once
 
 #include <cuda/std/span>
@@ -17,7 +26,7 @@ inline constexpr detail::size_t dynamic_extent = cuda::std::dynamic_extent;
 
 namespace place {
 
-/// Global memory, through the read-only path. For few reads in each block, or a large table.
+/// Global memory, through the read-only cache. Suits large tables, or few reads in each block.
 struct global {
   static constexpr const char* name = "global";
   static constexpr auto rank = detail::precedence::global;
@@ -25,8 +34,8 @@ struct global {
   using ref = detail::direct_ref<T, N, detail::global_reader<T>>;
 };
 
-/// The kernel's parameters: as fast as constant memory, and private to the launch. For entries
-/// that all lanes of a warp read together.
+/// The kernel's parameters: as fast as constant memory, and private to the launch. Suits
+/// warp-uniform reads, where all lanes read the same entry.
 struct param {
   static constexpr const char* name = "param";
   static constexpr auto rank = detail::precedence::param;
@@ -34,8 +43,8 @@ struct param {
   using ref = detail::direct_ref<T, N, detail::param_reader<T>>;
 };
 
-/// The `__constant__` symbol of a `constant_table`. As `param`, and another kernel can have
-/// produced the values.
+/// The `__constant__` symbol of a `constant_table`. It reads like `param`, but the values may come
+/// from another kernel.
 struct constant {
   static constexpr const char* name = "constant";
   static constexpr auto rank = detail::precedence::constant;
@@ -43,7 +52,7 @@ struct constant {
   using ref = detail::direct_ref<T, N, detail::array_reader<T>>;
 };
 
-/// One copy in each block's shared memory. For scattered reads, enough of them to repay staging.
+/// One copy in each block's shared memory. Suits scattered reads, if enough to repay the staging.
 struct shared {
   static constexpr const char* name = "shared";
   static constexpr auto rank = detail::precedence::shared;
@@ -51,8 +60,8 @@ struct shared {
   using ref = detail::shared_ref<T, N>;
 };
 
-/// Several copies in shared memory; by default so many that no read meets a bank conflict, which
-/// takes 128 bytes for each entry. For many scattered reads of more than 32 words.
+/// Several copies in shared memory; by default enough that no read has a bank conflict, which takes
+/// 128 bytes for each entry. Suits many scattered reads of a table of more than 32 words.
 template <unsigned Copies = 0>
 struct replicated {
   static_assert(Copies <= 32 && (Copies & (Copies - 1)) == 0 && Copies != 1,
@@ -110,21 +119,21 @@ class placed {
   [[nodiscard]] __host__ __device__ constexpr detail::size_t shared_bytes(
       detail::size_t offset = 0) const {
     detail::bump_allocator shared(detail::checked_offset(offset));
-    (void)take(shared);
+    (void)allocate(shared);
     return shared.end();
   }
 
-  /// All threads of the block that have not returned call it. For `shared` and `replicated` it
-  /// synchronises, stages the table and synchronises again; otherwise it costs nothing.
+  /// Returns the ref. Every thread of the block that has not returned must call it. For `shared`
+  /// and `replicated` it stages the table between two barriers; otherwise it costs nothing.
   [[nodiscard]] __device__ __forceinline__ ref load() const {
     if constexpr (ref::stages) detail::claim_offset_zero(identity());
     return load(0);
   }
 
-  /// The same, at the `offset` that `shared_bytes` was given.
+  /// Like `load()`, but stages the table at the `offset` that `shared_bytes` was given.
   [[nodiscard]] __device__ __forceinline__ ref load(detail::size_t offset) const {
     detail::bump_allocator shared(offset);
-    const unsigned start = take(shared);
+    const unsigned start = allocate(shared);
     if constexpr (ref::stages) {
       shared.require_room();
       stage<false>(detail::running_threads(), start);
@@ -144,13 +153,13 @@ class placed {
  private:
   friend struct detail::argument<placed>;
 
-  __host__ __device__ constexpr unsigned take(
+  __host__ __device__ constexpr unsigned allocate(
       [[maybe_unused]] detail::bump_allocator& shared) const {
     if constexpr (ref::stages) return shared.take(ref::footprint_of(source_.size()));
     if constexpr (!ref::stages) return 0;
   }
 
-  /// Tells staged tables apart, by their addresses and sizes.
+  /// A hash of the address and size, to detect two different tables that are staged at offset 0.
   [[nodiscard]] __device__ unsigned long long identity() const {
     if constexpr (ref::stages) {
       return reinterpret_cast<unsigned long long>(source_.reader().data) ^ shared_bytes() << 44;
@@ -191,7 +200,7 @@ struct argument<placed<T, N, Place, Source>> {
   };
 
   __host__ __device__ static parameter pack(const table& value, bump_allocator& shared) {
-    return {value, value.take(shared)};
+    return {value, value.allocate(shared)};
   }
 
 #ifndef __CUDACC_RTC__

@@ -1,9 +1,9 @@
-// The order of the placements in a tie. It also compiles without CUDA.
+// The order that breaks ties between placements. This header also compiles without CUDA.
 #pragma once
 
 namespace onchip::detail {
 
-/// Who wins a tie: the placement that takes least from the rest of the kernel comes first.
+/// The earlier placement wins a tie, since it takes fewer resources from the rest of the kernel.
 enum class precedence : unsigned char { global, param, constant, shared, replicated, texture };
 
 }  // namespace onchip::detail

@@ -1,4 +1,4 @@
-// What a kernel reads a table through, one class for each memory space.
+// The refs: the device-side accessors of a table, one class for each way to store it.
 //
 // Each has `value_type`, `size()` and `operator[]` for the user. The rest is for `placed` and
 // `staged`: a constructor, `stages` and, where that is true, `footprint_of`, `stage` and `read`.
@@ -54,7 +54,7 @@ class direct_ref : public table_shape<T, N> {
   Reader reader_;
 };
 
-/// Stops `place::global` from using the read-only path.
+/// Bypasses the non-coherent read-only cache, for a kernel that may itself write the table.
 template <class T, size_t N>
 struct coherent<direct_ref<T, N, global_reader<T>>> {
   __device__ __forceinline__ static direct_ref<T, N, global_reader<T>> of(
@@ -64,8 +64,8 @@ struct coherent<direct_ref<T, N, global_reader<T>>> {
   }
 };
 
-/// Shared refs hold an offset and add the base at each read. A pointer would lose its memory space
-/// in a function that is not inlined, and the reads would become generic loads.
+/// Reads one copy in shared memory. It holds an offset and adds the base at each read: a pointer
+/// would lose its address space in a function that is not inlined, and LDS would become generic LD.
 template <class T, size_t N>
 class shared_ref : public table_shape<T, N> {
  public:
@@ -81,7 +81,7 @@ class shared_ref : public table_shape<T, N> {
     detail::stage_once(copiers, to, from, size);
   }
 
-  /// The offset is aligned already. Showing that lets the compiler merge reads of neighbours.
+  /// The offset is already aligned. Rounding proves that to the compiler, which can then vectorise.
   __device__ shared_ref(unsigned size, unsigned offset)
       : table_shape<T, N>(size), offset_(offset / widest_load * widest_load) {}
 
@@ -128,8 +128,8 @@ class replicated_ref : public table_shape<T, N> {
   [[nodiscard]] __device__ __forceinline__ T read(const unsigned char* base, unsigned i) const {
     const replicas shape(sizeof(T), this->size(), Copies);
     const unsigned scaled = i * shape.stride();
-    // The two forms are equal where nothing is packed. The second is one instruction; with
-    // `offset_` added last it would be two before sm_90, and in any function that is not inlined.
+    // The forms agree unless small entries are packed into words. The second is one instruction;
+    // adding `offset_` last would take two before sm_90, or in a function that is not inlined.
     const unsigned at =
         may_pack ? offset_ + ((scaled & shape.mask()) | column_) : (offset_ + column_) + scaled;
     return assemble<T>([&](unsigned row) {

@@ -1,4 +1,4 @@
-// Where a block finds the entries that it reads or stages.
+// The sources: kernel parameters that say where a block finds the entries that it reads or stages.
 #pragma once
 
 #include <onchip/detail/core/words.cuh>
@@ -15,9 +15,9 @@ namespace onchip::detail {
 
 class table_sync;
 
-// A source's `sync` is null unless it is from an owner. Device code only compares it with null.
+// A source's `sync` is null unless an owner made the source. Device code only tests it for null.
 
-/// In the object itself, and so in the kernel's parameters.
+/// The entries are in the object itself, and so in the kernel's parameters.
 template <class T, size_t N>
 struct inline_source {
   static constexpr const table_sync* sync = nullptr;  // the values are a copy
@@ -30,7 +30,7 @@ struct inline_source {
   }
 };
 
-/// In a `__constant__` symbol of the user's.
+/// The entries are in a `__constant__` symbol of the user's.
 template <class T, size_t N, auto& Symbol>
 struct symbol_source {
   const table_sync* sync;
@@ -49,7 +49,7 @@ struct texture_source : table_shape<T, N> {
   [[nodiscard]] __device__ texture_reader<T> reader() const { return {texture}; }
 };
 
-/// In global memory, the same for every block.
+/// The entries are in global memory, and every block reads the same ones.
 template <class T, size_t N>
 struct global_source : table_shape<T, N> {
   const T* data;
@@ -58,7 +58,7 @@ struct global_source : table_shape<T, N> {
   [[nodiscard]] __device__ global_reader<T> reader() const { return {data}; }
 };
 
-/// In global memory, where `tables` tables lie end to end.
+/// Global memory holds `tables` consecutive tables, and the block's index selects one.
 template <class T, size_t N>
 struct per_block_source : table_shape<T, N> {
   const T* data;

@@ -12,13 +12,13 @@
 
 namespace onchip::detail {
 
-/// An owner may end while its kernels still wait on a stream. So the destructor waits for the
-/// device before the next owner can have the symbol.
+/// An owner may be destroyed while kernels that read the symbol are still queued. The destructor
+/// therefore synchronises the device before it releases the symbol to the next owner.
 class symbol_ownership {
  public:
   ONCHIP_LOCAL explicit symbol_ownership(const void* symbol) : address_(address_of(symbol)) {
-    const std::scoped_lock held(all().lock);
-    if (!all().owned.insert(address_).second) {
+    const std::scoped_lock guard(owners().lock);
+    if (!owners().owned.insert(address_).second) {
       throw refusal(cudaErrorIllegalState,
                     "the __constant__ symbol already has an owner on this device, whose kernels "
                     "would read the wrong values. Update that owner, or use an onchip::table with "
@@ -39,14 +39,14 @@ class symbol_ownership {
   ONCHIP_LOCAL ~symbol_ownership() {
     if (address_ == nullptr) return;
     if (home_.is_alive()) {
-      const context_scope there(home_);
+      const context_scope scope(home_);
       wait_for_device();
     }
-    const std::scoped_lock held(all().lock);
-    all().owned.erase(address_);
+    const std::scoped_lock guard(owners().lock);
+    owners().owned.erase(address_);
   }
 
-  /// For copies only. A kernel may not write it.
+  /// The symbol's device address, for `cudaMemcpyAsync` only. A kernel must not write through it.
   [[nodiscard]] void* address() const { return address_; }
 
  private:
@@ -55,17 +55,17 @@ class symbol_ownership {
     std::set<const void*> owned;  // by address, which differs between devices
   };
 
-  /// From here on the address serves, since any library's runtime can copy to that.
+  /// A symbol is known only to its own shared library's CUDA runtime, but any can use its address.
   ONCHIP_LOCAL static void* address_of(const void* symbol) {
     void* address = nullptr;
     check(cudaGetSymbolAddress(&address, symbol), "find the __constant__ symbol");
     return address;
   }
 
-  /// Never destroyed, since an owner may be a static object.
-  ONCHIP_LOCAL static registry& all() {
-    static auto* const only = new registry;
-    return *only;
+  /// The registry is never destroyed, since an owner may itself be a static object.
+  ONCHIP_LOCAL static registry& owners() {
+    static auto* const instance = new registry;
+    return *instance;
   }
 
   void* address_;

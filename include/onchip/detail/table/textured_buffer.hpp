@@ -1,4 +1,4 @@
-// Device memory that gains a texture object when one is first asked for.
+// A device buffer with a texture object, which is created on first use.
 #pragma once
 
 #include <atomic>
@@ -37,23 +37,23 @@ class textured_buffer : public buffer {
 
   ~textured_buffer() { destroy(texture_); }
 
-  /// Always ask with the same `Word`. Several threads may ask at once.
+  /// Thread-safe. Every call on one buffer must use the same `Word`.
   template <class Word>
   [[nodiscard]] cudaTextureObject_t texture() const {
-    cudaTextureObject_t known = texture_;
-    if (known != 0) return known;
+    cudaTextureObject_t existing = texture_;
+    if (existing != 0) return existing;
     require_fit(bytes() / sizeof(Word));
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypeLinear;
     resource.res.linear = {data(), cudaCreateChannelDesc<Word>(), bytes()};
     const cudaTextureDesc raw_texels{};
-    const context_scope there(home());
-    const relaxed_capture allowed;
-    cudaTextureObject_t made = 0;
-    check(cudaCreateTextureObject(&made, &resource, &raw_texels, nullptr), "create a texture");
-    if (texture_.compare_exchange_strong(known, made)) return made;
-    (void)cudaDestroyTextureObject(made);
-    return known;
+    const context_scope scope(home());
+    const relaxed_capture relaxed;
+    cudaTextureObject_t created = 0;
+    check(cudaCreateTextureObject(&created, &resource, &raw_texels, nullptr), "create a texture");
+    if (texture_.compare_exchange_strong(existing, created)) return created;
+    (void)cudaDestroyTextureObject(created);
+    return existing;
   }
 
  private:
@@ -65,20 +65,21 @@ class textured_buffer : public buffer {
     const auto limit = [this](cudaDeviceAttr which) {
       return static_cast<std::size_t>(attribute_of(ordinal_, which));
     };
-    const std::size_t most = limit(cudaDevAttrMaxTexture1DLinearWidth);
-    if (texels > most) refuse("holds ", most, " words, but the table has ", texels);
-    const std::size_t step = limit(cudaDevAttrTextureAlignment);
-    if (reinterpret_cast<std::uintptr_t>(data()) % step != 0) {
-      refuse("needs memory aligned to ", step, " bytes, which the table's allocator did not give");
+    const std::size_t max_texels = limit(cudaDevAttrMaxTexture1DLinearWidth);
+    if (texels > max_texels) refuse("holds ", max_texels, " words, but the table has ", texels);
+    const std::size_t alignment = limit(cudaDevAttrTextureAlignment);
+    if (reinterpret_cast<std::uintptr_t>(data()) % alignment != 0) {
+      refuse("needs memory aligned to ", alignment,
+             " bytes, which the table's allocator did not give");
     }
   }
 
   /// CUDA cannot destroy a texture object in stream order, so this blocks.
   void destroy(cudaTextureObject_t texture) const noexcept {
     if (texture == 0 || !home().is_alive()) return;
-    const context_scope there(home());
+    const context_scope scope(home());
     wait_for_device();
-    const relaxed_capture allowed;
+    const relaxed_capture relaxed;
     (void)cudaDestroyTextureObject(texture);
   }
 

@@ -19,7 +19,7 @@ inline int batch_for(double seconds) {
 }
 
 struct measurement {
-  int batch = 0;  // 0 once it is out of the race
+  int batch = 0;  // calls in each sample; 0 once the candidate is dropped
   samples times;
 };
 
@@ -36,8 +36,8 @@ inline bool drop_slow_candidates(const std::vector<ranked_result>& results,
   return steady;
 }
 
-/// The part of `tune` that does not depend on the kernel. `time(i, calls)` returns the seconds that
-/// so many calls of candidate `i` take.
+/// The part of `tune` that does not depend on the kernel. `time(i, calls)` returns the total
+/// seconds of that many calls of candidate `i`.
 template <class Time>
 void benchmark_candidates(std::vector<ranked_result>& results, bool may_batch, const Time& time) {
   constexpr int min_rounds = 3;
@@ -55,7 +55,7 @@ void benchmark_candidates(std::vector<ranked_result>& results, bool may_batch, c
     }
   }
 
-  // The candidates take turns, so that a drifting clock touches all alike.
+  // Interleave the candidates, so that drift of the GPU's clock affects all of them equally.
   double spent = 0;
   for (int round = 1; round <= max_rounds; ++round) {
     for (std::size_t i = 0; i < results.size(); ++i) {

@@ -1,4 +1,4 @@
-// What tuning found.
+// The report that `tune` and `tuner` return: each candidate's time, and the winner.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,7 @@ struct tune_result {
   std::string name;  ///< the placement, as `visit` takes it
 
   double seconds = 0;   ///< the median for one call; 0 if it has no time
-  double spread = 0;    ///< the width of the middle half of the times, over their median
+  double spread = 0;    ///< the interquartile range of the times, over their median
   std::string why_not;  ///< why it has no time, such as a refusal's message; otherwise empty
 
   [[nodiscard]] bool ran() const { return why_not.empty(); }
@@ -28,7 +28,7 @@ struct ranked_result : tune_result {
   precedence rank;  // for ties
 };
 
-/// One for each of the choices, with no times yet.
+/// One result for each choice, with no times yet.
 template <class Choices>
 std::vector<ranked_result> untimed_results() {
   std::vector<ranked_result> results;
@@ -43,7 +43,7 @@ std::vector<ranked_result> untimed_results() {
 
 class tune_report {
  public:
-  /// Throws if there is no `best`, since no candidate could run.
+  /// Throws a `refusal` if `best` is past the end, which means that no candidate could run.
   tune_report(const std::vector<detail::ranked_result>& results, std::size_t best)
       : results_(results.begin(), results.end()), best_(best) {
     if (best_ == results_.size()) {
@@ -55,10 +55,10 @@ class tune_report {
   /// tie goes to the first of global, param, constant, shared, replicated and texture.
   [[nodiscard]] std::string best() const { return results_[best_].name; }
 
-  /// One for each candidate, in their order.
+  /// One result for each candidate, in the order of the candidates.
   [[nodiscard]] const std::vector<tune_result>& results() const { return results_; }
 
-  /// A table for people, one line for each candidate.
+  /// A human-readable table with one line for each candidate.
   [[nodiscard]] std::string str() const {
     std::size_t width = 16;
     for (const tune_result& result : results_) {

@@ -1,4 +1,4 @@
-// What a tuner knows about the calls of one power of two in size, on one device.
+// A tuner's state for one size class: the calls on one device whose sizes have the same bit width.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +13,8 @@
 
 namespace onchip::detail {
 
-/// A call between two events.
-struct timing {
+/// A timed call, and the events that bracket it.
+struct timed_call {
   std::size_t candidate;
   double size;
   event start{cudaEventDefault};
@@ -22,32 +22,32 @@ struct timing {
 };
 
 struct size_class {
-  unsigned bits;  // of the sizes
+  unsigned bits;  // the bit width of the sizes
   unsigned long long context;
-  trials record;
-  std::vector<timing> under_way{};
+  trials schedule;
+  std::vector<timed_call> pending{};
 
-  /// The shared memory that the launches of the last trial had for tables, used or not.
+  /// The shared bytes that the last trial's launches had available for tables, used or not.
   std::size_t table_room = ~std::size_t{0};
   bool knows_room = false;
-  bool measuring_room = false;  // in the first trial, and other threads' trials wait for that
+  bool measuring_room = false;  // during the first trial; other threads start no trial meanwhile
 
-  /// Takes the times that have arrived. It never waits.
+  /// Records the times of the calls that have finished. It never blocks.
   void poll() {
     const relaxed_capture allowed;
-    while (!under_way.empty()) {
-      const timing& first = under_way.front();
+    while (!pending.empty()) {
+      const timed_call& first = pending.front();
       const cudaError_t status = cudaEventQuery(first.stop.get());
       if (status == cudaErrorNotReady) break;
       check(status, "run the timed work");
-      record.add_time(first.candidate, seconds_between(first.start, first.stop), first.size);
-      under_way.erase(under_way.begin());
+      schedule.add_time(first.candidate, seconds_between(first.start, first.stop), first.size);
+      pending.erase(pending.begin());
     }
-    record.advance();
+    schedule.advance();
   }
 };
 
-/// Tells how much shared memory the launches within its lifetime left unused. It may be nested.
+/// While it lives, measures the least shared memory that any launch leaves unused. Meters may nest.
 class spare_bytes_meter {
  public:
   spare_bytes_meter() = default;
@@ -55,8 +55,8 @@ class spare_bytes_meter {
   spare_bytes_meter& operator=(const spare_bytes_meter&) = delete;
   ~spare_bytes_meter() { note_spare_bytes(outer_); }
 
-  /// The room that tables had, if they took `used` bytes. No limit is known if nothing asked for
-  /// one.
+  /// The bytes that were available for tables, given that they took `used`. The result is the
+  /// largest `size_t` if no launch went through the shared memory check of budget.cuh.
   [[nodiscard]] static std::size_t room(std::size_t used) {
     return least_spare_bytes == unknown ? unknown : least_spare_bytes + used;
   }

@@ -4,11 +4,11 @@
 #include <onchip/detail/table/precedence.cuh>
 namespace onchip::detail {
 
-/// Times this close to the fastest tie with it.
+/// A time within this fraction of the fastest ties with it.
 inline constexpr double tie_margin = 0.03;
 
-/// The index of the winner among the rows whose indices `allowed` takes. A row has `seconds`, which
-/// is 0 if it did not run, and a `rank`. Returns `rows.size()` if none ran.
+/// The index of the fastest row that `allowed` accepts; a tie goes to the lowest `rank`. A row's
+/// `seconds` is 0 if it did not run. Returns `rows.size()` if none ran.
 template <class Rows, class Allowed>
 auto winner(const Rows& rows, Allowed allowed) {
   auto best = rows.size();
