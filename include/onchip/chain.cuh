@@ -1,4 +1,4 @@
-// Runs stages one after another, with their state in shared memory throughout.
+// Kernel fusion: runs stages in one persistent kernel, which keeps their state in shared memory.
 #pragma once
 
 #include <cstddef>
@@ -45,24 +45,25 @@ static chain_report try_to_fuse(state<Ts...>& tiles, cudaStream_t stream, chain_
         text("the arguments take ", parameters, " bytes, and the limit is ", max_parameter_bytes),
         "Move a table from place::param to another place");
   } else {
-    const auto [whole, found] = detail::plan_launch(tiles, all, split_position{}, stream);
+    const auto [launch, found] = detail::plan_launch(tiles, all, split_position{}, stream);
     const bool in_waves =
-        mode == chain_mode::fused && !whole.waits && found.can_launch() && !found.is_resident();
+        mode == chain_mode::fused && !launch.waits && found.can_launch() && !found.is_resident();
     if (!found.is_resident() && !in_waves)
       return give_up(found.code(), found.reason(), found.remedy());
-    const state_lock alone = detail::start_chain(tiles, all, stream);
-    detail::enqueue_launch(whole, !in_waves, stream);
+    const state_lock lock = detail::start_chain(tiles, all, stream);
+    detail::enqueue_launch(launch, !in_waves, stream);
     return {true, found.reason() + (in_waves ? ", but none waits for another" : "")};
   }
 }
 
 }  // namespace detail
 
-/// Enqueues the steps: functors, and what `stage`, `repeat`, `repeat_until` and `block_local`
-/// return. Between two stages lies a grid barrier. Fused or split, the results are the same.
+/// Enqueues the steps, which are functors or the results of `stage`, `repeat`, `repeat_until` and
+/// `block_local`. A grid barrier separates the stages. Fused and split chains give the same
+/// results.
 ///
-/// It throws a `refusal` if the chain cannot run, and has then enqueued nothing. It throws an
-/// `error` if the host can see that an earlier chain on the state has failed.
+/// Throws a `refusal`, with nothing enqueued, if the chain cannot run. Throws an `error` if the
+/// failure of an earlier chain on the state is already visible to the host.
 template <class... Ts, class... Steps>
 static chain_report chain(state<Ts...>& tiles, cudaStream_t stream, chain_mode mode,
                           const Steps&... steps) {

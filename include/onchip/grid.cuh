@@ -1,4 +1,4 @@
-// The first parameter of a stage: where it runs, and what all blocks can do together.
+// The first parameter of a stage: `block` gives its position, and `grid` adds the collectives.
 #pragma once
 
 #include <onchip/detail/core/thread_index.cuh>
@@ -15,21 +15,21 @@ namespace detail {
 
 struct chain_runner;
 
-/// A grid's shared memory: the rounds of its links, then the partial results of a reduction.
+/// A `grid`'s shared memory holds its exchange epochs, then the partial results of a reduction.
 inline constexpr unsigned exchange_epochs_bytes = message_buffers::sides * sizeof(unsigned);
 
 __host__ __device__ constexpr unsigned workspace_bytes(unsigned threads) {
   return exchange_epochs_bytes + partials_bytes(threads);
 }
 
-// Behind a name, since nvcc cannot mangle an index sequence in a function's signature.
+// The tuple is wrapped, since nvcc cannot mangle an index sequence in a function's signature.
 template <class... Ts>
 struct sums_of {
   using type = tuple<Ts...>;
 };
 
 template <side Side>
-// NOLINTNEXTLINE(modernize-avoid-c-style-cast): it sees one in the substituted argument
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): a false positive on the substituted argument
 inline constexpr unsigned bit_of = 1U << static_cast<unsigned>(Side);
 
 struct add {
@@ -54,7 +54,7 @@ struct add {
 /// For a stage in which each block works alone. It runs with any number of blocks.
 class block {
  public:
-  // Counted x first, whatever the shapes.
+  // Linear indices and counts, with x varying fastest, for any shape of block and grid.
   // NOLINTBEGIN(readability-convert-member-functions-to-static): callers have a context at hand
   [[nodiscard]] __device__ unsigned thread_in_block() const { return detail::thread_index(); }
   [[nodiscard]] __device__ unsigned threads_in_block() const { return detail::thread_count(); }
@@ -71,7 +71,7 @@ class block {
   unsigned iteration_ = 0;
 };
 
-/// For a stage in which blocks wait for each other, so that all must be resident at once.
+/// For a stage in which blocks wait for each other. All blocks must be resident at once.
 ///
 /// Every thread of a block makes the same calls, and each call is a barrier for the block. If a
 /// wait fails the call does not return: the kernel ends, and `state::check` throws.
@@ -80,14 +80,14 @@ class grid : public block {
   grid(const grid&) = delete;
   grid& operator=(const grid&) = delete;
 
-  /// Waits for all blocks. It alone makes their writes to global memory visible.
+  /// A grid barrier. It is the only call here that makes other blocks' global writes visible.
   __device__ __forceinline__ void sync() const {
     detail::grid_barrier(buffers_, detail::wait_kind::barrier);
   }
 
-  /// Combines the `value` of every thread of the grid with an associative and commutative `op`. The
+  /// An all-reduce: combines every thread's `value` with an associative and commutative `op`. The
   /// order depends only on `T` and the numbers of blocks and threads, so every thread gets the same
-  /// bits, on every run. A struct carries several values in one trip.
+  /// bits, on every run. Use a struct to reduce several values in one message.
   template <class T, class Op>
   [[nodiscard]] __device__ __forceinline__ T reduce(const T& value, Op op) {
     static_assert(detail::copies_bitwise<T>,
@@ -101,7 +101,7 @@ class grid : public block {
     return reduce(value, detail::add{});
   }
 
-  /// Several sums in one trip: `const auto [a, b] = grid.sum(x, y);`
+  /// Several sums in one message: `const auto [a, b] = grid.sum(x, y);`
   template <class A, class B, class... More>
   [[nodiscard]] __device__ __forceinline__ typename detail::sums_of<A, B, More...>::type sum(
       const A& a, const B& b, const More&... more) {
@@ -111,9 +111,10 @@ class grid : public block {
     return combine(detail::tuple<A, B, More...>{{a}, {b}, {more}...}, detail::add{});
   }
 
-  /// Makes the trades, and waits only for the blocks that they name. Each of those must make the
-  /// trade of the opposite side. Past an open edge nothing is sent, and `receive` stays as it was.
-  /// The spans lie in shared or global memory, and none that receives may overlap another.
+  /// A halo exchange, which waits only for the neighbours that the trades name. Each of those must
+  /// pass a trade for the opposite side. At an open edge nothing is sent, and `receive` is
+  /// unchanged. The spans lie in shared or global memory, and no `receive` span may overlap another
+  /// span.
   template <side... Sides, class... Ts>
   __device__ __forceinline__ void exchange(edges kind, const trade_spans<Sides, Ts>&... trades) {
     static_assert(sizeof...(Sides) > 0 &&

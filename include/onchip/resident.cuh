@@ -1,4 +1,5 @@
-// A kernel that stays, so that the host can reach its shared memory and call its stages.
+// A persistent kernel whose shared memory the host can read and write, and whose stages it can
+// call.
 #pragma once
 
 #include <memory>
@@ -18,11 +19,12 @@ struct resident_access;  // for tests
 }  // namespace detail
 
 /// Serves commands on a state, one at a time and in order, from any number of host threads. The
-/// kernel saves the state and leaves when idle, when its lease ends and when anything else uses the
-/// state, and the next command brings it back.
+/// kernel saves the state and exits when idle, when its lease ends and when anything else uses the
+/// state; the next command launches it again.
 ///
-/// A stage is one of a chain. If it names a type `request`, it also takes a `const request&`, and
-/// if it names a `reply`, then a `reply&`, which starts as zeros. Both lie in shared memory.
+/// Stages are written as for a chain. One that declares a type `request` also takes a
+/// `const request&`, and one that declares `reply` takes a zeroed `reply&`. Both are in shared
+/// memory.
 template <class... Ts, class... Steps>
 class resident<state<Ts...>, Steps...> {
   template <std::size_t I>
@@ -38,11 +40,11 @@ class resident<state<Ts...>, Steps...> {
   using replies = std::conditional_t<std::is_void_v<reply<Stage>>, void,
                                      std::vector<detail::in_vector<reply<Stage>>>>;
 
-  /// What stands for the request of a stage that takes none.
-  struct nothing {};
+  /// The placeholder for the request of a stage that takes none.
+  struct empty_request {};
 
   template <class Stage>
-  using given = std::conditional_t<std::is_void_v<request<Stage>>, nothing, request<Stage>>;
+  using given = std::conditional_t<std::is_void_v<request<Stage>>, empty_request, request<Stage>>;
 
   template <class Stage>
   static given<Stage> no_request() {
@@ -58,9 +60,9 @@ class resident<state<Ts...>, Steps...> {
   resident(state<Ts...>& tiles, const resident_options& options, const Steps&... stages)
       : blocks_(tiles.blocks()), tiles_(detail::state_access::tiles(tiles)) {
     detail::state_access::require_device(tiles);
-    detail::state_storage& lease = detail::state_access::storage_of(tiles);
-    if (lease.holder != nullptr && lease.holder->has_failed()) lease.end();
-    if (lease.holder != nullptr) {
+    detail::state_storage& storage = detail::state_access::storage_of(tiles);
+    if (storage.holder != nullptr && storage.holder->has_failed()) storage.detach_holder();
+    if (storage.holder != nullptr) {
       throw error(cudaErrorInvalidValue,
                   "the state has a resident kernel already; give that one all the stages");
     }
@@ -68,7 +70,7 @@ class resident<state<Ts...>, Steps...> {
       detail::state_access::throw_if_failed(tiles, tiles.stream());
       const detail::relaxed_capture relaxed;
       client_ = std::make_shared<detail::client>(
-          detail::plan_resident_kernel(tiles, options, stages...), options, lease);
+          detail::plan_resident_kernel(tiles, options, stages...), options, storage);
     }
   }
 
@@ -94,14 +96,14 @@ class resident<state<Ts...>, Steps...> {
     write<I>(block, 0, values);
   }
 
-  /// Replaces its elements from `first` on.
+  /// Replaces the elements of a block's array `I` from `first` on.
   template <std::size_t I = 0, class Integer, class Index>
   void write(Integer block, Index first, detail::host_values<host_type<I>> values) {
     const auto* const bytes = reinterpret_cast<const char*>(values.data());
     client().require_host_memory(values);
-    in_pieces<I>(detail::opcode::write, block, first, values.size(),
-                 [&](const auto& lock, detail::command piece, unsigned done) {
-                   client_->run(lock, piece, bytes + done, {});
+    in_chunks<I>(detail::opcode::write, block, first, values.size(),
+                 [&](const auto& lock, detail::command chunk, unsigned done) {
+                   client_->run(lock, chunk, bytes + done, {});
                  });
   }
 
@@ -112,12 +114,12 @@ class resident<state<Ts...>, Steps...> {
 
   template <std::size_t I = 0, class Integer, class Index, class Count>
   [[nodiscard]] std::vector<host_type<I>> read(Integer block, Index first, Count count) {
-    auto values = detail::blank_vector<host_type<I>>(
+    auto values = detail::zeroed_vector<host_type<I>>(
         detail::checked_size(count, 0, size_of<I>(), "the number of elements"));
     auto* const bytes = reinterpret_cast<char*>(values.data());
-    in_pieces<I>(detail::opcode::read, block, first, values.size(),
-                 [&](const auto& lock, detail::command piece, unsigned done) {
-                   client_->run(lock, piece, nullptr, {bytes + done, piece.bytes()});
+    in_chunks<I>(detail::opcode::read, block, first, values.size(),
+                 [&](const auto& lock, detail::command chunk, unsigned done) {
+                   client_->run(lock, chunk, nullptr, {bytes + done, chunk.bytes()});
                  });
     return values;
   }
@@ -128,13 +130,13 @@ class resident<state<Ts...>, Steps...> {
     return run<Stage, replies<Stage>>(detail::command::all_blocks, asked);
   }
 
-  /// Runs it on one block.
+  /// Runs the stage on one block.
   template <class Stage, class Integer>
   reply<Stage> call_on(Integer block, const given<Stage>& asked = no_request<Stage>()) {
-    return run<Stage, reply<Stage>>(lone<Stage>(block), asked);
+    return run<Stage, reply<Stage>>(single_block<Stage>(block), asked);
   }
 
-  /// `call` without the wait for the reply. It does wait for the command before.
+  /// Like `call`, but does not wait for the reply. It does wait for the previous command.
   template <class Stage>
   ticket<replies<Stage>> submit(const given<Stage>& asked = no_request<Stage>()) {
     return start<Stage, replies<Stage>>(detail::command::all_blocks, asked);
@@ -142,11 +144,11 @@ class resident<state<Ts...>, Steps...> {
 
   template <class Stage, class Integer>
   ticket<reply<Stage>> submit_on(Integer block, const given<Stage>& asked = no_request<Stage>()) {
-    return start<Stage, reply<Stage>>(lone<Stage>(block), asked);
+    return start<Stage, reply<Stage>>(single_block<Stage>(block), asked);
   }
 
-  /// Sends the kernel away now. Work on the state's stream then finds the state saved, and the next
-  /// command waits for that work. `chain` and the state's own calls do this themselves.
+  /// Stops the kernel now. Work on the state's stream then finds the state saved, and the next
+  /// command waits for that work. `chain` and the state's own calls do this automatically.
   void park() { client().park(); }
 
   /// How often the kernel has been launched.
@@ -166,7 +168,7 @@ class resident<state<Ts...>, Steps...> {
   }
 
   template <class Stage, class Integer>
-  [[nodiscard]] unsigned lone(Integer block) const {
+  [[nodiscard]] unsigned single_block(Integer block) const {
     static_assert(
         !((std::is_same_v<Stage, typename detail::functor_of<Steps>::type> &&
            detail::is_collective<Steps, Ts...>) ||
@@ -182,7 +184,7 @@ class resident<state<Ts...>, Steps...> {
 
   template <std::size_t I>
   [[nodiscard]] unsigned size_of() const {
-    return tiles_.template get<I>().home.size;
+    return tiles_.template get<I>().in_global.size;
   }
 
   [[nodiscard]] detail::client& client() const {
@@ -191,9 +193,9 @@ class resident<state<Ts...>, Steps...> {
     return *client_;
   }
 
-  /// Other threads' commands come before all pieces or after them.
+  /// Splits a copy into commands under one lock, so no other thread's command comes between them.
   template <std::size_t I, class Integer, class Index, class Copy>
-  void in_pieces(detail::opcode what, Integer block, Index first, std::size_t count, Copy copy) {
+  void in_chunks(detail::opcode what, Integer block, Index first, std::size_t count, Copy copy) {
     const unsigned to = checked_block(block);
     const unsigned start = detail::checked_size(first, 0, size_of<I>(), "the first element");
     if (count > size_of<I>() - start) {
@@ -201,12 +203,12 @@ class resident<state<Ts...>, Steps...> {
                                                       " on reach past the array's ", size_of<I>()));
     }
     constexpr unsigned width = sizeof(host_type<I>);
-    const unsigned most = client().most_bytes_of(what);
+    const unsigned max_bytes = client().max_bytes_of(what);
     const unsigned bytes = static_cast<unsigned>(count) * width;
     const detail::client::command_lock held(client());
-    for (unsigned done = 0; done < bytes; done += most) {
+    for (unsigned done = 0; done < bytes; done += max_bytes) {
       copy(held,
-           detail::command::to(what, I, to, bytes - done < most ? bytes - done : most,
+           detail::command::to(what, I, to, bytes - done < max_bytes ? bytes - done : max_bytes,
                                start * width + done),
            done);
     }
@@ -220,11 +222,11 @@ class resident<state<Ts...>, Steps...> {
 
   /// `Result` is a reply, a vector of them, or void.
   template <class Stage, class Result>
-  [[nodiscard]] Result blank() const {
+  [[nodiscard]] Result zeroed() const {
     if constexpr (std::is_same_v<Result, reply<Stage>>) {
-      return detail::blank<Result>();
+      return detail::zeroed<Result>();
     } else {
-      return detail::blank_vector<typename Result::value_type>(blocks_);
+      return detail::zeroed_vector<typename Result::value_type>(blocks_);
     }
   }
 
@@ -245,7 +247,7 @@ class resident<state<Ts...>, Steps...> {
     if constexpr (std::is_void_v<Result>) {
       into(nullptr);
     } else {
-      Result result = blank<Stage, Result>();
+      Result result = zeroed<Stage, Result>();
       into(&result);
       return result;
     }
@@ -255,7 +257,7 @@ class resident<state<Ts...>, Steps...> {
   ticket<Result> start(unsigned block, const given<Stage>& asked) {
     std::shared_ptr<Result> result;
     if constexpr (!std::is_void_v<Result>)
-      result = std::make_shared<Result>(blank<Stage, Result>());
+      result = std::make_shared<Result>(zeroed<Stage, Result>());
     detail::destination target = destination_of<Stage>(block, result.get());
     target.owner = result;
     const detail::client::command_lock held(client());

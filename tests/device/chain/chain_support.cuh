@@ -9,7 +9,7 @@ using testing::Each;
 
 inline unsigned sm_count() { return static_cast<unsigned>(onchip::device::current().sm_count); }
 
-/// So many bytes that exactly `blocks_per_sm` blocks fit on an SM, with up to 4 KB more in each.
+/// A size in shared memory at which exactly `blocks_per_sm` blocks fit an SM, even with 4 KB more.
 inline std::size_t bytes_for(unsigned blocks_per_sm) {
   return onchip::device::current().shared_bytes_per_sm / (blocks_per_sm + 1) + 16;
 }

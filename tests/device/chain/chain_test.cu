@@ -7,7 +7,7 @@ namespace {
 
 class chains : public gpu_test {
  protected:
-  /// One block of these fits on an SM.
+  /// A state so large that only one block fits on an SM.
   static onchip::state<unsigned, char> large_tiles(unsigned blocks, cudaStream_t on) {
     return onchip::state({blocks, 64, on}, onchip::array<unsigned>(1),
                          onchip::transient<char>(bytes_for(1)));
@@ -29,7 +29,7 @@ TEST_F(chains, are_split_with_one_block_too_many_and_say_why) {
   }
 }
 
-TEST_F(chains, refuse_blocks_that_would_wait_for_absent_ones_and_enqueue_nothing) {
+TEST_F(chains, refuse_to_wait_for_blocks_that_are_not_resident_and_enqueue_nothing) {
   auto tiles = large_tiles(sm_count() + 1, stream);
   EXPECT_THAT(message_of<onchip::refusal>(
                   [&] { onchip::chain(tiles, stream, add_to_each{1}, add_total{}); }),
@@ -93,7 +93,7 @@ TEST_F(chains, tell_a_stage_the_pass_of_its_innermost_loop) {
   });
 }
 
-/// One thread of the last block objects until its element reaches the goal.
+/// One thread of the last block votes false until its element reaches the goal.
 struct has_reached {
   unsigned goal;
 

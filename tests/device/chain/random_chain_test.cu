@@ -1,4 +1,4 @@
-// Seeded random chains give the bits of a model that runs on the CPU, one block after another.
+// Seeded random chains must match, bit for bit, a CPU model that runs one block after another.
 #include <functional>
 
 #include "chain/chain_support.cuh"
@@ -19,14 +19,14 @@ struct arrays {
 /// A stage that rewrites one array from scattered elements of the others.
 struct mix {
   unsigned seed;
-  unsigned* board;  // null within block_local; else it first reads what another block last posted
+  unsigned* messages;  // global memory for messages between blocks; null within block_local
 
-  __host__ __device__ void talk(const arrays& mine, unsigned block, unsigned blocks) const {
-    if (board == nullptr) return;
+  __host__ __device__ void communicate(const arrays& mine, unsigned block, unsigned blocks) const {
+    if (messages == nullptr) return;
     const unsigned count = mine.notes[0]++;
     mine.notes[1] =
-        scramble(mine.notes[1], board[(count + 1) % 2 * blocks + (block + seed % 999) % blocks]);
-    board[count % 2 * blocks + block] = mine.notes[1] ^ mine.words[0];
+        scramble(mine.notes[1], messages[(count + 1) % 2 * blocks + (block + seed % 999) % blocks]);
+    messages[count % 2 * blocks + block] = mine.notes[1] ^ mine.words[0];
   }
 
   __host__ __device__ void update(const arrays& mine, unsigned iteration, unsigned thread,
@@ -48,7 +48,7 @@ struct mix {
     }
   }
 
-  /// Only one block has an opinion.
+  /// Only one block ever votes false.
   [[nodiscard]] __host__ __device__ bool agrees(const arrays& mine, unsigned iteration,
                                                 unsigned block, unsigned blocks) const {
     return block != seed % blocks || scramble(mine.notes[1], iteration, seed) % 2 == 0;
@@ -56,18 +56,18 @@ struct mix {
 
   __device__ bool operator()(onchip::block& block, span<unsigned> words, span<double> reals,
                              span<unsigned char> bytes, span<triple> triples, span<unsigned> notes,
-                             span<char> /*ballast*/) const {
+                             span<char> /*padding*/) const {
     return run({words, reals, bytes, triples, notes}, block.iteration());
   }
 
-  /// Out of line, which spares the compiler 36 copies.
+  /// Not inlined, which spares the compiler 36 copies.
   [[nodiscard]] __device__ __attribute__((noinline)) bool run(const arrays& mine,
                                                               unsigned iteration) const {
     if (threadIdx.x + 1 == blockDim.x) {
       hold_back(scramble(seed, blockIdx.x, iteration) % 8);
-      talk(mine, blockIdx.x, gridDim.x);
+      communicate(mine, blockIdx.x, gridDim.x);
     }
-    if (board != nullptr) __syncthreads();
+    if (messages != nullptr) __syncthreads();
     update(mine, iteration, threadIdx.x, blockDim.x);
     return threadIdx.x != seed % blockDim.x || agrees(mine, iteration, blockIdx.x, gridDim.x);
   }
@@ -75,10 +75,10 @@ struct mix {
 
 /// Makes steps for the library.
 struct real_steps {
-  std::size_t ballast;  // scratch that decides how many blocks fit
+  std::size_t padding;  // scratch that decides how many blocks fit
 
   [[nodiscard]] auto stage(const mix& how) const {
-    return onchip::stage(how, onchip::array<char>(ballast));
+    return onchip::stage(how, onchip::array<char>(padding));
   }
 
   template <class... Steps>
@@ -119,7 +119,7 @@ struct model {
       for (unsigned b = 0; b < blocks; ++b) {
         const arrays mine{part(words, b), part(reals, b), part(bytes, b), part(triples, b),
                           part(notes, b)};
-        how.talk(mine, b, blocks);
+        how.communicate(mine, b, blocks);
         how.update(mine, iteration, 0, 1);
         all &= how.agrees(mine, iteration, b, blocks);
       }
@@ -149,10 +149,11 @@ struct model {
   }
 };
 
-/// Calls `run` with a chain of `Stages` stages. A `g` stage talks to other blocks, an `l` does not.
+/// Calls `run` with a chain of `Stages` stages. A `g` stage reads other blocks' writes; an `l`
+/// stage is local.
 template <unsigned Stages, class Maker, class Run>
-void build(Maker& m, unsigned seed, unsigned* board, Run run) {
-  const auto g = [&](unsigned k) { return m.stage(mix{scramble(seed, k), board}); };
+void build(Maker& m, unsigned seed, unsigned* messages, Run run) {
+  const auto g = [&](unsigned k) { return m.stage(mix{scramble(seed, k), messages}); };
   [[maybe_unused]] const auto l = [&](unsigned k) {
     return m.stage(mix{scramble(seed, k), nullptr});
   };
@@ -196,14 +197,14 @@ class random_chains : public gpu_test {
     const unsigned sizes[] = {up_to(200), up_to(100), up_to(300), up_to(100)};
 
     const std::vector<unsigned> start = random_words(std::size_t{blocks} * sizes[0], seed);
-    std::vector<unsigned> board(std::size_t{2} * blocks, ~0U);
+    std::vector<unsigned> messages(std::size_t{2} * blocks, ~0U);
     model cpu{blocks,
               start,
               std::vector<double>(std::size_t{blocks} * sizes[1]),
               std::vector<unsigned char>(std::size_t{blocks} * sizes[2]),
               std::vector<triple>(std::size_t{blocks} * sizes[3]),
-              std::vector<unsigned>(board.size())};
-    build<Stages>(cpu, seed, board.data(), [](const auto&... steps) { (steps(0), ...); });
+              std::vector<unsigned>(messages.size())};
+    build<Stages>(cpu, seed, messages.data(), [](const auto&... steps) { (steps(0), ...); });
 
     for (const chain_mode mode : {chain_mode::automatic, chain_mode::split}) {
       onchip::state<unsigned, double, unsigned char, triple, unsigned> tiles(
@@ -211,10 +212,10 @@ class random_chains : public gpu_test {
           onchip::array<double>(sizes[1]), onchip::array<unsigned char>(sizes[2]),
           onchip::array<triple>(sizes[3]), onchip::array<unsigned>(2));
       tiles.write<0>(start, stream);
-      const device_array<unsigned> posted(board.size());
+      const device_array<unsigned> device_messages(messages.size());
       bool fused = false;
       real_steps maker{bytes_for(per_sm)};
-      build<Stages>(maker, seed, posted.data(), [&](auto... steps) {
+      build<Stages>(maker, seed, device_messages.data(), [&](auto... steps) {
         fused = onchip::chain(tiles, stream, mode, steps...).fused;
       });
       EXPECT_EQ(fused, mode == chain_mode::automatic && blocks <= fit);
@@ -222,7 +223,7 @@ class random_chains : public gpu_test {
                   same_bits(tiles.read<1>(stream), cpu.reals) &&
                   same_bits(tiles.read<2>(stream), cpu.bytes) &&
                   same_bits(tiles.read<3>(stream), cpu.triples) &&
-                  same_bits(tiles.read<4>(stream), cpu.notes) && posted.read() == board)
+                  same_bits(tiles.read<4>(stream), cpu.notes) && device_messages.read() == messages)
           << (fused ? "fused, " : "split, ") << blocks << " blocks of " << threads;
       if (!fused) break;
     }

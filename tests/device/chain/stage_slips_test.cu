@@ -1,13 +1,13 @@
-// Code from plain kernels in a stage: it gives the same result, or a named error.
+// Idioms of plain kernels, used in a stage, must give the same result or a specific error.
 #include "resident/resident_support.cuh"
 
 namespace {
 
-using stage_slips = gpu_test;
+using stage_misuse = gpu_test;
 
 enum class then : unsigned char { nothing, sync_threads, two_syncs, shuffle, sum, grid_sync };
 
-/// Starts with the usual guard.
+/// Starts with the usual bounds check and early return.
 struct guarded_stage {
   unsigned n;
   then next;
@@ -26,7 +26,7 @@ struct guarded_stage {
   }
 };
 
-TEST_F(stage_slips, an_early_return_is_harmless_with_no_barrier_behind_it) {
+TEST_F(stage_misuse, an_early_return_is_harmless_if_no_barrier_follows) {
   fused_and_split([&](chain_mode mode) {
     onchip::state tiles({2, 100, stream}, onchip::array<unsigned>(100));
     onchip::chain(tiles, stream, mode, onchip::repeat(300, guarded_stage{150, then::nothing}));
@@ -36,14 +36,14 @@ TEST_F(stage_slips, an_early_return_is_harmless_with_no_barrier_behind_it) {
   });
 }
 
-TEST_F(stage_slips, an_early_return_before_a_barrier_is_a_named_error_and_loses_nothing) {
+TEST_F(stage_misuse, an_early_return_before_a_barrier_is_a_named_error_and_loses_nothing) {
   onchip::state tiles({2, 128, stream}, onchip::array<unsigned>(128));
   tiles.set_timeout(on_gpu_or_simulator(50'000, 1000) * 1e-6);
   fused_and_split([&](chain_mode mode) {
     for (const unsigned n : {192U, 200U, 250U}) {
       for (const then next :
            {then::sync_threads, then::two_syncs, then::shuffle, then::sum, then::grid_sync}) {
-        if (next == then::shuffle && n % 32 == 0) continue;  // which is right
+        if (next == then::shuffle && n % 32 == 0) continue;  // valid: only whole warps return
         SCOPED_TRACE(testing::Message() << n << " threads, case " << static_cast<int>(next));
         onchip::chain(tiles, stream, mode, guarded_stage{n, next}, add_to_each{1});
         EXPECT_THAT(message_of([&] { tiles.check(); }),
@@ -67,17 +67,17 @@ struct reverse_first {
   }
 };
 
-TEST_F(stage_slips, so_it_is_where_blocks_work_alone_and_in_a_resident_kernel) {
+TEST_F(stage_misuse, an_early_return_is_an_error_in_a_block_stage_and_in_a_resident_kernel) {
   for (const unsigned n : {64U, 70U}) {
     onchip::state tiles({2, 128, stream}, onchip::array<unsigned>(128));
     if (n == 70) tiles.set_timeout(on_gpu_or_simulator(50'000, 1000) * 1e-6);
     onchip::chain(tiles, stream, reverse_first{n});
     EXPECT_THAT(message_of([&] { tiles.check(); }), HasSubstr("returned from a stage"));
     for (const unsigned block : {0U, 1U}) {
-      onchip::resident live(tiles, briefly(), reverse_first{n});
+      onchip::resident live(tiles, short_time_limits(), reverse_first{n});
       EXPECT_THAT(message_of([&] { live.call_on<reverse_first>(block); }),
                   HasSubstr("returned from a stage"));
-      // The call has thrown the failure, so the state may also go with no check.
+      // The call has thrown the failure, so the state may also be destroyed without a check.
       if (block == 0) {
         EXPECT_THROW(tiles.check(), onchip::error);
       }
@@ -96,7 +96,7 @@ struct load_late {
   }
 };
 
-TEST_F(stage_slips, so_it_is_before_the_load_of_a_staged_table) {
+TEST_F(stage_misuse, an_early_return_before_the_load_of_a_staged_table_is_an_error) {
   const device_array<unsigned> values(4);
   onchip::state tiles({1, 64, stream}, onchip::array<unsigned>(1));
   onchip::chain(tiles, stream, load_late{values.data()});
@@ -104,7 +104,7 @@ TEST_F(stage_slips, so_it_is_before_the_load_of_a_staged_table) {
 }
 
 /// Some lanes sleep, which lets the others of their warp reach the end of the stage alone.
-struct lanes_apart {
+struct divergent_lanes {
   __device__ void operator()(onchip::block& /*block*/, span<unsigned> words) const {
     if (threadIdx.x % 32 >= 20) return;
     for (unsigned k = 0; k < threadIdx.x % 32; ++k) {
@@ -114,15 +114,15 @@ struct lanes_apart {
   }
 };
 
-TEST_F(stage_slips, lanes_that_only_take_longer_are_no_error) {
+TEST_F(stage_misuse, lanes_that_only_take_longer_are_no_error) {
   onchip::state tiles({2, 96, stream}, onchip::array<unsigned>(1));
-  onchip::chain(tiles, stream, onchip::repeat(20, lanes_apart{}));
+  onchip::chain(tiles, stream, onchip::repeat(20, divergent_lanes{}));
   EXPECT_THAT(tiles.read(stream), Each(20 * 3 * 190));
 }
 
-#ifdef __CUDACC__  // the simulator's clock would need millions of turns
+#ifdef __CUDACC__  // the simulator's clock would need millions of steps
 
-TEST_F(stage_slips, part_of_a_warp_that_returns_early_is_an_error_with_no_timeout_too) {
+TEST_F(stage_misuse, part_of_a_warp_that_returns_early_is_an_error_with_no_timeout_too) {
   onchip::state tiles({2, 128, stream}, onchip::array<unsigned>(128));
   onchip::chain(tiles, stream, guarded_stage{200, then::sum});
   EXPECT_THAT(message_of([&] { tiles.check(); }), HasSubstr("returned from a stage"));
@@ -136,7 +136,7 @@ struct use_extern_array {
   }
 };
 
-TEST_F(stage_slips, an_extern_shared_array_is_a_named_error_and_the_state_stays) {
+TEST_F(stage_misuse, an_extern_shared_array_is_a_named_error_and_the_state_stays) {
   for (const unsigned threads : {1U, 64U}) {
     onchip::state tiles({2, threads, stream}, onchip::array<unsigned>(64));
     onchip::chain(tiles, stream, add_to_each{1});
@@ -169,7 +169,7 @@ struct add_entry {
   }
 };
 
-TEST_F(stage_slips, a_view_shows_what_an_earlier_stage_wrote) {
+TEST_F(stage_misuse, a_view_shows_what_an_earlier_stage_wrote) {
   fused_and_split([&](chain_mode mode) {
     for_device_places([&](auto where) {
       const device_array<unsigned> entries(std::vector<unsigned>(4));
@@ -183,12 +183,12 @@ TEST_F(stage_slips, a_view_shows_what_an_earlier_stage_wrote) {
   });
 }
 
-TEST_F(stage_slips, a_resident_call_sees_an_updated_table) {
+TEST_F(stage_misuse, a_resident_call_sees_an_updated_table) {
   const own_stream other;
   for_device_places([&](auto where) {
     onchip::table<unsigned, 1> table({0}, stream);
     onchip::state tiles({2, 32, stream}, onchip::array<unsigned>(1));
-    onchip::resident live(tiles, staying_for(5000, 50'000),
+    onchip::resident live(tiles, with_time_limits(5000, 50'000),
                           onchip::stage(add_entry{}, table.in<decltype(where)>()));
     for (unsigned value = 1; value < 7; ++value) {
       cudaStream_t filling = value < 5 ? stream : other;
@@ -209,10 +209,10 @@ struct reply_by_name {
   }
 };
 
-TEST_F(stage_slips, a_resident_call_sees_an_updated_symbol_that_it_reads_by_name) {
+TEST_F(stage_misuse, a_resident_call_sees_an_updated_symbol_that_it_reads_by_name) {
   onchip::constant_table<read_by_name> constants({0}, stream);
   onchip::state<> tiles({1, 1, stream});
-  onchip::resident live(tiles, staying_for(5000, 50'000), reply_by_name{});
+  onchip::resident live(tiles, with_time_limits(5000, 50'000), reply_by_name{});
   for (unsigned value = 1; value < 4; ++value) {
     constants.update({value}, stream);
     cuda_check(cudaStreamSynchronize(stream));
@@ -224,12 +224,12 @@ struct store_word {
   __device__ void operator()(unsigned* word, unsigned value) const { *word = value; }
 };
 
-TEST_F(stage_slips, a_resident_call_sees_the_kernels_before_it_on_the_stream) {
+TEST_F(stage_misuse, a_resident_call_sees_the_kernels_before_it_on_the_stream) {
   for_device_places([&](auto where) {
     const device_array<unsigned> word(2);
     const auto view = onchip::table_view<unsigned, 1>(word.data()).in<decltype(where)>();
     onchip::state tiles({2, 32, stream}, onchip::array<unsigned>(1));
-    onchip::resident live(tiles, staying_for(5000, 50'000), onchip::stage(add_entry{}, view));
+    onchip::resident live(tiles, with_time_limits(5000, 50'000), onchip::stage(add_entry{}, view));
     for (unsigned value = 1; value < 7; ++value) {
       onchip::launch({1, 1, stream}, dawdle{}, word.data() + 1);
       onchip::launch({1, 1, stream}, store_word{}, word.data(), value);

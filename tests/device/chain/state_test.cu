@@ -19,7 +19,7 @@ TEST_F(states, start_as_zeros_and_keep_what_the_host_writes) {
   EXPECT_THAT(tiles.read<2>(0, stream), testing::ElementsAre(0.5));
 }
 
-TEST_F(states, take_back_what_they_gave_whatever_the_type) {
+TEST_F(states, round_trip_values_of_any_type) {
   struct named {
     explicit named(int given) : value(given) {}
     int value;

@@ -1,4 +1,4 @@
-// Trades with neighbours on a line and on a plane, against the CPU.
+// Halo exchanges on 1D and 2D grids, compared with a CPU model.
 #include "chain/chain_support.cuh"
 
 namespace {

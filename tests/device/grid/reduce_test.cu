@@ -29,7 +29,7 @@ class reductions : public gpu_test {
             {on_gpu_or_simulator(3 * sm_count(), 34), on_gpu_or_simulator(320, 33)}};
   }
 
-  /// What each thread returned from `job(grid, its number)`.
+  /// Runs `job(grid, out)`, and returns what each thread wrote to `out`.
   template <class Result, class Job>
   std::vector<Result> results(const shape& of, Job job) {
     onchip::state<> nothing({of.blocks, of.threads, stream});
@@ -95,7 +95,7 @@ TEST_F(reductions, give_the_same_bits_to_every_thread_on_every_run) {
   }
 }
 
-/// As large as a value can be, and with no default constructor.
+/// A value of the largest size that can be reduced, with no default constructor.
 struct extremes {
   __host__ __device__ explicit extremes(unsigned i) {
     for (unsigned k = 0; k < 16; ++k) least[k] = scramble(i, k) | 1;

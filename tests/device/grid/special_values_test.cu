@@ -1,4 +1,5 @@
-// No value doubles as a mark of "not yet". This file is also built with --use_fast_math.
+// Messages carry any bit pattern: no value is a sentinel. This file is also built with
+// --use_fast_math.
 #include "chain/chain_support.cuh"
 
 #ifndef ONCHIP_VALUES_SUITE
@@ -30,8 +31,7 @@ struct pass_around {
   }
 };
 
-/// Both zeros, subnormals, infinity, quiet and signalling NaNs, all ones, and what looks like a
-/// stamp.
+/// Both zeros, subnormals, infinity, quiet and signalling NaNs, all ones, and a valid message tag.
 constexpr unsigned special_bits[] = {0x0U,        0x80000000U, 0x1U,
                                      0x807fffffU, 0x7f800000U, 0x7fc00000U,
                                      0x7f800001U, 0xffffffffU, 0x00090004U};

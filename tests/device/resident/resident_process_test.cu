@@ -1,5 +1,5 @@
-// A resident kernel beside the driver's locks, its settings, and the end of the process. A fault
-// here shows as a test that never ends. Only for a GPU.
+// How a resident kernel interacts with the driver's locks and settings, and with process exit. A
+// bug here makes a test hang. These tests need a GPU.
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -15,12 +15,12 @@ class resident_process : public gpu_test {
  protected:
   resident_process() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
 
-  /// It takes so much of every SM that no kernel of the same size can start beside it.
+  /// A state that takes so much of every SM that no kernel of the same size can run beside it.
   onchip::state<unsigned> whole_gpu() {
     return onchip::state<unsigned>({sm_count(), 64, stream}, array<unsigned>(bytes_for(1) / 4));
   }
 
-  /// With a kernel that runs and is never sent away.
+  /// Calls `end` while another thread keeps a resident kernel busy.
   template <class End>
   void end_the_process(End end) {
     static auto tiles = whole_gpu();
@@ -39,7 +39,7 @@ class resident_process : public gpu_test {
   }
 };
 
-/// Its first launch loads it, which waits for the whole device.
+/// Its first launch triggers lazy loading, which synchronises the device.
 __global__ void never_used_before(unsigned* word) { *word = 7; }
 
 TEST_F(resident_process,
@@ -68,7 +68,7 @@ TEST_F(resident_process,
   EXPECT_EQ(tiles.read(sm_count() - 1, stream)[0], calls);
 }
 
-TEST_F(resident_process, is_sent_away_while_another_thread_is_blocked_in_the_driver) {
+TEST_F(resident_process, is_stopped_while_another_thread_is_blocked_in_the_driver) {
   auto tiles = whole_gpu();
   void* memory = nullptr;
   cuda_check(cudaMalloc(&memory, 1 << 20));
@@ -87,18 +87,18 @@ TEST_F(resident_process, is_sent_away_while_another_thread_is_blocked_in_the_dri
 TEST_F(resident_process, is_destroyed_with_its_state_while_a_free_waits_for_a_stuck_stage) {
   void* memory = nullptr;
   cuda_check(cudaMalloc(&memory, 1 << 20));
-  const gate door;
+  const gate blocker;
   std::thread other;
   {
     auto tiles = whole_gpu();
     onchip::resident_options options;
     options.timeout_seconds = 0.2;
-    onchip::resident live(tiles, options, wait_at{door.word()});
+    onchip::resident live(tiles, options, wait_at{blocker.word()});
     (void)live.submit<wait_at>();
     other = std::thread([&] { EXPECT_EQ(cudaFree(memory), cudaSuccess); });
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
-  door.open();
+  blocker.open();
   other.join();
   expect_a_free_gpu();
 }
@@ -131,7 +131,7 @@ TEST_F(resident_process, frees_the_gpu_when_its_process_is_killed_or_aborts) {
   expect_a_free_gpu();
 }
 
-/// One owner is static, and is destroyed as CUDA shuts down. The other never is.
+/// One resident is static, so it is destroyed while CUDA shuts down. The other is never destroyed.
 [[noreturn]] void exit_with_kernels_running(cudaStream_t stream) {
   static onchip::state kept({2, 64, stream}, array<unsigned>(1));
   onchip::state abandoned({2, 64, stream}, array<unsigned>(1));

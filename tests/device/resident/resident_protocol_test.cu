@@ -1,4 +1,5 @@
-// The protocol under strain: commands that meet a leaving kernel, numbers that wrap, and failures.
+// Stress tests of the protocol: commands that race with an exit, sequence numbers that wrap, and
+// failures.
 #include <atomic>
 #include <chrono>
 #include <iostream>
@@ -22,7 +23,7 @@ class mixed_commands {
         model_(std::size_t{blocks} * size),
         random_(seed) {}
 
-  /// Tells whether the reply was right.
+  /// Runs one random command, and returns whether its reply was right.
   bool next() {
     const unsigned block = below(4) == 0 ? 0 : below(tiles_.blocks());
     unsigned* const own = &model_[std::size_t{block} * size];
@@ -92,12 +93,12 @@ struct add_one {
 
 using resident_protocol = gpu_test;
 
-// In the simulator the seed also decides where host and blocks take turns.
-TEST_F(resident_protocol, holds_in_many_interleavings_of_a_kernel_that_keeps_leaving) {
+// In the simulator the seed also decides how the host and the blocks interleave.
+TEST_F(resident_protocol, holds_in_many_interleavings_of_a_kernel_that_keeps_exiting) {
   for (unsigned seed = 0; seed < unless_brief(on_gpu_or_simulator(200, 120), 24); ++seed) {
     SCOPED_TRACE(seed);
     mixed_commands all(1 + seed % 3, 1 + seed % 4 * 3, stream,
-                       staying_for(1 + seed % 8 * 4, 1 + seed % 23 * 9), seed);
+                       with_time_limits(1 + seed % 8 * 4, 1 + seed % 23 * 9), seed);
     if (seed % 2 == 0) resident_access::skip_to(all.live(), ~0U - 4 - seed % 20);
     for (unsigned k = 0; k < repetitions(500, 30); ++k) {
       ASSERT_TRUE(all.next()) << k;
@@ -108,8 +109,9 @@ TEST_F(resident_protocol, holds_in_many_interleavings_of_a_kernel_that_keeps_lea
 }
 
 TEST_F(resident_protocol, loses_and_repeats_none_of_ten_million_commands_beside_other_work) {
-  mixed_commands all(sm_count(), on_gpu_or_simulator(128, 8), stream,
-                     on_gpu_or_simulator(1, 0) != 0 ? onchip::resident_options{} : briefly(), 1);
+  mixed_commands all(
+      sm_count(), on_gpu_or_simulator(128, 8), stream,
+      on_gpu_or_simulator(1, 0) != 0 ? onchip::resident_options{} : short_time_limits(), 1);
   std::atomic<bool> done = false;
   std::atomic<unsigned> rounds = 0;
   std::thread other([&] {
@@ -133,7 +135,7 @@ TEST_F(resident_protocol, loses_and_repeats_none_of_ten_million_commands_beside_
 TEST_F(resident_protocol, counts_exactly_with_pauses_around_the_idle_time) {
   const unsigned increments = repetitions(100'000, 100);
   onchip::state tiles({3, 8, stream}, array<unsigned>(1));
-  onchip::resident live(tiles, staying_for(20, 100'000), count_up{});
+  onchip::resident live(tiles, with_time_limits(20, 100'000), count_up{});
   for (unsigned k = 1; k <= increments; ++k) {
     ASSERT_THAT(live.call<count_up>(1), Each(k));
     pause_about(std::chrono::nanoseconds(15'000 + scramble(k) % 10'000));
@@ -143,10 +145,10 @@ TEST_F(resident_protocol, counts_exactly_with_pauses_around_the_idle_time) {
   EXPECT_THAT(tiles.read(stream), Each(increments));
 }
 
-TEST_F(resident_protocol, takes_no_old_letter_for_a_new_one_when_the_numbers_wrap) {
+TEST_F(resident_protocol, accepts_no_stale_word_when_the_sequence_number_wraps) {
   onchip::state tiles({3, 8, stream}, array<unsigned>(1));
-  onchip::resident live(tiles, briefly(), count_up{}, echo<90>{});
-  for (unsigned lap = 0; lap < 3; ++lap) {  // in each, the long letters have the same number
+  onchip::resident live(tiles, short_time_limits(), count_up{}, echo<90>{});
+  for (unsigned lap = 0; lap < 3; ++lap) {  // each lap's echo has the same sequence number
     const blob<90> sent = random_blob<90>(lap);
     const std::vector<blob<90>> got = live.call<echo<90>>(sent);
     for (unsigned block = 0; block < 3; ++block)
@@ -156,10 +158,10 @@ TEST_F(resident_protocol, takes_no_old_letter_for_a_new_one_when_the_numbers_wra
   }
 }
 
-TEST_F(resident_protocol, leaves_at_the_end_of_its_lease_though_commands_keep_coming) {
-  EXPECT_LE(onchip::resident_options{}.lease_seconds, 0.1);  // a display's watchdog bites after 2 s
+TEST_F(resident_protocol, exits_at_the_end_of_its_lease_though_commands_keep_coming) {
+  EXPECT_LE(onchip::resident_options{}.lease_seconds, 0.1);  // a display watchdog fires after 2 s
   onchip::state tiles({2, 8, stream}, array<unsigned>(1));
-  onchip::resident live(tiles, staying_for(100'000, 200), count_up{});
+  onchip::resident live(tiles, with_time_limits(100'000, 200), count_up{});
   unsigned calls = 0;
   while (live.launches() < 4) ASSERT_THAT(live.call<count_up>(1), Each(++calls));
   EXPECT_GT(calls, 4);
@@ -167,7 +169,7 @@ TEST_F(resident_protocol, leaves_at_the_end_of_its_lease_though_commands_keep_co
 
 TEST_F(resident_protocol, starts_a_submitted_call_with_no_further_help) {
   onchip::state tiles({2, 8, stream}, array<unsigned>(1));
-  onchip::resident live(tiles, staying_for(4, 100'000), count_up{});
+  onchip::resident live(tiles, with_time_limits(4, 100'000), count_up{});
   for (unsigned k = 1; k <= repetitions(5000, 60); ++k) {
     const auto sent = live.submit<count_up>(1);
     cuda_check(cudaDeviceSynchronize());
@@ -181,39 +183,39 @@ TEST_F(resident_protocol, starts_a_submitted_call_with_no_further_help) {
 
 TEST_F(resident_protocol, goes_on_after_a_timeout_once_the_stage_ends) {
   onchip::state tiles({2, 8, stream}, array<unsigned>(1));
-  const gate door;
-  onchip::resident_options options = briefly();
+  const gate blocker;
+  onchip::resident_options options = short_time_limits();
   options.timeout_seconds = on_gpu_or_simulator(100, 1000) * 1e-3;
-  onchip::resident live(tiles, options, count_up{}, wait_at{door.word()});
+  onchip::resident live(tiles, options, count_up{}, wait_at{blocker.word()});
   EXPECT_THAT(message_of([&] { live.call<wait_at>(); }), HasSubstr("gave no answer in"));
   EXPECT_THAT(message_of<onchip::refusal>([&] { live.call<count_up>(100); }),
               HasSubstr("was not sent"));
-  door.open();
+  blocker.open();
   EXPECT_THAT(live.call<count_up>(10), Each(11));
 }
 
 TEST_F(resident_protocol, is_destroyed_though_a_stage_is_stuck) {
   onchip::state tiles({2, 8, stream}, array<unsigned>(1));
-  const gate door;
+  const gate blocker;
   {
-    onchip::resident_options options = briefly();
+    onchip::resident_options options = short_time_limits();
     options.timeout_seconds = on_gpu_or_simulator(100, 1000) * 1e-3;
-    onchip::resident live(tiles, options, wait_at{door.word()});
+    onchip::resident live(tiles, options, wait_at{blocker.word()});
     (void)live.submit_on<wait_at>(1);
   }
-  door.open();
+  blocker.open();
   EXPECT_THAT(tiles.read(stream), testing::ElementsAre(0, 1));
 }
 
 TEST_F(resident_protocol, gives_a_ticket_its_reply_while_a_later_command_is_stuck) {
   onchip::state tiles({2, 8, stream}, array<unsigned>(1));
-  const gate door;
-  onchip::resident live(tiles, briefly(), count_up{}, wait_at{door.word()});
+  const gate blocker;
+  onchip::resident live(tiles, short_time_limits(), count_up{}, wait_at{blocker.word()});
   for (unsigned k = 0; k < 2; ++k) (void)live.call<count_up>(1);
   const auto sent = live.submit_on<count_up>(1, 1);
   std::thread later([&] { EXPECT_EQ(live.call_on<wait_at>(1), 4); });
   EXPECT_EQ(sent.get(), 3);
-  door.open();
+  blocker.open();
   later.join();
 }
 
@@ -226,7 +228,7 @@ struct skips_a_sum {
 TEST_F(resident_protocol, reports_a_failed_collective_and_keeps_the_last_saved_state) {
   onchip::state tiles({3, 8, stream}, array<unsigned>(1));
   tiles.set_timeout(on_gpu_or_simulator(10'000, 200) * 1e-6);
-  onchip::resident live(tiles, briefly(), count_up{}, skips_a_sum{});
+  onchip::resident live(tiles, short_time_limits(), count_up{}, skips_a_sum{});
   (void)live.call<count_up>(5);
   live.park();
   EXPECT_THAT(message_of([&] { live.call<skips_a_sum>(); }), HasSubstr("timed out in a reduction"));
@@ -234,7 +236,7 @@ TEST_F(resident_protocol, reports_a_failed_collective_and_keeps_the_last_saved_s
   EXPECT_THAT(message_of([&] { tiles.check(); }), HasSubstr("timed out in a reduction"));
   EXPECT_THAT(tiles.read(stream), Each(5));
 
-  live = onchip::resident(tiles, briefly(), count_up{}, skips_a_sum{});
+  live = onchip::resident(tiles, short_time_limits(), count_up{}, skips_a_sum{});
   (void)live.submit<skips_a_sum>();
   EXPECT_THAT(message_of([&] { tiles.check(); }), HasSubstr("timed out in a reduction"));
   onchip::chain(tiles, stream, add_to_each{1});
@@ -250,7 +252,7 @@ struct faults {
 [[noreturn]] void exit_after_a_fault(cudaStream_t stream) {
   {
     onchip::state tiles({2, 8, stream}, array<unsigned>(1));
-    onchip::resident live(tiles, briefly(), faults{});
+    onchip::resident live(tiles, short_time_limits(), faults{});
     std::cerr << message_of([&] { live.call_on<faults>(1); }) << '\n';
   }
   std::exit(0);

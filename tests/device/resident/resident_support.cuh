@@ -14,16 +14,16 @@ struct resident_access {
 };
 }  // namespace onchip::detail
 
-/// The simulator's clock counts turns, of which a command takes some dozens.
-inline onchip::resident_options staying_for(unsigned idle_turns, unsigned lease_turns) {
+/// The times are in clock ticks. In the simulator a command takes a few dozen of them.
+inline onchip::resident_options with_time_limits(unsigned idle_ticks, unsigned lease_ticks) {
   onchip::resident_options options;
-  options.idle_seconds = idle_turns * 1.024e-6;
-  options.lease_seconds = lease_turns * 1.024e-6;
+  options.idle_seconds = idle_ticks * 1.024e-6;
+  options.lease_seconds = lease_ticks * 1.024e-6;
   options.timeout_seconds = 120;
   return options;
 }
 
-inline onchip::resident_options briefly() { return staying_for(100, 2000); }
+inline onchip::resident_options short_time_limits() { return with_time_limits(100, 2000); }
 
 /// Adds to a block's first word, and replies with the sum.
 struct count_up {
@@ -66,7 +66,7 @@ bool is_echo_of(const blob<Bytes>& got, const blob<Bytes>& sent, unsigned block)
   return true;
 }
 
-/// A word of the host's that a stage can wait for.
+/// A flag in pinned host memory that a stage can wait for.
 class gate {
  public:
   gate() {

@@ -15,60 +15,61 @@
 
 namespace onchip::detail {
 
-/// A word of pinned memory, to which a launch copies its `failure`.
+/// A word of pinned host memory, to which a launch copies its `failure`.
 ///
-/// The states of a context take the words of one block in turn, and none is given back. A tag tells
-/// apart the states that share a word. If both fail at once, one learns of it only when it blocks.
+/// The states of a context take the words of one allocation round-robin, and never free them. An id
+/// tells apart the states that share a word. If two of those fail at once, the one whose report is
+/// overwritten finds its failure only in a call that synchronises.
 class failure_flag {
  public:
   ONCHIP_LOCAL failure_flag() {
-    const std::scoped_lock alone(all().lock);
+    const std::scoped_lock guard(all().lock);
     page& words = page_of_context();
     const std::size_t count = words.memory.bytes / sizeof *word_;
     word_ = static_cast<unsigned long long*>(words.memory.data) + words.taken % count;
-    tag_ = static_cast<unsigned short>(words.taken++ / count % 0xffff + 1);
+    state_id_ = static_cast<unsigned short>(words.taken++ / count % 0xffff + 1);
     clear();
   }
 
   void connect(message_buffers& buffers) {
     buffers.failure_for_host = word_;
-    buffers.tag = tag_;
+    buffers.state_id = state_id_;
     header_ = buffers.header;
   }
 
-  /// For just before the state's `memory` is freed. What a failed chain wrote to the user's memory
-  /// may look like a result, and a destructor cannot throw. So a failure that no call has thrown
-  /// ends in a device assertion.
+  /// Called just before the state's `memory` is freed. The output of a failed chain may look valid,
+  /// and a destructor cannot throw, so a failure that no call has thrown becomes a device
+  /// assertion.
   ONCHIP_LOCAL void assert_reported(const buffer& memory) const noexcept {
     if (!needs_report_ || memory.data() == nullptr || !memory.home().is_alive() ||
         memory.is_behind_stuck_kernel() || std::uncaught_exceptions() != 0) {
       return;
     }
-    const context_scope there(memory.home());
+    const context_scope scope(memory.home());
     if (!memory.is_stream_ordered()) {
       wait_for_device();
-      if (peek().tag == 0) return;
+      if (peek().state_id == 0) return;
     }
     cudaStream_t stream = memory.is_stream_ordered() ? memory.stream() : nullptr;
     (void)enqueue(assert_no_failure<sync_header>, {1, 1, 0, stream}, header_);
   }
 
-  /// All zeros if there is none.
+  /// Returns this state's failure, or all zeros if there is none. It does not synchronise.
   [[nodiscard]] failure peek() const {
     const unsigned long long bits = load_mapped(word_);
     failure found{};
     std::memcpy(&found, &bits, sizeof found);
-    return found.tag == tag_ ? found : failure{};
+    return found.state_id == state_id_ ? found : failure{};
   }
 
   void require_report() { needs_report_ = true; }
 
-  /// For a failure that has been thrown, but that stays on the device.
+  /// Records that a failure was thrown, although it could not be cleared on the device.
   void note_report() { needs_report_ = false; }
 
-  /// Only while none of the state's launches runs.
+  /// Must not be called while a launch on the state is running.
   void clear() const {
-    if (peek().tag != 0) store_mapped(word_, 0);
+    if (peek().state_id != 0) store_mapped(word_, 0);
   }
 
  private:
@@ -92,14 +93,14 @@ class failure_flag {
     return all().pages.emplace_back(page{fresh, 0});
   }
 
-  /// Never destroyed, since a state may be a static object.
+  /// The registry is never destroyed, since a state may be a static object that outlives it.
   ONCHIP_LOCAL static registry& all() {
     static auto* const only = new registry;
     return *only;
   }
 
   unsigned long long* word_;
-  unsigned short tag_;
+  unsigned short state_id_;
   bool needs_report_ = false;
   const sync_header* header_ = nullptr;
 };

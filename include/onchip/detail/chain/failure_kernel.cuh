@@ -1,4 +1,4 @@
-// The kernel that turns a failure which nobody has seen into a device assertion.
+// The kernel that raises a device assertion if a state is destroyed with an unreported failure.
 #pragma once
 
 #include <onchip/detail/runtime/hardware.cuh>

@@ -1,5 +1,17 @@
-// The kernel that runs a program on a state: restore, run, save. A fused chain is one launch of it,
-// and a split chain one for each stage.
+// A chain is kernel fusion in a persistent cooperative kernel. Each block loads its tiles of the
+// state into shared memory, runs the stages with grid barriers between them, and stores the tiles
+// back. A last grid barrier precedes the store, so a launch in which a wait fails saves nothing. If
+// the blocks cannot all be co-resident, the host splits the chain instead: it launches this same
+// kernel once for each stage, and the kernel boundaries take the place of the grid barriers.
+//
+//   kernel.cuh        the kernel, which walks the stage list at compile time
+//   steps.cuh, .hpp   the types of stages and loops, and the public functions that build them
+//   pack.hpp          packs the stages into the kernel's parameter
+//   launch.hpp        the layout of shared memory, the occupancy check, and the launch
+//   split.hpp         the fallback with one launch for each stage (onchip/chain.cuh chooses)
+//   state.hpp         owns the arrays; tile.cuh loads and stores one; state_ref.cuh views them
+//   state_lock.hpp    pauses a resident kernel while something else uses the state
+//   failure_flag.hpp  brings failures to the host; failure_kernel.cuh asserts on an unreported one
 #pragma once
 
 #include <cuda/std/type_traits>
@@ -10,16 +22,17 @@
 
 namespace onchip::detail {
 
-/// Whether a launch is one stage of a split chain, and then its place in the loops.
+/// Whether a launch is one stage of a split chain, and if so its position in the loops.
 ///
-/// The launches that vote have rising tickets, and one that wants another pass leaves its ticket in
-/// the mail. The next pass runs only if it finds that ticket or a later one. Later ones can only
-/// come from that pass itself, so one word serves loops of any depth.
+/// The host enqueues every pass of a `repeat_until`, and the device skips those after the last. The
+/// launches that vote have increasing ids, and one that needs another pass stores its id in
+/// `continuing_vote`. The next pass runs only if it finds that id or a higher one there. Higher ids
+/// can come only from that pass itself, so one word serves loops nested to any depth.
 struct split_position {
   bool is_split = false;
   unsigned iteration = 0;
-  unsigned long long needed_ticket = 0;
-  unsigned long long ticket = 0;  // 0 unless the stage votes
+  unsigned long long required_vote = 0;
+  unsigned long long vote_id = 0;  // 0 unless the stage votes
 };
 
 template <class Stages, class... Ts>
@@ -27,7 +40,7 @@ struct chain_parameters {
   message_buffers buffers;
   unsigned workspace;
   bool checks_stages;  // whether shared memory starts with the bytes of a `stage_end`
-  split_position when;
+  split_position position;
   tuple<tile<Ts>...> tiles;
   Stages stages;
 };
@@ -44,7 +57,7 @@ struct chain_runner {
     return context.buffers_;
   }
 
-  /// For a builtin stage: ends the launch with a failure if any thread of the block has met one.
+  /// For a builtin stage: reports `why` and exits the block if `failed` is true in any thread.
   __device__ __forceinline__ static void fail_if(const grid& context, bool failed, cause why) {
     if (failed) context.buffers_.report(wait_kind::barrier, why);
     sync_or_exit(context.buffers_, !failed);
@@ -56,43 +69,43 @@ struct chain_runner {
     (void)run<true, false>(step, context, tiles);
   }
 
-  /// Restores, runs `body(context)`, which returns this thread's vote, and saves.
+  /// Loads the state, runs `body(context)`, which returns this thread's vote, and saves the state.
   template <class Stages, class... Ts, class Body>
   __device__ __forceinline__ static void with_state(const chain_parameters<Stages, Ts...>& work,
                                                     Body body) {
     using need = needs<Stages, Ts...>;
     message_buffers buffers = work.buffers;
     buffers.is_builtin = need::builtin;
-    if (work.when.needed_ticket != 0 &&
-        load_relaxed(&buffers.header->last_ticket) < work.when.needed_ticket) {
+    if (work.position.required_vote != 0 &&
+        load_relaxed(&buffers.header->continuing_vote) < work.position.required_vote) {
       return;
     }
 
     const bool healthy = thread_index() != 0 || !buffers.has_failed();
     grid context(buffers, work.workspace / widest_load * widest_load,
                  !need::builtin && work.checks_stages);
-    context.iteration_ = work.when.iteration;
+    context.iteration_ = work.position.iteration;
     if constexpr (need::waits) context.reduce_epoch_ = buffers.header->reduce_epoch;
     if constexpr (need::collectives) copy_epochs(context.exchange_epochs(), stored_epochs(buffers));
     each(work.tiles, [&](const auto& one) {
-      if (work.when.is_split || !one.is_transient) one.restore();
+      if (work.position.is_split || !one.is_transient) one.restore();
     });
     stage_tables(work.stages);
     sync_or_exit(buffers, healthy);
 
     const bool done = body(context);
 
-    // A block that gave up never arrives, so either all blocks save or none does.
+    // A block that has failed never reaches this barrier, so either all blocks save or none does.
     if constexpr (need::waits) grid_barrier(buffers, wait_kind::commit);
-    if (__syncthreads_or(done ? 0 : 1) != 0 && work.when.ticket != 0 && thread_index() == 0) {
-      store_relaxed(&buffers.header->last_ticket, work.when.ticket);
+    if (__syncthreads_or(done ? 0 : 1) != 0 && work.position.vote_id != 0 && thread_index() == 0) {
+      store_relaxed(&buffers.header->continuing_vote, work.position.vote_id);
     }
     if (need::waits && block_index() == 0 && thread_index() == 0) {
       buffers.header->reduce_epoch = context.reduce_epoch_;
     }
     if constexpr (need::collectives) copy_epochs(stored_epochs(buffers), context.exchange_epochs());
     each(work.tiles, [&](const auto& one) {
-      if (work.when.is_split || !one.is_transient) one.save();
+      if (work.position.is_split || !one.is_transient) one.save();
     });
   }
 
@@ -114,7 +127,8 @@ struct chain_runner {
       to[k] = from[k];
   }
 
-  /// Stages the tables that no stage can write. A stage stages its views itself, each time it runs.
+  /// Copies the tables that no stage can write into shared memory, once for the launch. A
+  /// `table_view` may be written by an earlier stage, so it is copied each time its stage runs.
   template <class Functor, class... Arguments>
   __device__ __forceinline__ static void stage_tables(
       const packed_stage<Functor, Arguments...>& step) {
@@ -126,7 +140,7 @@ struct chain_runner {
     each(step.steps, [](const auto& one) { stage_tables(one); });
   }
 
-  /// Stages either the views or the other tables, and tells whether there were any.
+  /// Copies either a stage's views or its other tables, and returns whether there were any.
   template <bool Views, class Functor, class... Arguments, size_t... Is>
   __device__ __forceinline__ static bool stage_some(
       [[maybe_unused]] const packed_stage<Functor, Arguments...>& step,
@@ -142,14 +156,14 @@ struct chain_runner {
     return is_view == Views;
   }
 
-  /// Every stage ends with a block barrier, which is all that `block_local` needs.
+  /// Within `block_local`, the block barrier that ends every stage is enough.
   template <bool Local>
   __device__ __forceinline__ static void barrier([[maybe_unused]] grid& context) {
     if constexpr (!Local) context.sync();
   }
 
-  // `Local` says that the step lies within `block_local`, and `Votes` that it ends a
-  // `repeat_until`. The result is then this thread's vote.
+  // In the functions below, `Local` means that the step lies within `block_local`, and `Votes` that
+  // it is the last step of a `repeat_until`. They then return this thread's vote.
 
   template <bool Local, bool Votes, class Functor, class... Arguments, size_t... Ks, class... Ts>
   __device__ __forceinline__ static bool run(
@@ -182,7 +196,7 @@ struct chain_runner {
   __device__ __forceinline__ static bool call(const packed_stage<Functor, Arguments...>& step,
                                               cuda::std::index_sequence<Is...> /*all*/,
                                               Context& context, Spans... spans) {
-    Functor functor = step.functor;  // afresh, as in a launch of its own
+    Functor functor = step.functor;  // each run gets a fresh copy, as a separate launch would
     const auto body = [&]() ONCHIP_INLINED {
       if constexpr (is_builtin_stage<Functor>) {
         return functor(context, Spans(spans)...,

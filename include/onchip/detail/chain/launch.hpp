@@ -1,4 +1,4 @@
-// One launch of a chain: what it needs, whether the device has that, and enqueueing it.
+// Plans one launch of the chain kernel, checks it against the device's limits, and enqueues it.
 #pragma once
 
 #include <cstddef>
@@ -14,37 +14,37 @@
 
 namespace onchip::detail {
 
-/// What a launch asks for, beside the limits of its kernel.
+/// The resources that a launch needs, each paired with the limit for its kernel.
 struct fit {
-  std::size_t bytes, most_bytes;
-  unsigned threads, most_threads;
+  std::size_t bytes, max_bytes;
+  unsigned threads, max_threads;
   unsigned blocks, resident_blocks;
 
-  [[nodiscard]] bool can_launch() const { return bytes <= most_bytes && threads <= most_threads; }
+  [[nodiscard]] bool can_launch() const { return bytes <= max_bytes && threads <= max_threads; }
   [[nodiscard]] bool is_resident() const { return can_launch() && blocks <= resident_blocks; }
 
   [[nodiscard]] std::string reason() const {
-    if (bytes > most_bytes) {
+    if (bytes > max_bytes) {
       return text("the state, tables, scratch arrays and collectives take ", bytes,
-                  " bytes of shared memory, and the limit is ", most_bytes);
+                  " bytes of shared memory, and the limit is ", max_bytes);
     }
-    if (threads > most_threads) {
-      return text("registers and launch bounds allow ", most_threads,
+    if (threads > max_threads) {
+      return text("registers and launch bounds allow ", max_threads,
                   " threads in a block, and the state has ", threads);
     }
     return text(resident_blocks, " blocks fit at once, and the state has ", blocks);
   }
 
   [[nodiscard]] std::string remedy() const {
-    if (bytes > most_bytes) return text("Ask for ", bytes - most_bytes, " fewer");
-    if (threads > most_threads) {
+    if (bytes > max_bytes) return text("Ask for ", bytes - max_bytes, " fewer");
+    if (threads > max_threads) {
       return text("Use fewer, or give the stages a max_threads_per_block of ", threads);
     }
     return "Use fewer blocks, or make them smaller";
   }
 
   [[nodiscard]] cudaError_t code() const {
-    if (bytes > most_bytes) return cudaErrorInvalidValue;
+    if (bytes > max_bytes) return cudaErrorInvalidValue;
     return can_launch() ? cudaErrorCooperativeLaunchTooLarge : cudaErrorLaunchOutOfResources;
   }
 };
@@ -62,12 +62,12 @@ struct chain_launch {
   std::size_t shared_bytes;
 };
 
-/// Shared memory holds `header` bytes, which are those of a `stage_end` or none, and the state.
-/// Then come what else `shared` has taken, a grid's workspace, the scratch arrays and the tables.
+/// Shared memory holds, in order: `header` bytes for a `stage_end` (or none), the state, anything
+/// else already taken from `shared`, the `grid`'s workspace, the scratch arrays and the tables.
 template <class Step, class... Ts>
 chain_launch<typename packed_of<Step>::type, Ts...> pack_launch(const state<Ts...>& tiles,
                                                                 const Step& step,
-                                                                split_position when,
+                                                                split_position position,
                                                                 unsigned header,
                                                                 bump_allocator shared) {
   const unsigned workspace = needs<typename packed_of<Step>::type, Ts...>::collectives
@@ -75,14 +75,14 @@ chain_launch<typename packed_of<Step>::type, Ts...> pack_launch(const state<Ts..
                                  : 0;
   const auto stages = detail::pack_steps(step, tiles.blocks(), shared);
   const state_config& config = state_access::config(tiles);
-  return {{state_access::buffers(tiles), workspace, header != 0, when,
+  return {{state_access::buffers(tiles), workspace, header != 0, position,
            state_access::tiles(tiles, header), stages},
           config.blocks,
           config.threads,
           shared.end()};
 }
 
-/// Also opts in to all shared memory.
+/// Queries the kernel's limits and occupancy, and opts it in to the maximum of shared memory.
 template <class Stages, class... Ts>
 static fit fit_of(const chain_launch<Stages, Ts...>& launch, const void* kernel,
                   cudaStream_t stream) {
@@ -94,7 +94,7 @@ static fit fit_of(const chain_launch<Stages, Ts...>& launch, const void* kernel,
             static_cast<unsigned>(volume(launch.blocks)),
             0};
   if (!found.can_launch()) return found;
-  note_spare_bytes(found.most_bytes - found.bytes);
+  note_spare_bytes(found.max_bytes - found.bytes);
   found.resident_blocks = resident_blocks(info, found.threads, found.bytes, stream);
   return found;
 }
@@ -105,34 +105,34 @@ struct planned_launch {
   fit found;
 };
 
-/// The launch has a `stage_end` unless only those few bytes keep it from running.
+/// Reserves shared memory for the `stage_end` checks, unless the launch fits only without them.
 template <class Step, class... Ts>
-static auto plan_launch(const state<Ts...>& tiles, const Step& step, split_position when,
+static auto plan_launch(const state<Ts...>& tiles, const Step& step, split_position position,
                         cudaStream_t stream) {
   using stages = typename packed_of<Step>::type;
   const auto entry = onchip_detail::chain_kernel<stages, Ts...>;
   const auto plan = [&](unsigned header) -> planned_launch<chain_launch<stages, Ts...>> {
-    const auto launch = detail::pack_launch(tiles, step, when, header,
+    const auto launch = detail::pack_launch(tiles, step, position, header,
                                             bump_allocator(header + tiles.shared_bytes()));
     return {launch, detail::fit_of(launch, reinterpret_cast<const void*>(entry), stream)};
   };
   const auto checked = plan(needs<stages, Ts...>::builtin ? 0 : stage_end::bytes);
-  const bool in_waves = when.is_split && !needs<stages, Ts...>::waits;
+  const bool in_waves = position.is_split && !needs<stages, Ts...>::waits;
   if (in_waves ? checked.found.can_launch() : checked.found.is_resident()) return checked;
   const auto bare = plan(0);
   return checked.found.can_launch() && !bare.found.is_resident() ? checked : bare;
 }
 
-/// Orders `stream` after the state's last work and the fills of the tables. The caller enqueues the
-/// chain while it holds the result.
+/// Orders `stream` after the state's earlier work and after the uploads of the tables. The caller
+/// must hold the returned lock while it enqueues the chain.
 template <class Step, class... Ts>
 [[nodiscard]] state_lock start_chain(state<Ts...>& tiles, const Step& step, cudaStream_t stream) {
-  state_lock alone = state_access::lock_for(tiles, stream);
+  state_lock lock = state_access::lock_for(tiles, stream);
   detail::for_each_table(step, [stream](const table_sync& sync) { sync.before_read(stream); });
   if constexpr (!needs<typename packed_of<Step>::type, Ts...>::builtin) {
     state_access::flag(tiles).require_report();
   }
-  return alone;
+  return lock;
 }
 
 template <class Stages, class... Ts>

@@ -9,9 +9,9 @@
 
 namespace onchip::detail {
 
-/// Shared memory for the arguments of several stages. Tables stay from stage to stage, so each has
-/// room of its own. Scratch arrays last for one stage, so all stages share theirs.
-struct argument_room {
+/// Shared memory for the arguments of several stages. Tables persist from stage to stage, so each
+/// has its own space. Scratch arrays live for one stage, so those of different stages overlap.
+struct argument_space {
   size_t blocks;
   size_t scratch_start;
   size_t scratch_end;
@@ -20,15 +20,15 @@ struct argument_room {
 
 template <class Functor, class... Arguments, size_t... Is>
 packed_stage<Functor, Arguments...> pack_stage(const stage_step<Functor, Arguments...>& step,
-                                               argument_room& room,
+                                               argument_space& space,
                                                std::index_sequence<Is...> /*all*/) {
-  (argument<Arguments>::check_grid(step.arguments.template get<Is>(), room.blocks), ...);
-  bump_allocator scratch(room.scratch_start);
+  (argument<Arguments>::check_grid(step.arguments.template get<Is>(), space.blocks), ...);
+  bump_allocator scratch(space.scratch_start);
   const packed_stage<Functor, Arguments...> packed{
       step.functor,
       {{argument<Arguments>::pack(step.arguments.template get<Is>(),
-                                  argument<Arguments>::stages ? room.tables : scratch)}...}};
-  if (scratch.end() > room.scratch_end) room.scratch_end = scratch.end();
+                                  argument<Arguments>::stages ? space.tables : scratch)}...}};
+  if (scratch.end() > space.scratch_end) space.scratch_end = scratch.end();
   return packed;
 }
 
@@ -39,8 +39,8 @@ template <class Functor, class... Arguments>
 struct packed_of<stage_step<Functor, Arguments...>> {
   using type = packed_stage<Functor, Arguments...>;
 
-  static type pack(const stage_step<Functor, Arguments...>& step, argument_room& room) {
-    return detail::pack_stage(step, room, std::index_sequence_for<Arguments...>{});
+  static type pack(const stage_step<Functor, Arguments...>& step, argument_space& space) {
+    return detail::pack_stage(step, space, std::index_sequence_for<Arguments...>{});
   }
 };
 
@@ -48,36 +48,36 @@ template <grouping Kind, class... Steps>
 struct packed_of<group<Kind, Steps...>> {
   using type = group<Kind, typename packed_of<Steps>::type...>;
 
-  static type pack(const group<Kind, Steps...>& step, argument_room& room) {
-    return pack(step, room, std::index_sequence_for<Steps...>{});
+  static type pack(const group<Kind, Steps...>& step, argument_space& space) {
+    return pack(step, space, std::index_sequence_for<Steps...>{});
   }
 
   template <size_t... Is>
-  static type pack(const group<Kind, Steps...>& step, argument_room& room,
+  static type pack(const group<Kind, Steps...>& step, argument_space& space,
                    std::index_sequence<Is...> /*all*/) {
-    return {step.passes, {{packed_of<Steps>::pack(step.steps.template get<Is>(), room)}...}};
+    return {step.passes, {{packed_of<Steps>::pack(step.steps.template get<Is>(), space)}...}};
   }
 };
 
-/// Lays out the step's arguments from the end of `shared`, and moves that end past them.
+/// Allocates the step's scratch arrays and tables from `shared`, and returns the packed stages.
 template <class Step>
 typename packed_of<Step>::type pack_steps(const Step& step, size_t blocks, bump_allocator& shared) {
-  argument_room trial{blocks, shared.end(), shared.end(), bump_allocator(0)};
+  argument_space trial{blocks, shared.end(), shared.end(), bump_allocator(0)};
   (void)packed_of<Step>::pack(step, trial);  // finds where the scratch ends and the tables start
-  argument_room room{blocks, shared.end(), shared.end(), bump_allocator(trial.scratch_end)};
-  const auto stages = packed_of<Step>::pack(step, room);
-  shared = room.tables;
+  argument_space space{blocks, shared.end(), shared.end(), bump_allocator(trial.scratch_end)};
+  const auto stages = packed_of<Step>::pack(step, space);
+  shared = space.tables;
   return stages;
 }
 
-/// Calls `action(step, is_last)` for each.
+/// Calls `action(step, is_last)` for each of `steps`.
 template <size_t... Is, class... Steps, class Action>
 void each_of(const indexed_tuple<cuda::std::index_sequence<Is...>, Steps...>& steps,
              Action action) {
   (action(steps.template get<Is>(), Is + 1 == sizeof...(Is)), ...);
 }
 
-/// Calls `action(sync)` for each argument that is from a table's owner.
+/// Calls `action(sync)` with the `table_sync` of each argument that refers to an owning table.
 template <class Functor, class... Arguments, class Action, size_t... Is>
 void for_each_table([[maybe_unused]] const stage_step<Functor, Arguments...>& step,
                     [[maybe_unused]] Action action, std::index_sequence<Is...> /*all*/) {

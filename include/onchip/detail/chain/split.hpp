@@ -10,13 +10,14 @@
 
 namespace onchip::detail {
 
-/// Stages are numbered from 1, as they are written.
+/// Throws a `refusal` if a stage cannot run on its own. `number` counts stages from 1, in source
+/// order.
 template <class State, class Functor, class... Arguments>
 static void require_fit(const State& tiles, const stage_step<Functor, Arguments...>& step,
                         cudaStream_t stream, unsigned& number) {
   ++number;
-  const auto [alone, found] = detail::plan_launch(tiles, step, split_position{true}, stream);
-  if (alone.waits ? found.is_resident() : found.can_launch()) return;
+  const auto [launch, found] = detail::plan_launch(tiles, step, split_position{true}, stream);
+  if (launch.waits ? found.is_resident() : found.can_launch()) return;
   throw refusal(found.code(), text("stage ", number,
                                    found.can_launch()
                                        ? " takes an onchip::grid&, so all blocks must be resident: "
@@ -33,33 +34,34 @@ static void require_fit(const State& tiles, const group<Kind, Steps...>& step, c
 
 struct split_run {
   cudaStream_t stream;
-  unsigned long long* last_ticket;  // in the mail
-  unsigned long long tickets = 0;   // handed out so far
+  unsigned long long* continuing_vote;  // in device memory; see `split_position`
+  unsigned long long vote_count = 0;    // the last vote id assigned
 };
 
 template <class State, class Functor, class... Arguments>
 static void enqueue_split(const State& tiles, const stage_step<Functor, Arguments...>& step,
-                          split_run& run, split_position when, bool votes) {
+                          split_run& run, split_position position, bool votes) {
   if (votes) {
-    if (run.tickets == 0) {
-      check(cudaMemsetAsync(run.last_ticket, 0, sizeof run.tickets, run.stream), "start a loop");
+    if (run.vote_count == 0) {
+      check(cudaMemsetAsync(run.continuing_vote, 0, sizeof run.vote_count, run.stream),
+            "start a loop");
     }
-    when.ticket = ++run.tickets;
+    position.vote_id = ++run.vote_count;
   }
-  const auto alone = detail::plan_launch(tiles, step, when, run.stream).launch;
-  detail::enqueue_launch(alone, alone.waits, run.stream);
+  const auto launch = detail::plan_launch(tiles, step, position, run.stream).launch;
+  detail::enqueue_launch(launch, launch.waits, run.stream);
 }
 
 template <class State, grouping Kind, class... Steps>
 static void enqueue_split(const State& tiles, const group<Kind, Steps...>& step, split_run& run,
-                          split_position when, bool votes) {
+                          split_position position, bool votes) {
   constexpr bool until = Kind == grouping::repeat_until;
   for (unsigned pass = 0; pass < step.passes; ++pass) {
-    if (until || Kind == grouping::repeat) when.iteration = pass;
+    if (until || Kind == grouping::repeat) position.iteration = pass;
     each_of(step.steps, [&](const auto& one, bool last) {
-      enqueue_split(tiles, one, run, when, last && (until || votes));
+      enqueue_split(tiles, one, run, position, last && (until || votes));
     });
-    if (until) when.needed_ticket = run.tickets;
+    if (until) position.required_vote = run.vote_count;
   }
 }
 
@@ -67,8 +69,8 @@ template <class State, class Step>
 static void run_split(State& tiles, cudaStream_t stream, const Step& all) {
   unsigned stages = 0;
   detail::require_fit(tiles, all, stream, stages);
-  const state_lock alone = detail::start_chain(tiles, all, stream);
-  split_run run{stream, &state_access::buffers(tiles).header->last_ticket};
+  const state_lock lock = detail::start_chain(tiles, all, stream);
+  split_run run{stream, &state_access::buffers(tiles).header->continuing_vote};
   detail::enqueue_split(tiles, all, run, split_position{true}, false);
 }
 

@@ -22,8 +22,8 @@
 
 namespace onchip {
 
-/// In place of an `array`: one that only hands results from stage to stage. It is undefined before
-/// and after a chain, and a fused chain never moves it through global memory.
+/// Replaces an `array` that only passes results from stage to stage. Its contents are undefined
+/// before and after a chain, and a fused chain never moves it through global memory.
 template <class T>
 class transient : public array<T> {
  public:
@@ -37,16 +37,16 @@ struct state_access;
 template <class T>
 using in_vector = std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>;
 
-/// Zeros, for a type that may have no default constructor.
+/// Returns a `T` whose bytes are all zero. `T` need not have a default constructor.
 template <class T>
-T blank() {
+T zeroed() {
   alignas(T) const unsigned char zeros[sizeof(T)] = {};
   return *reinterpret_cast<const T*>(zeros);
 }
 
 template <class T>
-std::vector<T> blank_vector(std::size_t size) {
-  return std::vector<T>(size, blank<T>());
+std::vector<T> zeroed_vector(std::size_t size) {
+  return std::vector<T>(size, zeroed<T>());
 }
 
 inline void require_equal_size(std::size_t size, std::size_t given) {
@@ -58,8 +58,8 @@ inline void require_equal_size(std::size_t size, std::size_t given) {
 
 template <class T>
 struct state_array {
-  state_array(array<T> kept) : size(kept.size()), is_transient(false) {}
-  state_array(transient<T> passing) : size(passing.size()), is_transient(true) {}
+  state_array(array<T> given) : size(given.size()), is_transient(false) {}
+  state_array(transient<T> given) : size(given.size()), is_transient(true) {}
 
   unsigned size;
   bool is_transient;
@@ -68,8 +68,9 @@ struct state_array {
 }  // namespace detail
 
 /// `{blocks, threads, stream}` or `{blocks, threads, stream, exchange_bytes}`. A size is any
-/// integer or a `dim3`. `grid::exchange` moves `exchange_bytes` to a neighbour in one trip, and a
-/// longer span in several; each block takes 32 times as much global memory for that.
+/// integer or a `dim3`. `grid::exchange` sends up to `exchange_bytes` to a neighbour in one
+/// message, and a longer span in several. Its buffers take 32 times that much global memory for
+/// each block.
 struct state_config {
   template <class Blocks, class Threads, class Bytes = int>
   state_config(Blocks blocks_wanted, Threads threads_wanted, cudaStream_t first_stream,
@@ -85,10 +86,11 @@ struct state_config {
   unsigned exchange_bytes;
 };
 
-/// The same arrays for each block, all zeros at first. Between chains they lie in global memory.
+/// Gives each block its own copy of the arrays, zeroed at first. Between chains they are kept in
+/// global memory.
 ///
-/// A call on another stream than the last first blocks until the device is idle, and by default so
-/// does the destructor. A captured call changes no stream and waits for none.
+/// A call on a different stream from the previous call's first blocks until the device is idle, and
+/// by default so does the destructor. A captured call neither waits nor changes the state's stream.
 template <class... Ts>
 class state {
   static_assert((detail::copies_bitwise<Ts> && ...) && !(std::is_const_v<Ts> || ...),
@@ -128,28 +130,28 @@ class state {
   /// Replaces array `I` of all blocks, which `values` holds end to end. Blocks until it is done.
   template <std::size_t I = 0>
   void write(detail::host_values<host_type<I>> values, cudaStream_t stream) {
-    write_to(kept<I>(0, blocks_), values, stream);
+    write_to(saved_span<I>(0, blocks_), values, stream);
   }
 
   /// The same for one block.
   template <std::size_t I = 0, class Integer>
   void write(Integer block, detail::host_values<host_type<I>> values, cudaStream_t stream) {
-    write_to(kept<I>(checked_block(block), 1), values, stream);
+    write_to(saved_span<I>(checked_block(block), 1), values, stream);
   }
 
   /// Array `I` of all blocks, end to end. Blocks, and throws as `check` does.
   template <std::size_t I = 0>
   [[nodiscard]] std::vector<host_type<I>> read(cudaStream_t stream) {
-    return read_from<host_type<I>>(kept<I>(0, blocks_), stream);
+    return read_from<host_type<I>>(saved_span<I>(0, blocks_), stream);
   }
 
   /// The same for one block.
   template <std::size_t I = 0, class Integer>
   [[nodiscard]] std::vector<host_type<I>> read(Integer block, cudaStream_t stream) {
-    return read_from<host_type<I>>(kept<I>(checked_block(block), 1), stream);
+    return read_from<host_type<I>>(saved_span<I>(checked_block(block), 1), stream);
   }
 
-  /// Or `read(0)`, meant for block 0, would read all blocks on the null stream.
+  /// Without this overload, `read(0)`, meant for block 0, would read all blocks on the null stream.
   template <std::size_t I = 0, class Integer,
             std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
   [[nodiscard]] std::vector<host_type<I>> read(Integer /*block*/) {
@@ -158,18 +160,19 @@ class state {
     return {};
   }
 
-  /// For ordinary kernels, ordered with the state's stream, and not for this state's own stages.
+  /// Gives ordinary kernels access to the arrays. Order such kernels with the state's stream, and
+  /// do not pass the result to this state's own stages.
   [[nodiscard]] state_ref<Ts...> ref() const { return ref(std::index_sequence_for<Ts...>{}); }
 
-  /// Blocks until the state's work is done, and throws if a chain has failed. From a failure until
-  /// it is thrown, chains do nothing; afterwards they run again.
+  /// Blocks until the state's work is done, and throws if a chain has failed. After a failure,
+  /// chains do nothing until the error has been thrown, and then run again.
   void check() { check(stream()); }
 
   /// The same, after a graph that holds a chain was launched on `stream`.
   void check(cudaStream_t stream) { (void)lock_and_check(stream); }
 
-  /// How long a block waits for another in the chains enqueued from now on. At first there
-  /// is no limit, and a wait fails only if all blocks wait for each other.
+  /// Limits how long a block waits for another in chains enqueued from now on. By default there is
+  /// no limit, and a wait fails only if all blocks wait for each other.
   void set_timeout(double seconds) {
     buffers_.timeout_ticks = detail::checked_ticks(seconds, "a timeout");
   }
@@ -177,7 +180,7 @@ class state {
   [[nodiscard]] unsigned blocks() const { return blocks_; }
   [[nodiscard]] unsigned threads() const { return threads_; }
 
-  /// What the arrays take of each block's shared memory. Each starts at a multiple of 16 bytes.
+  /// The shared memory that the arrays take in each block. Each starts at a multiple of 16 bytes.
   [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
 
   [[nodiscard]] cudaStream_t stream() const { return storage_.memory.stream(); }
@@ -185,7 +188,7 @@ class state {
  private:
   friend struct detail::state_access;
 
-  /// Returns the bytes that `memory` must have.
+  /// Places the message buffers and arrays in `memory`, and returns their size. Null only measures.
   std::size_t lay_out(void* memory, detail::state_array<Ts>... arrays) {
     const device gpu = device::query(ordinal_);
     detail::suballocator global(memory);
@@ -210,11 +213,11 @@ class state {
   template <std::size_t... Is>
   [[nodiscard]] state_ref<Ts...> ref(std::index_sequence<Is...> /*all*/) const {
     require_memory();
-    return {blocks_, {{tiles_.template get<Is>().home}...}};
+    return {blocks_, {{tiles_.template get<Is>().in_global}...}};
   }
 
   template <std::size_t I>
-  [[nodiscard]] cuda::std::span<element<I>> kept(unsigned first, unsigned blocks) const {
+  [[nodiscard]] cuda::std::span<element<I>> saved_span(unsigned first, unsigned blocks) const {
     if (tiles_.template get<I>().is_transient) {
       throw error(
           cudaErrorInvalidValue,
@@ -222,7 +225,7 @@ class state {
               "array ", I,
               " is transient, so it holds nothing between chains. Make it an onchip::array"));
     }
-    return tiles_.template get<I>().home.of(first, blocks);
+    return tiles_.template get<I>().in_global.of(first, blocks);
   }
 
   template <class Integer>
@@ -244,17 +247,19 @@ class state {
     }
   }
 
-  /// The caller enqueues its work while it holds the result.
+  /// Pauses any resident kernel and makes `next` the state's stream, unless `next` is capturing.
+  /// The caller must hold the returned lock while it enqueues its work.
   [[nodiscard]] detail::state_lock lock_for(cudaStream_t next) {
     require_device();
     const unsigned long long id = detail::stream_id(next);
     if (id == 0) return {nullptr, next};
-    detail::state_lock alone(storage_.holder, next);
-    storage_.move_to(next, id);
-    return alone;
+    detail::state_lock lock(storage_.holder, next);
+    storage_.switch_stream(next, id);
+    return lock;
   }
 
-  /// `describe` turns a failure into the error to throw.
+  /// Synchronises. If a launch has failed, resets the message buffers and throws
+  /// `describe(failure)`.
   template <class Describe = detail::chain_error>
   detail::state_lock lock_and_check(cudaStream_t stream, Describe describe = {}) {
     detail::failure why{};
@@ -264,29 +269,31 @@ class state {
                       "write, read and check wait for their stream, so they cannot be captured. "
                       "Call them outside the capture, or copy to and from the spans of ref()");
       }
-      detail::state_lock alone = lock_for(stream);
+      detail::state_lock lock = lock_for(stream);
       copy_now(&why, &buffers_.header->failure_bits, sizeof why);
-      if (why.tag == 0) return alone;
+      if (why.state_id == 0) return lock;
       detail::check(cudaMemsetAsync(storage_.memory.data(), 0, buffers_bytes_, stream),
                     "reset the state");
       detail::check(cudaStreamSynchronize(stream), "reset the state");
       storage_.flag.clear();
     } catch (const error& problem) {
-      // A launch that ends in an assertion has left its reason with the host.
+      // After a device fault the copy fails, but the kernel may have left its reason in host
+      // memory.
       why = storage_.flag.peek();
       const bool asserted =
           problem.code() == cudaErrorLaunchFailure || problem.code() == cudaErrorAssert;
-      if (!asserted || why.tag == 0) throw;
+      if (!asserted || why.state_id == 0) throw;
     }
     throw describe(why);
   }
 
-  /// Blocks only if there is a failure. During capture that cannot be reset, and stays.
+  /// Synchronises only if the host's flag shows a failure. During capture the failure cannot be
+  /// reset, so it is thrown and stays recorded.
   template <class Describe = detail::chain_error>
   void throw_if_failed(cudaStream_t stream, Describe describe = {}) {
     require_memory();
     const detail::failure why = storage_.flag.peek();
-    if (why.tag == 0) return;
+    if (why.state_id == 0) return;
     if (detail::capture_id(stream) == 0) {
       (void)lock_and_check(stream, describe);
       return;
@@ -303,7 +310,7 @@ class state {
   template <class T, class Host>
   void write_to(cuda::std::span<T> to, detail::host_values<Host> values, cudaStream_t stream) {
     detail::require_equal_size(to.size(), values.size());
-    const detail::state_lock alone = lock_and_check(stream);
+    const detail::state_lock lock = lock_and_check(stream);
     if (values.size() == 0) return;
     copy_now(to.data(), detail::resolve_symbol(values.finder(), values.data(), values.size_bytes()),
              values.size_bytes());
@@ -311,8 +318,8 @@ class state {
 
   template <class Host, class T>
   std::vector<Host> read_from(cuda::std::span<T> from, cudaStream_t stream) {
-    const detail::state_lock alone = lock_and_check(stream);
-    std::vector<Host> values = detail::blank_vector<Host>(from.size());
+    const detail::state_lock lock = lock_and_check(stream);
+    std::vector<Host> values = detail::zeroed_vector<Host>(from.size());
     copy_now(values.data(), from.data(), from.size_bytes());
     return values;
   }
@@ -322,7 +329,7 @@ class state {
   unsigned threads_;
   int ordinal_;
   detail::message_buffers buffers_{};
-  std::size_t buffers_bytes_ = 0;  // at the start of the memory
+  std::size_t buffers_bytes_ = 0;  // the message buffers come first in the allocation
   detail::tuple<detail::tile<Ts>...> tiles_{};
   std::size_t shared_bytes_ = 0;
   detail::state_storage storage_;
@@ -336,7 +343,7 @@ state(const state_config&, const allocator_ref&, array<Ts>...) -> state<Ts...>;
 
 namespace detail {
 
-/// For what runs stages on a state.
+/// Gives chains, resident kernels and stencils access to a state's private members.
 struct state_access {
   template <class State>
   static const state_config& config(const State& of) {
@@ -348,7 +355,7 @@ struct state_access {
   }
   template <class State>
   static auto tiles(const State& of, unsigned header = 0) {
-    return after(header, of.tiles_);
+    return shifted_tiles(header, of.tiles_);
   }
   template <class State>
   static failure_flag& flag(State& of) {
@@ -362,7 +369,7 @@ struct state_access {
   static void require_device(const State& of) {
     of.require_device();
   }
-  /// `check`, with the error that `describe` makes of a failure.
+  /// Like `state::check`, but throws `describe(failure)`.
   template <class State, class Describe>
   static void check(State& of, cudaStream_t stream, Describe describe) {
     (void)of.lock_and_check(stream, describe);
@@ -377,9 +384,9 @@ struct state_access {
   }
 
  private:
-  /// The same arrays, `header` bytes further into shared memory.
+  /// Returns the tiles with their offsets in shared memory increased by `header` bytes.
   template <size_t... Is, class... Ts>
-  static auto after(
+  static auto shifted_tiles(
       [[maybe_unused]] unsigned header,
       [[maybe_unused]] const indexed_tuple<cuda::std::index_sequence<Is...>, tile<Ts>...>& tiles) {
     return tuple<tile<Ts>...>{{tiles.template get<Is>().shifted(header)}...};

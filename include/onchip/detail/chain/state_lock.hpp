@@ -1,4 +1,4 @@
-// Lets a state send a resident kernel away while anything else uses it.
+// A state's memory, and the lock that pauses its resident kernel while anything else uses it.
 #pragma once
 
 #include <onchip/detail/chain/failure_flag.hpp>
@@ -9,10 +9,11 @@ namespace onchip::detail {
 
 class state_storage;
 
+/// The interface through which a state controls the resident kernel that holds it on chip.
 class state_holder {
  public:
-  /// What is enqueued on `stream` from now on finds the state saved. Unless this throws, commands
-  /// wait until `resume`, and then for all that `stream` has been given.
+  /// Stops the kernel, so that work enqueued on `stream` from now on finds the state saved. Unless
+  /// this throws, commands block until `resume`, and then wait for the work on `stream`.
   virtual void pause(cudaStream_t stream) = 0;
   virtual void resume() noexcept = 0;
 
@@ -24,7 +25,7 @@ class state_holder {
   ~state_holder() = default;
 };
 
-/// A state's memory, and the resident kernel that must leave before it goes.
+/// A state's memory, and the resident kernel, if any, that must exit before the memory is freed.
 class state_storage {
  public:
   explicit state_storage(buffer owned)
@@ -40,7 +41,7 @@ class state_storage {
 
   state_storage& operator=(state_storage&& other) noexcept {
     if (this == &other) return *this;
-    end();
+    detach_holder();
     flag.assert_reported(memory);
     command_buffers = std::move(other.command_buffers);
     memory = std::move(other.memory);
@@ -51,25 +52,25 @@ class state_storage {
   }
 
   ~state_storage() {
-    end();
+    detach_holder();
     flag.assert_reported(memory);
   }
 
-  void end() noexcept {
+  void detach_holder() noexcept {
     if (holder != nullptr) std::exchange(holder, nullptr)->on_state_destroyed();
   }
 
-  /// Makes `next`, which has this `id`, the state's stream. The last one may have been destroyed,
-  /// so a change waits for the whole device.
-  void move_to(cudaStream_t next, unsigned long long id) {
+  /// Makes `next`, which has this `id`, the state's stream. The previous stream may have been
+  /// destroyed, so a change of stream synchronises the whole device.
+  void switch_stream(cudaStream_t next, unsigned long long id) {
     if (id != stream_id_) wait_for_device();
     memory.set_stream(next);
     command_buffers.set_stream(next);
     stream_id_ = id;
   }
 
-  /// Takes over the stream of a kernel that has not ended. The next call waits for the device, but
-  /// the destructor does not.
+  /// Orders the freeing of the memory after `stuck`, whose kernel has not ended. The state's next
+  /// call then synchronises the device, but its destructor does not.
   void free_after_stream(cudaStream_t stuck) noexcept {
     memory.free_behind(stuck);
     command_buffers.free_behind(stuck);
@@ -78,7 +79,7 @@ class state_storage {
 
   failure_flag flag;
   buffer memory;
-  buffer command_buffers;  // of resident kernels; kept here so that they need not wait to free them
+  buffer command_buffers;  // kept here so that a resident kernel need not wait to free them
   state_holder* holder = nullptr;
 
  private:
@@ -90,20 +91,20 @@ class state_storage {
   unsigned long long stream_id_;
 };
 
-/// Keeps a tenant, if there is one, away for as long as it lives.
+/// Keeps the state's holder, if it has one, paused for the lifetime of this object.
 class state_lock {
  public:
-  state_lock(state_holder* away, cudaStream_t stream) : away_(away) {
-    if (away_ != nullptr) away_->pause(stream);
+  state_lock(state_holder* holder, cudaStream_t stream) : paused_(holder) {
+    if (paused_ != nullptr) paused_->pause(stream);
   }
-  state_lock(state_lock&& other) noexcept : away_(std::exchange(other.away_, nullptr)) {}
+  state_lock(state_lock&& other) noexcept : paused_(std::exchange(other.paused_, nullptr)) {}
   state_lock& operator=(state_lock&&) = delete;
   ~state_lock() {
-    if (away_ != nullptr) away_->resume();
+    if (paused_ != nullptr) paused_->resume();
   }
 
  private:
-  state_holder* away_;
+  state_holder* paused_;
 };
 
 }  // namespace onchip::detail

@@ -1,4 +1,4 @@
-// A state's backing copy, as ordinary kernels see it.
+// A view of a state's arrays in global memory, for ordinary kernels.
 #pragma once
 
 #include <cuda/std/span>
@@ -21,8 +21,8 @@ struct backing {
 
 }  // namespace detail
 
-/// Spans of global memory, to take apart with a structured binding. It owns nothing; pass it by
-/// value. While a chain runs on the state, what it shows is out of date.
+/// A non-owning view, to pass by value. It returns spans of global memory, which a structured
+/// binding takes apart. Their contents are stale while a chain runs on the state.
 template <class... Ts>
 class state_ref {
  public:

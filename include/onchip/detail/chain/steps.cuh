@@ -37,12 +37,12 @@ template <class Argument>
 using bound = decltype(argument<Argument>::bind(
     cuda::std::declval<const typename argument<Argument>::parameter&>()));
 
-/// True of a stage of onchip's own that is alone in its launch. Its threads all reach its end, and
-/// it writes no table, so it is spared the checks that a user's stage gets.
+/// True of a library stage that runs alone in its launch. All its threads reach its end and it
+/// writes no table, so the kernel omits the checks that a user's stage gets.
 template <class Functor>
 inline constexpr bool is_builtin_stage = false;
 
-/// The least of the bounds that are stated, or 0.
+/// The smallest nonzero bound, or 0 if there is none.
 template <class... Bounds>
 __host__ __device__ constexpr int tightest(Bounds... bounds) {
   int least = 0;
@@ -50,7 +50,7 @@ __host__ __device__ constexpr int tightest(Bounds... bounds) {
   return least;
 }
 
-/// What a program on a state of `Ts` asks of its launch.
+/// What a stage or group of stages, run on a state of `Ts`, requires of its launch.
 template <class Stages, class... Ts>
 struct needs;
 
@@ -73,7 +73,7 @@ struct needs<group<Kind, Steps...>, Ts...> {
   /// Whether a stage takes a `grid`.
   static constexpr bool collectives = (needs<Steps, Ts...>::collectives || ...);
 
-  /// Whether a block ever waits for another: within `block_local`, and anywhere.
+  /// Whether a block ever waits for another: if the group lies within `block_local`, and if not.
   static constexpr bool waits_when_local =
       Kind == grouping::repeat_until || (needs<Steps, Ts...>::waits_when_local || ...);
   static constexpr bool waits =

@@ -11,11 +11,11 @@
 namespace onchip {
 namespace detail {
 
-/// What `stage` and the groups return after a compile error. Nothing is compiled for it, so that
-/// error stays the only one.
+/// What `stage` and the groups return after a failed static_assert. No kernel is instantiated for
+/// it, so the user sees only that one error.
 struct invalid_step {};
 
-/// Explains what is wrong with steps, if anything.
+/// Returns whether the types are valid steps, and explains with a static_assert if they are not.
 template <class... Steps>
 constexpr bool are_steps() {
   static_assert(sizeof...(Steps) > 0, "onchip: a chain or a loop needs at least one stage");
@@ -51,7 +51,7 @@ auto make_group(Integer passes, const Steps&... steps) {
   }
 }
 
-/// A lone stage stays as it is, so that one kernel serves it fused and split.
+/// A single step is not wrapped, so that a stage's fused and split launches share one kernel.
 template <class... Steps>
 auto in_sequence(const Steps&... steps) {
   if constexpr (sizeof...(Steps) == 1) return detail::as_step(steps...);
@@ -60,12 +60,12 @@ auto in_sequence(const Steps&... steps) {
 
 }  // namespace detail
 
-/// The type of what `stage` returns, for naming a `resident` that is a member.
+/// The type that `stage` returns. It is needed to declare a `resident` as a class member.
 template <class Functor, class... Arguments>
 using stage_t = detail::stage_step<Functor, Arguments...>;
 
-/// A stage that runs `functor(context, arrays..., arguments...)`. The arguments arrive as they do
-/// through `launch`. A functor that has none is a stage as it is.
+/// A stage that runs `functor(context, arrays..., arguments...)`. The arguments are passed as
+/// `launch` passes them. A functor without arguments can be used as a stage directly.
 template <class Functor, class... Arguments>
 [[nodiscard]] auto stage(const Functor& functor, const Arguments&... arguments) {
   if constexpr (detail::are_steps<Functor>() && detail::check_arguments<Arguments...>()) {
@@ -89,7 +89,7 @@ template <class Integer, class... Steps>
 }
 
 /// Puts only a block barrier between these steps, and between the passes of a `repeat` among them.
-/// So none of them may read global memory that another block wrote in an earlier one.
+/// None of them may therefore read global memory that another block wrote in an earlier one.
 template <class... Steps>
 [[nodiscard]] auto block_local(const Steps&... steps) {
   return detail::make_group<detail::grouping::block_local>(1, steps...);

@@ -1,4 +1,5 @@
-// Messages from every block to all: each posts its value on a board, and reads everyone's.
+// The grid-wide all-reduce and vote. Each block reduces its threads' values, publishes the result,
+// and reduces the results of all blocks in the same fixed order.
 #pragma once
 
 #include <onchip/detail/grid/barrier.cuh>
@@ -7,7 +8,8 @@
 
 namespace onchip::detail {
 
-/// One round of them. The addresses are worked out first, while the thread has time to spare.
+/// One epoch of an all-gather, in which each block writes one value and reads those of all blocks.
+/// The constructor computes the addresses early, off the critical path.
 class all_gather {
  public:
   __device__ __forceinline__ all_gather(const message_buffers& buffers, unsigned epoch,
@@ -17,9 +19,10 @@ class all_gather {
         written_(start_of(thread_index() & buffers.copy_mask, epoch) + block_index()),
         read_(start_of(block_index() & buffers.copy_mask, epoch)) {}
 
+  /// Whether this thread writes one of the copies of its block's slot.
   [[nodiscard]] __device__ bool is_writer() const { return thread_index() <= buffers_.copy_mask; }
 
-  /// By an atomic, which a reader that is already polling sees sooner than a store: an H100 sums in
+  /// Writes with an atomic, which a polling reader sees sooner than a store: a sum takes an H100
   /// 0.95 us instead of 1.07.
   template <class T>
   __device__ __forceinline__ void publish(const word_array<T>& value) const {
@@ -34,19 +37,19 @@ class all_gather {
     }
   }
 
-  /// Whole warps call it. Each thread combines the values of blocks `rank`, `rank + threads` and so
-  /// on, or, if there is none of those, takes that of the last block. False on failure.
+  /// Thread t combines the values of blocks t, t + threads and so on; if there is no block t, it
+  /// takes the last block's value. Whole warps must call this. Returns false on failure.
   template <wait_kind Where, class T, class Op>
   [[nodiscard]] __device__ __forceinline__ bool gather(T& value, Op op) const {
-    const auto within = [](unsigned writer) {
+    const auto clamped = [](unsigned writer) {
       return writer < block_count() ? writer : block_count() - 1;
     };
-    bool succeeded = read<Where>(within(thread_index()), value);
+    bool succeeded = read<Where>(clamped(thread_index()), value);
 #pragma unroll 1
     for (unsigned first = thread_count(); first < block_count(); first += thread_count()) {
       const unsigned writer = first + thread_index();
       T next = value;
-      succeeded &= read<Where>(within(writer), next);
+      succeeded &= read<Where>(clamped(writer), next);
       if (writer < block_count()) value = op(value, next);
     }
     return succeeded;
@@ -57,7 +60,7 @@ class all_gather {
   }
 
  private:
-  /// On failure `value` stays as it was, so that `op` never meets made-up bits.
+  /// On failure `value` is left unchanged, so that the user's `op` never receives garbage.
   template <wait_kind Where, class T>
   [[nodiscard]] __device__ __forceinline__ bool read(unsigned writer, T& value) const {
     flagged_word got[word_array<T>::size];
@@ -78,9 +81,9 @@ class all_gather {
     return succeeded;
   }
 
-  [[nodiscard]] __device__ flagged_word* start_of(unsigned which, unsigned epoch) const {
+  [[nodiscard]] __device__ flagged_word* start_of(unsigned copy, unsigned epoch) const {
     const unsigned start =
-        (which * 2 + epoch % 2) * message_buffers::max_reduce_words * buffers_.slot_pitch;
+        (copy * 2 + epoch % 2) * message_buffers::max_reduce_words * buffers_.slot_pitch;
     return buffers_.reduce_slots + start;
   }
 
@@ -92,8 +95,8 @@ class all_gather {
 
 /// The shared memory that `all_reduce` needs: two partial results for each warp.
 __host__ __device__ constexpr unsigned partials_bytes(unsigned threads) {
-  const unsigned groups = (threads - 1) / (32 * most_at_once) + 1;
-  return 2 * groups * most_at_once * message_buffers::max_reduce_words * 4;
+  const unsigned groups = (threads - 1) / (32 * max_partials_batch) + 1;
+  return 2 * groups * max_partials_batch * message_buffers::max_reduce_words * 4;
 }
 
 template <class T, class Op>
@@ -118,19 +121,20 @@ __device__ __forceinline__ T all_reduce(const message_buffers& buffers, unsigned
   return reduce_partials(op, readers, of_blocks);
 }
 
-/// A barrier for the grid that tells whether all threads agree. It needs no shared memory.
-__device__ __forceinline__ bool vote(const message_buffers& buffers, unsigned epoch, bool agrees) {
-  const all_gather all(buffers, epoch, 0);  // a size that no value has
-  const bool block_objects = __syncthreads_or(agrees ? 0 : 1) != 0;
+/// A grid barrier that returns whether `predicate` holds in all threads. It uses no shared memory.
+__device__ __forceinline__ bool vote(const message_buffers& buffers, unsigned epoch,
+                                     bool predicate) {
+  const all_gather all(buffers, epoch, 0);  // no reduction has size 0, so a mix-up is detected
+  const bool false_in_block = __syncthreads_or(predicate ? 0 : 1) != 0;
   if (all.is_writer()) {
     __threadfence();
-    all.publish(word_array<bool>::of(block_objects));
+    all.publish(word_array<bool>::of(false_in_block));
   }
-  bool objected = false;
+  bool any_false = false;
   const auto either = [](bool a, bool b) { return a || b; };
   sync_or_exit(buffers, !all_gather::is_in_a_reading_warp() ||
-                            all.gather<wait_kind::vote>(objected, either));
-  return __syncthreads_or(objected ? 1 : 0) == 0;
+                            all.gather<wait_kind::vote>(any_false, either));
+  return __syncthreads_or(any_false ? 1 : 0) == 0;
 }
 
 }  // namespace onchip::detail

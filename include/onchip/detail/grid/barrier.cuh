@@ -1,4 +1,4 @@
-// The grid barrier, and the block barrier at which a launch ends after a failure.
+// The grid barrier, and the block barrier at which a block exits after a failure.
 #pragma once
 
 #include <onchip/detail/core/thread_index.cuh>
@@ -7,8 +7,8 @@
 
 namespace onchip::detail {
 
-/// A block barrier, at which all threads leave the kernel if any has given up or has left already.
-/// So no made-up value ever reaches the user's code.
+/// A block barrier at which all threads exit the kernel if any has failed or has already exited.
+/// The result of a failed wait therefore never reaches the user's code.
 __device__ __forceinline__ void sync_or_exit(const message_buffers& buffers, bool succeeded) {
   const bool failed =
       buffers.is_builtin
@@ -17,20 +17,20 @@ __device__ __forceinline__ void sync_or_exit(const message_buffers& buffers, boo
   if (failed) exit_thread();
 }
 
-/// A barrier for the grid. The blocks add up to 2^63 between them, so the last flips the counter's
-/// top bit and leaves the rest as it was. Nothing is ever reset.
+/// A sense-reversing barrier on one counter. The blocks' increments add up to 2^63, so the last
+/// arrival flips the top bit and restores the other bits, and the counter needs no reset.
 __device__ __forceinline__ void grid_barrier(const message_buffers& buffers, wait_kind where) {
   constexpr unsigned long long top = 1ULL << 63;
   auto* const counter =
       where == wait_kind::commit ? &buffers.header->commits : &buffers.header->arrivals;
   __syncthreads();
-  bool met = true;
+  bool succeeded = true;
   if (thread_index() == 0) {
     const auto old = add_release(counter, block_index() == 0 ? top - (block_count() - 1) : 1);
-    met = buffers.spin_until(
+    succeeded = buffers.spin_until(
         where, [&] { return ((load_acquire(counter) ^ old) & top) != 0; }, [] { return false; });
   }
-  sync_or_exit(buffers, met);
+  sync_or_exit(buffers, succeeded);
 }
 
 }  // namespace onchip::detail

@@ -1,4 +1,5 @@
-// Combines the values of a block's threads, always in the same order.
+// A deterministic block reduction: shuffles within each warp, then partial results in shared
+// memory.
 #pragma once
 
 #include <onchip/detail/core/thread_index.cuh>
@@ -23,7 +24,7 @@ struct word_array {
   }
 };
 
-/// Lane 0 gets the result for the first `count` lanes. The whole warp calls it.
+/// Reduces the first `count` lanes into lane 0. The whole warp must call this.
 template <class T, class Op>
 __device__ __forceinline__ T reduce_lanes(T value, Op op, unsigned count) {
   const unsigned lane = thread_index() % 32;
@@ -37,8 +38,8 @@ __device__ __forceinline__ T reduce_lanes(T value, Op op, unsigned count) {
   return value;
 }
 
-/// The first half of a fold over the first `count` threads: each of their warps leaves a partial
-/// result. A barrier must follow.
+/// The first half of a reduction over the first `count` threads: each warp stores a partial result.
+/// The caller must place a block barrier before `reduce_partials`.
 template <class T, class Op>
 __device__ __forceinline__ void reduce_warps(const T& value, Op op, unsigned count,
                                              word_array<T>* partials) {
@@ -47,25 +48,25 @@ __device__ __forceinline__ void reduce_warps(const T& value, Op op, unsigned cou
   if (thread_index() % 32 == 0) partials[warp] = word_array<T>::of(partial);
 }
 
-inline constexpr unsigned most_at_once = 8;
+inline constexpr unsigned max_partials_batch = 8;
 
-/// How many partial results are read at once: as many as 16 registers hold. Folding them there is
-/// quicker than by shuffles, and works in a warp that lacks lanes.
+/// How many partial results a thread loads at once: as many as fit 16 registers. Reducing them in
+/// registers is faster than with shuffles, and also works in a partial warp.
 template <class T>
-inline constexpr unsigned at_once = sizeof(T) <= 8    ? most_at_once
-                                    : sizeof(T) <= 16 ? 4
-                                    : sizeof(T) <= 32 ? 2
-                                                      : 1;
+inline constexpr unsigned partials_batch = sizeof(T) <= 8    ? max_partials_batch
+                                           : sizeof(T) <= 16 ? 4
+                                           : sizeof(T) <= 32 ? 2
+                                                             : 1;
 
 template <class T, class Op>
 __device__ __forceinline__ T reduce_batch(Op op, unsigned count, const word_array<T>* partials) {
-  word_array<T> held[at_once<T>];
+  word_array<T> held[partials_batch<T>];
 #pragma unroll
-  for (unsigned k = 0; k < at_once<T>; ++k) held[k] = partials[k];
+  for (unsigned k = 0; k < partials_batch<T>; ++k) held[k] = partials[k];
 #pragma unroll
-  for (unsigned step = 1; step < at_once<T>; step *= 2) {
+  for (unsigned step = 1; step < partials_batch<T>; step *= 2) {
 #pragma unroll
-    for (unsigned k = 0; k < at_once<T>; k += 2 * step) {
+    for (unsigned k = 0; k < partials_batch<T>; k += 2 * step) {
       if (k + step < count)
         held[k] = word_array<T>::of(op(held[k].value(), held[k + step].value()));
     }
@@ -73,13 +74,14 @@ __device__ __forceinline__ T reduce_batch(Op op, unsigned count, const word_arra
   return held[0].value();
 }
 
-/// The second half, for any thread. `partials` has room for a multiple of `most_at_once`.
+/// The second half of the reduction, which any thread may call. The loads are not guarded, so
+/// `partials` must have room for a multiple of `max_partials_batch` entries.
 template <class T, class Op>
 __device__ __forceinline__ T reduce_partials(Op op, unsigned count, const word_array<T>* partials) {
   const unsigned warps = (count + 31) / 32;
   T result = reduce_batch(op, warps, partials);
 #pragma unroll 1
-  for (unsigned first = at_once<T>; first < warps; first += at_once<T>) {
+  for (unsigned first = partials_batch<T>; first < warps; first += partials_batch<T>) {
     result = op(result, reduce_batch(op, warps - first, partials + first));
   }
   return result;

@@ -1,4 +1,4 @@
-// The host's side of a mailroom: its memory, and its failures in words.
+// The host's side of `message_buffers`: their memory layout, and the error for each `failure`.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@
 
 namespace onchip::detail {
 
-/// Blocks that can never all be resident never write to each other, so they get a header alone.
+/// A grid too large ever to be co-resident sends no messages, so it gets only the header.
 inline message_buffers allocate_message_buffers(suballocator& memory, const device& gpu,
                                                 unsigned blocks, unsigned threads,
                                                 unsigned exchange_bytes) {
@@ -19,11 +19,11 @@ inline message_buffers allocate_message_buffers(suballocator& memory, const devi
   const bool may_fit = blocks <= sms * static_cast<unsigned>(gpu.max_blocks_per_sm) &&
                        blocks <= sms * (static_cast<unsigned>(gpu.max_threads_per_sm) / threads);
   const std::size_t writers = may_fit ? blocks : 0;
-  const unsigned reduce_slots =
+  const unsigned copies =
       threads < message_buffers::max_slot_copies ? 1 : message_buffers::max_slot_copies;
   message_buffers buffers{};
   buffers.timeout_ticks = ~0U;
-  buffers.copy_mask = reduce_slots - 1;
+  buffers.copy_mask = copies - 1;
   buffers.slot_pitch = static_cast<unsigned>((writers + 15) / 16 * 16);  // whole cache lines
   buffers.exchange_words =
       exchange_bytes == 0 ? 1 : (exchange_bytes + 15) / 16 * 4;  // whole sectors
@@ -31,12 +31,13 @@ inline message_buffers allocate_message_buffers(suballocator& memory, const devi
   buffers.stalled_threads = memory.take<unsigned>(writers);
   buffers.exchange_epochs = memory.take<unsigned>(writers * message_buffers::sides);
   buffers.reduce_slots = memory.take<flagged_word>(
-      std::size_t{reduce_slots} * 2 * message_buffers::max_reduce_words * buffers.slot_pitch);
+      std::size_t{copies} * 2 * message_buffers::max_reduce_words * buffers.slot_pitch);
   buffers.exchange_slots =
       memory.take<flagged_word>(writers * message_buffers::sides * 2 * buffers.exchange_words);
   return buffers;
 }
 
+/// Validates a duration, and converts it to the 1,024 ns units of `ticks()`.
 inline unsigned checked_ticks(double seconds, const char* what) {
   const bool within = seconds > 0 && seconds <= 3600;  // false for a NaN too
   if (!within) {
@@ -46,7 +47,7 @@ inline unsigned checked_ticks(double seconds, const char* what) {
   return static_cast<unsigned>(seconds * 1e9 / 1024);
 }
 
-/// `outcome` ends the message.
+/// `outcome` is appended to the message, and says what became of the launch's work.
 inline error error_of(failure why, const std::string& outcome) {
   const char* const where = why.where == wait_kind::barrier  ? "a grid barrier"
                             : why.where == wait_kind::reduce ? "a reduction"

@@ -1,4 +1,4 @@
-// What a block gives to a neighbour and takes from it in `grid::exchange`.
+// The public argument types of `grid::exchange`: what a block sends to and receives from a side.
 #pragma once
 
 #include <cuda/std/span>
@@ -19,7 +19,7 @@ enum class side : unsigned char {
   south_east
 };
 
-/// What lies past the last block: nothing, or the first one.
+/// Whether the grid ends at its last block (`open`) or wraps around to the first (`periodic`).
 enum class edges : unsigned char { open, periodic };
 
 template <side Side, class T>

@@ -1,4 +1,17 @@
-// The host's side of the protocol: one command at a time, and a kernel to serve it.
+// The host's side of the protocol in protocol.cuh. If the state's stream is busy or a table has
+// been updated, the host first stops the kernel. It then posts the command, and launches the kernel
+// if there is none or if the current launch has announced its exit before this command. It polls
+// the outbox and the exit message until all replies have arrived.
+//
+// No command is lost. The kernel writes the exit message, fences, and reads the inbox. The host
+// writes the command and then reads the exit message, after a fence or for as long as it waits. So
+// the kernel's final poll finds the command, or the host sees the exit and launches again, or both.
+//
+// No command runs twice. If both happen, there is one launch too many. All launches are on one
+// stream, so the new one finds the command's number in block 0's inbox and skips the command.
+//
+// `stop` is itself a command, so it reaches the kernel with no CUDA call that another thread could
+// block. A launch may block, as with CUDA_LAUNCH_BLOCKING=1, since its command is posted first.
 #pragma once
 
 #include <atomic>
@@ -24,7 +37,7 @@ class client final : public state_holder {
    public:
     command_lock() = default;
 
-    /// A thread that lets go must queue behind one that waits, so none is starved.
+    /// A thread that unlocks must pass the turnstile behind any waiting thread, so none starves.
     explicit command_lock(client& of) {
       const std::scoped_lock queue(of.turnstile_);
       lock_ = std::unique_lock<std::mutex>(of.mutex_);
@@ -34,8 +47,8 @@ class client final : public state_holder {
     std::unique_lock<std::mutex> lock_;
   };
 
-  client(resident_plan plan, const resident_options& options, state_storage& lease)
-      : options_(options), resources_(std::move(plan), lease), storage_(&lease) {
+  client(resident_plan plan, const resident_options& options, state_storage& storage)
+      : options_(options), resources_(std::move(plan), storage), storage_(&storage) {
     storage_->holder = this;
   }
 
@@ -44,28 +57,28 @@ class client final : public state_holder {
                             destination replies) {
     send(cmd, payload, std::move(replies));
     std::atomic_thread_fence(std::memory_order_seq_cst);  // see `announce_exit`
-    wake_if_gone();
+    launch_if_exited();
     return replied_ + 1;
   }
 
   void run(const command_lock& /*held*/, command cmd, const void* payload, destination replies) {
     try {
       send(cmd, payload, std::move(replies));
-      settle();
+      wait_for_pending();
     } catch (...) {
-      replies_.lose_caller();
+      replies_.discard();
       throw;
     }
   }
 
-  /// It does not queue, since whoever holds the turn takes this answer before anything else.
+  /// Bypasses the turnstile, since any thread that holds the lock collects this reply first.
   void await(unsigned long long number) {
     while (replied_ < number) {
       const std::unique_lock<std::mutex> held(mutex_, std::try_to_lock);
       if (!held.owns_lock()) {
         std::this_thread::yield();
       } else if (replied_ < number) {
-        settle();
+        wait_for_pending();
       }
     }
   }
@@ -73,33 +86,34 @@ class client final : public state_holder {
   bool has_reply(unsigned long long number) {
     if (replied_ >= number) return true;
     const std::unique_lock<std::mutex> held(mutex_, std::try_to_lock);
-    if (held.owns_lock() && replied_ < number && !advance()) check_on_kernel(clock::now());
+    if (held.owns_lock() && replied_ < number && !advance()) query_kernel(clock::now());
     return replied_ >= number;
   }
 
   void park() {
     const command_lock held(*this);
-    settle();
-    dismiss();
+    wait_for_pending();
+    stop_kernel();
   }
 
-  /// A failure is left for the state's own check to report.
+  /// Does not throw a failure of the kernel, which the state's own check reports.
   void pause(cudaStream_t stream) override {
     command_lock held(*this);
     try {
-      settle();
+      wait_for_pending();
     } catch (const error&) {
       if (failure_ == nullptr) throw;
     }
-    resources_.follow_state_to(stream);
-    dismiss();
+    resources_.set_state_stream(stream);
+    stop_kernel();
     paused_lock_ = std::move(held);
   }
 
-  /// The order is fixed here too, since `cudaStreamPerThread` means this thread's stream only here.
+  /// Orders the streams now, since `cudaStreamPerThread` would mean another stream if the next
+  /// command came from another thread.
   void resume() noexcept override {
     const command_lock held = std::move(paused_lock_);
-    ignoring_errors([&] { resources_.take_state(); });
+    ignoring_errors([&] { resources_.acquire_state(); });
   }
 
   void on_state_moved(state_storage& moved) noexcept override {
@@ -116,9 +130,9 @@ class client final : public state_holder {
     return failure_ != nullptr;
   }
 
-  /// Waits for the last command and the kernel. No thread's wait goes on for longer than one
-  /// timeout from now. An event could block behind a stuck kernel, so the state takes over the
-  /// stream of one instead of waiting for it.
+  /// Waits for the last command and for the kernel, and limits every thread's wait to one timeout
+  /// from now. An event could block behind a stuck kernel, so the state is left to free its memory
+  /// after such a kernel's stream.
   void close(const char* why) noexcept {
     closing_since_ = clock::now();
     const command_lock held(*this);
@@ -128,15 +142,15 @@ class client final : public state_holder {
     if (failure_ == nullptr) failure_ = std::make_exception_ptr(error(cudaErrorInvalidValue, why));
   }
 
-  [[nodiscard]] unsigned most_bytes_of(opcode copy) const {
+  [[nodiscard]] unsigned max_bytes_of(opcode copy) const {
     return copy == opcode::write && payload_bytes_ < max_read_bytes ? payload_bytes_
                                                                     : max_read_bytes;
   }
 
-  /// The host is about to read `values` itself.
+  /// Throws if `values` is in device memory, since the CPU copies it into the inbox.
   template <class T>
   void require_host_memory(host_values<T> values) const {
-    const context_scope there(resources_.home());
+    const context_scope scope(resources_.home());
     if (values.size() == 0) return;
     if (memory_type_of(values.data()) == cudaMemoryTypeDevice || values.symbol() != nullptr) {
       throw error(cudaErrorInvalidValue,
@@ -147,7 +161,7 @@ class client final : public state_holder {
 
   [[nodiscard]] unsigned long long launches() const { return launches_; }
 
-  /// For tests: as if so many commands had gone by.
+  /// For tests: advances the sequence number as if that many commands had run.
   void skip_to(unsigned sequence) {
     park();
     sequence_ = sequence;
@@ -160,31 +174,31 @@ class client final : public state_holder {
   static void ignoring_errors(Action action) {
     try {
       action();
-    } catch (const error&) {  // NOLINT(bugprone-empty-catch): a destructor has no one to tell
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the callers must not throw
     }
   }
 
   void end_kernel() noexcept {
-    ignoring_errors([&] { settle(); });
-    pending_ = false;  // so that nothing is launched any more
-    if (holds_state_) post_leave();
+    ignoring_errors([&] { wait_for_pending(); });
+    pending_ = false;  // prevents any further launch
+    if (holds_state_) post_stop();
     ignoring_errors([&] { wait_until([&] { return resources_.is_idle(); }); });
     if (std::exchange(holds_state_, false)) {
       if (cudaStream_t stuck = resources_.abandoned_stream()) storage_->free_after_stream(stuck);
     }
   }
 
-  /// A running kernel cannot wait for a stream or stage its tables again, so then it must leave.
+  /// A running kernel cannot wait for a stream or reload its tables, so either needs a new launch.
   [[nodiscard]] bool is_out_of_date() const {
     return resources_.has_stale_tables() ||
            (options_.stream_ordered && resources_.is_behind_stream());
   }
 
   void send(command cmd, const void* payload, destination replies) {
-    finish_the_last();
-    if (holds_state_ && is_out_of_date()) dismiss();
-    if (sequence_ >= ~0U - 3) start_over();
-    if (!holds_state_) resources_.take_state();
+    finish_previous();
+    if (holds_state_ && is_out_of_date()) stop_kernel();
+    if (sequence_ >= ~0U - 3) reset_sequence();
+    if (!holds_state_) resources_.acquire_state();
     holds_state_ = true;
     const unsigned sequence = ++sequence_;
     flagged_pair* const inbox = resources_.channel().inbox;
@@ -194,9 +208,8 @@ class client final : public state_holder {
       store_mapped(&inbox[1 + k].first, make_flagged(sequence, data[0]));
       store_mapped(&inbox[1 + k].second, make_flagged(sequence, data[1]));
     };
-    if (cmd.is_bulky())
-      std::memcpy(resources_.channel().bulk_payload, payload, cmd.payload_bytes());
-    const unsigned bytes = cmd.is_bulky() ? 0 : cmd.payload_bytes();
+    if (cmd.is_bulk()) std::memcpy(resources_.channel().bulk_payload, payload, cmd.payload_bytes());
+    const unsigned bytes = cmd.is_bulk() ? 0 : cmd.payload_bytes();
     for (unsigned k = 0; k < bytes / 8; ++k) post(k, 8);
     if (bytes % 8 != 0) post(bytes / 8, bytes % 8);
     post_command(cmd);
@@ -205,16 +218,16 @@ class client final : public state_holder {
     pending_ = true;
   }
 
-  /// Last, so that a kernel which sees a command never waits for its payload.
+  /// The command is written after its payload, so a kernel that sees it never waits for the host.
   void post_command(command cmd) {
     store_mapped(&resources_.channel().inbox->second, make_flagged(sequence_, cmd.extent));
     std::atomic_thread_fence(std::memory_order_release);
     store_mapped(&resources_.channel().inbox->first, make_flagged(sequence_, cmd.head));
   }
 
-  void finish_the_last() {
+  void finish_previous() {
     try {
-      settle();
+      wait_for_pending();
     } catch (const error& late) {
       if (failure_ != nullptr) throw;
       throw refusal(
@@ -223,7 +236,7 @@ class client final : public state_holder {
     }
   }
 
-  void settle() {
+  void wait_for_pending() {
     if (failure_ != nullptr) std::rethrow_exception(failure_);
     if (pending_) wait_until([&] { return advance(); });
   }
@@ -231,11 +244,11 @@ class client final : public state_holder {
   /// The clock is first read after some microseconds, so most commands never pay for it.
   template <class Condition>
   void wait_until(Condition holds) {
-    constexpr unsigned between_clocks = 256;
+    constexpr unsigned polls_per_check = 256;
     clock::time_point start{};
-    for (unsigned looks = 1; !holds(); ++looks) {
+    for (unsigned polls = 1; !holds(); ++polls) {
       if (options_.wait == waiting::yield) std::this_thread::yield();
-      if (looks % between_clocks != 0 && (options_.wait == waiting::spin || looks < 16)) continue;
+      if (polls % polls_per_check != 0 && (options_.wait == waiting::spin || polls < 16)) continue;
       const clock::time_point now = clock::now();
       if (start == clock::time_point{}) start = checked_ = now;
       if (const clock::time_point closing = closing_since_; closing < start) start = closing;
@@ -247,15 +260,15 @@ class client final : public state_holder {
                  " s. A stage is slow or stuck, or other work holds the GPU. The command "
                  "was sent and may still run"));
       }
-      check_on_kernel(now);
+      query_kernel(now);
     }
   }
 
-  /// Takes what has come of the answers, and tells whether that is all.
+  /// Collects the replies that have arrived, relaunches if needed, and returns whether all have.
   bool advance() {
     if (failure_ != nullptr) std::rethrow_exception(failure_);
     if (!pending_ || take_replies()) return true;
-    wake_if_gone();
+    launch_if_exited();
     return false;
   }
 
@@ -268,34 +281,34 @@ class client final : public state_holder {
     return true;
   }
 
-  /// A launch too many does no harm: it finds the command served, and leaves when idle.
-  bool wake_if_gone() {
+  /// Returns whether it launched. A redundant launch finds the command served, and exits when idle.
+  bool launch_if_exited() {
     if (launched_) {
       const flagged_word exit_message = load_mapped(resources_.channel().exit_message);
       if (sequence_of(exit_message) != resources_.channel().launch ||
           data_of(exit_message) == sequence_)
         return false;
     }
-    failing_for_good([&] { resources_.launch(sequence_, pairs_sent_); });
+    with_sticky_failure([&] { resources_.launch(sequence_, pairs_sent_); });
     launched_ = true;
     ++launches_;
     return true;
   }
 
-  /// Only CUDA can tell of a fault. Asking takes a microsecond and a lock, so it is done seldom.
-  void check_on_kernel(clock::time_point now) {
+  /// Only CUDA can report a fault. A query takes a microsecond and a lock, so it is rate-limited.
+  void query_kernel(clock::time_point now) {
     if (!pending_ || now - checked_ < std::chrono::microseconds(200)) return;
     checked_ = now;
-    failing_for_good([&] {
-      if (!resources_.is_idle() || wake_if_gone() || take_replies()) return;
+    with_sticky_failure([&] {
+      if (!resources_.is_idle() || launch_if_exited() || take_replies()) return;
       storage_->flag.note_report();
       throw resources_.last_failure();
     });
   }
 
-  /// A kernel that fails saves nothing, so commands that were answered may be undone.
+  /// Makes an error permanent: a failed kernel saves nothing, so answered commands may be undone.
   template <class Action>
-  void failing_for_good(Action action) {
+  void with_sticky_failure(Action action) {
     try {
       action();
     } catch (const error&) {
@@ -304,23 +317,23 @@ class client final : public state_holder {
     }
   }
 
-  /// This takes a sequence number, so a kernel that misses it finds the next command out of turn.
-  void post_leave() {
+  /// `stop` takes a sequence number, so a kernel that misses it finds the next one out of order.
+  void post_stop() {
     ++sequence_;
-    post_command(command::to(opcode::leave));
+    post_command(command::to(opcode::stop));
     launched_ = false;
   }
 
-  void dismiss() {
+  void stop_kernel() {
     if (!holds_state_) return;
-    post_leave();
-    resources_.return_state();
+    post_stop();
+    resources_.release_state();
     holds_state_ = false;
   }
 
-  /// Before the numbers wrap, all old letters go, or one could pass for new.
-  void start_over() {
-    dismiss();
+  /// Clears all buffers before the sequence number wraps, or a stale word could match a new number.
+  void reset_sequence() {
+    stop_kernel();
     wait_until([&] { return resources_.is_idle(); });
     resources_.clear();
     sequence_ = 0;
@@ -332,12 +345,12 @@ class client final : public state_holder {
   state_storage* storage_;  // null once closed
   std::mutex turnstile_;
   std::mutex mutex_;
-  command_lock paused_lock_;  // while the state is used without the kernel
+  command_lock paused_lock_;  // held from `pause` until `resume`
   std::atomic<clock::time_point> closing_since_{clock::time_point::max()};
 
   unsigned sequence_ = 0;
-  bool holds_state_ = false;  // from a command until the kernel is dismissed
-  bool launched_ = false;     // and not dismissed since
+  bool holds_state_ = false;  // from a command until the kernel is stopped
+  bool launched_ = false;     // since the kernel was last stopped
   bool pending_ = false;
   unsigned pairs_sent_ = 0;
   pending_replies replies_;

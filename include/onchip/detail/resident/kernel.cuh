@@ -1,4 +1,4 @@
-// The resident kernel: restore, serve commands until it is time to leave, save.
+// The resident kernel: it loads the state, serves commands until it must exit, and saves the state.
 #pragma once
 
 #include <onchip/detail/chain/kernel.cuh>
@@ -38,7 +38,7 @@ class server {
   template <size_t... Is, class... Steps>
   __device__ __forceinline__ void call(
       command cmd, const indexed_tuple<cuda::std::index_sequence<Is...>, Steps...>& steps) {
-    (void)((cmd.subject() == Is && (call(cmd, steps.template get<Is>()), true)) || ...);
+    (void)((cmd.target() == Is && (call(cmd, steps.template get<Is>()), true)) || ...);
   }
 
   template <class Functor, class... Arguments>
@@ -46,16 +46,16 @@ class server {
                                        const packed_stage<Functor, Arguments...>& step) {
     constexpr auto bytes = static_cast<unsigned>(message_bytes<typename reply_of<Functor>::type>());
     chain_runner::run_stage(step, context_, work_.tiles);
-    // The host acquires the answer, so the release must reach as far as the host.
+    // The host acquires the reply, so the release must have system scope.
     if (writes_global<Functor> && thread_index() < words_for(bytes)) release_to_host();
     send_reply(cmd, words_for(bytes), [&](unsigned k) { return bytes != 0 ? reply()[k] : 0; });
     clear_reply((bytes + 3) / 4);
   }
 
-  /// A range of an array may start and end at any byte.
+  /// Serves a read or a write. It copies bytes, since the range may have any alignment.
   __device__ __forceinline__ void copy(command cmd) const {
     unsigned char* const range =
-        array_start(cmd.subject(), cuda::std::index_sequence_for<Ts...>{}) + cmd.offset();
+        array_start(cmd.target(), cuda::std::index_sequence_for<Ts...>{}) + cmd.offset();
     const unsigned bytes = cmd.bytes();
     const bool reads = cmd.what() == opcode::read;
 #pragma unroll 1
@@ -84,7 +84,7 @@ class server {
 
   [[nodiscard]] __device__ unsigned* reply() const { return shared_at<unsigned>(channel_.reply); }
 
-  /// Each thread clears the words that it sends, so this needs no barrier before it.
+  /// Each thread clears the same words that it sent, so no barrier is needed between the two.
   __device__ __forceinline__ void clear_reply(unsigned words) const {
 #pragma unroll 1
     for (unsigned k = thread_index(); k < words; k += thread_count()) reply()[k] = 0;

@@ -1,4 +1,4 @@
-// What the launches of one resident kernel need from CUDA: a stream, memory and their turn.
+// The CUDA resources that all launches of one resident kernel share: a stream and the buffers.
 #pragma once
 
 #include <cstring>
@@ -14,12 +14,13 @@
 
 namespace onchip::detail {
 
-/// Of one command. A longer read, and a write that is longer than a payload, go in pieces.
+/// The limit for one command. Longer reads, and writes longer than a payload, are split into
+/// chunks.
 inline constexpr unsigned max_read_bytes = 8192;
 
-/// What a resident kernel's stages and state come to, with their types gone.
+/// The type-erased description of a resident kernel's launch.
 struct resident_plan {
-  command_channel channel;  // its offsets and times
+  command_channel channel;  // `launch_resources` fills in the addresses
   unsigned blocks;
 
   const sync_header* header;
@@ -28,7 +29,7 @@ struct resident_plan {
   std::vector<const table_sync*> tables;
 };
 
-/// Any thread may make the calls, whatever its current device is.
+/// Any thread may call the members, whatever its current device is.
 class launch_resources {
  public:
   launch_resources(resident_plan plan, state_storage& state)
@@ -42,7 +43,7 @@ class launch_resources {
     }
     on_device_ = state.command_buffers.data();
     lay_out_device(on_device_);
-    take_state();
+    acquire_state();
     on_host_ = mapped_memory::take(lay_out_host(nullptr));
     lay_out_host(on_host_.data);
     clear();
@@ -51,15 +52,15 @@ class launch_resources {
   launch_resources(const launch_resources&) = delete;
   launch_resources& operator=(const launch_resources&) = delete;
 
-  /// A kernel that is stuck in a stage may yet write to the host's memory, so it keeps that.
+  /// Leaks the pinned memory if the kernel is stuck in a stage, since it may still write there.
   ~launch_resources() {
     if (is_alive() && abandoned_stream() == nullptr) on_host_.give_back();
   }
 
-  /// The stream of a kernel that has still not ended. It is never destroyed: that call would wait
-  /// for another thread's `cudaFree`, which waits for the kernel.
+  /// Returns the stream if its kernel is still running, and otherwise null. Such a stream is
+  /// leaked: destroying it would wait for another thread's `cudaFree`, which waits for the kernel.
   cudaStream_t abandoned_stream() {
-    const visit here(home_);
+    const call_scope scope(home_);
     if (cudaStreamQuery(stream_.get()) != cudaErrorNotReady) return nullptr;
     stream_.disown();
     return stream_.get();
@@ -71,29 +72,29 @@ class launch_resources {
   [[nodiscard]] const context& home() const { return home_; }
   [[nodiscard]] const command_channel& channel() const { return plan_.channel; }
 
-  /// Only while no kernel runs.
+  /// Zeroes all buffers. No launch may be running.
   void clear() {
-    const visit here(home_);
+    const call_scope scope(home_);
     std::memset(on_host_.data, 0, on_host_.bytes);
     check(cudaMemsetAsync(on_device_, 0, device_bytes_, stream_.get()), "clear the mailboxes");
   }
 
-  void follow_state_to(cudaStream_t stream) { plan_.stream_of_state = stream; }
+  void set_state_stream(cudaStream_t stream) { plan_.stream_of_state = stream; }
 
-  /// Later launches come after all that the state's stream has been given, and the tables' fills.
-  void take_state() {
+  /// Orders later launches after the work on the state's stream and after the tables' uploads.
+  void acquire_state() {
     make_stream_wait(stream_.get(), plan_.stream_of_state);
-    const visit here(home_);
+    const call_scope scope(home_);
     for (const table_sync* table : plan_.tables) table->wait_for_fill(stream_.get());
     fills_seen_ = fills();
   }
 
-  /// Whether a table has been filled since `take_state`, so that the kernel may hold old values.
+  /// Whether a table has been filled since `acquire_state`, so that the kernel may hold old values.
   [[nodiscard]] bool has_stale_tables() const { return fills() != fills_seen_; }
 
   /// Whether the state's stream has unfinished work, or a graph may have filled a table.
   [[nodiscard]] bool is_behind_stream() const {
-    const visit here(home_);
+    const call_scope scope(home_);
     require_no_capture();
     for (const table_sync* table : plan_.tables) {
       if (table->capture() != 0) return true;
@@ -103,45 +104,46 @@ class launch_resources {
     return status != cudaSuccess;
   }
 
-  void return_state() { make_stream_wait(plan_.stream_of_state, stream_.get()); }
+  /// Orders later work on the state's stream after the launches so far.
+  void release_state() { make_stream_wait(plan_.stream_of_state, stream_.get()); }
 
   void launch(unsigned first_sequence, unsigned first_pairs) {
-    const visit here(home_);
-    command_channel terms = plan_.channel;
-    ++terms.launch;
-    terms.first_sequence = first_sequence;
-    terms.first_pairs = first_pairs;
-    check(plan_.enqueue(terms, stream_.get()), "launch the resident kernel");
-    plan_.channel = terms;
-    (void)cudaStreamQuery(stream_.get());  // some drivers hold a launch back until they are asked
+    const call_scope scope(home_);
+    command_channel this_launch = plan_.channel;
+    ++this_launch.launch;
+    this_launch.first_sequence = first_sequence;
+    this_launch.first_pairs = first_pairs;
+    check(plan_.enqueue(this_launch, stream_.get()), "launch the resident kernel");
+    plan_.channel = this_launch;
+    (void)cudaStreamQuery(stream_.get());  // some drivers defer a launch until a query
   }
 
   /// Whether all launches have ended. Throws if one has faulted.
   [[nodiscard]] bool is_idle() const {
-    const visit here(home_);
+    const call_scope scope(home_);
     const cudaError_t status = cudaStreamQuery(stream_.get());
     if (status != cudaErrorNotReady) check(status, "run the resident kernel");
     return status == cudaSuccess;
   }
 
-  /// Why a kernel ended with a command unanswered.
+  /// Returns the error that explains why the kernel ended with a command unanswered.
   [[nodiscard]] error last_failure() const {
-    const visit here(home_);
+    const call_scope scope(home_);
     failure why{};
     check(cudaMemcpyAsync(&why, &plan_.header->failure_bits, sizeof why, cudaMemcpyDefault,
                           stream_.get()),
           "copy the state");
     check(cudaStreamSynchronize(stream_.get()), "wait for the state");
-    if (why.tag != 0)
+    if (why.state_id != 0)
       return error_of(why, ". Commands since the resident kernel last left are undone");
     return {cudaErrorLaunchFailure, "the resident kernel ended in the middle of a command"};
   }
 
  private:
-  /// Makes the kernel's context current, and keeps clear of captures in other streams.
-  class visit {
+  /// Makes the kernel's context current, and avoids invalidating captures on other streams.
+  class call_scope {
    public:
-    explicit visit(const context& home) : own_(home) {}
+    explicit call_scope(const context& home) : own_(home) {}
 
    private:
     context_scope own_;
@@ -156,7 +158,7 @@ class launch_resources {
   }
 
   void make_stream_wait(cudaStream_t waiting, cudaStream_t awaited) const {
-    const visit here(home_);
+    const call_scope scope(home_);
     require_no_capture();
     make_wait(waiting, awaited);
   }
@@ -189,7 +191,7 @@ class launch_resources {
 
   resident_plan plan_;
   context home_;
-  private_stream stream_;  // so that launches from any thread follow each other
+  private_stream stream_;  // serialises the launches of all threads
   std::size_t device_bytes_;
   void* on_device_ = nullptr;  // the state owns it
   mapped_memory on_host_;

@@ -1,20 +1,20 @@
-// How long a resident kernel stays, and how the host waits for it.
+// How long a resident kernel keeps running, and how the host waits for it.
 #pragma once
 
 namespace onchip {
 
 enum class waiting : unsigned char {
   spin,   ///< the fastest; it keeps a core busy while a command is under way
-  yield,  ///< lets other threads run between looks
+  yield,  ///< lets other threads run between polls
 };
 
 /// Times are above 0 and at most 3600.
 struct resident_options {
-  /// The kernel leaves when no command has come for this long.
+  /// The kernel exits when no command has arrived for this long.
   double idle_seconds = 2e-3;
 
-  /// It also leaves, between two commands, once it has run for this long. That is about the longest
-  /// that `cudaFree` or another kernel waits for it.
+  /// The kernel also exits, between two commands, once it has run for this long. That roughly
+  /// bounds how long `cudaFree` or another kernel waits for it.
   double lease_seconds = 20e-3;
 
   /// A wait for a command throws after this long.
@@ -22,8 +22,8 @@ struct resident_options {
 
   waiting wait = waiting::spin;
 
-  /// A command waits for all that the state's stream was given before it. Turning that off saves a
-  /// query of the stream; call `park()` before enqueueing work that a command depends on.
+  /// Whether a command waits for the work already enqueued on the state's stream. Turning this off
+  /// saves a stream query; then call `park()` before enqueueing work that a command depends on.
   bool stream_ordered = true;
 };
 

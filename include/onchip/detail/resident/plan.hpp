@@ -46,7 +46,7 @@ auto with_messages(const Step& step, unsigned request, unsigned reply) {
   return detail::with_slot<message>(detail::with_request(step, request), reply);
 }
 
-/// So that a resident kernel with no stages has a program too.
+/// An empty stage that ends every stage list, so that the list is valid without the user's stages.
 struct no_stage {
   static constexpr bool writes_global_memory = false;
 
@@ -67,7 +67,7 @@ inline constexpr bool is_collective = needs<
     typename packed_of<decltype(detail::with_messages(std::declval<const Step&>(), 0, 0))>::type,
     Ts...>::collectives;
 
-/// Whether a stage could be called with a reply that it cannot write, so that it would send zeros.
+/// Whether a stage takes its reply by value or const reference, and so would always send zeros.
 template <class Step, class... Ts>
 constexpr bool ignores_its_reply() {
   using reply = typename reply_of<typename functor_of<Step>::type>::type;
@@ -85,7 +85,7 @@ inline constexpr bool is_group = false;
 template <grouping Kind, class... Steps>
 inline constexpr bool is_group<group<Kind, Steps...>> = true;
 
-/// Explains what is wrong with a resident kernel's stages, if anything.
+/// Returns whether the stages suit a resident kernel, and explains with a static_assert if not.
 template <class... Steps>
 constexpr bool are_resident_stages() {
   constexpr bool has_options = (std::is_same_v<Steps, resident_options> || ...);
@@ -116,7 +116,7 @@ static auto kernel_of(const chain_launch<Stages, Ts...>& /*launch*/) {
 template <class... Ts, class... Steps>
 static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
                                           const resident_options& options, const Steps&... steps) {
-  static_assert(sizeof...(Steps) <= command::max_subjects && sizeof...(Ts) <= command::max_subjects,
+  static_assert(sizeof...(Steps) <= command::max_targets && sizeof...(Ts) <= command::max_targets,
                 "onchip: a resident kernel takes at most 256 stages and 256 arrays");
   constexpr std::size_t request_bytes =
       largest(message_bytes<typename request_of<typename functor_of<Steps>::type>::type>()...);
@@ -133,15 +133,15 @@ static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
 
   refusal problem(cudaSuccess, {});
 
-  // A write passes through the payload, which gets more room for that if there is some to spare.
-  // The `stage_end` is the last to go.
+  // Writes pass through the payload buffer, so a large one is tried first. If shared memory is
+  // short, the buffer shrinks, and only then are the `stage_end` checks dropped.
   struct attempt {
-    std::size_t piece;
+    std::size_t chunk;
     unsigned header;
   };
-  for (const auto [piece, header] : {attempt{max_read_bytes / 2, stage_end::bytes},
+  for (const auto [chunk, header] : {attempt{max_read_bytes / 2, stage_end::bytes},
                                      attempt{64, stage_end::bytes}, attempt{64, 0}}) {
-    channel.payload_bytes = static_cast<unsigned>((largest(request_bytes, piece) + 15) / 16 * 16);
+    channel.payload_bytes = static_cast<unsigned>((largest(request_bytes, chunk) + 15) / 16 * 16);
     bump_allocator shared(header + tiles.shared_bytes());
     channel.payload = shared.take({sizeof(shared_command) + channel.payload_bytes, widest_load}) +
                       unsigned{sizeof(shared_command)};
@@ -153,10 +153,11 @@ static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
     const auto kernel = detail::kernel_of(launch);
     const fit found = detail::fit_of(launch, reinterpret_cast<const void*>(kernel), tiles.stream());
     if (found.is_resident()) {
-      const auto enqueue = [launch, kernel](const command_channel& terms, cudaStream_t stream) {
+      const auto enqueue = [launch, kernel](const command_channel& this_launch,
+                                            cudaStream_t stream) {
         return detail::enqueue(kernel,
                                {launch.blocks, launch.threads, launch.shared_bytes, stream, true},
-                               {launch.work, terms});
+                               {launch.work, this_launch});
       };
       std::vector<const table_sync*> tables;
       detail::for_each_table(all, [&](const table_sync& table) { tables.push_back(&table); });
@@ -167,7 +168,7 @@ static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
         text("; requests and replies are ", shared.end() - tiles.shared_bytes(), " of those");
     problem = refusal(found.code(),
                       text("the kernel cannot be resident: ", found.reason(),
-                           found.bytes > found.most_bytes ? messages : "", ". ", found.remedy()));
+                           found.bytes > found.max_bytes ? messages : "", ". ", found.remedy()));
   }
   throw refusal(problem);
 }

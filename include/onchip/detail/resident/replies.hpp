@@ -1,4 +1,4 @@
-// How the host takes the answers to a command from the outbox.
+// Reads the replies to a command from the outbox, on the host.
 #pragma once
 
 #include <cstddef>
@@ -10,12 +10,12 @@
 
 namespace onchip::detail {
 
-/// Where the answers to a command go: `bytes` from each of `blocks`, end to end.
+/// Where the replies to a command go: `bytes` from each of `blocks`, contiguously.
 struct destination {
   void* data = nullptr;
   unsigned bytes = 0;
   unsigned blocks = 1;
-  std::shared_ptr<void> owner = {};  // of `data`, if the caller does not wait
+  std::shared_ptr<void> owner = {};  // keeps `data` alive if the caller does not wait
 };
 
 class pending_replies {
@@ -23,38 +23,40 @@ class pending_replies {
   pending_replies() = default;
   explicit pending_replies(destination to) : to_(std::move(to)) {}
 
-  /// The caller's memory is about to go. The answers are still awaited, and then dropped.
-  void lose_caller() {
+  /// Called before the caller's memory is freed. The replies are still awaited, and then dropped.
+  void discard() {
     if (to_.owner == nullptr) to_.data = nullptr;
   }
 
-  /// Takes what has come, and tells whether that is all.
+  /// Copies the replies that have arrived, and returns whether all have.
   ///
-  /// Every line that the GPU has written is a miss for the host. With all of them under way at
-  /// once, 128 answers of 64 bytes from an H100 take 0.1 to 1.4 us less, depending on the host.
+  /// Every cache line that the GPU has written misses on the host. Prefetching overlaps the misses,
+  /// which saves 0.1 to 1.4 us, depending on the host, on 128 replies of 64 bytes from an H100.
   bool take(const flagged_word* outbox, unsigned sequence) {
     const std::size_t end = std::size_t{to_.blocks} * words_for(to_.bytes);
-    const auto stretch = [&] { return end - taken_ < at_a_time ? end - taken_ : at_a_time; };
-    if (sequence_of(load_mapped(outbox + taken_ + stretch() - 1)) != sequence) return false;
+    const auto batch_size = [&] { return end - taken_ < batch_words ? end - taken_ : batch_words; };
+    if (sequence_of(load_mapped(outbox + taken_ + batch_size() - 1)) != sequence) return false;
 
     const bool in_words = to_.data != nullptr && to_.bytes != 0 && to_.bytes % 4 == 0;
-    unsigned dropped[at_a_time];
-    for (auto k = taken_; k < end && k < taken_ + ahead; k += in_a_line) prefetch(outbox + k);
-    for (; taken_ < end; taken_ += stretch()) {
+    unsigned dropped[batch_words];
+    for (auto k = taken_; k < end && k < taken_ + prefetch_words; k += words_per_line)
+      prefetch(outbox + k);
+    for (; taken_ < end; taken_ += batch_size()) {
       void* const words = in_words ? static_cast<void*>(bytes_at(4 * taken_)) : dropped;
-      if (!open(outbox + taken_, stretch(), sequence, static_cast<char*>(words))) return false;
+      if (!unpack(outbox + taken_, batch_size(), sequence, static_cast<char*>(words))) return false;
     }
     if (to_.data != nullptr && !in_words) copy_ragged(outbox);
     return true;
   }
 
  private:
-  static constexpr std::size_t at_a_time = 64;
-  static constexpr std::size_t in_a_line = 8;
-  static constexpr std::size_t ahead = 2048;  // half of a small L1
+  static constexpr std::size_t batch_words = 64;
+  static constexpr std::size_t words_per_line = 8;
+  static constexpr std::size_t prefetch_words = 2048;  // half of a small L1
 
-  /// An old letter has a lower number, and so lacks one of this number's bits.
-  static bool open(const flagged_word* from, std::size_t words, unsigned sequence, char* to) {
+  /// Copies the data, and returns whether all words have this `sequence`. A stale word has a lower
+  /// number, which lacks one of this number's bits, so one AND over all words detects it.
+  static bool unpack(const flagged_word* from, std::size_t words, unsigned sequence, char* to) {
     const auto one = [&](std::size_t k) {
       const flagged_word got = load_mapped(from + k);
       const unsigned data = data_of(got);
@@ -69,7 +71,7 @@ class pending_replies {
     return sequence_of(common) == sequence;
   }
 
-  /// For answers that end within a letter.
+  /// Copies replies whose size is not a multiple of four bytes.
   void copy_ragged(const flagged_word* from) const {
     for (std::size_t block = 0; block < to_.blocks; ++block) {
       for (unsigned at = 0; at < to_.bytes; at += 4) {
@@ -85,7 +87,7 @@ class pending_replies {
   }
 
   destination to_;
-  std::size_t taken_ = 0;  // letters
+  std::size_t taken_ = 0;  // in words
 };
 
 }  // namespace onchip::detail

@@ -1,4 +1,4 @@
-// A stage's request and reply. They are two more arguments, which lie in shared memory.
+// A stage's request and reply, which it receives as two more arguments in shared memory.
 #pragma once
 
 #include <cuda/std/type_traits>
@@ -8,7 +8,7 @@
 
 namespace onchip::detail {
 
-// `void` for a stage that has none.
+// A stage's request and reply types, or `void` where it declares none.
 template <class Functor, class = void>
 struct request_of {
   using type = void;
@@ -40,7 +40,7 @@ __host__ __device__ constexpr size_t message_bytes() {
   if constexpr (!cuda::std::is_void_v<Message>) return sizeof(Message);
 }
 
-/// `Message` is const for a request.
+/// An argument that binds to a `Message` in shared memory. `Message` is const for a request.
 template <class Message>
 struct message_slot {
   unsigned offset;
@@ -53,7 +53,7 @@ struct argument<message_slot<Message>> : plain_argument<message_slot<Message>> {
   }
 };
 
-/// Only for asking how a stage takes its reply.
+/// Binds as an rvalue. Only `ignores_its_reply` uses it, to detect how a stage takes its reply.
 template <class Message>
 struct temporary;
 

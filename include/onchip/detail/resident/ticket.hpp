@@ -1,4 +1,4 @@
-// The claim to the reply of a call that is under way.
+// A future for the reply to a submitted call.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,7 @@ namespace onchip {
 template <class State, class... Steps>
 class resident;
 
-/// It may be kept past later commands and past its `resident`, or dropped: the call runs anyway.
+/// A ticket may outlive later commands and its `resident`. If it is dropped, the call still runs.
 template <class Result>
 class ticket {
  public:
