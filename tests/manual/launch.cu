@@ -1,4 +1,5 @@
 // The samples of docs/launch.md.
+#include <onchip/budget.cuh>
 #include <onchip/layout.cuh>
 #include <onchip/table.cuh>
 
@@ -24,4 +25,19 @@ void run(const onchip::table<float, 8>& taps, const float* in, unsigned blocks, 
   onchip::launch({blocks, threads, stream}, smooth{}, taps.in<onchip::place::param>(),
                  onchip::array<float>(1024), in);
   onchip::launch({blocks, threads, stream}, encrypt{});
+}
+
+__global__ void kernel(onchip::layout<short, double, int> arrays) {
+  const auto [order, values, weights] = arrays.carve();
+  values[threadIdx.x] = order[0] * weights[0];
+}
+
+void carve(unsigned n, dim3 grid, dim3 block, cudaStream_t stream) {
+  const onchip::layout arrays{onchip::array<short>(127), onchip::array<double>(n),
+                              onchip::array<int>(256)};
+  onchip::allow_shared(kernel, arrays.shared_bytes());
+  kernel<<<grid, block, arrays.shared_bytes(), stream>>>(arrays);
+
+  const onchip::budget budget(kernel);
+  budget.require(arrays.shared_bytes());
 }
