@@ -67,6 +67,7 @@ struct chain_runner {
   __device__ __forceinline__ static void run_stage(const Step& step, grid& context,
                                                    const Tiles& tiles) {
     (void)run<true, false>(step, context, tiles);
+    context.stage_end_.check_canary(context.buffers_);
   }
 
   /// Loads the state, runs `body(context)`, which returns this thread's vote, and saves the state.
@@ -94,6 +95,7 @@ struct chain_runner {
     sync_or_exit(buffers, healthy);
 
     const bool done = body(context);
+    context.stage_end_.check_canary(buffers);
 
     // A block that has failed never reaches this barrier, so either all blocks save or none does.
     if constexpr (need::waits) grid_barrier(buffers, wait_kind::commit);

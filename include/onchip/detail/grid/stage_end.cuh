@@ -9,87 +9,97 @@
 // works for whole warps, at 400 to 570 cycles a stage on an H100, but hangs for part of a warp.
 #pragma once
 
+#include <onchip/detail/core/math.cuh>
 #include <onchip/detail/grid/messages.cuh>
 #include <onchip/detail/shared/overlap_checks.cuh>
 
 namespace onchip::detail {
 
-/// Uses the start of dynamic shared memory, which holds a canary and two bytes for each warp.
+/// Each thread adds 1 to a counter in shared memory before the barrier, and reads it afterwards. A
+/// count that is short means that the barrier paired with one inside the stage. Even and odd stages
+/// have a counter each, so that a fast warp's next addition cannot race with a slow warp's read.
+///
+/// It uses the start of dynamic shared memory: a canary, the two counters and a byte for each warp.
 class stage_end {
  public:
-  static constexpr unsigned bytes = canary::bytes + 2 * 32;
+  static constexpr unsigned bytes = canary::bytes + 16 + 32;
 
   /// Without room for those bytes, `sync` is a plain barrier. The caller must place a block barrier
   /// between this constructor and the first `sync`.
   __device__ __forceinline__ explicit stage_end(bool has_room) : has_room_(has_room) {
-    if (!has_room_) return;
-    if (thread_index() == 0) canary::set(0);
-    if (thread_index() % 32 != 0) return;
-    stages_ended()[thread_index() / 32] = 0;
-    lanes_arrived()[thread_index() / 32] = 0;
+    if (!has_room_ || thread_index() != 0) return;
+    canary::set(0);
+#pragma unroll
+    for (unsigned k = 0; k < (bytes - canary::bytes) / sizeof(unsigned); ++k) counters()[k] = 0;
   }
 
+  /// Every warp runs this after every stage, so a full, converged warp must not need its thread
+  /// index: computing that costs a short stage on an H100 several percent.
   __device__ __forceinline__ void sync(const message_buffers& buffers) {
     if (!has_room_) {
       __syncthreads();
       return;
     }
-    const unsigned warp = thread_index() / 32;
-    const unsigned lane = thread_index() % 32;
-    const auto before = static_cast<unsigned char>(ended_++);
-    bool ok = warp_is_converged(lanes_of_warp()) || wait_for_warp(buffers);
-    if (ok) {
-      if (lane == 0) stages_ended()[warp] = static_cast<unsigned char>(ended_);
+    unsigned* const counter = counters() + stages_ % 2;
+    const unsigned expected = (stages_++ / 2 + 1) * thread_count();
+    if (warp_is_converged(~0U) || wait_for_warp(buffers)) {
+      atomicAdd(counter, 1U);  // one instruction for the whole warp
       sync_with_any_barrier();
-      // Lane w checks that warp w has ended this stage; it may have ended the next one too. A
-      // partial last warp checks only the first warps, which are those that a guard such as
-      // `i >= n` leaves running. If the other warps end the stage before this check, this warp
-      // stays one barrier ahead, and the kernel faults at its next reducing barrier, before it
-      // saves.
-      const bool behind = 32 * lane < thread_count() && stages_ended()[lane] == before;
-      const bool intact = canary::is_whole(0);
-      ok = __any_sync(~0U, behind || !intact ? 1 : 0) == 0;
+      // If the other warps end the stage before this read, this warp stays one barrier ahead. Its
+      // next stage then ends short, or the kernel faults at a reducing barrier before it saves.
+      if (*static_cast<volatile unsigned*>(counter) == expected) return;
+      atomicAdd(counter, ~0U);  // takes the 1 back, so that the warps still in the stage exit too
     }
-    if (ok) return;
-    stages_ended()[warp] = before;  // makes the warps that are still in the stage exit too
-    buffers.report(wait_kind::barrier,
-                   canary::is_whole(0) ? cause::early_return : cause::overwritten);
-    exit_thread();
+    report_and_exit(buffers);
+  }
+
+  /// Call this after `sync`, before results leave the block. An overwritten canary stays so, and
+  /// therefore need not be read after every stage.
+  __device__ __forceinline__ void check_canary(const message_buffers& buffers) const {
+    if (has_room_ && !canary::is_whole(0)) report_and_exit(buffers);
   }
 
  private:
   /// Without a timeout, lanes that have returned wait 5 seconds for the rest of their warp.
   static constexpr unsigned default_ticks = 5'000'000'000 / 1024;
 
-  __device__ static volatile unsigned char* stages_ended() {
-    return dynamic_shared() + canary::bytes;
-  }
-  __device__ static volatile unsigned char* lanes_arrived() { return stages_ended() + 32; }
-
-  __device__ static unsigned lanes_of_warp() {
-    const unsigned left = thread_count() - thread_index() / 32 * 32;
-    return left < 32 ? (1U << left) - 1 : ~0U;
+  __device__ static unsigned* counters() {
+    return reinterpret_cast<unsigned*>(dynamic_shared() + canary::bytes);
   }
 
-  /// Called by lanes that arrive without the rest of their warp. The other lanes are either still
-  /// working or blocked in a barrier or shuffle, where `__syncwarp` would hang; only a time limit
-  /// tells which. It is half the timeout, so this failure is reported before other blocks time out.
+  __device__ __forceinline__ static void report_and_exit(const message_buffers& buffers) {
+    buffers.report(wait_kind::barrier,
+                   canary::is_whole(0) ? cause::early_return : cause::overwritten);
+    exit_thread();
+  }
+
+  /// Called by a block's partial last warp, and by lanes that arrive without the rest of theirs.
+  /// The other lanes are then either still working or blocked in a barrier or shuffle, where
+  /// `__syncwarp` would hang; only a time limit tells which. It is half the timeout, so this
+  /// failure is reported before other blocks time out.
   __device__ __forceinline__ static bool wait_for_warp(const message_buffers& buffers) {
     const unsigned warp = thread_index() / 32;
-    auto* const words = reinterpret_cast<unsigned*>(dynamic_shared() + canary::bytes + 32);
-    atomicAdd(words + warp / 4, 1U << warp % 4 * 8);
+    const unsigned lanes = min_of(thread_count() - warp * 32, 32U);
+    const unsigned mask = ~0U >> (32 - lanes);
+    if (lanes < 32 && warp_is_converged(mask)) return true;
+
+    // Four warps count their lanes in the bytes of one word, so every access is atomic.
+    unsigned* const word = counters() + 4 + warp / 4;
+    const unsigned shift = warp % 4 * 8;
+    atomicAdd(word, 1U << shift);
     const unsigned limit = buffers.timeout_ticks == ~0U ? default_ticks : buffers.timeout_ticks / 2;
-    for (const unsigned start = ticks(); lanes_arrived()[warp] < __popc(lanes_of_warp());) {
+    for (const unsigned start = ticks(); (atomicOr(word, 0U) >> shift & 255) < lanes;) {
       if (ticks() - start > limit) return false;
       __nanosleep(32);
     }
     __syncwarp();
-    lanes_arrived()[warp] = 0;
-    return warp_is_converged(lanes_of_warp());  // false if the first lanes timed out and exited
+    atomicAdd(word, ~0U << shift);
+    __syncwarp();
+    return warp_is_converged(mask);  // false if the first lanes timed out and exited
   }
 
   bool has_room_;
-  unsigned ended_ = 0;
+  unsigned stages_ = 0;  // that this thread has ended
 };
 
 }  // namespace onchip::detail
