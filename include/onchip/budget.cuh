@@ -86,10 +86,10 @@ namespace detail {
 
 /// The least shared memory that any launch by this thread has left unused since the last reset of
 /// this variable. The tuner predicts from it which placements would not fit.
-inline thread_local std::size_t least_spare_bytes = ~std::size_t{0};
+inline thread_local std::size_t min_unused_bytes = ~std::size_t{0};
 
-inline void note_spare_bytes(std::size_t bytes) {
-  if (bytes < least_spare_bytes) least_spare_bytes = bytes;
+inline void record_unused_bytes(std::size_t bytes) {
+  if (bytes < min_unused_bytes) min_unused_bytes = bytes;
 }
 
 /// Raises the kernel's dynamic shared memory limit, always to the maximum, so that no thread can
@@ -115,7 +115,7 @@ ONCHIP_LOCAL inline kernel_info& prepare(const void* kernel, std::size_t dynamic
   if (dynamic_bytes > info.max_dynamic_bytes) {
     budget(device::current(), attributes_of(kernel).sharedSizeBytes).require(dynamic_bytes);
   }
-  note_spare_bytes(info.max_dynamic_bytes - dynamic_bytes);
+  record_unused_bytes(info.max_dynamic_bytes - dynamic_bytes);
   return info;
 }
 

@@ -181,7 +181,7 @@ class table : public detail::choosable<table<T, N>> {
 
   /// `mirror`, if not null, also receives the entries, as a part of the same fill.
   void refill(detail::host_values<T> values, cudaStream_t stream, void* mirror) {
-    const detail::context_scope scope(memory_.home());
+    const detail::context_scope scope(memory_.owning_context());
     if (detail::memory_type_of(values.data()) == cudaMemoryTypeDevice) {
       throw error(
           cudaErrorInvalidValue,
@@ -203,7 +203,7 @@ class table : public detail::choosable<table<T, N>> {
 
   template <class Values, detail::if_device_values<Values, T> = 0>
   void refill(Values& values, cudaStream_t stream, void* mirror) {
-    const detail::context_scope scope(memory_.home());
+    const detail::context_scope scope(memory_.owning_context());
     begin_fill(size_of(values, size_), stream);
     if constexpr (detail::is_view_of<Values, T>) {
       if (const auto* sync = detail::sync_of_view(values)) sync->before_read(stream);

@@ -215,7 +215,7 @@ class tuner {
       return;
     }
     detail::timed_call events{next.candidate, next.size};
-    const detail::spare_bytes_meter meter;
+    const detail::unused_bytes_meter meter;
     // A failed <<<>>> only sets this error, so clear an earlier one that would mask it.
     if (cudaPeekAtLastError() == cudaErrorInvalidValue) (void)cudaGetLastError();
     const cudaError_t earlier = cudaPeekAtLastError();
@@ -231,7 +231,7 @@ class tuner {
 
     const std::scoped_lock guard(state_->lock);
     if (detail::size_class* const found = find(next.size)) {
-      found->table_room = detail::spare_bytes_meter::room(bytes);
+      found->table_room = detail::unused_bytes_meter::room(bytes);
       found->knows_room = true;
       found->measuring_room = false;
       if (next.is_timed) found->pending.push_back(std::move(events));

@@ -107,7 +107,7 @@ struct copy_table {
 };
 
 /// Keeps its stream busy, so that what follows is still waiting when the host goes on.
-struct dawdle {
+struct spin_delay {
   __device__ void operator()(volatile unsigned* scratch) const {
     for (unsigned i = 0; i < 20'000; ++i) *scratch = *scratch + 1;
   }

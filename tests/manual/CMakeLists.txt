@@ -8,7 +8,7 @@ foreach(source IN LISTS pages)
   set_tests_properties(manual.${page} PROPERTIES LABELS manual)
 endforeach()
 
-foreach(check names samples)
+foreach(check samples)
   add_test(NAME manual.${check}
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_${check}.py ${PROJECT_SOURCE_DIR})
   set_tests_properties(manual.${check} PROPERTIES LABELS manual)

@@ -21,7 +21,7 @@ if(ONCHIP_SANITIZERS)
   target_link_options(simulator PUBLIC -fsanitize=${ONCHIP_SANITIZERS})
 endif()
 
-set(sources ${portable_tests} devices_test.cu hostility_test.cu)
+set(sources ${portable_tests} devices_test.cu fault_detection_test.cu)
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
 add_executable(simulator_tests main.cpp ${sources})
 target_link_libraries(simulator_tests PRIVATE simulator onchip_test_support)

@@ -20,7 +20,7 @@ __host__ __device__ inline unsigned scramble(unsigned a, unsigned b = 0, unsigne
   return x ^ x >> 13;
 }
 
-__device__ inline void hold_back(unsigned naps) {
+__device__ inline void delay_thread(unsigned naps) {
   for (unsigned k = 0; k < naps; ++k) __nanosleep(200);
 }
 

@@ -64,7 +64,7 @@ struct mix {
   [[nodiscard]] __device__ __attribute__((noinline)) bool run(const arrays& mine,
                                                               unsigned iteration) const {
     if (threadIdx.x + 1 == blockDim.x) {
-      hold_back(scramble(seed, blockIdx.x, iteration) % 8);
+      delay_thread(scramble(seed, blockIdx.x, iteration) % 8);
       communicate(mine, blockIdx.x, gridDim.x);
     }
     if (messages != nullptr) __syncthreads();

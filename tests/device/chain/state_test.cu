@@ -136,7 +136,7 @@ TEST_F(states, order_calls_on_different_streams) {
   const own_stream first;
   const own_stream second;
   const device_array<unsigned> scratch(1);
-  onchip::launch({1, 1, first}, dawdle{}, scratch.data());
+  onchip::launch({1, 1, first}, spin_delay{}, scratch.data());
   onchip::state tiles({2, 32, first}, onchip::array<unsigned>(1));
   onchip::chain(tiles, second, add_to_each{1});
   onchip::chain(tiles, first, add_total{});

@@ -37,7 +37,7 @@ struct trade_with {
   }
 
   __device__ void operator()(onchip::grid& grid, span<T> given, span<T> taken) const {
-    hold_back(scramble(grid.block_in_grid(), pass) % 16);
+    delay_thread(scramble(grid.block_in_grid(), pass) % 16);
     grid.exchange(wraps ? onchip::edges::periodic : onchip::edges::open,
                   trade<Sides>(grid.block_in_grid(), given, taken)...);
   }

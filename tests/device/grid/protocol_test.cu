@@ -19,7 +19,8 @@ struct stress {
     const bool leads = threadIdx.x + 1 == blockDim.x;  // not the thread that the library sends with
     unsigned wrong = 0;
     for (unsigned k = first; k < first + count; ++k) {
-      if (me == late_block || scramble(k, me, threadIdx.x / 32) % (2 * blocks) == 0) hold_back(8);
+      if (me == late_block || scramble(k, me, threadIdx.x / 32) % (2 * blocks) == 0)
+        delay_thread(8);
       const unsigned kind = scramble(k) % 3;
       if (kind == 0) {
         if (leads) messages[me] = scramble(k, me);
@@ -107,9 +108,9 @@ struct short_or_long {
   __device__ void operator()(onchip::grid& grid, span<unsigned> words) const {
     const std::size_t size = is_long ? 2 : 1;
     for (unsigned k = value; k < value + 3; ++k) {
-      if (blockIdx.x == 0) hold_back(40);
+      if (blockIdx.x == 0) delay_thread(40);
       const unsigned total = is_long ? grid.sum(0U, k).get<1>() : grid.sum(k);
-      if (blockIdx.x == 0) hold_back(40);
+      if (blockIdx.x == 0) delay_thread(40);
       words[size] = k;
       grid.exchange(onchip::edges::periodic,
                     onchip::trade<side::west>(words.subspan(1, size), words.subspan(1, 0)),
@@ -248,7 +249,7 @@ TEST_F(protocol, asserts_if_a_state_is_destroyed_with_a_failure_that_nothing_thr
 
 struct delay_block_1 {
   __device__ void operator()(onchip::block& /*block*/, span<unsigned> /*words*/) const {
-    if (blockIdx.x == 1) hold_back(on_gpu_or_simulator(100'000, 2000));
+    if (blockIdx.x == 1) delay_thread(on_gpu_or_simulator(100'000, 2000));
   }
 };
 

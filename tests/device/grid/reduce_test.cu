@@ -79,7 +79,7 @@ struct sum_floats {
   unsigned seed;
 
   __device__ void operator()(onchip::grid& grid, float* out) const {
-    hold_back(scramble(seed, grid.block_in_grid(), grid.thread_in_block() / 32) % 16);
+    delay_thread(scramble(seed, grid.block_in_grid(), grid.thread_in_block() / 32) % 16);
     out[number_of(grid)] = grid.sum(uneven_float(number_of(grid)));
   }
 };

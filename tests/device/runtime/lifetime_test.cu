@@ -10,7 +10,9 @@ class lifetime : public gpu_test {
  protected:
   using words = onchip::table<unsigned, 64>;
 
-  void delay(cudaStream_t which) const { onchip::launch({1, 1, which}, dawdle{}, scratch->data()); }
+  void delay(cudaStream_t which) const {
+    onchip::launch({1, 1, which}, spin_delay{}, scratch->data());
+  }
 
   void SetUp() override {
     gpu_test::SetUp();

@@ -12,7 +12,7 @@ struct delay {
   unsigned naps;
 
   __device__ void operator()(int /*x*/, int /*y*/, unsigned /*step*/, unsigned /*value*/) const {
-    hold_back(naps);
+    delay_thread(naps);
   }
 };
 

@@ -154,7 +154,7 @@ TEST_F(constant, the_next_owner_waits_for_the_kernels_of_the_last) {
       }
       ASSERT_EQ(values.stream(), last);
       cuda_check(cudaStreamSynchronize(last));  // so that only the reader is pending
-      onchip::launch({1, 1, last}, dawdle{}, scratch.data());
+      onchip::launch({1, 1, last}, spin_delay{}, scratch.data());
       onchip::launch({1, 32, last}, copy_table{}, values.in<place::constant>(), out.data());
     }
     const owner values(b, next);

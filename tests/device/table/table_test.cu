@@ -48,7 +48,7 @@ TEST_F(table, a_pinned_source_is_free_as_soon_as_the_call_returns) {
   words values(a, stream);
   const device_array<unsigned> scratch(1);
   std::copy(b.begin(), b.end(), pinned);
-  onchip::launch({1, 1, stream}, dawdle{}, scratch.data());
+  onchip::launch({1, 1, stream}, spin_delay{}, scratch.data());
   values.update({pinned, 64}, stream);
   std::fill_n(pinned, 64, 0U);
   EXPECT_EQ(seen(values.in<place::global>(), 64, stream), b);
@@ -59,7 +59,7 @@ TEST_F(table, values_that_a_kernel_is_yet_to_write_fill_it_in_stream_order) {
   const words source(a, stream);
   const device_array<unsigned> written(64);
   const device_array<unsigned> scratch(1);
-  onchip::launch({1, 1, stream}, dawdle{}, scratch.data());
+  onchip::launch({1, 1, stream}, spin_delay{}, scratch.data());
   onchip::launch({1, 32, stream}, copy_table{}, source.in<place::param>(), written.data());
   const words values(onchip::table_view(written.data(), 64), stream);
   for_device_places(
@@ -90,7 +90,7 @@ TEST_F(table, an_update_on_another_stream_waits_for_the_fill_and_its_readers) {
     const own_stream other;
     const device_array<unsigned> before(64);
     const device_array<unsigned> scratch(1);
-    onchip::launch({1, 1, stream}, dawdle{}, scratch.data());
+    onchip::launch({1, 1, stream}, spin_delay{}, scratch.data());
     words values(a, stream);
     onchip::launch({1, 32, stream}, copy_table{}, values.in<decltype(where)>(), before.data());
     values.update(b, other);

@@ -14,7 +14,7 @@ TEST_F(textured, table_can_be_updated_replaced_or_destroyed_right_after_a_launch
   const device_array<unsigned> out(192);
   const device_array<unsigned> scratch(1);
   const auto read_slowly = [&](const words& values, std::size_t slot) {
-    onchip::launch({1, 1, stream}, dawdle{}, scratch.data());
+    onchip::launch({1, 1, stream}, spin_delay{}, scratch.data());
     onchip::launch({1, 32, stream}, copy_table{}, values.in<place::texture>(),
                    out.data() + 64 * slot);
   };

@@ -48,7 +48,7 @@ std::string name_of(const Placed& /*placed*/) {
 
 void waste_time(cudaStream_t stream, const device_array<unsigned>& scratch) {
   for (unsigned k = 0; k < on_gpu_or_simulator(4, 200); ++k) {
-    onchip::launch({1, 1, stream}, dawdle{}, scratch.data());
+    onchip::launch({1, 1, stream}, spin_delay{}, scratch.data());
   }
 }
 

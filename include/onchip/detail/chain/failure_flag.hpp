@@ -41,11 +41,11 @@ class failure_flag {
   /// and a destructor cannot throw, so a failure that no call has thrown becomes a device
   /// assertion.
   ONCHIP_LOCAL void assert_reported(const buffer& memory) const noexcept {
-    if (!needs_report_ || memory.data() == nullptr || !memory.home().is_alive() ||
-        memory.is_behind_stuck_kernel() || std::uncaught_exceptions() != 0) {
+    if (!needs_report_ || memory.data() == nullptr || !memory.owning_context().is_alive() ||
+        memory.frees_after_stream() || std::uncaught_exceptions() != 0) {
       return;
     }
-    const context_scope scope(memory.home());
+    const context_scope scope(memory.owning_context());
     if (!memory.is_stream_ordered()) {
       wait_for_device();
       if (peek().state_id == 0) return;
@@ -88,7 +88,7 @@ class failure_flag {
     for (page& known : all().pages) {
       if (known.memory.context == context_id()) return known;
     }
-    const mapped_memory fresh = mapped_memory::take(1);
+    const mapped_memory fresh = mapped_memory::acquire(1);
     std::memset(fresh.data, 0, fresh.bytes);
     return all().pages.emplace_back(page{fresh, 0});
   }

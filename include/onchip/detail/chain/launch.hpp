@@ -94,7 +94,7 @@ static fit fit_of(const chain_launch<Stages, Ts...>& launch, const void* kernel,
             static_cast<unsigned>(volume(launch.blocks)),
             0};
   if (!found.can_launch()) return found;
-  note_spare_bytes(found.max_bytes - found.bytes);
+  record_unused_bytes(found.max_bytes - found.bytes);
   found.resident_blocks = resident_blocks(info, found.threads, found.bytes, stream);
   return found;
 }

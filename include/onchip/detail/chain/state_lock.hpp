@@ -72,8 +72,8 @@ class state_storage {
   /// Orders the freeing of the memory after `stuck`, whose kernel has not ended. The state's next
   /// call then synchronises the device, but its destructor does not.
   void free_after_stream(cudaStream_t stuck) noexcept {
-    memory.free_behind(stuck);
-    command_buffers.free_behind(stuck);
+    memory.free_after_stream(stuck);
+    command_buffers.free_after_stream(stuck);
     stream_id_ = 0;
   }
 

@@ -56,7 +56,7 @@ class stage_end {
   /// Call this after `sync`, before results leave the block. An overwritten canary stays so, and
   /// therefore need not be read after every stage.
   __device__ __forceinline__ void check_canary(const message_buffers& buffers) const {
-    if (has_room_ && !canary::is_whole(0)) report_and_exit(buffers);
+    if (has_room_ && !canary::is_intact(0)) report_and_exit(buffers);
   }
 
  private:
@@ -69,7 +69,7 @@ class stage_end {
 
   __device__ __forceinline__ static void report_and_exit(const message_buffers& buffers) {
     buffers.report(wait_kind::barrier,
-                   canary::is_whole(0) ? cause::early_return : cause::overwritten);
+                   canary::is_intact(0) ? cause::early_return : cause::overwritten);
     exit_thread();
   }
 

@@ -24,7 +24,7 @@ struct checked_functor {
       __syncthreads();
     }
     functor(static_cast<Bound&&>(arguments)...);
-    expect(!has_canary || canary::is_whole(offset),
+    expect(!has_canary || canary::is_intact(offset),
            "the functor's extern __shared__ array overlaps its tables or arrays. Give its size as "
            "user_bytes: {grid, block, stream, user_bytes}");
   }

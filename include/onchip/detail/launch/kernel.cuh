@@ -42,7 +42,7 @@ inline constexpr int
 struct empty_slot {};
 
 template <class Argument, bool Addressed>
-struct slot_of : cuda::std::conditional<argument<Argument>::addressed == Addressed,
+struct slot_of : cuda::std::conditional<argument<Argument>::needs_grid_constant == Addressed,
                                         typename argument<Argument>::parameter, empty_slot> {};
 
 // A struct wraps the tuple, since nvcc cannot mangle an index sequence in a function's signature.
@@ -77,8 +77,9 @@ __device__ __forceinline__ void unpack_slots(cuda::std::index_sequence<Is...> /*
                                              Functor& functor,
                                              const grid_constant_slots<Arguments...>& addressed,
                                              const own_slot<Arguments>&... others) {
-  detail::stage_and_call<Arguments...>(functor, detail::either<argument<Arguments>::addressed>(
-                                                    addressed.template get<Is>(), others)...);
+  detail::stage_and_call<Arguments...>(functor,
+                                       detail::either<argument<Arguments>::needs_grid_constant>(
+                                           addressed.template get<Is>(), others)...);
 }
 
 }  // namespace onchip::detail

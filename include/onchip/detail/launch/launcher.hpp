@@ -88,12 +88,12 @@ struct launcher {
     (argument<Arguments>::check_grid(arguments, volume(grid)), ...);
     (detail::order_after_fill(arguments, config.stream_), ...);
     const grid_constant_slots<Arguments...> addressed{
-        {detail::either<argument<Arguments>::addressed>(packed.template get<Is>(),
-                                                        empty_slot{})}...};
+        {detail::either<argument<Arguments>::needs_grid_constant>(packed.template get<Is>(),
+                                                                  empty_slot{})}...};
     check(detail::enqueue(entry,
                           {grid, config.block_, shared.end(), config.stream_, false, info.handle},
                           addressed, functor,
-                          detail::either<argument<Arguments>::addressed>(
+                          detail::either<argument<Arguments>::needs_grid_constant>(
                               empty_slot{}, packed.template get<Is>())...),
           "launch the kernel");
   }

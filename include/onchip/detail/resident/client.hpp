@@ -150,7 +150,7 @@ class client final : public state_holder {
   /// Throws if `values` is in device memory, since the CPU copies it into the inbox.
   template <class T>
   void require_host_memory(host_values<T> values) const {
-    const context_scope scope(resources_.home());
+    const context_scope scope(resources_.owning_context());
     if (values.size() == 0) return;
     if (memory_type_of(values.data()) == cudaMemoryTypeDevice || values.symbol() != nullptr) {
       throw error(cudaErrorInvalidValue,

@@ -112,7 +112,7 @@ class command_intake {
                          (is_new && command{data_of(head), 0}.what() == opcode::stop);
     *reinterpret_cast<uint2*>(command_in_shared()) = {sequence_ + (is_new ? 1 : 0),
                                                       closing ? 1U : 0U};
-    if (is_new || closing) acquire_again(&channel_.inbox->first);
+    if (is_new || closing) upgrade_to_acquire(&channel_.inbox->first);
     return is_new || closing;
   }
 
@@ -137,14 +137,14 @@ class command_intake {
       *command_in_shared() = {sequence_of(got.first),
                               data_of(got.first) & command::exit_flag,
                               {data_of(got.first), data_of(got.second)}};
-      acquire_again(&own->first);
+      upgrade_to_acquire(&own->first);
     }
     sync_or_exit(buffers_, succeeded);
     return 1;
   }
 
   /// The fence releases what this block acquired from the host, such as an earlier command's
-  /// writes. It pairs with `acquire_again` in `poll_block_inbox`.
+  /// writes. It pairs with `upgrade_to_acquire` in `poll_block_inbox`.
   __device__ __forceinline__ void forward_command(command cmd) const {
     const bool to_all = cmd.block() == command::all_blocks;
     if (thread_index() < block_count()) fence_for_device();

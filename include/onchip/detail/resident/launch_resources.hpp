@@ -44,7 +44,7 @@ class launch_resources {
     on_device_ = state.command_buffers.data();
     lay_out_device(on_device_);
     acquire_state();
-    on_host_ = mapped_memory::take(lay_out_host(nullptr));
+    on_host_ = mapped_memory::acquire(lay_out_host(nullptr));
     lay_out_host(on_host_.data);
     clear();
   }
@@ -54,29 +54,30 @@ class launch_resources {
 
   /// Leaks the pinned memory if the kernel is stuck in a stage, since it may still write there.
   ~launch_resources() {
-    if (is_alive() && abandoned_stream() == nullptr) on_host_.give_back();
+    if (is_alive() && abandoned_stream() == nullptr) on_host_.release();
   }
 
   /// Returns the stream if its kernel is still running, and otherwise null. Such a stream is
   /// leaked: destroying it would wait for another thread's `cudaFree`, which waits for the kernel.
   cudaStream_t abandoned_stream() {
-    const call_scope scope(home_);
+    const call_scope scope(context_);
     if (cudaStreamQuery(stream_.get()) != cudaErrorNotReady) return nullptr;
     stream_.disown();
     return stream_.get();
   }
 
   /// False after `cudaDeviceReset`, which has freed the memory.
-  [[nodiscard]] bool is_alive() const { return home_.is_alive(); }
+  [[nodiscard]] bool is_alive() const { return context_.is_alive(); }
 
-  [[nodiscard]] const context& home() const { return home_; }
+  [[nodiscard]] const context& owning_context() const { return context_; }
   [[nodiscard]] const command_channel& channel() const { return plan_.channel; }
 
   /// Zeroes all buffers. No launch may be running.
   void clear() {
-    const call_scope scope(home_);
+    const call_scope scope(context_);
     std::memset(on_host_.data, 0, on_host_.bytes);
-    check(cudaMemsetAsync(on_device_, 0, device_bytes_, stream_.get()), "clear the mailboxes");
+    check(cudaMemsetAsync(on_device_, 0, device_bytes_, stream_.get()),
+          "clear the command buffers");
   }
 
   void set_state_stream(cudaStream_t stream) { plan_.stream_of_state = stream; }
@@ -84,7 +85,7 @@ class launch_resources {
   /// Orders later launches after the work on the state's stream and after the tables' uploads.
   void acquire_state() {
     make_stream_wait(stream_.get(), plan_.stream_of_state);
-    const call_scope scope(home_);
+    const call_scope scope(context_);
     for (const table_sync* table : plan_.tables) table->wait_for_fill(stream_.get());
     fills_seen_ = fills();
   }
@@ -94,7 +95,7 @@ class launch_resources {
 
   /// Whether the state's stream has unfinished work, or a graph may have filled a table.
   [[nodiscard]] bool is_behind_stream() const {
-    const call_scope scope(home_);
+    const call_scope scope(context_);
     require_no_capture();
     for (const table_sync* table : plan_.tables) {
       if (table->capture() != 0) return true;
@@ -108,7 +109,7 @@ class launch_resources {
   void release_state() { make_stream_wait(plan_.stream_of_state, stream_.get()); }
 
   void launch(unsigned first_sequence, unsigned first_pairs) {
-    const call_scope scope(home_);
+    const call_scope scope(context_);
     command_channel this_launch = plan_.channel;
     ++this_launch.launch;
     this_launch.first_sequence = first_sequence;
@@ -120,7 +121,7 @@ class launch_resources {
 
   /// Whether all launches have ended. Throws if one has faulted.
   [[nodiscard]] bool is_idle() const {
-    const call_scope scope(home_);
+    const call_scope scope(context_);
     const cudaError_t status = cudaStreamQuery(stream_.get());
     if (status != cudaErrorNotReady) check(status, "run the resident kernel");
     return status == cudaSuccess;
@@ -128,7 +129,7 @@ class launch_resources {
 
   /// Returns the error that explains why the kernel ended with a command unanswered.
   [[nodiscard]] error last_failure() const {
-    const call_scope scope(home_);
+    const call_scope scope(context_);
     failure why{};
     check(cudaMemcpyAsync(&why, &plan_.header->failure_bits, sizeof why, cudaMemcpyDefault,
                           stream_.get()),
@@ -143,7 +144,7 @@ class launch_resources {
   /// Makes the kernel's context current, and avoids invalidating captures on other streams.
   class call_scope {
    public:
-    explicit call_scope(const context& home) : own_(home) {}
+    explicit call_scope(const context& owner) : own_(owner) {}
 
    private:
     context_scope own_;
@@ -158,7 +159,7 @@ class launch_resources {
   }
 
   void make_stream_wait(cudaStream_t waiting, cudaStream_t awaited) const {
-    const call_scope scope(home_);
+    const call_scope scope(context_);
     require_no_capture();
     make_wait(waiting, awaited);
   }
@@ -190,7 +191,7 @@ class launch_resources {
   }
 
   resident_plan plan_;
-  context home_;
+  context context_;
   private_stream stream_;  // serialises the launches of all threads
   std::size_t device_bytes_;
   void* on_device_ = nullptr;  // the state owns it

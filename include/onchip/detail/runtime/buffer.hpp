@@ -37,7 +37,7 @@ class buffer {
   ~buffer() {
     if (data_ == nullptr || !context_.is_alive()) return;
     const context_scope scope(context_);
-    if (stream_ordered_ || behind_stuck_kernel_) {
+    if (stream_ordered_ || frees_after_stream_) {
       allocator_.deallocate(data_, bytes_, stream_);
     } else {
       const relaxed_capture relaxed;
@@ -49,20 +49,20 @@ class buffer {
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] const allocator_ref& allocator() const { return allocator_; }
   [[nodiscard]] bool is_stream_ordered() const { return stream_ordered_; }
-  [[nodiscard]] bool is_behind_stuck_kernel() const { return behind_stuck_kernel_; }
-  [[nodiscard]] const context& home() const { return context_; }
+  [[nodiscard]] bool frees_after_stream() const { return frees_after_stream_; }
+  [[nodiscard]] const context& owning_context() const { return context_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
 
   void set_stream(cudaStream_t stream) {
     stream_ = stream;
-    behind_stuck_kernel_ = false;
+    frees_after_stream_ = false;
   }
 
   /// Makes the destructor free in stream order on `stuck`, and so not wait for a kernel there that
   /// may never end. `cudaFreeAsync` also accepts memory from `cudaMalloc`.
-  void free_behind(cudaStream_t stuck) {
+  void free_after_stream(cudaStream_t stuck) {
     stream_ = stuck;
-    behind_stuck_kernel_ = true;
+    frees_after_stream_ = true;
   }
 
  private:
@@ -76,7 +76,7 @@ class buffer {
   void swap(buffer& other) noexcept {
     std::swap(allocator_, other.allocator_);
     std::swap(stream_ordered_, other.stream_ordered_);
-    std::swap(behind_stuck_kernel_, other.behind_stuck_kernel_);
+    std::swap(frees_after_stream_, other.frees_after_stream_);
     std::swap(data_, other.data_);
     std::swap(bytes_, other.bytes_);
     std::swap(stream_, other.stream_);
@@ -85,7 +85,7 @@ class buffer {
 
   allocator_ref allocator_;
   bool stream_ordered_ = false;
-  bool behind_stuck_kernel_ = false;
+  bool frees_after_stream_ = false;
   void* data_ = nullptr;
   std::size_t bytes_ = 0;
   cudaStream_t stream_ = nullptr;

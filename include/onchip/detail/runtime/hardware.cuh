@@ -200,7 +200,7 @@ __device__ __forceinline__ Pair load_pair(const Pair* address) {
 
 /// Upgrades an earlier relaxed load of `address` to an acquire. ptxas drops the unused load, and
 /// emits only the invalidation of L1.
-__device__ __forceinline__ void acquire_again(const unsigned long long* address) {
+__device__ __forceinline__ void upgrade_to_acquire(const unsigned long long* address) {
   asm volatile("{ .reg .b64 unused; ld.acquire.sys.global.b64 unused, [%0]; }"
                :
                : "l"(__cvta_generic_to_global(address))

@@ -20,7 +20,7 @@ struct mapped_memory {
   std::size_t bytes = 0;
   unsigned long long context = 0;
 
-  static mapped_memory take(std::size_t wanted) {
+  static mapped_memory acquire(std::size_t wanted) {
     mapped_memory found{nullptr, 1U << 16, context_id()};
     while (found.bytes < wanted) found.bytes *= 2;
     {
@@ -39,7 +39,7 @@ struct mapped_memory {
   }
 
   /// Returns the block to the pool. No kernel may access it any longer.
-  void give_back() const {
+  void release() const {
     const std::scoped_lock guard(free_list().lock);
     free_list().blocks.push_back(*this);
   }

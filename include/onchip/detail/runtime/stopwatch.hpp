@@ -48,7 +48,7 @@ class samples {
   }
 
   [[nodiscard]] std::size_t count() const { return sorted_.size(); }
-  [[nodiscard]] double least() const { return sorted_.front(); }
+  [[nodiscard]] double min() const { return sorted_.front(); }
   [[nodiscard]] double median() const { return sorted_[count() / 2]; }
 
   /// The interquartile range, as a fraction of the median.

@@ -27,7 +27,7 @@ struct plain_argument {
   static constexpr bool stages = false;
 
   /// Whether `bind` keeps the parameter's address, which needs `__grid_constant__`.
-  static constexpr bool addressed = false;
+  static constexpr bool needs_grid_constant = false;
 
   using parameter = T;
 

@@ -29,7 +29,7 @@ struct canary {
   static constexpr unsigned word = 0x9e3779b9;
 
   __device__ static void set(unsigned offset) { *at(offset) = word; }
-  __device__ static bool is_whole(unsigned offset) { return *at(offset) == word; }
+  __device__ static bool is_intact(unsigned offset) { return *at(offset) == word; }
 
  private:
   __device__ static volatile unsigned* at(unsigned offset) {

@@ -192,7 +192,7 @@ template <class T, size_t N, class Place, class Source>
 struct argument<placed<T, N, Place, Source>> {
   using table = placed<T, N, Place, Source>;
   static constexpr bool stages = table::ref::stages;
-  static constexpr bool addressed = cuda::std::is_same_v<Place, place::param>;
+  static constexpr bool needs_grid_constant = cuda::std::is_same_v<Place, place::param>;
 
   struct parameter {
     table value;

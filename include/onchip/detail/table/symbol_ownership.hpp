@@ -27,19 +27,19 @@ class symbol_ownership {
   }
 
   symbol_ownership(symbol_ownership&& other) noexcept
-      : address_(std::exchange(other.address_, nullptr)), home_(other.home_) {}
+      : address_(std::exchange(other.address_, nullptr)), context_(other.context_) {}
 
   symbol_ownership& operator=(symbol_ownership&& other) noexcept {
     symbol_ownership taken(std::move(other));
     std::swap(address_, taken.address_);
-    std::swap(home_, taken.home_);
+    std::swap(context_, taken.context_);
     return *this;
   }
 
   ONCHIP_LOCAL ~symbol_ownership() {
     if (address_ == nullptr) return;
-    if (home_.is_alive()) {
-      const context_scope scope(home_);
+    if (context_.is_alive()) {
+      const context_scope scope(context_);
       wait_for_device();
     }
     const std::scoped_lock guard(owners().lock);
@@ -69,7 +69,7 @@ class symbol_ownership {
   }
 
   void* address_;
-  context home_;
+  context context_;
 };
 
 }  // namespace onchip::detail

@@ -47,7 +47,7 @@ class textured_buffer : public buffer {
     resource.resType = cudaResourceTypeLinear;
     resource.res.linear = {data(), cudaCreateChannelDesc<Word>(), bytes()};
     const cudaTextureDesc raw_texels{};
-    const context_scope scope(home());
+    const context_scope scope(owning_context());
     const relaxed_capture relaxed;
     cudaTextureObject_t created = 0;
     check(cudaCreateTextureObject(&created, &resource, &raw_texels, nullptr), "create a texture");
@@ -76,8 +76,8 @@ class textured_buffer : public buffer {
 
   /// CUDA cannot destroy a texture object in stream order, so this blocks.
   void destroy(cudaTextureObject_t texture) const noexcept {
-    if (texture == 0 || !home().is_alive()) return;
-    const context_scope scope(home());
+    if (texture == 0 || !owning_context().is_alive()) return;
+    const context_scope scope(owning_context());
     wait_for_device();
     const relaxed_capture relaxed;
     (void)cudaDestroyTextureObject(texture);

@@ -48,23 +48,23 @@ struct size_class {
 };
 
 /// While it lives, measures the least shared memory that any launch leaves unused. Meters may nest.
-class spare_bytes_meter {
+class unused_bytes_meter {
  public:
-  spare_bytes_meter() = default;
-  spare_bytes_meter(const spare_bytes_meter&) = delete;
-  spare_bytes_meter& operator=(const spare_bytes_meter&) = delete;
-  ~spare_bytes_meter() { note_spare_bytes(outer_); }
+  unused_bytes_meter() = default;
+  unused_bytes_meter(const unused_bytes_meter&) = delete;
+  unused_bytes_meter& operator=(const unused_bytes_meter&) = delete;
+  ~unused_bytes_meter() { record_unused_bytes(outer_); }
 
   /// The bytes that were available for tables, given that they took `used`. The result is the
   /// largest `size_t` if no launch went through the shared memory check of budget.cuh.
   [[nodiscard]] static std::size_t room(std::size_t used) {
-    return least_spare_bytes == unknown ? unknown : least_spare_bytes + used;
+    return min_unused_bytes == unknown ? unknown : min_unused_bytes + used;
   }
 
  private:
   static constexpr std::size_t unknown = ~std::size_t{0};
 
-  std::size_t outer_ = std::exchange(least_spare_bytes, unknown);
+  std::size_t outer_ = std::exchange(min_unused_bytes, unknown);
 };
 
 }  // namespace onchip::detail

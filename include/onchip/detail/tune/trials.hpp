@@ -112,8 +112,8 @@ class trials {
     constexpr double long_stall = 200e-6;
     const samples& times = records_[i].times;
     if (times.count() == 0) return false;
-    if (times.count() > 1) return times.least() > 1.5 * lead;
-    return times.least() > 2 * lead && (times.least() - lead) * size_ > long_stall;
+    if (times.count() > 1) return times.min() > 1.5 * lead;
+    return times.min() > 2 * lead && (times.min() - lead) * size_ > long_stall;
   }
 
   std::vector<ranked_result> results_;

@@ -111,7 +111,7 @@ inline void store_to_host(unsigned long long* address, unsigned long long value)
   store_relaxed(address, value);
 }
 
-inline void acquire_again(const unsigned long long* /*address*/) {}
+inline void upgrade_to_acquire(const unsigned long long* /*address*/) {}
 inline void fence_for_device() { __threadfence(); }
 inline void release_to_host() { __threadfence(); }
 inline void fence_for_host() { __threadfence(); }

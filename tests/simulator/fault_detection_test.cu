@@ -75,7 +75,7 @@ __global__ void leave_the_warp() {
 TEST_F(fault_detection, a_barrier_that_cannot_complete_is_reported_with_its_line) {
   EXPECT_THAT(fault_of(skip_the_barrier, 2, 64),
               AllOf(HasSubstr("a barrier can never complete"), HasSubstr("54 returned"),
-                    testing::ContainsRegex("10 at .*hostility_test.cu:[0-9]+")));
+                    testing::ContainsRegex("10 at .*fault_detection_test.cu:[0-9]+")));
   EXPECT_THAT(fault_of(wait_in_two_places, 1, 64), AllOf(HasSubstr("10 at"), HasSubstr("54 at")));
   EXPECT_THAT(fault_of(leave_the_warp, 1, 32), HasSubstr("31 in a warp operation"));
 }

@@ -31,7 +31,7 @@ struct delay_observer {
   unsigned naps;
 
   __device__ void operator()(int /*x*/, int /*y*/, unsigned /*step*/, float /*value*/) const {
-    hold_back(naps);
+    delay_thread(naps);
   }
 };
 

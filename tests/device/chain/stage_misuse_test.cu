@@ -231,7 +231,7 @@ TEST_F(stage_misuse, a_resident_call_sees_the_kernels_before_it_on_the_stream) {
     onchip::state tiles({2, 32, stream}, onchip::array<unsigned>(1));
     onchip::resident live(tiles, with_time_limits(5000, 50'000), onchip::stage(add_entry{}, view));
     for (unsigned value = 1; value < 7; ++value) {
-      onchip::launch({1, 1, stream}, dawdle{}, word.data() + 1);
+      onchip::launch({1, 1, stream}, spin_delay{}, word.data() + 1);
       onchip::launch({1, 1, stream}, store_word{}, word.data(), value);
       if (value % 3 == 0) cuda_check(cudaStreamSynchronize(stream));
       EXPECT_THAT(live.template call<add_entry>(), Each(value));
