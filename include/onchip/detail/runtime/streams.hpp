@@ -114,8 +114,9 @@ class relaxed_capture {
 /// Blocks until all streams of the current context are idle. Tables and states use this to wait for
 /// a stream from an earlier call, which the user may have destroyed since.
 ///
-/// `cudaDeviceSynchronize` would invalidate a capture on any stream, in any thread. `cudaFree`
-/// waits for the same work and keeps captures valid. `cudaGetLastError` reports a failure.
+/// `cudaDeviceSynchronize` and `cuCtxRecordEvent` would invalidate a capture on any stream, in any
+/// thread. `cudaFree` waits for the same work and keeps captures valid. `cudaGetLastError` reports
+/// a failure.
 inline void wait_for_device() noexcept {
   const relaxed_capture relaxed;
   void* memory = nullptr;
