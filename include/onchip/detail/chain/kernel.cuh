@@ -1,8 +1,14 @@
 // A chain is kernel fusion in a persistent cooperative kernel. Each block loads its tiles of the
 // state into shared memory, runs the stages with grid barriers between them, and stores the tiles
-// back. A last grid barrier precedes the store, so a launch in which a wait fails saves nothing. If
-// the blocks cannot all be co-resident, the host splits the chain instead: it launches this same
-// kernel once for each stage, and the kernel boundaries take the place of the grid barriers.
+// back. If blocks wait for each other, a last grid barrier precedes the store, so a launch in which
+// a wait fails saves nothing. If the blocks cannot all be co-resident, the host splits the chain
+// instead: it launches this same kernel once for each stage, and the kernel boundaries take the
+// place of the grid barriers.
+//
+// A stage is one functor, and a step is a stage or a group of steps. A resident kernel (resident/)
+// is a persistent kernel that keeps a state in shared memory and runs stages on the host's
+// commands. A new kind of group needs a `grouping` and its `needs` in steps.cuh, a function in
+// steps.hpp, and a case both in `run` below and in `enqueue_split`.
 //
 //   kernel.cuh        the kernel, which walks the stage list at compile time
 //   steps.cuh, .hpp   the types of stages and loops, and the public functions that build them
@@ -63,6 +69,7 @@ struct chain_runner {
     sync_or_exit(context.buffers_, !failed);
   }
 
+  /// Runs one stage for a resident kernel, and checks the canary before the reply is sent.
   template <class Step, class Tiles>
   __device__ __forceinline__ static void run_stage(const Step& step, grid& context,
                                                    const Tiles& tiles) {
@@ -70,7 +77,8 @@ struct chain_runner {
     context.stage_end_.check_canary(context.buffers_);
   }
 
-  /// Loads the state, runs `body(context)`, which returns this thread's vote, and saves the state.
+  /// Loads the state, runs `body(context)`, and saves the state. `body` returns this thread's vote,
+  /// which is true if the thread needs no further pass of a `repeat_until`.
   template <class Stages, class... Ts, class Body>
   __device__ __forceinline__ static void with_state(const chain_parameters<Stages, Ts...>& work,
                                                     Body body) {
@@ -119,6 +127,7 @@ struct chain_runner {
     (action(members.template get<Is>()), ...);
   }
 
+  /// This block's halo exchange epochs, one for each neighbour, as kept between launches.
   __device__ static unsigned* stored_epochs(const message_buffers& buffers) {
     return buffers.exchange_epochs + size_t{block_index()} * message_buffers::sides;
   }
@@ -129,8 +138,9 @@ struct chain_runner {
       to[k] = from[k];
   }
 
-  /// Copies the tables that no stage can write into shared memory, once for the launch. A
-  /// `table_view` may be written by an earlier stage, so it is copied each time its stage runs.
+  /// Copies the tables that no stage can write into shared memory, once for the launch. A view of
+  /// the user's memory may be written by an earlier stage, so it is copied each time its stage
+  /// runs. In the names of these functions, "stage" is the verb: to copy into shared memory.
   template <class Functor, class... Arguments>
   __device__ __forceinline__ static void stage_tables(
       const packed_stage<Functor, Arguments...>& step) {
@@ -142,7 +152,8 @@ struct chain_runner {
     each(step.steps, [](const auto& one) { stage_tables(one); });
   }
 
-  /// Copies either a stage's views or its other tables, and returns whether there were any.
+  /// Copies a stage's views of the user's memory if `Views`, and otherwise its other tables. With
+  /// `Views`, returns whether it copied any, and so whether a block barrier must follow.
   template <bool Views, class Functor, class... Arguments, size_t... Is>
   __device__ __forceinline__ static bool stage_some(
       [[maybe_unused]] const packed_stage<Functor, Arguments...>& step,

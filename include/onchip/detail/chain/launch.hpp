@@ -117,6 +117,7 @@ static auto plan_launch(const state<Ts...>& tiles, const Step& step, split_posit
     return {launch, detail::fit_of(launch, reinterpret_cast<const void*>(entry), stream)};
   };
   const auto checked = plan(needs<stages, Ts...>::builtin ? 0 : stage_end::bytes);
+  // Such a launch is not cooperative, so its blocks need not be co-resident.
   const bool in_waves = position.is_split && !needs<stages, Ts...>::waits;
   if (in_waves ? checked.found.can_launch() : checked.found.is_resident()) return checked;
   const auto bare = plan(0);

@@ -89,8 +89,9 @@ struct state_config {
 /// Gives each block its own copy of the arrays, zeroed at first. Between chains they are kept in
 /// global memory.
 ///
-/// A call on a different stream from the previous call's first blocks until the device is idle, and
-/// by default so does the destructor. A captured call neither waits nor changes the state's stream.
+/// If a call uses another stream than the previous call did, it first blocks until the device is
+/// idle. By default the destructor blocks too. A captured call neither waits nor changes the
+/// state's stream.
 template <class... Ts>
 class state {
   static_assert((detail::copies_bitwise<Ts> && ...) && !(std::is_const_v<Ts> || ...),

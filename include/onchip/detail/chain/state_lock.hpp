@@ -13,7 +13,8 @@ class state_storage;
 class state_holder {
  public:
   /// Stops the kernel, so that work enqueued on `stream` from now on finds the state saved. Unless
-  /// this throws, commands block until `resume`, and then wait for the work on `stream`.
+  /// this throws, the host's commands to the kernel block until `resume`, and then wait for the
+  /// work on `stream`.
   virtual void pause(cudaStream_t stream) = 0;
   virtual void resume() noexcept = 0;
 

@@ -21,12 +21,14 @@ struct stage_step {
 
 enum class grouping : unsigned char { sequence, block_local, repeat, repeat_until };
 
+/// `passes` is the count of a `repeat`, the cap of a `repeat_until`, and otherwise 1.
 template <grouping Kind, class... Steps>
 struct group {
   unsigned passes;
   tuple<Steps...> steps;
 };
 
+/// A `stage_step` in the kernel's parameter, where its arguments have their shared memory offsets.
 template <class Functor, class... Arguments>
 struct packed_stage {
   Functor functor;
@@ -37,8 +39,8 @@ template <class Argument>
 using bound = decltype(argument<Argument>::bind(
     cuda::std::declval<const typename argument<Argument>::parameter&>()));
 
-/// True of a library stage that runs alone in its launch. All its threads reach its end and it
-/// writes no table, so the kernel omits the checks that a user's stage gets.
+/// True of a library stage that runs alone in its launch, such as the stencil's. All its threads
+/// reach its end and it writes no table, so the kernel omits the checks that a user's stage gets.
 template <class Functor>
 inline constexpr bool is_builtin_stage = false;
 
@@ -73,7 +75,8 @@ struct needs<group<Kind, Steps...>, Ts...> {
   /// Whether a stage takes a `grid`.
   static constexpr bool collectives = (needs<Steps, Ts...>::collectives || ...);
 
-  /// Whether a block ever waits for another: if the group lies within `block_local`, and if not.
+  /// Whether a block ever waits for another. `waits_when_local` applies if the group lies within
+  /// `block_local`, which removes the grid barriers between steps, and `waits` applies otherwise.
   static constexpr bool waits_when_local =
       Kind == grouping::repeat_until || (needs<Steps, Ts...>::waits_when_local || ...);
   static constexpr bool waits =
@@ -83,7 +86,7 @@ struct needs<group<Kind, Steps...>, Ts...> {
 
   static constexpr bool builtin = false;
   static constexpr int max_threads = tightest(needs<Steps, Ts...>::max_threads...);
-  static constexpr int min_blocks = -tightest(-needs<Steps, Ts...>::min_blocks...);
+  static constexpr int min_blocks = -tightest(-needs<Steps, Ts...>::min_blocks...);  // the largest
 };
 
 }  // namespace onchip::detail

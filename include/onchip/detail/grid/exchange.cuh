@@ -16,7 +16,8 @@ namespace onchip::detail {
 /// exchange 0.04 us, and saves 0.2 us when each thread receives two words.
 inline constexpr unsigned poll_batch = 2;
 
-/// One trade with one neighbour. It takes an epoch for each `exchange_words` of the longer span.
+/// The send to one neighbour and the receive from it, like `MPI_Sendrecv`. It takes an epoch for
+/// each `exchange_words` of the longer span.
 template <side Side, class T>
 class exchange_channel {
  public:

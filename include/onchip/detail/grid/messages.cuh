@@ -3,9 +3,11 @@
 // a word has 64 bits: a tag (16 bits of epoch, 16 of the message's size) and 32 bits of data. The
 // reader polls until the tag matches, so the data needs no fence and may hold any bit pattern.
 //
-// Each slot has one writer and is double-buffered by the epoch's parity. A writer receives from its
-// readers in epoch e + 1 before it starts e + 2, so it never overwrites an unread word. Epochs
-// persist in global memory between launches, so a replayed graph never accepts a stale word.
+// An epoch is the sequence number of a message. Each slot has one writer and is double-buffered by
+// the epoch's parity. A writer receives from its readers in epoch e + 1 before it starts e + 2, so
+// it never overwrites an unread word. A one-way operation, such as a broadcast, would therefore
+// need a word back from each reader. Epochs persist in global memory between launches, so a
+// replayed graph never accepts a stale word.
 //
 //   messages.cuh        tags, buffers, and the spin wait that detects timeouts and deadlocks
 //   message_memory.hpp  the host's side: the layout of the buffers, and the error messages
@@ -49,6 +51,8 @@ class message_tag {
   unsigned bits_;
 };
 
+/// `vote` ends a pass of `repeat_until`, `commit` is the grid barrier before the state is saved,
+/// and `command` is a resident kernel's wait for its next command from the host.
 enum class wait_kind : unsigned char { barrier, reduce, exchange, vote, commit, command };
 
 enum class cause : unsigned char {
@@ -76,12 +80,12 @@ struct sync_header {
   unsigned long long failure_bits;
   unsigned long long continuing_vote;  // see `split_position`
   unsigned reduce_epoch;
-  unsigned stalled_blocks;
+  unsigned stalled_blocks;  // the blocks in which a thread has waited `polls_until_stalled` polls
 };
 
 /// The global memory through which the blocks of one state communicate.
 struct message_buffers {
-  static constexpr unsigned sides = 8;
+  static constexpr unsigned sides = 8;  // a block's neighbours in a 2D grid
   static constexpr unsigned max_reduce_words = 16;
 
   /// The all-reduce slots are replicated, so that fewer blocks poll each copy. A sum takes an H100
@@ -100,8 +104,9 @@ struct message_buffers {
   unsigned short state_id;               // tells apart the states that share `failure_for_host`
   unsigned long long* failure_for_host;  // a copy of `failure_bits` in the host's memory
 
-  /// The kernel sets this to a constant, so that the deadlock and early-return checks compile away
-  /// for a builtin stage. Such a stage needs neither, and a stencil has no registers to spare.
+  /// The kernel sets this to the constant `is_builtin_stage`, so that the deadlock and early-return
+  /// checks compile away for the library's own stages. Those need neither, and a stencil has no
+  /// registers to spare.
   bool is_builtin;
 
   /// Records a failure, unless one is recorded already, and copies the recorded one to the host.
@@ -122,8 +127,10 @@ struct message_buffers {
   /// Polls until `arrived()`. Returns false if any thread of the grid has reported a failure.
   /// `size_mismatch()` tells whether the last poll found a message of the wrong size.
   ///
-  /// A slow block is a failure only if a timeout is set. If every block has a stalled thread,
-  /// however, no block can send what another waits for, and that is reported as a deadlock.
+  /// A slow block is a failure only if a timeout is set. A thread is stalled once it has polled
+  /// `polls_until_stalled` times. If every block has a stalled thread, no block can send what
+  /// another waits for, and that is reported as a deadlock. A `commit` or `command` wait reports
+  /// neither failure, but ends if another thread reports one.
   ///
   /// With `WholeWarp`, all lanes call this function and return together. Lanes that leave a spin
   /// loop one by one stay diverged, and the shuffles of a sum then take an H100 0.7 us longer.

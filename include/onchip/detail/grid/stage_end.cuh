@@ -15,11 +15,14 @@
 
 namespace onchip::detail {
 
-/// Each thread adds 1 to a counter in shared memory before the barrier, and reads it afterwards. A
-/// count that is short means that the barrier paired with one inside the stage. Even and odd stages
-/// have a counter each, so that a fast warp's next addition cannot race with a slow warp's read.
+/// Each thread adds 1 to a counter in shared memory before the barrier, and reads it afterwards. If
+/// some threads have not added theirs, the barrier paired with one inside the stage. Even and odd
+/// stages have a counter each, so that a fast warp's next addition cannot race with a slow warp's
+/// read. The counters are never reset.
 ///
-/// It uses the start of dynamic shared memory: a canary, the two counters and a byte for each warp.
+/// It uses the start of dynamic shared memory: a canary (a known word, which a write through an
+/// `extern __shared__` array destroys), 16 bytes for the two counters, and a byte for each of 32
+/// warps.
 class stage_end {
  public:
   static constexpr unsigned bytes = canary::bytes + 16 + 32;
@@ -45,16 +48,18 @@ class stage_end {
     if (warp_is_converged(~0U) || wait_for_warp(buffers)) {
       atomicAdd(counter, 1U);  // one instruction for the whole warp
       sync_with_any_barrier();
-      // If the other warps end the stage before this read, this warp stays one barrier ahead. Its
-      // next stage then ends short, or the kernel faults at a reducing barrier before it saves.
+      // An early return goes unseen here if the other warps add theirs before this read. This warp
+      // then stays one barrier ahead. Either a later stage's count is too low, or the kernel faults
+      // before this block saves, when a `__syncthreads_or` or `__syncthreads_count` of this warp
+      // pairs with the others' plain barrier.
       if (*static_cast<volatile unsigned*>(counter) == expected) return;
       atomicAdd(counter, ~0U);  // takes the 1 back, so that the warps still in the stage exit too
     }
     report_and_exit(buffers);
   }
 
-  /// Call this after `sync`, before results leave the block. An overwritten canary stays so, and
-  /// therefore need not be read after every stage.
+  /// Call this after `sync`, before the block saves its state or replies to the host. An
+  /// overwritten canary stays so, and therefore need not be read after every stage.
   __device__ __forceinline__ void check_canary(const message_buffers& buffers) const {
     if (has_room_ && !canary::is_intact(0)) report_and_exit(buffers);
   }
@@ -73,10 +78,11 @@ class stage_end {
     exit_thread();
   }
 
-  /// Called by a block's partial last warp, and by lanes that arrive without the rest of theirs.
-  /// The other lanes are then either still working or blocked in a barrier or shuffle, where
-  /// `__syncwarp` would hang; only a time limit tells which. It is half the timeout, so this
-  /// failure is reported before other blocks time out.
+  /// Reconverges the warp, and returns false if that fails. It is called by a block's partial last
+  /// warp, and by lanes that arrive without the rest of theirs. The other lanes are then either
+  /// still working or blocked in a barrier or shuffle, where `__syncwarp` would hang; only a time
+  /// limit tells which. It is half the timeout, so this failure is reported before blocks that
+  /// began to wait at about the same time give up.
   __device__ __forceinline__ static bool wait_for_warp(const message_buffers& buffers) {
     const unsigned warp = thread_index() / 32;
     const unsigned lanes = min_of(thread_count() - warp * 32, 32U);
@@ -93,13 +99,13 @@ class stage_end {
       __nanosleep(32);
     }
     __syncwarp();
-    atomicAdd(word, ~0U << shift);
+    atomicAdd(word, ~0U << shift);  // subtracts this lane's 1, now that all lanes have seen the sum
     __syncwarp();
     return warp_is_converged(mask);  // false if the first lanes timed out and exited
   }
 
   bool has_room_;
-  unsigned stages_ = 0;  // that this thread has ended
+  unsigned stages_ = 0;  // the number of stages that this thread has ended
 };
 
 }  // namespace onchip::detail

@@ -86,7 +86,8 @@ class allocator_adapter final : public erased_allocator {
 /// A temporary is moved into the reference. Any other allocator must outlive its allocations.
 class allocator_ref {
  public:
-  /// The default: a table or state then uses `cudaMalloc`, and direct calls use `pool_allocator`.
+  /// The default. A table or state then uses `cudaMalloc`, except during capture. `allocate` and
+  /// `deallocate` below use `pool_allocator`.
   allocator_ref() = default;
 
   template <class Allocator,

@@ -59,7 +59,8 @@ static cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameter
                      : cudaLaunchKernel(kernel, grid, block, values, bytes, stream);
 }
 
-/// Whether a kernel was compiled with no static shared memory at all.
+/// Whether a kernel was compiled with no static shared memory at all. stencil/failure.hpp learns
+/// from this whether the optimiser removed a branch of a probe kernel.
 template <class... Parameters>
 static bool lacks_static_shared(void (*kernel)(Parameters...)) {
   cudaFuncAttributes attributes{};

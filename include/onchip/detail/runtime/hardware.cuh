@@ -82,7 +82,8 @@ __device__ __forceinline__ bool warp_is_converged(unsigned lanes) {
   return __activemask() == lanes;
 }
 
-/// A block barrier that may pair with a `__syncthreads()` elsewhere in the code.
+/// A block barrier that may pair with a `__syncthreads()` elsewhere in the code. This and the next
+/// function have their own names so that the simulator, which checks barriers, allows these uses.
 __device__ __forceinline__ void sync_with_any_barrier() { __syncthreads(); }
 
 /// A block barrier for the threads that have not returned from the kernel.
@@ -94,9 +95,9 @@ __device__ __forceinline__ unsigned count_running_threads() {
   return static_cast<unsigned>(__syncthreads_count(1));
 }
 
-/// A number that no earlier block on this SM had. The function is declared `const`, so the
-/// optimiser merges a thread's calls into one. Unmerged calls, as under -G, return different
-/// numbers.
+/// A number that no earlier block on this SM had, to recognise stale shared memory. The function is
+/// declared `const`, so the optimiser merges a thread's calls into one. Unmerged calls, as under
+/// -G, return different numbers.
 static __device__ __attribute__((const, noinline, unused)) unsigned long long block_nonce() {
   unsigned long long cycles = 0;
   asm("mov.u64 %0, %%clock64;" : "=l"(cycles));
@@ -173,6 +174,7 @@ __device__ __forceinline__ unsigned long long add_release(unsigned long long* ad
   return old;
 }
 
+/// Stores two 64-bit words with one instruction. Each word is atomic, but the pair is not.
 template <class Pair>
 __device__ __forceinline__ void store_pair(Pair* address, Pair value) {
   asm volatile("st.relaxed.gpu.global.v2.b64 [%0], {%1, %2};"

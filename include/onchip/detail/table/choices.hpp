@@ -14,6 +14,7 @@
 
 namespace onchip::detail {
 
+/// The base class by which `lists_candidates` recognises a list of choices.
 struct any_choices {};
 
 template <class Table, class = void>
@@ -22,9 +23,9 @@ template <class Table>
 inline constexpr bool has_view<Table, std::void_t<decltype(std::declval<const Table&>().view())>> =
     true;
 
-/// Refuses `param` for a table whose fill was captured in a graph. `in<place::param>()` would first
-/// query the fill's stream, which may be destroyed, to allow use within that same capture. Tuning
-/// and `visit` avoid `param` during capture, so they need no such query.
+/// Refuses `param` for a table whose entries are written by a captured graph. `in<place::param>()`
+/// allows that within the same capture, and so queries the stream of the write, which may have been
+/// destroyed. Tuning and `visit` avoid `param` during capture, so they need no such query.
 template <class Table>
 void refuse_captured_fill(const Table& table) {
   if constexpr (has_view<Table>) {
@@ -46,8 +47,9 @@ class visitable : public any_choices {
  public:
   /// Calls `run` once, with the placement that has this name. `run` enqueues its work on `stream`.
   ///
-  /// `param` copies the values into the launch, so a graph would miss later updates. Another
-  /// candidate replaces it during capture, and while the host has no copy of the values.
+  /// `param` copies the values into the launch, so a graph would miss later updates. The first
+  /// other candidate, if any, replaces it during capture, and while the host has no copy of the
+  /// values.
   template <class Run>
   void visit(std::string_view name, cudaStream_t stream, Run&& run) const {
     const std::size_t named = index_of(name);
@@ -67,7 +69,8 @@ class visitable : public any_choices {
     self().call(fallback, run);
   }
 
-  /// Without a stream a capture cannot be detected, so another candidate always replaces `param`.
+  /// Without a stream a capture cannot be detected, so `param` is used only if it is the sole
+  /// candidate.
   template <class Run>
   void visit(std::string_view name, Run&& run) const {
     self().call(Choices::without_param(index_of(name)), run);
@@ -147,6 +150,7 @@ class joint_choices : public visitable<joint_choices<First, Second>> {
   }
 
   static precedence rank(std::size_t i) {
+    // The sum serves only for comparison, and need not name a placement.
     return static_cast<precedence>(static_cast<int>(First::rank(i / Second::count)) +
                                    static_cast<int>(Second::rank(i % Second::count)));
   }

@@ -5,9 +5,10 @@
 // memory, once or, to avoid bank conflicts, once for each lane. Others read the entries in place.
 //
 // This file has the tags, `placed` and its argument trait. A new placement needs a tag here, a tie
-// order in precedence.cuh, a ref in refs.cuh and perhaps a source in sources.cuh. choices.hpp and
-// candidates.hpp pick a placement at run time. The owners in table.cuh and constant.cuh get their
-// memory from textured_buffer.hpp and symbol_ownership.hpp, and fill it with upload.hpp.
+// order in precedence.cuh, a ref in refs.cuh, and perhaps a source in sources.cuh with a case in
+// `source_for`. choices.hpp and candidates.hpp pick a placement at run time. The tables that own
+// their entries, in onchip/table.cuh and onchip/constant.cuh, get their memory from
+// textured_buffer.hpp and symbol_ownership.hpp, and fill it with upload.hpp.
 #pragma once
 
 #include <cuda/std/span>
@@ -60,8 +61,9 @@ struct shared {
   using ref = detail::shared_ref<T, N>;
 };
 
-/// Several copies in shared memory; by default enough that no read has a bank conflict, which takes
-/// 128 bytes for each entry. Suits many scattered reads of a table of more than 32 words.
+/// Several copies in shared memory; by default enough that no read has a bank conflict. That takes
+/// 128 bytes for each entry of up to 16 bytes, or less in a large table of 1- or 2-byte entries.
+/// Suits many scattered reads of a table of more than 32 words.
 template <unsigned Copies = 0>
 struct replicated {
   static_assert(Copies <= 32 && (Copies & (Copies - 1)) == 0 && Copies != 1,
@@ -215,6 +217,7 @@ struct argument<placed<T, N, Place, Source>> {
 
   __device__ static unsigned long long identity(const table& value) { return value.identity(); }
 
+  /// Whether the entries are copied from the user's memory, which a stage of a chain may write.
   __device__ static bool stages_a_view(const parameter& packed) {
     return stages && sync_of(packed.value) == nullptr;
   }

@@ -1,7 +1,8 @@
 // The refs: the device-side accessors of a table, one class for each way to store it.
 //
-// Each has `value_type`, `size()` and `operator[]` for the user. The rest is for `placed` and
-// `staged`: a constructor, `stages` and, where that is true, `footprint_of`, `stage` and `read`.
+// Each has `value_type`, `size()` and `operator[]` for the user. The rest is for the classes
+// `placed` and `staged`: a constructor and `stages`, which says whether the entries are copied into
+// shared memory. If so, `footprint_of` sizes the copy, `stage` makes it, and `read` reads it.
 #pragma once
 
 #include <cuda/std/span>
@@ -100,6 +101,7 @@ class shared_ref : public table_shape<T, N> {
   unsigned offset_;
 };
 
+/// Reads this lane's copy, of several that are interleaved in shared memory; see shared/banks.cuh.
 template <class T, size_t N, unsigned Copies>
 class replicated_ref : public table_shape<T, N> {
  public:
@@ -143,7 +145,7 @@ class replicated_ref : public table_shape<T, N> {
   static constexpr bool may_pack = replicas(sizeof(T), static_cast<unsigned>(N), Copies).packed();
 
   unsigned offset_;
-  unsigned column_;
+  unsigned column_;  // the byte offset of this lane's copy from the first copy
 };
 
 }  // namespace onchip::detail

@@ -15,7 +15,8 @@ namespace onchip::detail {
 
 class table_sync;
 
-// A source's `sync` is null unless an owner made the source. Device code only tests it for null.
+// A source's `sync` orders kernels after the updates of the table that owns the entries. It is null
+// if the user owns them. Device code only tests it for null.
 
 /// The entries are in the object itself, and so in the kernel's parameters.
 template <class T, size_t N>
