@@ -30,6 +30,7 @@ class byte_planes {
     }
   }
 
+  /// Looks up every code of the word `codes`, and packs the entries into `words` as in an array.
   template <code_order Order, unsigned Words>
   __device__ __forceinline__ void decode(unsigned codes, unsigned (&words)[Words]) const {
     unsigned found[EntryBytes][quads];
@@ -51,7 +52,8 @@ class byte_planes {
 
  private:
   /// A quad is the four codes that one selector looks up: all those in a 16-bit half of the word
-  /// or, with 2-bit codes, the even or the odd ones of that half.
+  /// or, with 2-bit codes, the even or the odd ones of that half. Bit 0 of a quad's index selects
+  /// the upper half, and bit 1 the odd codes, counted from the word's lowest bit.
   static constexpr unsigned quads = 8 / Bits;
   using plane = unsigned[(1U << Bits) / 4];
   using looked_up = unsigned[quads];
@@ -61,11 +63,13 @@ class byte_planes {
     unsigned byte;
   };
 
+  /// The quad that holds code `i`, and the byte of that quad's lookup that belongs to the code.
   __device__ static constexpr byte_position position_of(code_order order, unsigned i) {
     const unsigned shift = code_shift(Bits, order, i);
     return {shift / 16 + shift % 4, shift % 16 / 4};
   }
 
+  /// One plane's bytes for the four codes of a quad, from the lowest bits of the word upwards.
   __device__ __forceinline__ static unsigned look_up(const plane& bytes, unsigned codes,
                                                      unsigned quad) {
     const unsigned half = quad % 2 * 16;
@@ -79,7 +83,8 @@ class byte_planes {
     }
   }
 
-  /// One plane's bytes for the four codes from `first` on. They lie in at most two quads.
+  /// One plane's bytes for the four codes from `first` on. They must lie in at most two quads,
+  /// since a permute has two inputs.
   template <code_order Order>
   __device__ __forceinline__ static unsigned in_order(const looked_up& found, unsigned first) {
     const unsigned one = position_of(Order, first).quad;

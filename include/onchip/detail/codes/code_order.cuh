@@ -1,4 +1,10 @@
-// The orders in which formats pack codes into a 32-bit word, and conversions between them.
+// The orders in which formats pack codes into a 32-bit word, and conversions between them. A code
+// is a 2-bit or 4-bit index into a codebook, such as a quantised weight.
+//
+// `codebook` derives its byte permutes from `code_shift`, and so decodes any order in which each
+// aligned group of four codes needs at most two selectors (see `byte_planes::in_order`).
+// `staged_codebook` in onchip/codes.cuh looks up whole bytes. An order that spreads consecutive
+// codes over several bytes therefore also needs conversions like `split_byte` and `unsplit`.
 #pragma once
 
 #include <onchip/detail/runtime/hardware.cuh>
@@ -27,7 +33,8 @@ __device__ __forceinline__ unsigned swap_bits(unsigned word, unsigned mask, unsi
   return word ^ differing ^ differing << distance;
 }
 
-/// The `split` word whose first codes are those of this `low_first` byte.
+/// Moves the `8 / Bits` codes of a `low_first` byte to where a `split` word has codes 0, 1 and so
+/// on. The word's other codes are 0.
 template <unsigned Bits>
 __device__ __forceinline__ unsigned split_byte(unsigned byte) {
   unsigned codes = 0;

@@ -1,5 +1,5 @@
-// Wraps the functor in a checked build. A canary after the user's bytes of dynamic shared memory
-// detects an `extern __shared__` array that overruns into the staged arguments.
+// Wraps the functor in a build with ONCHIP_CHECK_BOUNDS. A canary after the user's bytes of dynamic
+// shared memory detects an `extern __shared__` array that overruns into the staged arguments.
 #pragma once
 
 #include <onchip/detail/launch/kernel.cuh>
@@ -15,7 +15,7 @@ struct checked_functor {
 
   Functor functor;
   bool has_canary;
-  unsigned offset;
+  unsigned offset;  // of the canary in dynamic shared memory
 
   template <class... Bound>
   __device__ __forceinline__ void operator()(Bound&&... arguments) {

@@ -1,8 +1,9 @@
 // The generic kernel behind `launch`: a prologue, followed by the user's functor. The host assigns
 // each argument an offset in dynamic shared memory and packs it into a kernel parameter. In the
 // prologue each block cooperatively copies (stages) its tables into shared memory, passes one
-// barrier, and binds each parameter to what the functor receives, such as a table ref or a span.
-// The trait in shared/argument.cuh defines these steps, so add new kinds of argument there.
+// barrier if any were staged, and binds each parameter to what the functor receives, such as a span
+// or a table's device handle. `stage_and_call` runs these steps. The trait in shared/argument.cuh
+// defines them, so add new kinds of argument there.
 //
 // config.hpp validates the grid and block. launcher.hpp is the host side: packing, the shared
 // memory opt-in, occupancy and the launch. checked_functor.cuh adds an optional overrun check.
@@ -41,6 +42,8 @@ inline constexpr int
 // parameter slots, one in a `__grid_constant__` tuple and one of its own, and leaves one empty.
 struct empty_slot {};
 
+/// The type of one slot: the argument's parameter, or `empty_slot`. `Addressed` selects the slot in
+/// the `__grid_constant__` tuple, whose address the kernel may take without a copy.
 template <class Argument, bool Addressed>
 struct slot_of : cuda::std::conditional<argument<Argument>::needs_grid_constant == Addressed,
                                         typename argument<Argument>::parameter, empty_slot> {};
@@ -57,13 +60,15 @@ using own_slot = typename slot_of<Argument, false>::type;
 template <class... Arguments>
 using grid_constant_slots = typename grid_constant_slots_of<Arguments...>::type;
 
+/// A compile-time `First ? first : second`, for operands of different types.
 template <bool First, class A, class B>
 __host__ __device__ constexpr const auto& either(const A& first, const B& second) {
   if constexpr (First) return first;
   if constexpr (!First) return second;
 }
 
-/// Staging precedes the functor, so an early return there cannot make a thread miss the barrier.
+/// The body of the kernel. Staging precedes the functor, so an early return from the functor cannot
+/// make a thread miss the barrier.
 template <class... Arguments, class Functor>
 __device__ __forceinline__ void stage_and_call(
     Functor& functor, const typename argument<Arguments>::parameter&... packed) {

@@ -55,6 +55,7 @@ struct launcher {
     return {resident_blocks(info, threads, shared_bytes, config.stream_)};
   }
 
+  /// The entry point from `launch`. It calls `run`, in a checked build with a `checked_functor`.
   template <class Functor, class... Arguments>
   static void start(const launch_config& config, const Functor& functor,
                     const Arguments&... arguments) {
@@ -62,6 +63,7 @@ struct launcher {
     bump_allocator shared(config.user_bytes_);
     if constexpr (checked_build) {
       // Put a canary after the user's bytes, if the arguments use shared memory and leave room.
+      // The room is twice the canary's size, to allow for the alignment padding that it may add.
       bump_allocator dry_run = shared;
       ((void)argument<Arguments>::pack(arguments, dry_run), ...);
       const auto entry = onchip_detail::launch_kernel<checked_functor<Functor>, Arguments...>;
@@ -76,6 +78,7 @@ struct launcher {
     }
   }
 
+  /// Packs the arguments, opts in to their shared memory (`prepare`), and enqueues the kernel.
   template <std::size_t... Is, class Functor, class... Arguments>
   static void run(std::index_sequence<Is...> /*all*/, const launch_config& config,
                   bump_allocator shared, const Functor& functor, const Arguments&... arguments) {

@@ -1,4 +1,5 @@
-// The host's side of a failed run: poisoning the field, the error text, and probing the shape.
+// The host's side of a failed run: poisoning the field with NaNs, the error text, and the query of
+// shape_probe.cuh, which tells whether the update can read outside its shape.
 #pragma once
 
 #include <cstddef>
@@ -51,6 +52,7 @@ inline constexpr const char* poisoned_outcome =
     has_nan<T> ? ". The field is all NaNs, and later runs did not start"
                : ". The cells have no NaN, so a device assertion followed";
 
+/// Turns a failure on the device into an exception. `outcome` says what became of the field.
 struct stencil_error {
   stencil_shape shape;
   const char* outcome;

@@ -7,7 +7,8 @@
 namespace onchip::detail {
 
 /// Whether a call operator's parameters can be x, y, the step and a cell, in that order. Numbers
-/// convert implicitly, so a call with the parameters in another order would still compile.
+/// convert implicitly, so a call with the parameters in another order would still compile. The
+/// last condition catches a cell and a step that are swapped.
 template <class T, class X, class Y, class Step, class Cell>
 inline constexpr bool are_in_order =
     cuda::std::is_integral_v<X> && cuda::std::is_same_v<X, Y> && cuda::std::is_integral_v<Step> &&

@@ -1,9 +1,14 @@
 // The halos in shared memory, through which each thread reads the edges of its neighbours' patches.
+// Here a thread's halo is what it writes: a copy of the outer `radius` layers of its own patch. It
+// has one piece for each direction, which the neighbour in that direction reads.
 //
-// Boundary conditions add no work to a step, because they only change the addresses that a thread
-// reads. Past a fixed boundary it reads an extra halo that holds the fixed value. Past a clamped
-// one it reads the outward-facing pieces, which have no other reader. It also reads those at the
-// edge of an overlapped tile, where their values are wrong: this is what uses up the ghost zone.
+// Boundary conditions mostly just change the addresses that a thread reads (`find_piece`). Past a
+// fixed boundary it reads an extra halo that holds the fixed value. Past a clamped one it reads the
+// outward-facing pieces, which have no other reader. It also reads those at the edge of an
+// overlapped tile, where their values are wrong: this is what uses up the ghost zone.
+//
+// Only two cases add work to a step: `clamp_pieces` at a radius above 1, and `patch::fix_up` where
+// the field ends within a patch. Coefficient fields get their boundary from `axis::cell_at`.
 #pragma once
 
 #include <cuda/std/span>
@@ -33,7 +38,8 @@ __device__ __forceinline__ void for_each_direction(Action action) {
   }
 }
 
-/// Classifies the adjacent patch in one direction along an axis.
+/// Classifies the adjacent patch along an axis, at a `step` of -1 or 1. Beyond the tile's edge it
+/// is `in_next_tile` in the exchange method, and otherwise `past_tile`, which cannot be read.
 struct next_patch {
   // NOLINTNEXTLINE(performance-enum-size): a byte would cost instructions
   enum { in_tile, in_next_tile, past_tile, past_fixed, past_clamped } where;
@@ -182,6 +188,7 @@ class patch_halos {
     return next(at, step).where == next_patch::past_clamped;
   }
 
+  /// The offset of the halo of the thread (`dx`, `dy`) away from this one.
   [[nodiscard]] __device__ int halo_of(int dx, int dy) const {
     constexpr int stride = Traits::halo().stride();
     return ((at_.y.thread() + dy) * columns().threads + at_.x.thread() + dx) * stride;
@@ -196,7 +203,8 @@ class patch_halos {
   }
 
   /// The offset, within the message that crosses the side (`side_x`, `side_y`), of the piece that
-  /// faces (`face_x`, `face_y`) and belongs to the thread (`dx`, `dy`) away from this one.
+  /// faces (`face_x`, `face_y`) and belongs to the thread (`dx`, `dy`) away from this one. Each
+  /// thread's share holds its two corner pieces, if the shape has corners, and then its edge piece.
   [[nodiscard]] __device__ __forceinline__ int in_message(int side_x, int side_y, int dx, int dy,
                                                           int face_x, int face_y) const {
     constexpr halo_layout halo = Traits::halo();
@@ -209,7 +217,9 @@ class patch_halos {
                                                                             : 2 * corner);
   }
 
-  /// The offset of the piece that this thread reads in direction (`dx`, `dy`).
+  /// The offset of the piece that this thread reads in direction (`dx`, `dy`). Along an axis with a
+  /// neighbour, it takes the neighbour's piece that faces back. Along one without, it stays in its
+  /// own row or column of patches and takes the piece that faces outwards.
   [[nodiscard]] __device__ __forceinline__ int find_piece(int dx, int dy) const {
     constexpr halo_layout halo = Traits::halo();
     const next_patch across = next(at_.x, dx);

@@ -59,6 +59,8 @@ void check_coefficients(const field<T>& cells, const field<Coefficient>& coeffic
   }
 }
 
+/// Validates the fields and describes the problem. The arguments are packed only to count the
+/// shared memory that they take.
 template <class T, class... Arguments>
 stencil_problem checked_problem(const field<T>& cells, stencil_shape shape,
                                 const boundaries<T>& edges, const Arguments&... arguments) {
@@ -76,6 +78,7 @@ stencil_problem checked_problem(const field<T>& cells, stencil_shape shape,
           tables.end()};
 }
 
+/// Owns a stencil's plan, ping-pong buffers and grid synchronisation state, and launches its runs.
 template <class T>
 class stencil_memory {
  public:
@@ -156,7 +159,8 @@ class stencil_memory {
   }
 
   /// A failed run destroys the field. So if the update may read outside its shape, the first run
-  /// starts with a trial that blocks the host: `step` enqueues one step, to check and undo.
+  /// outside stream capture starts with a trial that blocks the host. The trial saves the field,
+  /// calls `step` to enqueue one step, restores the field, and throws if that step failed.
   template <class Step>
   void run_trial_once(cudaStream_t stream, const Step& step) {
     if (tried_ || !may_read_outside_ || capture_id(stream) != 0) return;

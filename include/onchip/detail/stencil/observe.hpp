@@ -82,7 +82,8 @@ inline void check_window(const observer_window& window, int width, int height) {
                    " cells, so it would see nothing. within takes x, y, a width and a height"));
 }
 
-/// Applies only to a run without `first_step`. A run with one may be a short part of a long series.
+/// Throws if the run is too short for the observer to see any step. This applies only to a run
+/// without `first_step`, since a run with one may be a short part of a long series.
 inline void check_period(const observer_window& window, unsigned steps) {
   if (steps == 0 || steps >= window.every) return;
   throw error(cudaErrorInvalidValue,

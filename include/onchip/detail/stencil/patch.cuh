@@ -10,6 +10,7 @@
 
 namespace onchip::detail {
 
+/// Adjacent cells of a row, aligned for vectorised loads and stores.
 template <class T, int Cells>
 struct alignas(word<sizeof(T) * Cells>) chunk_of {
   T cells[Cells];
@@ -51,8 +52,8 @@ struct patch {
     });
   }
 
-  /// Sets every cell to one value from the field. A patch that extends past the field does so
-  /// before loading, so that the update never receives a value that the field could not hold.
+  /// Sets every cell to one value from the field. A patch that extends past the field is filled
+  /// before it is loaded, so that the update never receives a value that the field could not hold.
   __device__ __forceinline__ void fill(const field_buffer<T>& from,
                                        const patch_position<Traits>& at) {
     const T value = *as_global(from.cells.row(at.y.first_cell()) + at.x.first_cell());
@@ -137,6 +138,7 @@ struct patch {
   }
 
   /// Bisects from `First` to `Last` for the field's end, so that register indices are constants.
+  /// It then sets up to `radius` lines (rows or columns) past the end, each of `Length` cells.
   template <int Length, int First = 1, int Last = -1, int Lines, class Cell>
   __device__ __forceinline__ static void fix_up_along(const position_along<Lines>& at,
                                                       const T& fixed_value, Cell cell) {

@@ -35,7 +35,8 @@ struct halo_layout {
            leading_cells(dx + 1, dy);
   }
 
-  /// The distance between two threads' halos: an odd number of words, which avoids bank conflicts.
+  /// The distance between two threads' halos. To avoid bank conflicts it is an odd number of cells
+  /// or, with cells of 1 or 2 bytes, an odd number of 32-bit words.
   [[nodiscard]] __host__ __device__ constexpr int stride() const {
     const int in_word = cell_bytes < 4 ? static_cast<int>(4 / cell_bytes) : 1;
     return (ceil_div(piece_start(1, 1) + piece_cells(1, 1), in_word) | 1) * in_word;
@@ -93,7 +94,7 @@ struct patch_layout {
 };
 
 /// Picks the largest patch whose cells, with those that an update reads around them, are estimated
-/// to fit in registers, or else the smallest patch that the radius allows.
+/// to fit in registers, or else the smallest patch that the radius and `chunk_cells` allow.
 __host__ __device__ constexpr patch_layout patch_for(patch_form form, unsigned cell_bytes,
                                                      unsigned coefficient_bytes,
                                                      stencil_shape shape) {

@@ -15,7 +15,8 @@ struct cell_set {
   unsigned hole_columns = 0;
   unsigned hole_rows = 0;
 
-  /// The row mask of column `x`. It is opaque, or the compiler would recompute it for each cell.
+  /// The row mask of column `x`. Without `opaque`, an optimisation barrier, the compiler would
+  /// recompute it for each cell.
   [[nodiscard]] __device__ unsigned in_column(int x) const {
     const unsigned all = (columns >> x & 1) != 0 ? rows : 0;
     return opaque((hole_columns >> x & 1) != 0 ? all & ~hole_rows : all, 0);
@@ -59,10 +60,13 @@ class position_along {
   [[nodiscard]] __device__ const axis& line() const { return line_; }
   [[nodiscard]] __device__ int tile() const { return tile_; }
   [[nodiscard]] __device__ int thread() const { return thread_; }
+
+  /// The coordinate of the patch's first cell. `first_cell` wraps or clamps it into the field.
   [[nodiscard]] __device__ int start() const { return start_; }
   [[nodiscard]] __device__ int first_cell() const { return first_; }
 
-  /// How many cells lie before a non-periodic edge of the field. With none the thread is idle.
+  /// How many of the patch's cells lie within the field, which on a periodic axis is all of them.
+  /// At 0 or less the thread is idle.
   [[nodiscard]] __device__ int inside() const {
     return line_.wraps() ? Cells : min_of(line_.size - start_, Cells);
   }
@@ -130,7 +134,8 @@ struct patch_position {
             x.owned(), y.owned()};
   }
 
-  /// The owned cells in other tiles' ghost zones, which such a tile stores in each round.
+  /// The outer owned cells, to the depth of a ghost zone. Adjacent tiles read them, so a tile that
+  /// stays on chip stores them in each round.
   [[nodiscard]] __device__ cell_set border() const {
     return {x.owned(), y.owned(), x.owned(-x.line().ghost), y.owned(-y.line().ghost)};
   }

@@ -101,6 +101,7 @@ class register_tile {
   }
 
  private:
+  /// Whether the thread may have a boundary condition to apply, or messages to pack.
   [[nodiscard]] __device__ __forceinline__ bool is_at_an_edge() const {
     return at_.is_active() && (exchanges || at_.straddles() || halos_.needs_clamping());
   }
@@ -110,6 +111,7 @@ class register_tile {
     if constexpr (exchanges) halos_.pack_messages();
   }
 
+  /// The signed offset from the current halo buffer to the other, or 0 if there is only one.
   [[nodiscard]] __device__ int to_other_buffer() const {
     const int size = Traits::halo().all_halos(at_.x.line().threads, at_.y.line().threads);
     return Traits::halo_buffers == 2 ? size - 2 * halo_buffer_ : 0;

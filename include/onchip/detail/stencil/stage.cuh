@@ -59,8 +59,8 @@ struct stencil_run {
   T fixed_value;
   unsigned first_step;
   unsigned steps;
-  unsigned steps_in_round;
-  unsigned halo_bytes;  // of shared memory; the tiles of the coefficient fields follow
+  unsigned steps_in_round;  // unlimited in the exchange method, which has no ghost zones to use up
+  unsigned halo_bytes;      // of shared memory; the tiles of the coefficient fields follow
   stencil_log* log;
 };
 
@@ -121,9 +121,9 @@ struct stencil_stage {
   /// A round with no steps only writes the result to the user's field.
   struct round {
     unsigned steps;
-    bool checks;
-    bool last;
-    int to;
+    bool checks;  // whether its last step measures convergence
+    bool last;    // whether it writes the result and ends the run
+    int to;       // the index of the buffer that it writes
   };
 
   /// Every block has at least one tile. If no block has a second, tiles stay in registers between
@@ -154,7 +154,8 @@ struct stencil_stage {
   }
 
   /// A round ends when the ghost zone is used up, at a convergence check, or with the run. The
-  /// result can be written to the user's field only in a round in which no block reads that field.
+  /// result can be written to the user's field only in a round in which no block reads another's
+  /// cells from that field. Otherwise, and after the final check, a round with no steps writes it.
   [[nodiscard]] __device__ __forceinline__ round next_round(const run_progress& progress) const {
     const unsigned before = progress.log.steps;
     unsigned steps =
@@ -167,8 +168,8 @@ struct stencil_stage {
     return {steps, checks, last, last ? 0 : progress.from == 1 ? 2 : 1};
   }
 
-  /// Checks convergence if due, synchronises the grid and swaps the buffers. Returns whether
-  /// another round follows.
+  /// Checks convergence if due, synchronises the grid unless the blocks exchange halos, and swaps
+  /// the buffers. Returns whether another round follows.
   __device__ __forceinline__ bool end_round(grid& blocks, run_progress& progress,
                                             const round& current) const {
     progress.log.steps += current.steps;
@@ -284,6 +285,7 @@ struct stencil_stage {
                         : field_buffer<T>(run.buffers[2]);
   }
 
+  /// Whether that buffer is the user's field.
   [[nodiscard]] __device__ bool is_field(int which) const {
     return buffer_at(which).cells.data() == run.buffers[0].cells.data();
   }

@@ -6,7 +6,8 @@
 
 namespace onchip::detail {
 
-/// The cells in a chunk, the unit of vectorised global access: 16 bytes, but from 1 to 4 cells.
+/// The cells in a chunk, the unit of vectorised global access: 4 or 2 if that many fit in 16 bytes,
+/// and otherwise 1.
 __host__ __device__ constexpr int chunk_cells(unsigned cell_bytes) {
   return cell_bytes <= 4 ? 4 : cell_bytes <= 8 ? 2 : 1;
 }
@@ -17,9 +18,12 @@ struct axis {
   int size;
   boundary kind;
   int threads;
-  int span;         ///< the length of a tile in cells, including its ghost zones
-  int ghost;        ///< the depth of a ghost zone in cells
-  int last_origin;  ///< moves the last tile back, so that the field ends where a patch does
+  int span;   ///< the length of a tile in cells, including its ghost zones
+  int ghost;  ///< the depth of a ghost zone in cells
+
+  /// The largest origin on a non-periodic axis. It moves the last of the overlapping tiles back, so
+  /// that the tile ends with the field, or less than a chunk past it.
+  int last_origin;
 
   [[nodiscard]] __host__ __device__ bool wraps() const { return kind == boundary::periodic; }
   [[nodiscard]] __host__ __device__ int stride() const { return span - 2 * ghost; }

@@ -37,7 +37,8 @@ inline bool drop_slow_candidates(const std::vector<ranked_result>& results,
 }
 
 /// The part of `tune` that does not depend on the kernel. `time(i, calls)` returns the total
-/// seconds of that many calls of candidate `i`.
+/// seconds of that many calls of candidate `i`. `may_batch` is false if the input must be reset
+/// between calls. A candidate whose first calls throw a `refusal` cannot run, and is left out.
 template <class Time>
 void benchmark_candidates(std::vector<ranked_result>& results, bool may_batch, const Time& time) {
   constexpr int min_rounds = 3;

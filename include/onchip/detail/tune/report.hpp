@@ -52,7 +52,8 @@ class tune_report {
   }
 
   /// The winner's name, to store or to give to `visit`. Times within 3% of the fastest tie, and a
-  /// tie goes to the first of global, param, constant, shared, replicated and texture.
+  /// tie goes to the first of global, param, constant, shared, replicated and texture. With several
+  /// tables it goes to the lowest sum of positions in that list.
   [[nodiscard]] std::string best() const { return results_[best_].name; }
 
   /// One result for each candidate, in the order of the candidates.

@@ -1,4 +1,5 @@
-// A tuner's state for one size class: the calls on one device whose sizes have the same bit width.
+// A tuner's state for one size class: the calls in one CUDA context whose sizes have the same bit
+// width. A call's size is the amount of work that the user states for it, in any unit.
 #pragma once
 
 #include <cstddef>
@@ -22,17 +23,19 @@ struct timed_call {
 };
 
 struct size_class {
-  unsigned bits;  // the bit width of the sizes
-  unsigned long long context;
+  unsigned bits;               // the bit width of the sizes
+  unsigned long long context;  // the id of the CUDA context
   trials schedule;
   std::vector<timed_call> pending{};
 
-  /// The shared bytes that the last trial's launches had available for tables, used or not.
+  /// The shared bytes that the last trial's launches had available for tables, used or not. The
+  /// tuner rejects a candidate that needs more, without running it.
   std::size_t table_room = ~std::size_t{0};
-  bool knows_room = false;
+  bool knows_room = false;      // whether a trial has set `table_room`
   bool measuring_room = false;  // during the first trial; other threads start no trial meanwhile
 
-  /// Records the times of the calls that have finished. It never blocks.
+  /// Records the times of the calls that have finished, and ends the round if it is complete. It
+  /// never blocks.
   void poll() {
     const relaxed_capture allowed;
     while (!pending.empty()) {
@@ -47,7 +50,8 @@ struct size_class {
   }
 };
 
-/// While it lives, measures the least shared memory that any launch leaves unused. Meters may nest.
+/// While it lives, measures the least shared memory that any launch by this thread leaves unused.
+/// Meters may nest.
 class unused_bytes_meter {
  public:
   unused_bytes_meter() = default;

@@ -1,7 +1,9 @@
-// Online autotuning by successive elimination. Each of the user's calls runs one candidate. A
-// candidate's first run is untimed, since it loads the kernel. Up to seven rounds follow, each of
-// which times every active candidate once and then drops those far slower than the leader. The
-// lowest median wins, and a near tie goes to the placement that uses the fewest resources.
+// Online autotuning by successive elimination. A candidate is a placement, the memory from which
+// the kernel reads a lookup table, or one placement for each of several tables. Each of the user's
+// calls runs one candidate. A candidate's first run is untimed, since it loads the kernel. Each of
+// up to seven rounds times every active candidate once and then drops those far slower than the
+// leader (`is_far_behind`). The lowest median wins, and a near tie goes to the placement that uses
+// the fewest resources.
 //
 // This file is the schedule, and makes no CUDA calls. onchip/tuner.cuh runs the calls, and
 // size_class.hpp polls their events. benchmark.hpp is the offline counterpart, for the blocking
@@ -30,7 +32,8 @@ class trials {
 
   [[nodiscard]] bool is_settled() const { return round_ > last_round; }
 
-  /// The next candidate that this round has yet to run.
+  /// The next candidate that this round has yet to run, or `none()`. The first round runs each
+  /// candidate twice, since its first run is untimed.
   [[nodiscard]] std::size_t next_candidate() const {
     for (const std::size_t i : order_) {
       if (!is_settled() && records_[i].active && records_[i].calls <= round_) return i;
@@ -56,6 +59,7 @@ class trials {
     end_timing();
   }
 
+  /// Stops waiting for one time, because it has arrived or its call has failed.
   void end_timing() { pending_times_ -= pending_times_ != 0 ? 1 : 0; }
 
   /// Eliminates a candidate that cannot run, and records the reason.
@@ -106,8 +110,9 @@ class trials {
     samples times;
   };
 
-  /// A time includes any stall of the host between the start event and the launch. So a single
-  /// sample eliminates a candidate only if the gap is too long for a likely stall.
+  /// Whether to drop a candidate, given the leader's median `lead` in seconds per unit of size. A
+  /// time includes any stall of the host between the start event and the launch. So a single sample
+  /// eliminates a candidate only if the gap is too long for a likely stall.
   [[nodiscard]] bool is_far_behind(std::size_t i, double lead) const {
     constexpr double long_stall = 200e-6;
     const samples& times = records_[i].times;
