@@ -8,7 +8,8 @@
 
 namespace onchip::detail {
 
-/// Narrows a size of any integer type, so that a negative or huge one cannot wrap to a valid one.
+/// Converts a size of any integer type to `unsigned`, and throws unless it is from `min` to `max`.
+/// The check comes first, so that a negative or huge size cannot wrap to a valid one.
 template <class Integer>
 constexpr unsigned checked_size(Integer value, unsigned min, unsigned max, const char* what) {
   static_assert(std::is_integral_v<Integer>, "onchip: a size or a count must be an integer");

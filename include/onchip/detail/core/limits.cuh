@@ -6,7 +6,10 @@ namespace onchip::detail {
 inline constexpr unsigned bank_count = 32;
 inline constexpr unsigned bank_bytes = 4;
 
-/// The bytes of the widest load instruction, for one thread.
+/// The bytes that one thread can load with one instruction on every supported GPU. It is also the
+/// size of the widest slot of a replicated table, and the alignment of tables, arrays and messages
+/// in dynamic shared memory, whose start is aligned to only 16 bytes. So wider words need a limit
+/// of their own.
 inline constexpr unsigned widest_load = 16;
 
 /// The limit on the total size of a kernel's parameters.

@@ -9,7 +9,8 @@ __device__ __forceinline__ unsigned thread_index() {
 
 __device__ __forceinline__ unsigned thread_count() { return blockDim.x * blockDim.y * blockDim.z; }
 
-// These two use 32 bits, which suffices for the grid of a `state`: it has fewer than 2^31 blocks.
+// These two use 32 bits, and so wrap in a grid of 2^32 blocks or more. The grid of an
+// `onchip::state` has fewer than 2^31.
 
 __device__ __forceinline__ unsigned block_index() {
   return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);

@@ -14,6 +14,7 @@ struct member {
   T value;
 };
 
+/// Returns a tuple's base class for index `I`. The compiler deduces `T`, without recursion.
 template <size_t I, class T>
 __host__ __device__ constexpr const member<I, T>& member_at(const member<I, T>& found) {
   return found;

@@ -44,7 +44,8 @@ template <> struct word_of_size<8> { using type = uint2; };
 template <> struct word_of_size<16> { using type = uint4; };
 // clang-format on
 
-/// The widest word whose size divides `Bytes`. The caller must ensure the word's alignment.
+/// The widest word whose size divides `Bytes`: the lowest set bit of `Bytes`, up to `widest_load`.
+/// The caller must ensure the word's alignment.
 template <size_t Bytes>
 using word =
     typename word_of_size<(Bytes % widest_load == 0 ? widest_load : Bytes & (~Bytes + 1))>::type;

@@ -1,10 +1,12 @@
 // The kernel of `gather`, out[i] = table[indices[i]]. It is bound by memory bandwidth, so threads
 // load indices and store entries in vectors of up to 16 bytes, called packets, and the unaligned
-// head and tail are peeled off. The table is staged in shared memory if that pays, and otherwise
-// read through L1. Entries move as raw bits, so all types of one size share an instantiation.
+// head and tail are peeled off. The table is staged (copied to shared memory) if that pays, and
+// otherwise read through L1. Entries move as raw bits, so all types of one size and alignment share
+// an instantiation.
 //
-// plan.hpp decides on staging and sizes the grid, launch.hpp checks the arguments and launches, and
-// outside.cuh names the rules for out-of-range indices, which `entry_for` implements here.
+// plan.hpp decides on staging and sizes the grid, and launch.hpp checks the arguments and launches.
+// A rule for out-of-range indices has a type in outside.cuh, an overload of `entry_for` here, and a
+// case in `rule_for` in launch.hpp, whose error messages also list the rules.
 #pragma once
 
 #include <cuda/std/cstddef>
@@ -97,6 +99,7 @@ class gather_arrays {
  public:
   __host__ __device__ gather_arrays(const Index* indices, void* out, size_t count)
       : indices_(indices), out_(static_cast<unsigned char*>(out)), count_(count) {
+    // An aligned output scores 2, and aligned indices score 1.
     const auto score = [&](unsigned head) {
       return 2 * is_aligned<entry_word>(out_, head * EntryBytes) +
              is_aligned<index_word>(indices_, head * sizeof(Index));
@@ -107,7 +110,8 @@ class gather_arrays {
     wide_stores_ = score(head_) / 2 == 1;
     wide_loads_ = score(head_) % 2 == 1;
     packets_ = (count - head_) / length;
-    if (realigns && !wide_loads_ && packets_ > 0) {  // realigned loads overrun, so peel both ends
+    // `load_unaligned` reads beyond both ends of a packet, so peel one more packet off each end.
+    if (realigns && !wide_loads_ && packets_ > 0) {
       head_ += length;
       packets_ -= packets_ > 1 ? 2 : 1;
     }
@@ -115,15 +119,15 @@ class gather_arrays {
 
   [[nodiscard]] __host__ __device__ size_t packets() const { return packets_; }
 
-  /// Maps the head and the tail, one element for each of the block's first threads.
+  /// Gathers the head and the tail, one element for each of the block's first threads.
   template <class LookUp>
   __device__ __forceinline__ void map_ends(LookUp look_up) const {
     const size_t i = threadIdx.x + (threadIdx.x < head_ ? 0 : packets() * length);
     if (i < count_) store_as<word<EntryAlignment>>(out_ + i * EntryBytes, look_up(indices_[i]));
   }
 
-  /// Maps up to `Depth` packets, `Stride` apart, among the `remaining` packets from `first` on. All
-  /// loads are issued before the first lookup, so that their latencies overlap.
+  /// Gathers up to `Depth` packets, `Stride` apart, among the `remaining` packets from `first` on.
+  /// All loads are issued before the first lookup, so that their latencies overlap.
   template <unsigned Depth, unsigned Stride, class LookUp>
   __device__ __forceinline__ void map_packets(size_t first, unsigned remaining,
                                               LookUp look_up) const {

@@ -16,6 +16,7 @@
 
 namespace onchip::detail {
 
+/// Returns a view of all entries, given either a view or a table that owns its memory.
 template <class T, std::size_t N>
 table_view<T, N> whole_view(const table_view<T, N>& view) {
   return view;
@@ -41,7 +42,8 @@ inline constexpr bool is_span<cuda::std::span<T, Extent>> = true;
 /// The default type of the rule, when the caller gives none.
 struct no_rule {};
 
-/// Whether the types alone prove that every value of `Index` is within the view.
+/// Whether the types alone prove that every value of `Index` is within the view. The `% 4` only
+/// keeps the shift valid for the wider types, which are already excluded.
 template <class View, class Index>
 inline constexpr bool covers = false;
 template <class T, std::size_t N, class Index>
@@ -49,6 +51,8 @@ inline constexpr bool covers<table_view<T, N>, Index> =
     N != dynamic_extent && std::is_unsigned_v<Index> && sizeof(Index) < 4 &&
     N >= std::size_t{1} << 8 * (sizeof(Index) % 4);
 
+/// Returns the rule that the kernel receives. `no_rule` becomes `unchecked`, since `gather_checked`
+/// accepts it only if no index can be out of range.
 template <class T, class Rule>
 auto rule_for([[maybe_unused]] Rule rule) {
   constexpr bool known = std::is_same_v<Rule, outside::clamp_t> ||
@@ -61,6 +65,7 @@ auto rule_for([[maybe_unused]] Rule rule) {
   if constexpr (!known) return outside::unchecked;
 }
 
+/// Converts the fill value to the raw bits of an entry. Throws if an integer does not fit.
 template <class T, class Given>
 auto rule_for(const outside::fill<Given>& rule) {
   static_assert(

@@ -9,7 +9,7 @@
 namespace onchip::detail {
 
 struct gather_sizes {
-  std::size_t count;
+  std::size_t count;  // of indices
   std::size_t index_bytes;
   std::size_t entry_bytes;
   std::size_t table_bytes;
@@ -38,13 +38,14 @@ inline gather_plan plan_gather(const device& limits, const gather_sizes& sizes) 
     const unsigned threads = direct_gather_threads / (packets < 1U << 16 ? 2 : 1);
     return {false, threads, threads};
   }
-  // On long arrays a single wave of blocks takes 3% to 6% longer than several waves, provided that
-  // each block still moves several times as many bytes as it stages.
+  // On long arrays a single wave of blocks takes 3% to 6% longer than several waves. Every block
+  // copies the table, so waves are added only while each block still moves several times as many
+  // bytes as it stages.
   const auto sms = static_cast<std::size_t>(limits.sm_count);
   const std::size_t min_moved = 4 * (sizes.table_bytes > 65'536 ? sizes.table_bytes : 65'536);
   const std::size_t moved_per_sm = sizes.count / sms * (sizes.index_bytes + sizes.entry_bytes);
   const std::size_t blocks = sms * (moved_per_sm > min_moved ? moved_per_sm / min_moved : 1);
-  constexpr unsigned unit = 128;  // each block's range is whole cache lines
+  constexpr unsigned unit = 128;  // packets, so a block's bytes are a multiple of a cache line
   return {true, staged_gather_threads, static_cast<unsigned>(packets / blocks / unit + 1) * unit};
 }
 

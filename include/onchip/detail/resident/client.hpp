@@ -32,12 +32,13 @@ namespace onchip::detail {
 
 class client final : public state_holder {
  public:
-  /// Held for one command or a series of them.
+  /// Excludes other host threads for one command or a series of them.
   class command_lock {
    public:
     command_lock() = default;
 
-    /// A thread that unlocks must pass the turnstile behind any waiting thread, so none starves.
+    /// A waiting thread holds `turnstile_`, so a thread that unlocks and locks again queues behind
+    /// it, and none starves.
     explicit command_lock(client& of) {
       const std::scoped_lock queue(of.turnstile_);
       lock_ = std::unique_lock<std::mutex>(of.mutex_);
@@ -52,7 +53,8 @@ class client final : public state_holder {
     storage_->holder = this;
   }
 
-  /// Returns the command's number for `await` and `has_reply`.
+  /// Sends a command without waiting for its reply. Returns its number for `await` and `has_reply`,
+  /// which counts commands and is not the protocol's sequence number.
   unsigned long long submit(const command_lock& /*held*/, command cmd, const void* payload,
                             destination replies) {
     send(cmd, payload, std::move(replies));
@@ -71,7 +73,8 @@ class client final : public state_holder {
     }
   }
 
-  /// Bypasses the turnstile, since any thread that holds the lock collects this reply first.
+  /// Waits for the reply to a submitted command. It skips `turnstile_`, since any thread that holds
+  /// the lock collects this reply first.
   void await(unsigned long long number) {
     while (replied_ < number) {
       const std::unique_lock<std::mutex> held(mutex_, std::try_to_lock);
@@ -90,12 +93,14 @@ class client final : public state_holder {
     return replied_ >= number;
   }
 
+  /// Waits for the last reply, and tells the kernel to save the state and exit.
   void park() {
     const command_lock held(*this);
     wait_for_pending();
     stop_kernel();
   }
 
+  /// Stops the kernel and blocks commands until `resume`, so that other work can use the state.
   /// Does not throw a failure of the kernel, which the state's own check reports.
   void pause(cudaStream_t stream) override {
     command_lock held(*this);
@@ -131,8 +136,8 @@ class client final : public state_holder {
   }
 
   /// Waits for the last command and for the kernel, and limits every thread's wait to one timeout
-  /// from now. An event could block behind a stuck kernel, so the state is left to free its memory
-  /// after such a kernel's stream.
+  /// from now. Ordering the streams with an event could block behind a stuck kernel, so the state
+  /// is told to free its memory after such a kernel's stream instead.
   void close(const char* why) noexcept {
     closing_since_ = clock::now();
     const command_lock held(*this);
@@ -281,7 +286,8 @@ class client final : public state_holder {
     return true;
   }
 
-  /// Returns whether it launched. A redundant launch finds the command served, and exits when idle.
+  /// Launches the kernel unless the current launch will serve the pending command, and returns
+  /// whether it did. A redundant launch finds the command served, and exits when idle.
   bool launch_if_exited() {
     if (launched_) {
       const flagged_word exit_message = load_mapped(resources_.channel().exit_message);
@@ -306,7 +312,8 @@ class client final : public state_holder {
     });
   }
 
-  /// Makes an error permanent: a failed kernel saves nothing, so answered commands may be undone.
+  /// Makes an error permanent. A failed block does not save its arrays, so the effects of commands
+  /// that it has answered may be lost.
   template <class Action>
   void with_sticky_failure(Action action) {
     try {

@@ -53,7 +53,7 @@ class command_intake {
 
  private:
   /// A poll right after a reply comes before the host can react, and delays the next poll by a
-  /// round trip. With this pause, back-to-back calls take an H100 2.3 us instead of 3.05.
+  /// round trip. With this pause, back-to-back calls on an H100 take 2.3 us each instead of 3.05.
   static constexpr unsigned reaction_cycles = 800;
 
   [[nodiscard]] __device__ static bool is_leader() { return block_index() == 0; }
@@ -156,11 +156,12 @@ class command_intake {
     }
   }
 
-  /// The wait ends, since the host writes a payload before its command and block 0 relays all of
-  /// it. Warps start on cache lines: two that share a line of host memory take a round trip each,
-  /// in turn. Letting 64 blocks each poll for and fetch a part of an 8 KB request would save an
-  /// H100 0.7 us but cost its host 0.5; writing the request with non-temporal stores would gain
-  /// 0.15.
+  /// Copies the payload to shared memory. The wait ends, since the host writes a payload before its
+  /// command and block 0 relays all of it. The inbox is read from pair 0 so that each warp starts
+  /// on a cache line: two warps that share a line of host memory take a round trip each, in turn.
+  ///
+  /// Letting 64 blocks each poll for and fetch a part of an 8 KB request would save 0.7 us on an
+  /// H100 but add 0.5 us on its host. Non-temporal stores of the request would save 0.15 us.
   __device__ __forceinline__ void fetch_payload(command cmd, bool forwards) const {
     const auto store_in_shared = [&](unsigned k, flagged_pair got) {
       pair_in_shared(k) = {data_of(got.first), data_of(got.second)};
@@ -204,6 +205,7 @@ class command_intake {
     }
   }
 
+  /// Publishes 8 bytes of the payload in device memory, for the other blocks.
   __device__ __forceinline__ void relay(unsigned k, unsigned long long data) const {
     store_pair(channel_.relay + k, {make_flagged(sequence_, static_cast<unsigned>(data)),
                                     make_flagged(sequence_, static_cast<unsigned>(data >> 32))});

@@ -14,8 +14,8 @@
 
 namespace onchip::detail {
 
-/// The limit for one command. Longer reads, and writes longer than a payload, are split into
-/// chunks.
+/// The most bytes that one read or write command moves; a write is also limited by the payload
+/// buffer. Longer ranges are split into several commands.
 inline constexpr unsigned max_read_bytes = 8192;
 
 /// The type-erased description of a resident kernel's launch.
@@ -23,7 +23,7 @@ struct resident_plan {
   command_channel channel;  // `launch_resources` fills in the addresses
   unsigned blocks;
 
-  const sync_header* header;
+  const sync_header* header;  // in device memory; the kernel records a failure there
   std::function<cudaError_t(const command_channel&, cudaStream_t)> enqueue;
   cudaStream_t stream_of_state;
   std::vector<const table_sync*> tables;
@@ -90,10 +90,10 @@ class launch_resources {
     fills_seen_ = fills();
   }
 
-  /// Whether a table has been filled since `acquire_state`, so that the kernel may hold old values.
+  /// Whether a table has been updated since `acquire_state`, so the kernel may hold old values.
   [[nodiscard]] bool has_stale_tables() const { return fills() != fills_seen_; }
 
-  /// Whether the state's stream has unfinished work, or a graph may have filled a table.
+  /// Whether the state's stream has unfinished work, or a graph may have updated a table.
   [[nodiscard]] bool is_behind_stream() const {
     const call_scope scope(context_);
     require_no_capture();

@@ -8,7 +8,7 @@ enum class waiting : unsigned char {
   yield,  ///< lets other threads run between polls
 };
 
-/// Times are above 0 and at most 3600.
+/// Each time must be above 0 and at most 3600 seconds.
 struct resident_options {
   /// The kernel exits when no command has arrived for this long.
   double idle_seconds = 2e-3;

@@ -18,6 +18,7 @@ constexpr bool is_message() {
   }
 }
 
+/// Appends an argument for the `Message` at `offset` in shared memory, unless `Message` is void.
 template <class Message, class Functor, class... Arguments, size_t... Is>
 auto with_slot(const stage_step<Functor, Arguments...>& step, [[maybe_unused]] unsigned offset,
                std::index_sequence<Is...> /*all*/) {
@@ -134,7 +135,8 @@ static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
   refusal problem(cudaSuccess, {});
 
   // Writes pass through the payload buffer, so a large one is tried first. If shared memory is
-  // short, the buffer shrinks, and only then are the `stage_end` checks dropped.
+  // short, the buffer shrinks. The last attempt also drops the header, the bytes with which
+  // `stage_end` detects early returns and overwritten shared memory.
   struct attempt {
     std::size_t chunk;
     unsigned header;
@@ -148,7 +150,8 @@ static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
     channel.reply = shared.take({std::size_t{channel.reply_words} * 4, widest_load});
     const auto all = onchip::block_local(
         detail::with_messages(steps, channel.payload, channel.reply)..., no_stage{});
-    // As in a split chain, transient arrays are kept from one launch to the next.
+    // Marking the launch as split makes it save and restore transient arrays too, so that they keep
+    // their values when the kernel exits and is launched again.
     const auto launch = detail::pack_launch(tiles, all, split_position{true}, header, shared);
     const auto kernel = detail::kernel_of(launch);
     const fit found = detail::fit_of(launch, reinterpret_cast<const void*>(kernel), tiles.stream());

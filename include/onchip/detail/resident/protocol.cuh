@@ -1,24 +1,30 @@
-// A resident kernel is a persistent kernel that serves commands from the host, one at a time. The
-// host writes a command to an inbox in pinned memory. Block 0 polls the inbox and forwards the
-// command to the other blocks, and each block that takes part writes a reply to the outbox. As in
-// NCCL's LL protocol, messages are flagged words: the command's sequence number above 32 bits of
-// data, so data and flag cross PCIe together. A read-modify-write is not atomic over PCIe, so each
-// word in host memory has one writer and gets only aligned loads and stores.
+// A resident kernel is a persistent kernel that serves commands from the host, one at a time. It
+// keeps a `state`, a set of arrays for each block, in shared memory. A command reads or writes one
+// of those arrays, or calls a stage, which is one of the user's functors.
 //
-// Block 0 decides for all blocks. With n the last sequence number it accepted, its states are:
+// The host writes a command to an inbox in pinned memory. Block 0 polls the inbox and forwards the
+// command to the other blocks, and each block that takes part writes a reply to the outbox. As in
+// NCCL's LL protocol, messages are flagged words, with the command's sequence number in the high 32
+// bits and data in the low 32, so data and flag cross PCIe together. A read-modify-write is not
+// atomic over PCIe, so each word in host memory has one writer and gets only aligned loads and
+// stores.
+//
+// Block 0 decides for all blocks. With n the last sequence number it accepted, its phases are:
 //
 //   start       Load the state and the tables. Take n from the previous launch or the launch's
 //               parameters, whichever is later. Go to poll.
 //   poll        On command n + 1, go to serve. On `stop` or a number out of order, go to exit. When
-//               the idle time or the lease ends, write the exit message, fence, go to final poll.
+//               the idle time or the lease (the time limit of one launch) ends, write the exit
+//               message, fence, and go to final poll.
 //   serve       Forward the command, run it and reply. Go to poll.
 //   final poll  Serve command n + 1 if it is there. Go to exit.
-//   exit        Set the exit flag in each block's inbox, wait for all blocks, and save the state.
+//   exit        Set the exit flag in each block's inbox and save the state. If a stage takes an
+//               `onchip::grid&`, a grid barrier precedes the save.
 //
-// A command's global writes are visible to later commands through release/acquire pairs. A block
-// fences at system scope before its reply, which the host acquires. The host releases the next
-// command; block 0 acquires it, and fences at GPU scope before it writes the inboxes of the other
-// blocks, which acquire it in turn.
+// A command's global writes are visible to later commands through release/acquire pairs. After a
+// stage that may write global memory, a block fences at system scope before its reply, which the
+// host acquires. The host releases the next command; block 0 acquires it, and fences at GPU scope
+// before it writes the inboxes of the other blocks, which acquire it in turn.
 //
 //   command_intake.cuh    the state machine above; kernel.cuh runs the commands and replies
 //   client.hpp            the host's side, and why no command is lost or run twice
@@ -62,6 +68,8 @@ __host__ __device__ constexpr unsigned words_for(unsigned bytes) {
   return bytes == 0 ? 1 : (bytes + 3) / 4;
 }
 
+/// These four fill the two bits that `command::what` decodes. A new opcode also needs its sizes in
+/// `command`, a branch in `server::serve`, and a member of `onchip::resident` that sends it.
 enum class opcode : unsigned char { call, write, read, stop };
 
 /// The data of the inbox's first pair. The payload follows in the other pairs.
@@ -116,16 +124,16 @@ struct command_channel {
   flagged_pair* inbox;
   flagged_pair* bulk_payload;  // plain bytes, without sequence numbers
   flagged_word* outbox;
-  flagged_word* exit_message;  // the exiting launch, and the last command that it accepted
+  flagged_word* exit_message;  // the launch's number as flag, its last accepted command as data
 
   // In device memory. Block 0's own inbox keeps the last accepted number for the next launch.
   flagged_pair* block_inboxes;  // each block's copy of a command
   flagged_pair* relay;          // the payload, for the other blocks
 
-  unsigned launch;
+  unsigned launch;          // counts the launches, from 1
   unsigned first_sequence;  // this launch ignores earlier commands
-  unsigned first_pairs;     // the size of that first command
-  unsigned idle_ticks;
+  unsigned first_pairs;     // the size of that first command, in pairs
+  unsigned idle_ticks;      // a tick is 1,024 ns
   unsigned lease_ticks;
 
   // Offsets into dynamic shared memory. The 16 bytes before the payload hold a `shared_command`.
@@ -139,7 +147,7 @@ struct command_channel {
 /// A command in shared memory, through which the polling thread passes it to its block.
 struct alignas(16) shared_command {
   unsigned sequence;
-  unsigned closing;
+  unsigned closing;  // nonzero if the block must exit, after serving `cmd` if that is new
   command cmd;
 };
 

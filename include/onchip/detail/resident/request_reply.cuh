@@ -27,6 +27,7 @@ struct reply_of<Functor, cuda::std::void_t<typename Functor::reply>> {
   using type = typename Functor::reply;
 };
 
+/// True unless a stage declares `writes_global_memory = false`, which saves a fence in each call.
 template <class Functor, class = void>
 inline constexpr bool writes_global = true;
 template <class Functor>
@@ -49,6 +50,7 @@ struct message_slot {
 template <class Message>
 struct argument<message_slot<Message>> : plain_argument<message_slot<Message>> {
   __device__ static Message& bind(const message_slot<Message>& slot) {
+    // The offset is already aligned. The rounding tells the compiler so, which allows wide loads.
     return *shared_at<Message>(slot.offset / widest_load * widest_load);
   }
 };

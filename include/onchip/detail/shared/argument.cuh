@@ -2,7 +2,12 @@
 // `pack` reserves a range of dynamic shared memory and makes the kernel parameter. On the device,
 // `stage` cooperatively copies the data there from global memory, and after a block barrier `bind`
 // returns what the functor receives. A table is staged once, or replicated so that each lane reads
-// its own banks and no access pattern conflicts. For a new kind of argument, specialise `argument`.
+// its own banks and no access pattern conflicts.
+//
+// For a new kind of argument, specialise `argument`. No member runs after the functor, so an
+// epilogue would need a new one, called from launch/kernel.cuh and chain/kernel.cuh. The latter
+// runs a chain, which fuses functors into one kernel. Those are called stages, but are unrelated to
+// `stage` here.
 //
 //   bump_allocator.cuh        assigns the offsets in dynamic shared memory
 //   banks.cuh                 the conflict-free layout of a replicated table
@@ -23,7 +28,8 @@ class table_sync;
 /// the functor receives it unchanged.
 template <class T>
 struct plain_argument {
-  /// Whether `stage` writes shared memory, so that a barrier must follow.
+  /// Whether `stage` writes shared memory, so that a barrier must follow. In a chain, such an
+  /// argument keeps its memory for the whole launch; that of any other is reused by the next stage.
   static constexpr bool stages = false;
 
   /// Whether `bind` keeps the parameter's address, which needs `__grid_constant__`.
@@ -31,7 +37,8 @@ struct plain_argument {
 
   using parameter = T;
 
-  /// Host: reserves the argument's shared memory and makes its kernel parameter.
+  /// Host: reserves the argument's shared memory and makes its kernel parameter. It may be called
+  /// more than once for a launch, to measure sizes.
   __host__ __device__ static const T& pack(const T& value, bump_allocator& /*shared*/) {
     return value;
   }
@@ -39,10 +46,11 @@ struct plain_argument {
   /// Host: throws if the argument cannot serve a grid of this many blocks.
   __host__ __device__ static void check_grid(const T& /*value*/, size_t /*blocks*/) {}
 
-  /// Host: the object that orders reads with updates if an owning table is behind `value`, or null.
+  /// Host: the `table_sync` of the table that `value` refers to, or null if no table owns the data.
   __host__ __device__ static const table_sync* sync_of(const T& /*value*/) { return nullptr; }
 
-  /// Device: whether `stage` copies from user-owned memory, which a stage of a chain may write.
+  /// Device: whether `stage` copies from user-owned memory, which the running kernel may write. A
+  /// chain then repeats the copy before each call of the functor, instead of once for the launch.
   template <class Parameter>
   __device__ static bool stages_a_view(const Parameter& /*packed*/) {
     return false;
@@ -75,7 +83,8 @@ __device__ __forceinline__ decltype(auto) as_coherent(Bound&& bound) {
   return coherent<Bound>::of(static_cast<Bound&&>(bound));
 }
 
-/// True of tables and views, which need a placement, from `in<Place>()`, to go to a kernel.
+/// True of tables and views, which a kernel accepts only once `in<Place>()` has chosen the memory
+/// that it reads them from.
 template <class T>
 inline constexpr bool is_unplaced = false;
 

@@ -12,7 +12,8 @@
 namespace onchip::detail {
 
 /// A replicated table interleaves its copies in rows. A row holds one slot for each copy, and a
-/// lane reads only its own column, so no pattern of indices causes a bank conflict.
+/// lane reads only its own column, so with the default number of copies no pattern of indices
+/// causes a bank conflict.
 ///
 /// A slot is one entry, padded to 4, 8 or 16 bytes. The hardware serves 8-byte loads by half warps
 /// and 16-byte loads by quarter warps, so 16 and 8 copies are enough for those. A longer entry
@@ -46,8 +47,9 @@ class replicas {
   /// Entry `i` of the first copy starts at byte `i * stride() & mask()`.
   ///
   /// In a packed table, the product's two low bits select the byte within the slot and its high
-  /// bits the row. Entries with equal low bits are over a row apart, so none collide. This takes 3%
-  /// more space than dense packing, but two instructions for an address instead of four.
+  /// bits the row. Entries with equal low bits are over a row apart, so none collide. With 32
+  /// copies this takes 3% more space than dense packing, but two instructions for an address
+  /// instead of four.
   [[nodiscard]] ONCHIP_HOST_DEVICE constexpr unsigned stride() const {
     return packed() ? entry_bytes_ * (copies() + 1) : rows_per_entry() * row_bytes();
   }

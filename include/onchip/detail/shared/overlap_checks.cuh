@@ -38,7 +38,7 @@ struct canary {
 };
 
 /// A base class for tables in static shared memory, which records which block loaded the table. It
-/// is empty unless the build is checked and the table leaves room for the record.
+/// is empty unless ONCHIP_CHECK_BOUNDS is defined and the table leaves room for the record.
 template <bool Enabled>
 struct load_check {
   __device__ void note_load() {}

@@ -17,7 +17,8 @@ struct pointer_reader {
   const T* data;
 
   /// Avoids the read-only cache, for memory that the running kernel may write. The flag folds to a
-  /// constant after inlining, and is not a template parameter so that one ref type serves both.
+  /// constant after inlining. It is not a template parameter, so that a functor receives the same
+  /// `table_ref` type either way.
   bool coherent = false;
 
   /// Word `k`, counted from the start of entry `i`.

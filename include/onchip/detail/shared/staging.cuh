@@ -21,7 +21,8 @@ __device__ __forceinline__ thread_group whole_block() { return {thread_index(), 
 /// may have returned. If any have, the remaining lanes of each warp copy the whole table. That is
 /// slow, but usually affects only a grid's last block, and the warps all write the same values.
 __device__ __forceinline__ thread_group running_threads() {
-  // Threads that returned early from a chain's stage pair with this plain barrier, and then exit.
+  // Threads that returned early from a chain's stage wait at a plain barrier, which would make the
+  // counting barrier fault. This plain barrier releases them first, and they then exit.
   sync_running_threads();
   if (count_running_threads() == thread_count()) return whole_block();
   const unsigned lanes = active_lanes();

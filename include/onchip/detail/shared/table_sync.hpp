@@ -8,10 +8,11 @@
 
 namespace onchip::detail {
 
-/// Counts the fills of all `constant_table`s, whose symbols a persistent kernel may read by name.
+/// Counts the updates of all `constant_table`s, whose symbols a resident kernel may read by name.
 inline std::atomic<unsigned long long> symbol_fills{0};
 
-/// Each table owns one `table_sync` on the heap, and its views and placed tables point to it.
+/// Each table owns one `table_sync` on the heap. Its views and the results of `in<Place>()` point
+/// to it.
 ///
 /// A launch on the stream of the last fill needs no synchronisation. A launch on another stream
 /// waits for the fill's event, and makes the next fill wait for the whole device. Recording an
@@ -24,7 +25,8 @@ class table_sync {
   void before_read(cudaStream_t stream) const {
     const unsigned long long id = stream_id(stream);
     if (id == 0) {
-      // A graph cannot wait for an event from outside its capture, so the host waits.
+      // The stream is being captured. A graph cannot wait for an event from outside its capture, so
+      // the host waits.
       const relaxed_capture relaxed;
       if (stream != stream_) check(cudaEventSynchronize(filled_.get()), "wait for a table");
     } else if (id != stream_id_) {
@@ -38,6 +40,7 @@ class table_sync {
   }
 
   /// Call this before enqueueing a fill. It blocks until no other stream can be reading the table.
+  /// During stream capture, when `stream_id` is 0, it records the capture and does not wait.
   void begin_fill(cudaStream_t stream) {
     const unsigned long long id = stream_id(stream);
     ++fills_;
@@ -57,7 +60,8 @@ class table_sync {
 
   [[nodiscard]] unsigned long long fills() const { return fills_; }
 
-  /// The id of the last capture with a fill, or 0. Replays change the table, uncounted by `fills`.
+  /// The id of the last stream capture that recorded a fill, or 0. Launches of that graph change
+  /// the table, and `fills` does not count them.
   [[nodiscard]] unsigned long long capture() const { return capture_; }
 
  private:
