@@ -122,14 +122,14 @@ ONCHIP_LOCAL inline kernel_info& prepare(const void* kernel, std::size_t dynamic
 /// The number of blocks of a prepared kernel that can be resident at once on the SMs of `stream`.
 ONCHIP_LOCAL inline unsigned resident_blocks(kernel_info& info, unsigned threads,
                                              std::size_t dynamic_bytes, cudaStream_t stream) {
-  if (info.wave_threads != threads || info.wave_bytes != dynamic_bytes) {
+  if (info.occupancy_threads != threads || info.occupancy_bytes != dynamic_bytes) {
     int per_sm = 0;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, info.kernel,
                                                         static_cast<int>(threads), dynamic_bytes),
           "count the blocks that fit");
     info.blocks_per_sm = static_cast<unsigned>(per_sm);
-    info.wave_threads = threads;
-    info.wave_bytes = static_cast<unsigned>(dynamic_bytes);
+    info.occupancy_threads = threads;
+    info.occupancy_bytes = static_cast<unsigned>(dynamic_bytes);
   }
   return info.blocks_per_sm * sm_count_of(stream);
 }

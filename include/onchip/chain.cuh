@@ -47,8 +47,8 @@ static chain_report try_to_fuse(state<Ts...>& tiles, cudaStream_t stream, chain_
   } else {
     const auto [launch, found] = detail::plan_launch(tiles, all, split_position{}, stream);
     const bool in_waves =
-        mode == chain_mode::fused && !launch.waits && found.can_launch() && !found.is_resident();
-    if (!found.is_resident() && !in_waves)
+        mode == chain_mode::fused && !launch.waits && found.can_launch() && !found.is_co_resident();
+    if (!found.is_co_resident() && !in_waves)
       return give_up(found.code(), found.reason(), found.remedy());
     const state_lock lock = detail::start_chain(tiles, all, stream);
     detail::enqueue_launch(launch, !in_waves, stream);

@@ -29,7 +29,7 @@ void gather(const Table& table, cuda::std::span<Index, Extent> indices,
   static_assert(has_integers, "onchip: the indices of gather are integers of 8 to 64 bits");
   static_assert(has_small_entries, "onchip: gather takes entries of 1 to 16 bytes");
   if constexpr (detail::is_whole_table<Table> && has_integers && has_small_entries) {
-    detail::gather_checked(detail::whole_view(table), indices.data(), indices.size(), out, stream,
+    detail::gather_checked(detail::as_view(table), indices.data(), indices.size(), out, stream,
                            rule);
   }
 }

@@ -93,7 +93,7 @@ class tuner {
     double size;
     bool is_trial;
     bool is_timed;
-    std::size_t table_room;
+    std::size_t available_shared_bytes;
   };
 
   template <class Size>
@@ -180,7 +180,7 @@ class tuner {
       const std::size_t due = schedule.next_candidate();
       if (!captured && size != 0 && due != schedule.none() && !found->measuring_room) {
         found->measuring_room = !found->knows_room;
-        return {due, size, true, schedule.begin(due), found->table_room};
+        return {due, size, true, schedule.begin(due), found->available_shared_bytes};
       }
     }
     // A graph would keep the values of `param` and miss later updates, so capture excludes it.
@@ -202,10 +202,10 @@ class tuner {
           detail::attribute_of(detail::current_ordinal(), cudaDevAttrMaxSharedMemoryPerBlockOptin);
       if (bytes > static_cast<std::size_t>(most)) budget(device::current(), 0).require(bytes);
     }
-    if (bytes == 0 || bytes + detail::widest_load <= next.table_room) return;
+    if (bytes == 0 || bytes + detail::widest_load <= next.available_shared_bytes) return;
     throw refusal(cudaErrorInvalidValue,
                   detail::text(bytes, " bytes of shared memory do not fit; the launches leave ",
-                               next.table_room, " for tables"));
+                               next.available_shared_bytes, " for tables"));
   }
 
   template <class Work>
@@ -231,7 +231,7 @@ class tuner {
 
     const std::scoped_lock guard(state_->lock);
     if (detail::size_class* const found = find(next.size)) {
-      found->table_room = detail::unused_bytes_meter::room(bytes);
+      found->available_shared_bytes = detail::unused_bytes_meter::room(bytes);
       found->knows_room = true;
       found->measuring_room = false;
       if (next.is_timed) found->pending.push_back(std::move(events));

@@ -85,6 +85,23 @@ TEST_F(stage_misuse, an_early_return_is_an_error_in_a_block_stage_and_in_a_resid
   }
 }
 
+struct only_block_one_returns_early {
+  __device__ void operator()(onchip::block& /*block*/, span<unsigned> words) const {
+    if (blockIdx.x == 1 && threadIdx.x >= 64) return;
+    __syncthreads();
+    for (unsigned k = 0; k < 50; ++k) atomicAdd(words.data(), 1U);
+  }
+};
+
+TEST_F(stage_misuse, a_resident_kernel_saves_no_block_if_one_has_failed) {
+  onchip::state tiles({2, 128, stream}, onchip::array<unsigned>(1));
+  onchip::resident live(tiles, short_time_limits(), only_block_one_returns_early{});
+  EXPECT_THAT(message_of([&] { live.call<only_block_one_returns_early>(); }),
+              HasSubstr("returned from a stage"));
+  EXPECT_THROW(tiles.check(), onchip::error);
+  EXPECT_THAT(tiles.read(stream), Each(0));
+}
+
 struct load_late {
   const unsigned* values;
 

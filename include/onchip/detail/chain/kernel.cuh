@@ -78,8 +78,9 @@ struct chain_runner {
   }
 
   /// Loads the state, runs `body(context)`, and saves the state. `body` returns this thread's vote,
-  /// which is true if the thread needs no further pass of a `repeat_until`.
-  template <class Stages, class... Ts, class Body>
+  /// which is true if the thread needs no further pass of a `repeat_until`. With
+  /// `SavesAllOrNone`, which needs a cooperative launch, even blocks that work alone save together.
+  template <bool SavesAllOrNone = false, class Stages, class... Ts, class Body>
   __device__ __forceinline__ static void with_state(const chain_parameters<Stages, Ts...>& work,
                                                     Body body) {
     using need = needs<Stages, Ts...>;
@@ -105,8 +106,12 @@ struct chain_runner {
     const bool done = body(context);
     context.stage_end_.check_canary(buffers);
 
-    // A block that has failed never reaches this barrier, so either all blocks save or none does.
-    if constexpr (need::waits) grid_barrier(buffers, wait_kind::commit);
+    if constexpr (need::waits || SavesAllOrNone) {
+      // A block that has failed never arrives at this grid barrier, so either all blocks save or
+      // none does. The block barrier stops threads that missed their own block's failure.
+      if constexpr (!need::builtin) sync_or_exit(buffers, true);
+      grid_barrier(buffers, wait_kind::commit);
+    }
     if (__syncthreads_or(done ? 0 : 1) != 0 && work.position.vote_id != 0 && thread_index() == 0) {
       store_relaxed(&buffers.header->continuing_vote, work.position.vote_id);
     }

@@ -21,7 +21,7 @@ struct fit {
   unsigned blocks, resident_blocks;
 
   [[nodiscard]] bool can_launch() const { return bytes <= max_bytes && threads <= max_threads; }
-  [[nodiscard]] bool is_resident() const { return can_launch() && blocks <= resident_blocks; }
+  [[nodiscard]] bool is_co_resident() const { return can_launch() && blocks <= resident_blocks; }
 
   [[nodiscard]] std::string reason() const {
     if (bytes > max_bytes) {
@@ -119,9 +119,9 @@ static auto plan_launch(const state<Ts...>& tiles, const Step& step, split_posit
   const auto checked = plan(needs<stages, Ts...>::builtin ? 0 : stage_end::bytes);
   // Such a launch is not cooperative, so its blocks need not be co-resident.
   const bool in_waves = position.is_split && !needs<stages, Ts...>::waits;
-  if (in_waves ? checked.found.can_launch() : checked.found.is_resident()) return checked;
+  if (in_waves ? checked.found.can_launch() : checked.found.is_co_resident()) return checked;
   const auto bare = plan(0);
-  return checked.found.can_launch() && !bare.found.is_resident() ? checked : bare;
+  return checked.found.can_launch() && !bare.found.is_co_resident() ? checked : bare;
 }
 
 /// Orders `stream` after the state's earlier work and after the uploads of the tables. The caller

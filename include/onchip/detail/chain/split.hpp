@@ -17,7 +17,7 @@ static void require_fit(const State& tiles, const stage_step<Functor, Arguments.
                         cudaStream_t stream, unsigned& number) {
   ++number;
   const auto [launch, found] = detail::plan_launch(tiles, step, split_position{true}, stream);
-  if (launch.waits ? found.is_resident() : found.can_launch()) return;
+  if (launch.waits ? found.is_co_resident() : found.can_launch()) return;
   throw refusal(found.code(), text("stage ", number,
                                    found.can_launch()
                                        ? " takes an onchip::grid&, so all blocks must be resident: "

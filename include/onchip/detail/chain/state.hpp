@@ -74,11 +74,11 @@ struct state_array {
 struct state_config {
   template <class Blocks, class Threads, class Bytes = int>
   state_config(Blocks blocks_wanted, Threads threads_wanted, cudaStream_t first_stream,
-               Bytes bytes_in_a_trip = 1024)
+               Bytes bytes_per_message = 1024)
       : blocks(detail::checked_grid(blocks_wanted, 1)),
         threads(detail::checked_block(threads_wanted)),
         stream(first_stream),
-        exchange_bytes(detail::checked_size(bytes_in_a_trip, 0, 1U << 16, "exchange_bytes")) {}
+        exchange_bytes(detail::checked_size(bytes_per_message, 0, 1U << 16, "exchange_bytes")) {}
 
   dim3 blocks;
   dim3 threads;

@@ -46,7 +46,7 @@ inline constexpr bool is_builtin_stage = false;
 
 /// The smallest nonzero bound, or 0 if there is none.
 template <class... Bounds>
-__host__ __device__ constexpr int tightest(Bounds... bounds) {
+__host__ __device__ constexpr int min_nonzero(Bounds... bounds) {
   int least = 0;
   ((least = bounds != 0 && (least == 0 || bounds < least) ? bounds : least), ...);
   return least;
@@ -85,8 +85,9 @@ struct needs<group<Kind, Steps...>, Ts...> {
        (Kind == grouping::repeat || sizeof...(Steps) > 1 || (needs<Steps, Ts...>::waits || ...)));
 
   static constexpr bool builtin = false;
-  static constexpr int max_threads = tightest(needs<Steps, Ts...>::max_threads...);
-  static constexpr int min_blocks = -tightest(-needs<Steps, Ts...>::min_blocks...);  // the largest
+  static constexpr int max_threads = min_nonzero(needs<Steps, Ts...>::max_threads...);
+  static constexpr int min_blocks =
+      -min_nonzero(-needs<Steps, Ts...>::min_blocks...);  // the largest
 };
 
 }  // namespace onchip::detail

@@ -18,12 +18,12 @@ namespace onchip::detail {
 
 /// Returns a view of all entries, given either a view or a table that owns its memory.
 template <class T, std::size_t N>
-table_view<T, N> whole_view(const table_view<T, N>& view) {
+table_view<T, N> as_view(const table_view<T, N>& view) {
   return view;
 }
 
 template <class Owner>
-auto whole_view(const Owner& owner) -> decltype(owner.view()) {
+auto as_view(const Owner& owner) -> decltype(owner.view()) {
   return owner.view();
 }
 
@@ -31,7 +31,7 @@ template <class Table, class = void>
 inline constexpr bool is_whole_table = false;
 template <class Table>
 inline constexpr bool
-    is_whole_table<Table, std::void_t<decltype(detail::whole_view(std::declval<const Table&>()))>> =
+    is_whole_table<Table, std::void_t<decltype(detail::as_view(std::declval<const Table&>()))>> =
         true;
 
 template <class Range>

@@ -84,7 +84,9 @@ inline error error_of(failure why, const std::string& outcome) {
 
 struct chain_error {
   error operator()(failure why) const {
-    return error_of(why, ". That launch saved nothing, and later ones did not run");
+    return error_of(
+        why,
+        ". That block, and any that waits for it, saved nothing, and later launches did not run");
   }
 };
 

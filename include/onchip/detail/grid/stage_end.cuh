@@ -52,7 +52,9 @@ class stage_end {
       // then stays one barrier ahead. Either a later stage's count is too low, or the kernel faults
       // before this block saves, when a `__syncthreads_or` or `__syncthreads_count` of this warp
       // pairs with the others' plain barrier.
-      if (*static_cast<volatile unsigned*>(counter) == expected) return;
+      const unsigned count = *static_cast<volatile unsigned*>(counter);
+      if ((count ^ expected) << 1 == 0)
+        return;                 // the top bits can differ once `stages_` has wrapped
       atomicAdd(counter, ~0U);  // takes the 1 back, so that the warps still in the stage exit too
     }
     report_and_exit(buffers);

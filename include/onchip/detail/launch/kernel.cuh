@@ -42,10 +42,10 @@ inline constexpr int
 // parameter slots, one in a `__grid_constant__` tuple and one of its own, and leaves one empty.
 struct empty_slot {};
 
-/// The type of one slot: the argument's parameter, or `empty_slot`. `Addressed` selects the slot in
-/// the `__grid_constant__` tuple, whose address the kernel may take without a copy.
-template <class Argument, bool Addressed>
-struct slot_of : cuda::std::conditional<argument<Argument>::needs_grid_constant == Addressed,
+/// The type of one slot: the argument's parameter, or `empty_slot`. `GridConstant` selects the slot
+/// in the `__grid_constant__` tuple, whose address the kernel may take without a copy.
+template <class Argument, bool GridConstant>
+struct slot_of : cuda::std::conditional<argument<Argument>::needs_grid_constant == GridConstant,
                                         typename argument<Argument>::parameter, empty_slot> {};
 
 // A struct wraps the tuple, since nvcc cannot mangle an index sequence in a function's signature.

@@ -148,8 +148,8 @@ class client final : public state_holder {
   }
 
   [[nodiscard]] unsigned max_bytes_of(opcode copy) const {
-    return copy == opcode::write && payload_bytes_ < max_read_bytes ? payload_bytes_
-                                                                    : max_read_bytes;
+    return copy == opcode::write && payload_bytes_ < max_copy_bytes ? payload_bytes_
+                                                                    : max_copy_bytes;
   }
 
   /// Throws if `values` is in device memory, since the CPU copies it into the inbox.

@@ -113,10 +113,11 @@ __global__ void __launch_bounds__(onchip::detail::needs<Stages, Ts...>::max_thre
                                   onchip::detail::needs<Stages, Ts...>::min_blocks)
     resident_kernel(
         const __grid_constant__ onchip::detail::resident_parameters<Stages, Ts...> given) {
-  onchip::detail::chain_runner::with_state(given.work, [&](onchip::grid& context) ONCHIP_INLINED {
-    onchip::detail::server<Stages, Ts...>(given, context).serve();
-    return true;
-  });
+  onchip::detail::chain_runner::with_state<true>(
+      given.work, [&](onchip::grid& context) ONCHIP_INLINED {
+        onchip::detail::server<Stages, Ts...>(given, context).serve();
+        return true;
+      });
 }
 
 }  // namespace onchip_detail

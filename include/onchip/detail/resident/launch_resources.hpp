@@ -16,7 +16,7 @@ namespace onchip::detail {
 
 /// The most bytes that one read or write command moves; a write is also limited by the payload
 /// buffer. Longer ranges are split into several commands.
-inline constexpr unsigned max_read_bytes = 8192;
+inline constexpr unsigned max_copy_bytes = 8192;
 
 /// The type-erased description of a resident kernel's launch.
 struct resident_plan {
@@ -180,7 +180,7 @@ class launch_resources {
 
   std::size_t lay_out_host(void* memory) {
     const std::size_t replies = std::size_t{plan_.blocks} * (plan_.channel.reply_words + 1);
-    const std::size_t copy = words_for(max_read_bytes);
+    const std::size_t copy = words_for(max_copy_bytes);
     suballocator pieces(memory);
     plan_.channel.inbox = pieces.take<flagged_pair>(command::max_inbox_pairs);
     plan_.channel.bulk_payload =

@@ -20,8 +20,8 @@ constexpr bool is_message() {
 
 /// Appends an argument for the `Message` at `offset` in shared memory, unless `Message` is void.
 template <class Message, class Functor, class... Arguments, size_t... Is>
-auto with_slot(const stage_step<Functor, Arguments...>& step, [[maybe_unused]] unsigned offset,
-               std::index_sequence<Is...> /*all*/) {
+auto append_message(const stage_step<Functor, Arguments...>& step, [[maybe_unused]] unsigned offset,
+                    std::index_sequence<Is...> /*all*/) {
   if constexpr (std::is_void_v<Message>) {
     return step;
   } else {
@@ -31,20 +31,20 @@ auto with_slot(const stage_step<Functor, Arguments...>& step, [[maybe_unused]] u
 }
 
 template <class Message, class Functor, class... Arguments>
-auto with_slot(const stage_step<Functor, Arguments...>& step, unsigned offset) {
-  return detail::with_slot<Message>(step, offset, std::index_sequence_for<Arguments...>{});
+auto append_message(const stage_step<Functor, Arguments...>& step, unsigned offset) {
+  return detail::append_message<Message>(step, offset, std::index_sequence_for<Arguments...>{});
 }
 
 template <class Step>
 auto with_request(const Step& step, unsigned offset) {
   using request = typename request_of<typename functor_of<Step>::type>::type;
-  return detail::with_slot<const request>(detail::as_step(step), offset);
+  return detail::append_message<const request>(detail::as_step(step), offset);
 }
 
 template <class Step>
 auto with_messages(const Step& step, unsigned request, unsigned reply) {
   using message = typename reply_of<typename functor_of<Step>::type>::type;
-  return detail::with_slot<message>(detail::with_request(step, request), reply);
+  return detail::append_message<message>(detail::with_request(step, request), reply);
 }
 
 /// An empty stage that ends every stage list, so that the list is valid without the user's stages.
@@ -75,7 +75,7 @@ constexpr bool ignores_its_reply() {
   if constexpr (std::is_void_v<reply>) {
     return false;
   } else {
-    using trial = decltype(detail::with_slot<temporary<reply>>(
+    using trial = decltype(detail::append_message<temporary<reply>>(
         detail::with_request(std::declval<const Step&>(), 0), 0));
     return needs<typename packed_of<trial>::type, Ts...>::template takes<grid>;
   }
@@ -141,7 +141,7 @@ static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
     std::size_t chunk;
     unsigned header;
   };
-  for (const auto [chunk, header] : {attempt{max_read_bytes / 2, stage_end::bytes},
+  for (const auto [chunk, header] : {attempt{max_copy_bytes / 2, stage_end::bytes},
                                      attempt{64, stage_end::bytes}, attempt{64, 0}}) {
     channel.payload_bytes = static_cast<unsigned>((largest(request_bytes, chunk) + 15) / 16 * 16);
     bump_allocator shared(header + tiles.shared_bytes());
@@ -155,7 +155,7 @@ static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
     const auto launch = detail::pack_launch(tiles, all, split_position{true}, header, shared);
     const auto kernel = detail::kernel_of(launch);
     const fit found = detail::fit_of(launch, reinterpret_cast<const void*>(kernel), tiles.stream());
-    if (found.is_resident()) {
+    if (found.is_co_resident()) {
       const auto enqueue = [launch, kernel](const command_channel& this_launch,
                                             cudaStream_t stream) {
         return detail::enqueue(kernel,

@@ -18,8 +18,7 @@
 //               message, fence, and go to final poll.
 //   serve       Forward the command, run it and reply. Go to poll.
 //   final poll  Serve command n + 1 if it is there. Go to exit.
-//   exit        Set the exit flag in each block's inbox and save the state. If a stage takes an
-//               `onchip::grid&`, a grid barrier precedes the save.
+//   exit        Set the exit flag in each block's inbox, pass a grid barrier and save the state.
 //
 // A command's global writes are visible to later commands through release/acquire pairs. After a
 // stage that may write global memory, a block fences at system scope before its reply, which the

@@ -45,7 +45,7 @@ class pending_replies {
       void* const words = in_words ? static_cast<void*>(bytes_at(4 * taken_)) : dropped;
       if (!unpack(outbox + taken_, batch_size(), sequence, static_cast<char*>(words))) return false;
     }
-    if (to_.data != nullptr && !in_words) copy_ragged(outbox);
+    if (to_.data != nullptr && !in_words) copy_partial_words(outbox);
     return true;
   }
 
@@ -72,7 +72,7 @@ class pending_replies {
   }
 
   /// Copies replies whose size is not a multiple of four bytes.
-  void copy_ragged(const flagged_word* from) const {
+  void copy_partial_words(const flagged_word* from) const {
     for (std::size_t block = 0; block < to_.blocks; ++block) {
       for (unsigned at = 0; at < to_.bytes; at += 4) {
         const unsigned data = data_of(load_mapped(from++));

@@ -17,8 +17,8 @@ struct kernel_info {
   unsigned max_dynamic_bytes;  // the limit that the opt-in has set
   unsigned max_threads;
   // The block size and bytes of the last occupancy query in `resident_blocks`, and its result.
-  unsigned wave_threads;
-  unsigned wave_bytes;
+  unsigned occupancy_threads;
+  unsigned occupancy_bytes;
   unsigned blocks_per_sm;
 };
 

@@ -7,8 +7,9 @@
 // outward-facing pieces, which have no other reader. It also reads those at the edge of an
 // overlapped tile, where their values are wrong: this is what uses up the ghost zone.
 //
-// Only two cases add work to a step: `clamp_pieces` at a radius above 1, and `patch::fix_up` where
-// the field ends within a patch. Coefficient fields get their boundary from `axis::cell_at`.
+// Only two cases add work to a step: `clamp_pieces` at a radius above 1, and
+// `patch::apply_boundary` where the field ends within a patch. Coefficient fields get their
+// boundary from `axis::cell_at`.
 #pragma once
 
 #include <cuda/std/span>

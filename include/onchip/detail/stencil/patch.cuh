@@ -65,12 +65,15 @@ struct patch {
   }
 
   /// If the field ends within the patch, applies the boundary condition to the cells past the end.
-  __device__ __forceinline__ void fix_up(const patch_position<Traits>& at, const T& fixed_value) {
+  __device__ __forceinline__ void apply_boundary(const patch_position<Traits>& at,
+                                                 const T& fixed_value) {
     if (at.x.inside() < width) {
-      fix_up_along<height>(at.x, fixed_value, [&](int x, int y) -> T& { return cells[y][x]; });
+      apply_boundary_along<height>(at.x, fixed_value,
+                                   [&](int x, int y) -> T& { return cells[y][x]; });
     }
     if (at.y.inside() < height) {
-      fix_up_along<width>(at.y, fixed_value, [&](int y, int x) -> T& { return cells[y][x]; });
+      apply_boundary_along<width>(at.y, fixed_value,
+                                  [&](int y, int x) -> T& { return cells[y][x]; });
     }
   }
 
@@ -140,15 +143,15 @@ struct patch {
   /// Bisects from `First` to `Last` for the field's end, so that register indices are constants.
   /// It then sets up to `radius` lines (rows or columns) past the end, each of `Length` cells.
   template <int Length, int First = 1, int Last = -1, int Lines, class Cell>
-  __device__ __forceinline__ static void fix_up_along(const position_along<Lines>& at,
-                                                      const T& fixed_value, Cell cell) {
+  __device__ __forceinline__ static void apply_boundary_along(const position_along<Lines>& at,
+                                                              const T& fixed_value, Cell cell) {
     constexpr int last = Last < 0 ? Lines - 1 : Last;
     constexpr int middle = (First + last) / 2;
     if constexpr (First < last) {
       if (at.inside() <= middle) {
-        fix_up_along<Length, First, middle>(at, fixed_value, cell);
+        apply_boundary_along<Length, First, middle>(at, fixed_value, cell);
       } else {
-        fix_up_along<Length, middle + 1, last>(at, fixed_value, cell);
+        apply_boundary_along<Length, middle + 1, last>(at, fixed_value, cell);
       }
     } else if constexpr (First == last) {
       constexpr int end = min_of(First + Traits::radius, Lines);

@@ -55,7 +55,7 @@ class register_tile {
   /// Publishes the halo for a round's first step. It must precede that step's barrier.
   __device__ __forceinline__ void begin_steps() {
     if (!computes()) return;
-    if (is_at_an_edge() && at_.straddles()) own_.fix_up(at_, fixed_value_);
+    if (is_at_an_edge() && at_.straddles()) own_.apply_boundary(at_, fixed_value_);
     halos_.publish(own_);
     if (is_at_an_edge()) finish_halo();
   }
@@ -90,7 +90,7 @@ class register_tile {
     }
     if (is_at_an_edge()) {
       if (at_.straddles()) {
-        own_.fix_up(at_, fixed_value_);
+        own_.apply_boundary(at_, fixed_value_);
         // Other threads read a cell past the field's end only diagonally, or at a radius above 1.
         if (Traits::radius > 1 || Traits::corners) halos_.publish(own_);
       }

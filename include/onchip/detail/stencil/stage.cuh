@@ -143,7 +143,7 @@ struct stencil_stage {
       tile = ends_round ? blocks.block_in_grid() : tile + blocks.blocks_in_grid();
       do {
         const round current = next_round(progress);
-        if (current.steps == 0 && registers.is_fresh() && is_field(progress.from)) return;
+        if (current.steps == 0 && registers.is_fresh() && is_user_field(progress.from)) return;
         if (current.steps != 0 || registers.is_fresh()) registers.load(buffer_at(progress.from));
         take_steps(blocks, progress, registers, current, memory, inputs...);
         registers.store(buffer_at(current.to), current.last || !stays_on_chip);
@@ -164,7 +164,8 @@ struct stencil_stage {
     const bool ends = before + steps == run.steps;
     const bool checks =
         measures && steps != 0 && (ends || (before + steps) % stop.check_every == 0);
-    const bool last = steps == 0 || (!measures && ends && (exchanges || !is_field(progress.from)));
+    const bool last =
+        steps == 0 || (!measures && ends && (exchanges || !is_user_field(progress.from)));
     return {steps, checks, last, last ? 0 : progress.from == 1 ? 2 : 1};
   }
 
@@ -286,7 +287,7 @@ struct stencil_stage {
   }
 
   /// Whether that buffer is the user's field.
-  [[nodiscard]] __device__ bool is_field(int which) const {
+  [[nodiscard]] __device__ bool is_user_field(int which) const {
     return buffer_at(which).cells.data() == run.buffers[0].cells.data();
   }
 };

@@ -30,8 +30,8 @@ struct size_class {
 
   /// The shared bytes that the last trial's launches had available for tables, used or not. The
   /// tuner rejects a candidate that needs more, without running it.
-  std::size_t table_room = ~std::size_t{0};
-  bool knows_room = false;      // whether a trial has set `table_room`
+  std::size_t available_shared_bytes = ~std::size_t{0};
+  bool knows_room = false;      // whether a trial has set `available_shared_bytes`
   bool measuring_room = false;  // during the first trial; other threads start no trial meanwhile
 
   /// Records the times of the calls that have finished, and ends the round if it is complete. It
