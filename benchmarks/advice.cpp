@@ -50,7 +50,7 @@ unsigned largest_index(const cli::index_file& file) {
       for (const unsigned index : piece) largest = std::max(largest, index);
     });
   } catch (const std::runtime_error& problem) {
-    throw std::runtime_error(file.shown() + ": " + problem.what());
+    throw std::runtime_error(file.display_name() + ": " + problem.what());
   }
   return largest;
 }

@@ -24,20 +24,14 @@ add_library(onchip_cli STATIC
   common/output_file.cpp
   common/wording.cpp
   indices/binary.cpp
-  indices/byte_source.cpp
-  indices/fortran_order.cpp
   indices/index_file.cpp
-  indices/items.cpp
-  indices/json_objects.cpp
+  indices/json.cpp
+  indices/layout.cpp
   indices/npy_header.cpp
+  indices/numbers.cpp
   indices/patterns.cpp
   indices/text.cpp
-  indices/text_header.cpp
-  indices/text_layout.cpp
-  indices/text_list.cpp
-  indices/text_numbers.cpp
-  indices/text_sizes.cpp
-  indices/text_thousands.cpp
+  indices/thousands.cpp
   inspect/input/block_option.cpp
   inspect/input/compile_commands.cpp
   inspect/input/modules.cpp

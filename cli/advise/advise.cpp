@@ -23,7 +23,7 @@ std::string survey_indices(const question& asked, survey& counter) {
     (void)counter.counts();  // throws if they are too few
     return note;
   } catch (const std::runtime_error& problem) {
-    throw std::runtime_error(asked.file->shown() + ": " + problem.what());
+    throw std::runtime_error(asked.file->display_name() + ": " + problem.what());
   }
 }
 

@@ -21,7 +21,8 @@ std::string heading(const advice& answer) {
       "A warp   reads {:.1f} distinct entries, in {:.2f} passes over the 32 banks\n",
       counted(asked.entries, "entry", "entries"), asked.type.name,
       counted(asked.table().bytes(), "byte", "bytes"), grouped(answer.counts.count),
-      asked.file ? "from " + asked.file->shown() : fmt::format("in the {} pattern", asked.pattern),
+      asked.file ? "from " + asked.file->display_name()
+                 : fmt::format("in the {} pattern", asked.pattern),
       answer.file_note.empty() ? "" : " (" + answer.file_note + ")", answer.counts.distinct,
       answer.counts.passes);
 }

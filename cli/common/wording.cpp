@@ -29,9 +29,24 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string_view trimmed(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of(blanks) + 1);
-  return text.empty() ? text : text.substr(text.find_first_not_of(blanks));
+std::string_view trimmed(std::string_view text, std::string_view set) {
+  text = text.substr(0, text.find_last_not_of(set) + 1);
+  return text.empty() ? text : text.substr(text.find_first_not_of(set));
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+std::string quoted_list(std::vector<std::string> names) {
+  std::erase(names, "");
+  const std::size_t count = std::min<std::size_t>(names.size(), 40);
+  std::string list;
+  for (std::size_t k = 0; k < count; ++k) list += (k == 0 ? "" : ", ") + quote(names[k]);
+  return count < names.size() ? fmt::format("{} and {} more", list, names.size() - count) : list;
 }
 
 std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace onchip::cli {
 
@@ -15,8 +16,19 @@ std::string printable(std::string_view text);
 
 inline constexpr std::string_view blanks = " \t\r\n";
 
-/// Without `blanks` at either end.
-std::string_view trimmed(std::string_view text);
+inline bool is_one_of(char c, std::string_view set) {
+  return set.find(c) != std::string_view::npos;
+}
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_alpha(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+/// Removes the characters of `set` from both ends.
+std::string_view trimmed(std::string_view text, std::string_view set = blanks);
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+
+/// The first 40 names that are not empty, each in quotes.
+std::string quoted_list(std::vector<std::string> names);
 
 /// With commas between thousands, whatever the locale.
 std::string grouped(std::uint64_t number);

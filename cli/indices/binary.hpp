@@ -1,23 +1,46 @@
-// Indices in .npy files and raw dumps. These throw `std::runtime_error`, with the position, if a
-// file is damaged or holds a number that is no index of the table.
+// Reads .npy files and raw dumps. Each function throws `std::runtime_error`, with the position, if
+// the file is damaged or holds a number that is not an index of the table.
 #pragma once
 
-#include "indices/npy_header.hpp"
-#include "indices/sink.hpp"
+#include "indices/index_file.hpp"
+#include "indices/input_file.hpp"
 
 namespace onchip::cli {
 
-/// With the sample that is timed, this keeps the command under 200 MB.
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+/// The most indices of a Fortran-order array that are transposed at a time.
 inline constexpr std::uint64_t max_band_items = 30'000'000;
 
-/// In row-major order.
-void read_npy_data(byte_source& in, const npy_header& header, unsigned entries,
-                   const index_sink& sink);
+/// The type of an array's items, which NumPy calls its dtype.
+struct item_type {
+  char kind = 'u';  ///< 'u', 'i' or 'f'
+  unsigned bytes = 0;
+  bool big_endian = false;
 
-/// The same for a column-major array, which is rearranged a band of rows at a time.
-void read_fortran_order(byte_source& in, const npy_header& header, unsigned entries,
-                        const index_sink& sink, std::uint64_t band_items = max_band_items);
+  /// As in "u16".
+  [[nodiscard]] std::string name() const { return kind + std::to_string(8 * bytes); }
+};
 
-void read_raw(byte_source& in, item_type type, unsigned entries, const index_sink& sink);
+struct npy_header {
+  item_type type;
+  bool fortran_order = false;
+  std::vector<std::uint64_t> shape;
+  std::uint64_t count = 1;       ///< the product of `shape`
+  std::uint64_t data_start = 0;  ///< in bytes from the start of the file
+
+  [[nodiscard]] std::uint64_t byte_of(std::uint64_t item) const {
+    return data_start + item * type.bytes;
+  }
+};
+
+/// Parses format version 1, 2 or 3 from the first bytes of a file.
+npy_header parse_npy_header(std::string_view start);
+
+/// Delivers the indices in row-major order. `in` must still be at the start of the file.
+void read_npy(input_file& in, const npy_header& header, unsigned entries, const index_sink& sink,
+              std::uint64_t band_items = max_band_items);
+
+void read_raw(input_file& in, item_type type, unsigned entries, const index_sink& sink);
 
 }  // namespace onchip::cli

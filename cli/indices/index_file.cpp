@@ -1,14 +1,7 @@
 #include "indices/index_file.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <stdexcept>
-#include <system_error>
 
-#include "common/files.hpp"
 #include "common/wording.hpp"
 #include "indices/binary.hpp"
 #include "indices/text.hpp"
@@ -16,26 +9,13 @@
 namespace onchip::cli {
 namespace {
 
-constexpr std::array<item_type, 11> raw_types{{{'u', 1},
-                                               {'i', 1},
-                                               {'u', 2},
-                                               {'i', 2},
-                                               {'u', 4},
-                                               {'i', 4},
-                                               {'u', 8},
-                                               {'i', 8},
-                                               {'f', 2},
-                                               {'f', 4},
-                                               {'f', 8}}};
-
 bool looks_like_text(std::string_view start) {
   const auto count_of = [&](std::string_view wanted) {
-    return static_cast<std::size_t>(std::ranges::count_if(
-        start, [&](char c) { return wanted.find(c) != std::string_view::npos; }));
+    return std::ranges::count_if(start, [&](char c) { return is_one_of(c, wanted); });
   };
-  const std::size_t separators = count_of(" \t\r\n,;");
-  return 30 * separators > start.size() &&
-         10 * (count_of("0123456789.e+") + separators) > 9 * start.size();
+  const auto separators = count_of(" \t\r\n,;");
+  return 30 * separators > std::ssize(start) &&
+         10 * (count_of("0123456789.e+") + separators) > 9 * std::ssize(start);
 }
 
 void refuse_archives(std::string_view start) {
@@ -51,48 +31,45 @@ void refuse_archives(std::string_view start) {
 
 }  // namespace
 
-std::string index_file::shown() const { return name == "-" ? "standard input" : quote(name); }
+std::string index_file::display_name() const {
+  return name == "-" ? "standard input" : quote(name);
+}
 
 std::vector<std::string> index_type_names() {
-  std::vector<std::string> names;
-  std::ranges::transform(raw_types, std::back_inserter(names), &item_type::name);
-  names.emplace_back("hex");
-  return names;
+  return {"u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f16", "f32", "f64", "hex"};
 }
 
 std::string read_indices(const index_file& file, unsigned entries, const index_sink& sink) {
-  const open_file named(file.name == "-" ? nullptr : std::fopen(file.name.c_str(), "rb"));
-  if (file.name != "-" && !named) throw std::system_error(errno, std::generic_category());
-  std::FILE* const opened = named ? named.get() : stdin;
-  (void)std::setvbuf(opened, nullptr, _IONBF, 0);  // byte_source has the buffer
-  return read_indices(opened, file, entries, sink);
+  if (file.name == "-") return read_indices(stdin, file, entries, sink);
+  const open_file opened(std::fopen(file.name.c_str(), "rb"));
+  if (!opened) throw std::system_error(errno, std::generic_category());
+  return read_indices(opened.get(), file, entries, sink);
 }
 
 std::string read_indices(std::FILE* opened, const index_file& file, unsigned entries,
                          const index_sink& sink) {
-  byte_source in(opened);
-  const std::string_view start = in.peek(npy_magic.size());
-  if (start.empty()) fail_at_byte(0, "the file is empty");
-  const bool is_npy = npy_magic.starts_with(start);
-  const auto* const raw = std::ranges::find(raw_types, file.type, &item_type::name);
-  if (!is_npy && raw == raw_types.end()) {
-    refuse_archives(start);
+  input_file in(opened);
+  if (in.window().empty()) fail_at_byte(0, "the file is empty");
+  const bool is_npy = npy_magic.starts_with(in.window().substr(0, npy_magic.size()));
+  if (!is_npy && (file.type.empty() || file.type == "hex")) {
+    refuse_archives(in.window());
     return read_text(in, {entries, file.type == "hex", file.column}, sink);
   }
   if (file.column) throw std::runtime_error("--column is for text, and this is read as binary");
   if (!is_npy) {
-    const bool doubtful = looks_like_text(in.peek(4096));
-    read_raw(in, *raw, entries, sink);
+    const bool may_be_text = looks_like_text(in.window().substr(0, 4096));
+    const auto bits = static_cast<unsigned>(std::stoi(file.type.substr(1)));
+    read_raw(in, {file.type[0], bits / 8}, entries, sink);
     return "raw " + file.type +
-           (doubtful ? ", though it looks like text, which needs no --index-type" : "");
+           (may_be_text ? ", though it looks like text, which needs no --index-type" : "");
   }
-  const npy_header header = read_npy_header(in);
+  const npy_header header = parse_npy_header(in.window());
   if (!file.type.empty() && file.type != header.type.name()) {
     throw std::runtime_error(
         fmt::format("this is a .npy file of {}, not {}; leave --index-type out", header.type.name(),
                     file.type));
   }
-  read_npy_data(in, header, entries, sink);
+  read_npy(in, header, entries, sink);
   return {};
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "indices/sink.hpp"
+#include "indices/index_file.hpp"
 
 namespace onchip::cli {
 

@@ -1,55 +1,176 @@
 #include "indices/text.hpp"
 
-#include <algorithm>
+#include <iconv.h>
 
-#include "indices/json_objects.hpp"
-#include "indices/text_layout.hpp"
-#include "indices/text_list.hpp"
-#include "indices/text_picker.hpp"
-#include "indices/text_source.hpp"
+#include "indices/layout.hpp"
+#include "indices/leading_sizes.hpp"
+#include "indices/list.hpp"
 
 namespace onchip::cli {
 namespace {
 
-/// Up to the end of a row, or of a field where rows are long.
-std::string_view whole_fields(std::string_view top) {
-  if (top.size() < max_top_bytes) return top;
-  const std::size_t rows = top.find_last_of("\r\n") + 1;
-  const std::size_t fields = top.find_last_of(" \t,;") + 1;
-  return top.substr(0, rows > top.size() / 2 ? rows : std::max({rows, fields, max_field_bytes}));
+/// Removes a byte-order mark. UTF-16, which PowerShell and Excel write with a mark, is converted
+/// into `storage`. Other bytes pass unchanged, since digits are the same in every ASCII superset.
+std::string_view as_utf8(std::string_view bytes, bool is_sample, std::string& storage) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
+  if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) return bytes;
+  const std::unique_ptr<void, int (*)(iconv_t)> utf16(iconv_open("UTF-8", "UTF-16"), iconv_close);
+  storage.resize(bytes.size() / 2 * 3);
+  char* from = const_cast<char*>(bytes.data());
+  char* to = storage.data();
+  std::size_t left = bytes.size();
+  std::size_t room = storage.size();
+  iconv(utf16.get(), &from, &left, &to, &room);
+  if (left > (is_sample ? 2 : 0)) {  // a sample may end between the halves of a surrogate pair
+    fail_at_byte(bytes.size() - left, "the UTF-16 text is damaged or cut off");
+  }
+  return {storage.data(), to};
 }
 
-void refuse_binary(std::string_view top) {
+/// The start of the text, cut at the end of a row, or of a field if the rows are long.
+std::string sample_of(std::string_view text) {
   const auto is_control = [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' '); };
-  if (const auto* const found = std::ranges::find_if(top, is_control); found != top.end()) {
-    fail_at_byte(static_cast<std::uint64_t>(found - top.begin()),
+  text = text.substr(0, sample_bytes);
+  if (const auto* const found = std::ranges::find_if(text, is_control); found != text.end()) {
+    fail_at_byte(static_cast<std::uint64_t>(found - text.begin()),
                  "this is neither text nor a .npy file; for a raw dump, give --index-type");
   }
+  // A full window of UTF-16 gives one character fewer than a sample, because of its mark.
+  if (text.size() < sample_bytes - 1) return std::string(text);
+  const std::size_t row_end = text.find_last_of("\r\n") + 1;
+  const std::size_t end = row_end > text.size() / 2 ? row_end : text.find_last_of("\r\n \t,;") + 1;
+  return std::string(end > 0 ? text.substr(0, end) : text);
+}
+
+bool has_json_objects(std::string_view sample) {
+  sample = trimmed(sample, "[ \t\r\n");
+  return sample.starts_with('{') && trimmed(sample.substr(1)).starts_with('"');
+}
+
+/// Reads one column of a table. Returns the number of comments.
+std::uint64_t read_column(csv_reader in, const text_layout& layout, index_writer& out) {
+  std::uint64_t comments = 0;
+  while (in.next_row()) {
+    text_field cell;
+    std::uint64_t last_filled = 0;
+    while (in.next_field()) {
+      if (in.field.column == layout.column) cell = in.field;
+      if (!in.field.text.empty()) last_filled = in.field.column;
+    }
+    const std::uint64_t width = in.field.column;
+    // The first cell of a real row may be text that starts as a comment does.
+    if (in.is_comment &&
+        (width != layout.width || layout.column == 1 || layout.dialect.blanks_separate)) {
+      ++comments;
+      continue;
+    }
+    if (last_filled == 0) continue;
+    // Some spreadsheets omit the empty cells at the end of a row.
+    const bool must_be_full = in.may_be_cut_off() || layout.dialect.blanks_separate;
+    if (last_filled > layout.width || width < (must_be_full ? layout.width : layout.column)) {
+      const char* hint = in.may_be_cut_off() ? "; is the file cut off?" : "";
+      if (last_filled > layout.width) hint = "; does a number have a thousands separator?";
+      fail_at_line(in.row.line, fmt::format("the row has {}, and the header {}{}",
+                                            counted(width, "field", "fields"), layout.width, hint));
+    }
+    out.add(cell);
+  }
+  return comments;
+}
+
+/// Compares each row of a matrix with the one above. Rows may differ in length, but a row that is
+/// padded with empty cells, cut off, or split at a thousands separator is an error.
+class row_checker {
+ public:
+  void check(const csv_reader& in, std::uint64_t last_filled, std::string_view second_field) {
+    const std::uint64_t width = in.field.column;
+    if (width == width_ && last_filled_.column < std::max(last_filled, most_filled_)) {
+      fail_at_field(
+          {{}, last_filled_.line, last_filled_.column + 1},
+          std::string("the cell is empty, so an index is missing") +
+              (rows_ == 1 ? ". If the line holds a count or dimensions, start it with \"# \""
+                          : ""));
+    }
+    if (is_even_ && rows_ > 1 && width < width_ && last_filled == width && in.may_be_cut_off()) {
+      fail_at_field(in.field, "the file ends within a row. If it is not cut off, add a line end");
+    }
+    // Sorted indices may all be below 1 000 in the sample, which then shows no separator.
+    if (is_even_ && width_ == 1 && rows_ > min_indices && second_field.size() == 3) {
+      fail_at_line(in.row.line,
+                   "a second number in a single column may come from a thousands separator; save "
+                   "the numbers without one");
+    }
+    is_even_ &= rows_++ == 0 || width == width_;
+    most_filled_ = width == width_ ? std::max(most_filled_, last_filled) : last_filled;
+    width_ = width;
+    last_filled_ = {{}, in.row.line, last_filled};
+  }
+
+ private:
+  std::uint64_t rows_ = 0;
+  bool is_even_ = true;            // all rows so far have the same width
+  std::uint64_t width_ = 0;        // of the row above, with its empty cells
+  text_field last_filled_;         // the last cell of the row above that is not empty
+  std::uint64_t most_filled_ = 0;  // the highest such column since the width last changed
+};
+
+/// Passes every field to `out`, row by row. Returns the number of comments.
+std::uint64_t scan_matrix(csv_reader in, auto& out) {
+  std::uint64_t comments = 0;
+  std::uint64_t first_column = 0;  // all rows of a sheet may start further right than column 1
+  for (row_checker rows; in.next_row(); comments += in.is_comment ? 1 : 0) {
+    std::uint64_t last_filled = 0;
+    std::string_view second_field;
+    while (in.next_field()) {
+      if (in.is_comment || in.field.text.empty()) continue;
+      if (first_column == 0) first_column = in.field.column;
+      const std::uint64_t expected = last_filled == 0 ? first_column : last_filled + 1;
+      if (in.field.column > expected) out.add({"", in.row.line, expected});
+      if (in.field.column == 2) second_field = in.field.text;
+      out.add(in.field);
+      last_filled = in.field.column;
+    }
+    if (last_filled == 0) continue;
+    rows.check(in, last_filled, second_field);
+    out.end_row();
+  }
+  return comments;
 }
 
 }  // namespace
 
-std::string read_text(byte_source& in, const text_request& asked, const index_sink& sink) {
-  text_source text(in);
-  const std::string_view top = text.next(max_top_bytes + 1);
-  refuse_binary(top);
-  if (has_json_objects(top)) return read_json_objects(top, text, asked, sink);
-  if (const auto start = find_list(whole_fields(top)); start && !asked.column) {
-    return read_list(top, *start, text, asked, sink);
+std::string read_text(input_file& in, const text_options& given, const index_sink& sink) {
+  std::string storage;
+  const std::string sample = sample_of(as_utf8(in.window(), true, storage));
+  if (has_json_objects(sample))
+    return read_json_objects(as_utf8(in.map(), false, storage), given, sink);
+  const std::optional<text_position> list = given.column ? std::nullopt : find_list(sample);
+  text_layout layout = list ? text_layout{{}, *list} : find_layout(sample, given);
+  if (list && !trimmed(sample.substr(0, list->offset)).empty()) {
+    layout.notes = {fmt::format("the list from line {}", list->line)};
   }
-  const text_layout layout = find_layout(whole_fields(top), asked);
-  index_picker picker(layout, asked, sink);
-  field_scanner scanner(layout.spoken, layout.start, picker);
-  for (std::string_view piece = top.substr(layout.start.offset); !piece.empty();
-       piece = text.next(max_top_bytes)) {
-    scanner.feed(piece);
-  }
-  if (scanner.is_open()) {
-    fail_at_field(scanner.place().line, scanner.place().field + 1, "the file ends within quotes");
-  }
-  picker.may_be_cut = !scanner.is_after_blank();
-  scanner.finish();
-  return picker.finish();
+  if (layout.thousands != 0)
+    layout.notes.push_back(fmt::format("with \"{}\" between thousands", layout.thousands));
+
+  const text_options options{given.entries, given.hex, given.column, layout.thousands};
+  const std::string_view text = as_utf8(in.map(), false, storage);
+  const csv_reader rows(text, layout.dialect, layout.start);
+  const auto scan = [&](auto& out) {
+    if (!list) return scan_matrix(rows, out);
+    list_scanner(out).scan(text, *list);
+    return std::uint64_t{0};
+  };
+  leading_sizes sizes(options, list.has_value());
+  if (layout.column == 0) scan(sizes);
+  const auto [fields_to_skip, note] = sizes.decide();
+  index_writer out(options, sink, fields_to_skip);
+  const std::uint64_t comments = layout.column == 0 ? scan(out) : read_column(rows, layout, out);
+  out.flush();
+
+  layout.notes.push_back(note);
+  if (comments > 0) layout.notes.push_back("less " + counted(comments, "comment", "comments"));
+  std::erase(layout.notes, "");
+  return fmt::to_string(fmt::join(layout.notes, ", "));
 }
 
 }  // namespace onchip::cli

@@ -41,12 +41,8 @@ std::string as_xml_text(std::string_view text) {
     const bool special = c == '<' || c == '>' || c == '&';
     escaped += special ? fmt::format("&#{};", int{c}) : std::string(1, c);
   }
-  for (const std::string_view banned : {"\uFFFE", "\uFFFF"}) {  // valid in UTF-8, but not in XML
-    for (std::size_t at = 0; (at = escaped.find(banned, at)) != std::string::npos;) {
-      escaped.replace(at, banned.size(), "\uFFFD");
-    }
-  }
-  return escaped;
+  // These two characters are valid in UTF-8, but not in XML.
+  return replace_all(replace_all(escaped, "\uFFFE", "\uFFFD"), "\uFFFF", "\uFFFD");
 }
 
 class chart {

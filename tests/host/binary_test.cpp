@@ -37,10 +37,10 @@ std::string counting_in_fortran_order(const std::vector<unsigned>& shape) {
 }
 
 std::vector<std::uint32_t> read_in_bands(std::FILE* file, unsigned band_items, unsigned entries) {
-  onchip::cli::byte_source in(file);
+  onchip::cli::input_file in(file);
   std::vector<std::uint32_t> all;
-  read_fortran_order(
-      in, read_npy_header(in), entries,
+  read_npy(
+      in, onchip::cli::parse_npy_header(in.window()), entries,
       [&](auto piece) {
         EXPECT_LE(piece.size(), band_items);
         all.insert(all.end(), piece.begin(), piece.end());
@@ -103,7 +103,7 @@ TEST(npy, names_the_position_of_a_problem_in_a_later_band) {
                   HasSubstr("position [2, 1, 2] (byte 244): index 47")));
 }
 
-TEST(npy, takes_fortran_order_from_a_pipe_if_one_band_holds_it) {
+TEST(npy, takes_fortran_order_from_a_pipe) {
   const auto from_pipe = [](const std::string& bytes, unsigned band) {
     std::array<int, 2> ends{};
     EXPECT_EQ(pipe(ends.data()), 0);
@@ -116,10 +116,20 @@ TEST(npy, takes_fortran_order_from_a_pipe_if_one_band_holds_it) {
   };
   const std::string file = counting_in_fortran_order({2, 3});
   EXPECT_THAT(from_pipe(file, 6), ElementsAre(0, 1, 2, 3, 4, 5));
-  EXPECT_THAT([&] { from_pipe(file, 5); }, throws("give the file's name"));
+  EXPECT_THAT(from_pipe(file, 2), ElementsAre(0, 1, 2, 3, 4, 5));
   EXPECT_THAT([&] { from_pipe(file.substr(0, 150), 6); },
               throws("byte 150: the file ends after 5"));
   EXPECT_THAT([&] { from_pipe(file + 'x', 6); }, throws("byte 152: more data"));
+}
+
+TEST(npy, is_mapped_from_where_the_open_file_stands) {
+  const std::string bytes = "skipped" + counting_in_fortran_order({300, 200});
+  const onchip::cli::open_file file(std::tmpfile());
+  ASSERT_EQ(std::fwrite(bytes.data(), bytes.size(), 1, file.get()), 1);
+  ASSERT_EQ(std::fseek(file.get(), 7, SEEK_SET), 0);
+  std::vector<std::uint32_t> counting(60'000);
+  std::iota(counting.begin(), counting.end(), 0U);
+  EXPECT_TRUE(read_in_bands(file.get(), 7000, 60'000) == counting);
 }
 
 TEST(npy, reads_floats_that_hold_whole_numbers) {
@@ -166,7 +176,7 @@ TEST(npy, names_the_position_of_an_index_outside_the_table) {
 TEST(npy, names_a_type_that_is_no_real_number) {
   for (const char* type : {"<f1", "|b1", "<c8", "<U1", "<i3", "|i4"}) {
     EXPECT_THAT(complaint_about(npy_file(type, {})),
-                AllOf(HasSubstr("byte 20"), HasSubstr(type), HasSubstr("no integer or float")));
+                AllOf(HasSubstr("byte 10"), HasSubstr(type), HasSubstr("no integer or float")));
   }
   EXPECT_THAT(complaint_about(npy_header("{'descr': [('a', '<i4')]}")), HasSubstr("records"));
 }
@@ -194,8 +204,12 @@ TEST(npy, refuses_a_header_with_any_character_damaged) {
     damaged[at] = '?';
     EXPECT_THAT(complaint_about(damaged), HasSubstr("byte ")) << "damaged at " << at;
   }
-  EXPECT_THAT(complaint_about(npy_header("{'descr': '<i4', 'shape': (1,)}")), HasSubstr("lacks"));
-  EXPECT_THAT(complaint_about(npy_header("{'shape': (1,), 'shape': (1,)}")), HasSubstr("twice"));
+  EXPECT_THAT(complaint_about(npy_header("{'descr': '<i4', 'shape': (1,)}")),
+              HasSubstr("'fortran_order' not found"));
+  for (const char* shape :
+       {"(-1,)", "(1.5,)", "(1 1,)", "(,)1", "1", "((1,),)", "(1,), 'other': 0"}) {
+    EXPECT_THAT(complaint_about(npy_file("<i4", {1}, shape)), HasSubstr("byte 10: ")) << shape;
+  }
 }
 
 TEST(npy, refuses_sizes_past_its_limits_without_taking_their_memory) {

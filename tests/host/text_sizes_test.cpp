@@ -43,13 +43,13 @@ TEST(text_sizes, are_not_taken_for_a_number_with_a_thousands_separator) {
   EXPECT_TRUE(indices_in("128 128\n" + in_rows(indices, 1, ""), {}, 1 << 20) == indices);
 }
 
-TEST(text_sizes, are_left_out_of_a_text_that_is_too_long_to_hold) {
+TEST(text_sizes, are_found_by_the_same_rules_in_a_long_text) {
   const std::vector<std::uint32_t> indices = scattered(std::size_t{1100} * 1000, 10);
   const std::string rows = in_rows(indices, 1000, " ");
   EXPECT_TRUE(indices_in("1100000 " + rows) == indices);
   EXPECT_TRUE(indices_in("1100 1000\n" + rows, {}, 2000) == indices);
-  EXPECT_THAT(read_string("1200 1000\n" + rows, {}, 2000).complaint,
-              HasSubstr("line 1: \"1200 1000\" may be the dimensions"));
+  EXPECT_THAT(read_string("1200 1000\n" + rows, {}, 2000).note,
+              HasSubstr("does not give the count of the 1,100,000 numbers"));
 }
 
 TEST(text_sizes, are_refused_where_they_may_be_indices_and_both_remedies_work) {

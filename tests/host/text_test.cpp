@@ -81,6 +81,7 @@ TEST(text, reads_the_column_that_is_named) {
         << text << '\n'
         << complaint_about(text, in_column("i"));
   }
+  EXPECT_THAT(indices_in("t,\"5\"\" disk\"\n1,7\n", in_column("5\" disk")), ElementsAre(7));
   for (const char* text :
        {",0\n3,5\n8,17\n", ",7,0\n3,1,5\n8,1,17\n", "0\n5\n17\n", "0,1\n5,1\n17,1\n"}) {
     EXPECT_THAT(indices_in(text, in_column("0")), ElementsAre(5, 17)) << text;
@@ -142,7 +143,7 @@ TEST(text, names_the_position_and_the_cause_of_a_problem) {
       {"i\nn/a\n5\n", "line 2, field 1: \"n/a\" is not a number"},
       {"My index\n#DIV/0!\n5\n", "line 2, field 1: \"#DIV/0!\" is not a number"},
       {"i\nabout 7\n5\n", "line 2, field 1: \"about\" is not a number"},
-      {"i\n\"\"\n5\n", "line 2, field 1: \"NA\" is not a number"},
+      {"i\n\"\"\n5\n", "line 2, field 1: the cell is empty"},
       {"1,2,3\n4,5,\n7,8,9\n", "line 2, field 3: the cell is empty"},
       {"1,2,\n4,5,6\n", "line 1, field 3: the cell is empty"},
       {"1\t2\t3\n4\t\t6\n", "line 2, field 2: the cell is empty"},

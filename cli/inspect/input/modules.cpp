@@ -73,12 +73,10 @@ std::string compile(const unit& work) {
   if (!work.flags.architecture.empty()) words.push_back("-arch=" + work.flags.architecture);
   words.insert(words.end(), work.flags.for_nvcc.begin(), work.flags.for_nvcc.end());
 
-  finished_program nvcc = run_program(words, work.directory, scratch);
+  const finished_program nvcc = run_program(words, work.directory, scratch);
   if (nvcc.succeeded && std::filesystem::exists(ptx)) return read_file(ptx, max_ptx_bytes);
-  for (std::size_t at = 0; (at = nvcc.errors.find(wrapper, at)) != std::string::npos;) {
-    nvcc.errors.replace(at, wrapper.size(), work.file.filename());
-  }
-  throw std::runtime_error("nvcc gave no PTX:\n" + nvcc.errors);
+  throw std::runtime_error("nvcc gave no PTX:\n" +
+                           replace_all(nvcc.errors, wrapper, work.file.filename().string()));
 }
 
 /// Not by -xptx, which lets the modules of two sources of the same name overwrite each other.

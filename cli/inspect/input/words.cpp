@@ -7,11 +7,6 @@
 #include "common/wording.hpp"
 
 namespace onchip::cli::input {
-namespace {
-
-bool is_one_of(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
-
-}  // namespace
 
 word_list split_command(std::string_view command) {
   word_list words;

@@ -9,11 +9,7 @@
 namespace onchip::cli::ptx {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-bool is_letter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' || c == '%';
-}
+bool is_letter(char c) { return is_alpha(c) || c == '_' || c == '$' || c == '%'; }
 
 }  // namespace
 
