@@ -28,16 +28,16 @@ const cli::unit_rates& rates_of_this_gpu() {
   return units;
 }
 
-std::vector<timing> judge_estimate(cli::table_shape table, const cli::survey& indices) {
+std::vector<timing> compare_estimate(cli::table_shape table, const cli::access_counter& indices) {
   const cli::rates expected = cli::estimate(rates_of_this_gpu(), table, indices.counts());
-  const cli::placement pick = cli::decide(table, expected, {}).best;
+  const cli::placement pick = cli::recommend(table, expected, {}).best;
   const cli::rates measured = cli::measure(table, indices.sample());
   const cli::rate best = std::ranges::max(measured.placements, {}, &cli::rate::lookups_per_second);
   std::vector<timing> times{{"onchip", 1e9 / measured.of(pick).lookups_per_second},
                             {"best", 1e9 / best.lookups_per_second},
                             {"estimate", 1e9 / expected.of(pick).lookups_per_second}};
   for (const cli::rate& row : measured.placements) {
-    if (row.obstacle.empty())
+    if (row.why_unavailable.empty())
       times.push_back({cli::name_of(row.place), 1e9 / row.lookups_per_second});
   }
   return times;
@@ -61,21 +61,21 @@ std::vector<benchmark> advice_cases(const std::vector<std::string>& files) {
   std::vector<benchmark> cases;
   const auto add = [&](const std::string& name, cli::table_shape table, const auto& fill) {
     cases.push_back({fmt::format("advise-{}-{}x{}", name, table.entries, table.entry_bytes), [=] {
-                       cli::survey indices(table);
+                       cli::access_counter indices(table);
                        fill(indices);
-                       return judge_estimate(table, indices);
+                       return compare_estimate(table, indices);
                      }});
   };
   for (const stream& one : unseen_streams()) {
     add(one.name, one.table,
-        [one](cli::survey& indices) { indices.add(one.make(one.table.entries)); });
+        [one](cli::access_counter& indices) { indices.add(one.make(one.table.entries)); });
   }
   for (const std::string& name : files) {
     const cli::index_file file{name, {}, {}};
     const unsigned largest = largest_index(file);
     for (const unsigned entries : {32U, 256U, 4096U, 32768U}) {
       if (entries <= largest) continue;
-      add(std::filesystem::path(name).stem(), {entries, 4}, [=](cli::survey& indices) {
+      add(std::filesystem::path(name).stem(), {entries, 4}, [=](cli::access_counter& indices) {
         cli::read_indices(file, entries, [&](auto piece) { indices.add(piece); });
       });
     }

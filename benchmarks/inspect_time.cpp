@@ -1,5 +1,5 @@
 // `onchip inspect` on one large module: copies of the test cases, where most kernels have a
-// finding, and of two examples with long loops. No shape is given, so kernels are judged under
+// finding, and of two examples with long loops. No shape is given, so kernels are analysed under
 // several.
 #include <fmt/format.h>
 

@@ -9,7 +9,7 @@
 #include <stdexcept>
 
 #include "cases.hpp"
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 #include "measure/measure.hpp"
 
 namespace onchip::benchmarks {

@@ -14,53 +14,41 @@ file(CONFIGURE OUTPUT built_in_profiles.hpp @ONLY CONTENT "@profiles@")
 
 add_library(onchip_cli STATIC
   advise/advise.cpp
+  advise/bank_model.cpp
   advise/estimate.cpp
-  advise/json_report.cpp
-  advise/survey.cpp
-  advise/text_report.cpp
-  advise/verdict.cpp
-  advise/warp_counts.cpp
+  advise/report.cpp
   common/files.cpp
-  common/output_file.cpp
-  common/wording.cpp
+  common/strings.cpp
   indices/binary.cpp
   indices/index_file.cpp
   indices/json.cpp
   indices/layout.cpp
   indices/npy_header.cpp
   indices/numbers.cpp
-  indices/patterns.cpp
   indices/text.cpp
   indices/thousands.cpp
-  inspect/input/block_option.cpp
-  inspect/input/compile_commands.cpp
+  inspect/block_shape.cpp
   inspect/input/modules.cpp
   inspect/input/nvcc_flags.cpp
   inspect/input/process.cpp
-  inspect/input/temporary_folder.cpp
+  inspect/input/shell_words.cpp
   inspect/input/units.cpp
-  inspect/input/words.cpp
   inspect/inspect.cpp
-  inspect/report/baseline.cpp
-  inspect/report/comments.cpp
-  inspect/report/json.cpp
   inspect/report/sarif.cpp
-  inspect/report/shown.cpp
   inspect/report/summary.cpp
-  inspect/report/text.cpp
+  inspect/report/suppression.cpp
   probe/chart.cpp
   probe/profile_file.cpp
   probe/text_report.cpp
   probe/unit_rates.cpp)
 if(ONCHIP_HAS_CUDA)
   target_sources(onchip_cli PRIVATE
-    measure/deliveries.cu
     measure/gpu.cu
     measure/kernel_limits.cu
+    measure/launches.cu
     measure/probe.cpp
     measure/shared_memory.cu
-    measure/tables.cu
-    measure/waits.cu)
+    measure/tables.cu)
 else()
   target_sources(onchip_cli PRIVATE measure/without_cuda.cpp)
 endif()

@@ -10,12 +10,13 @@
 #include "commands/advise_command.hpp"
 #include "commands/inspect_command.hpp"
 #include "commands/probe_command.hpp"
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 
 namespace onchip::cli {
 namespace {
 
-/// CLI11 lists the arguments that it does not know backwards, and only if nothing else is wrong.
+/// CLI11 reports unknown arguments in reverse order, and only if nothing else is wrong, so the
+/// message is built here.
 std::string usage_error(const CLI::App& app, const std::string& first,
                         const CLI::ParseError& problem) {
   const std::vector<CLI::App*> commands = app.get_subcommands();
@@ -39,7 +40,7 @@ int run(int argc, char** argv) {
   inspect_command inspect(app);
   probe_command probe(app);
 
-  // CLI11 would take nvcc's flags for files.
+  // Parsing stops at `--`, because CLI11 would take the flags for nvcc after it for file names.
   char** const last = argv + argc;
   const std::string first = argc > 1 ? argv[1] : "";
   char** const dashes = first == "inspect" ? std::find(argv, last, std::string_view("--")) : last;
@@ -65,11 +66,11 @@ int run(int argc, char** argv) {
 }  // namespace onchip::cli
 
 int main(int argc, char** argv) {
-  (void)std::signal(SIGXFSZ, SIG_IGN);  // so that a file past a size limit is an error to report
+  (void)std::signal(SIGXFSZ, SIG_IGN);  // past a file size limit, a write then fails with an error
   try {
     return onchip::cli::run(argc, argv);
   } catch (const std::exception& problem) {
-    const std::string_view message = problem.what();  // the library's errors carry the name already
+    const std::string_view message = problem.what();  // the library's errors have the prefix
     std::cerr << (message.starts_with("onchip: ") ? "" : "onchip: ") << message << '\n';
     return onchip::cli::could_not_be_done;
   }

@@ -19,7 +19,7 @@ class advise_command {
     for (const entry_type& type : entry_types) types.emplace_back(type.name);
 
     CLI::App& command = *app.add_subcommand("advise", "Say where a read-only table should live");
-    command.add_option("--entries", asked_.entries, "Entries in the table")
+    command.add_option("--entries", request_.entries, "Entries in the table")
         ->required()
         ->type_name("N")
         ->transform(whole_number(1, max_entries));
@@ -27,7 +27,7 @@ class advise_command {
         ->check(CLI::IsMember(types))
         ->capture_default_str();
     auto* pattern =
-        command.add_option("--pattern", asked_.pattern, "How the lanes of a warp read it")
+        command.add_option("--pattern", request_.pattern, "How the lanes of a warp read it")
             ->check(
                 CLI::IsMember(std::vector<std::string>(pattern_names.begin(), pattern_names.end())))
             ->default_val("random");
@@ -47,11 +47,11 @@ class advise_command {
         ->type_name("NAME")
         ->needs(indices);
     command
-        .add_option("--reads-per-block", asked_.reads_per_block,
+        .add_option("--reads-per-block", request_.reads_per_block,
                     "Reads by all threads of a block; by default enough to repay staging")
         ->type_name("N")
         ->transform(whole_number(1, max_block_reads));
-    add_profile_option(command, asked_.profile, "Estimate for this GPU");
+    add_profile_option(command, request_.profile, "Estimate for this GPU");
     command.add_option("--format", format_, "Form of the report")
         ->check(CLI::IsMember({"text", "json"}))
         ->capture_default_str();
@@ -59,14 +59,14 @@ class advise_command {
   }
 
   [[nodiscard]] command_result run() {
-    asked_.type = *std::ranges::find(entry_types, type_, &entry_type::name);
-    if (file_) asked_.file = {*file_, index_type_, column_};
-    const advice answer = advise(asked_);
-    return {format_ == "json" ? as_json(answer) : as_text(answer)};
+    request_.type = *std::ranges::find(entry_types, type_, &entry_type::name);
+    if (file_) request_.file = {*file_, index_type_, column_};
+    const advice result = advise(request_);
+    return {format_ == "json" ? as_json(result) : as_text(result)};
   }
 
  private:
-  question asked_;
+  advice_request request_;
   std::optional<std::string> file_;
   std::string index_type_;
   std::optional<std::string> column_;

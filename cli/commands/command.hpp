@@ -1,4 +1,5 @@
-// What the commands share.
+// Each subcommand is a class whose constructor declares its options to CLI11, and whose `run`
+// returns the report and the exit status. This file has the option types that they share.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -17,7 +18,7 @@ struct command_result {
   int exit_status = 0;
 };
 
-/// Decimal only. Left alone, CLI11 reads 0100 as octal and wraps a negative number.
+/// Accepts only decimal. By default CLI11 would read 0100 as octal and wrap a negative number.
 inline CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
   const auto normalise = [least, most](std::string& text) -> std::string {
     std::uint64_t value = 0;

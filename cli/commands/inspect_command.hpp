@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "commands/command.hpp"
-#include "inspect/input/block_option.hpp"
-#include "inspect/input/temporary_folder.hpp"
+#include "inspect/block_shape.hpp"
+#include "inspect/input/process.hpp"
 #include "inspect/inspect.hpp"
 
 namespace onchip::cli {
@@ -17,11 +17,11 @@ class inspect_command {
  public:
   explicit inspect_command(CLI::App& app) {
     constexpr unsigned max_jobs = 1024;
-    asked_.jobs = std::max(std::thread::hardware_concurrency(), 1U);
+    request_.jobs = std::max(std::thread::hardware_concurrency(), 1U);
 
     CLI::App& command = *app.add_subcommand("inspect", "Find slow table reads in CUDA code");
     command
-        .add_option("FILE", asked_.files,
+        .add_option("FILE", request_.files,
                     ".cu, .ptx, compile_commands.json, or an object, library or program")
         ->type_name("")
         ->required();
@@ -31,10 +31,10 @@ class inspect_command {
     command.add_option("--format", format_, "Form of the report")
         ->check(CLI::IsMember({"text", "json", "sarif"}))
         ->capture_default_str();
-    add_file_option(command, "--baseline", asked_.baseline,
+    add_file_option(command, "--baseline", request_.baseline,
                     "An earlier JSON report, whose findings are silenced");
-    add_profile_option(command, asked_.profile, "Give costs for this GPU");
-    command.add_option("--jobs", asked_.jobs, "Files at a time; by default one for each core")
+    add_profile_option(command, request_.profile, "Give costs for this GPU");
+    command.add_option("--jobs", request_.jobs, "Files at a time; by default one for each core")
         ->type_name("N")
         ->transform(whole_number(1, max_jobs));
     command.footer(
@@ -43,11 +43,11 @@ class inspect_command {
   }
 
   [[nodiscard]] command_result run(std::vector<std::string> nvcc_flags) {
-    for (const std::string& block : blocks_) input::add_block_option(asked_.shapes, block);
-    asked_.nvcc_flags = std::move(nvcc_flags);
+    for (const std::string& block : blocks_) add_block_option(request_.shapes, block);
+    request_.nvcc_flags = std::move(nvcc_flags);
     input::temporary_folder::delay_signals();
 
-    const report::summary all = inspect(asked_);
+    const report::summary all = inspect(request_);
     if (!all.failures.empty()) return {formatted(all), could_not_be_done};
     return {formatted(all), all.count(level::warning) > 0 ? has_warnings : 0};
   }
@@ -58,7 +58,7 @@ class inspect_command {
     return format_ == "json" ? report::as_json(all) : report::as_text(all);
   }
 
-  inspection asked_;
+  inspect_request request_;
   std::vector<std::string> blocks_;
   std::string format_ = "text";
 };

@@ -8,11 +8,10 @@
 #include <string>
 
 #include "commands/command.hpp"
-#include "common/output_file.hpp"
+#include "common/files.hpp"
 #include "common/status_line.hpp"
 #include "measure/measure.hpp"
 #include "probe/profile_file.hpp"
-#include "probe/reports.hpp"
 
 namespace onchip::cli {
 
@@ -54,7 +53,7 @@ class probe_command {
                                "). --profile shows a stored profile, such as h100 or h200");
     }
     const status_line status;
-    std::string last_subject;  // a log gets a line for each
+    std::string last_subject;  // without a terminal, each new subject is printed as a line
     return probe_gpu([&](const std::string& subject, double done) {
       const std::string text =
           "onchip: " + std::to_string(static_cast<int>(100 * done)) + "%, measuring " + subject;

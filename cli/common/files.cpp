@@ -1,18 +1,25 @@
 #include "common/files.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
+#include <ctime>
+#include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <system_error>
 
+#include "common/strings.hpp"
+
 namespace onchip::cli {
 namespace {
 
-/// The parser has no such limit, and spends some fifty bytes on each level.
+/// nlohmann-json has no limit on nesting, and allocates some fifty bytes for each level.
 void check_depth(std::string_view json) {
   int depth = 0;
   bool in_string = false;
@@ -60,6 +67,56 @@ nlohmann::json read_json(const std::filesystem::path& file, std::size_t max_byte
 std::string cause_of(const std::exception& problem) {
   const std::string text = problem.what();
   return text.starts_with("[json.") ? text.substr(text.find(' ') + 1, 200) : text;
+}
+
+output_file::output_file(std::string name) : name_(std::move(name)) {
+  namespace fs = std::filesystem;
+  check(access(name_.c_str(), W_OK) == 0 || errno == ENOENT);
+  errno = EISDIR;
+  check(!name_.ends_with('/') && !fs::is_directory(name_));
+  if (fs::is_other(name_)) return;
+  fs::path target = fs::absolute(name_);
+  while (fs::is_symlink(target)) target = target.parent_path() / fs::read_symlink(target);
+  check(access(target.parent_path().c_str(), W_OK | X_OK) == 0);
+  target_ = target;
+}
+
+void output_file::write(std::string_view text) const {
+  const auto fill = [&](std::FILE* file) {
+    check(file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
+          std::fflush(file) == 0);
+  };
+  if (target_.empty()) {
+    fill(open_file(std::fopen(name_.c_str(), "wb")).get());
+    return;
+  }
+
+  const std::string temporary = std::filesystem::path(target_).replace_filename(
+      fmt::format(".onchip-{}-{}", getpid(), std::time(nullptr)));
+  const open_file file(std::fopen(temporary.c_str(), "wbx"));
+  check(file != nullptr);
+  try {
+    if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
+      check(fchmod(fileno(file.get()), old.st_mode & 0777) == 0);
+    }
+    fill(file.get());
+    check(fsync(fileno(file.get())) == 0 && std::rename(temporary.c_str(), target_.c_str()) == 0);
+  } catch (const std::exception&) {
+    unlink(temporary.c_str());
+    throw;
+  }
+}
+
+void output_file::check(bool succeeded) const {
+  if (succeeded) return;
+  const int cause = errno;
+  throw std::system_error(cause, std::generic_category(), "cannot write " + quote(name_));
+}
+
+std::string display_path(const std::filesystem::path& file) {
+  const std::filesystem::path normal = file.lexically_normal();
+  const std::filesystem::path relative = normal.lexically_relative(std::filesystem::current_path());
+  return relative.empty() || *relative.begin() == ".." ? normal : relative;
 }
 
 }  // namespace onchip::cli

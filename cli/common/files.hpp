@@ -1,4 +1,4 @@
-// Reads whole files. Errors give the cause, and leave it to the caller to name the file.
+// Reads and writes whole files. An error in reading gives the cause, and the caller adds the name.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,7 @@
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <string_view>
 
 namespace onchip::cli {
 
@@ -22,7 +23,26 @@ std::string read_file(const std::filesystem::path& file, std::size_t max_bytes);
 
 nlohmann::json read_json(const std::filesystem::path& file, std::size_t max_bytes = max_json_bytes);
 
-/// The message of an error, without the code that nlohmann-json puts first and cut to a line.
+/// Returns an error's message. One from nlohmann-json loses its error code and is cut to 200 bytes.
 std::string cause_of(const std::exception& problem);
+
+/// A file that is replaced atomically. Errors give its name and the cause.
+class output_file {
+ public:
+  /// Checks that the file can be written, so that no work is done in vain. It changes nothing.
+  explicit output_file(std::string name);
+
+  /// Renames a new file over the old, with its permissions. A device or pipe is written directly.
+  void write(std::string_view text) const;
+
+ private:
+  void check(bool succeeded) const;
+
+  std::string name_;
+  std::string target_;  // the name with symbolic links resolved; empty for a device or a pipe
+};
+
+/// Normalises an absolute path, and makes it relative if it lies under the current directory.
+std::string display_path(const std::filesystem::path& file);
 
 }  // namespace onchip::cli

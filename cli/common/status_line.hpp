@@ -1,4 +1,4 @@
-// Progress on a terminal.
+// Shows progress on a terminal.
 #pragma once
 
 #include <unistd.h>
@@ -8,7 +8,7 @@
 
 namespace onchip::cli {
 
-/// One line of standard error that changes, and is erased in the end. A log gets none of it.
+/// A line of standard error that is overwritten and finally erased. It needs a terminal.
 class status_line {
  public:
   status_line() = default;

@@ -7,7 +7,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 
 namespace onchip::cli {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 #include "indices/binary.hpp"
 #include "indices/text.hpp"
 

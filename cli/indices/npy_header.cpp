@@ -3,7 +3,7 @@
 // parsed by nlohmann-json.
 #include <nlohmann/json.hpp>
 
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 #include "indices/binary.hpp"
 
 namespace onchip::cli {
@@ -30,11 +30,8 @@ item_type type_named(const nlohmann::json& descr) {
     throw std::runtime_error("the array holds records; save the field of indices alone");
   }
   const std::string type = descr;
-  const auto among = [&](std::size_t i, std::string_view letters) {
-    return letters.find(type[i]) != std::string_view::npos;
-  };
-  if (type.size() != 3 || !among(1, "iuf") || !among(2, type[1] == 'f' ? "248" : "1248") ||
-      !among(0, type[2] == '1' ? "<>|" : "<>")) {
+  if (type.size() != 3 || !is_one_of(type[0], type[2] == '1' ? "<>|" : "<>") ||
+      !is_one_of(type[1], "iuf") || !is_one_of(type[2], type[1] == 'f' ? "248" : "1248")) {
     throw std::runtime_error(
         fmt::format("the type {:.40} is no integer or float of up to 8 bytes; save the indices "
                     "with astype(numpy.int32)",

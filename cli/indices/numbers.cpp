@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 
 namespace onchip::cli {
 namespace {

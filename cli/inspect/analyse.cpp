@@ -8,7 +8,7 @@
 
 #include "inspect/names.hpp"
 #include "inspect/rules/describe.hpp"
-#include "inspect/rules/shapes.hpp"
+#include "inspect/rules/rules.hpp"
 
 namespace onchip::cli {
 namespace {
@@ -16,30 +16,31 @@ namespace {
 /// Unrolled and inlined copies of an access have the same rule, variable, file and line.
 using site = std::tuple<rule, std::uint32_t, std::uint32_t, std::uint32_t, std::uint32_t>;
 
-/// A kernel, judged under one shape of block.
-struct trial {
+/// The worst case of each site of a kernel, for one block shape.
+struct shape_result {
   struct worst_case {
-    rules::evidence about;
-    rules::whereabouts place;
+    rules::assessment assessed;
+    rules::source_site place;
   };
 
-  trial(const ptx::module& module, const ptx::function& kernel, block_shape tried,
-        lanes::flow_cache& flows)
-      : shape(tried), trace(lanes::follow(module, kernel, tried, flows)) {
-    for (const rules::evidence& about : rules::judge(module, trace)) {
-      const rules::whereabouts place = rules::locate(module, trace, trace.points[about.point]);
+  shape_result(const ptx::module& module, const ptx::function& kernel, block_shape tried,
+               dataflow::flow_cache& flows)
+      : shape(tried), trace(dataflow::interpret(module, kernel, tried, flows)) {
+    for (const rules::assessment& assessed : rules::apply_rules(module, trace)) {
+      const rules::source_site place = rules::locate(module, trace, trace.points[assessed.point]);
       if (place.in_library) continue;
       // Local arrays have no variable, and are told apart by where they are declared.
-      const std::uint32_t array = about.broken == rule::per_thread_table ? place.innermost.line : 0;
+      const std::uint32_t array =
+          assessed.violated == rule::per_thread_table ? place.innermost.line : 0;
       const std::uint32_t line = place.own.file != ptx::none ? place.own.line : 0;
-      const site key{about.broken, about.variable, place.own.file, line, array};
-      worst_case& kept = sites.try_emplace(key, about, place).first->second;
-      if (about.gravity() > kept.about.gravity()) kept = {about, place};
+      const site key{assessed.violated, assessed.variable, place.own.file, line, array};
+      worst_case& kept = sites.try_emplace(key, assessed, place).first->second;
+      if (assessed.rank() > kept.assessed.rank()) kept = {assessed, place};
     }
   }
 
   block_shape shape;
-  lanes::trace trace;
+  dataflow::trace trace;
   std::map<site, worst_case> sites;
 };
 
@@ -53,14 +54,14 @@ std::optional<std::string> up_to_placement(const std::string& kernel, const std:
   return at != std::string::npos ? std::optional(kernel.substr(0, at)) : std::nullopt;
 }
 
-/// `tune` compiles a kernel for every placement and runs the fastest, so one that has a twin for
-/// global memory does no harm. `unpack` is how a table is uploaded, once.
-bool is_settled_by_onchip(const std::string& kernel, const std::set<std::string>& tuned) {
+/// Tuning compiles a kernel for every placement and runs the fastest, so a slow one is harmless if
+/// it has a variant for global memory. `unpack` is the library's upload kernel, and runs once.
+bool is_exempt(const std::string& kernel, const std::set<std::string>& tuned) {
   for (const char* const place : {"param", "constant"}) {
     if (const auto stem = up_to_placement(kernel, place); stem && tuned.contains(*stem))
       return true;
   }
-  return family_of(kernel) == "onchip::detail::unpack";
+  return template_name(kernel) == "onchip::detail::unpack";
 }
 
 class module_analysis {
@@ -78,9 +79,9 @@ class module_analysis {
     }
     result_.kernels = kernels.size();
     for (const auto& [code, name] : kernels) {
-      const rules::shapes_to_try shapes =
+      const rules::candidate_shapes shapes =
           rules::shapes_for(module_, *code, name, given_, result_.names_used);
-      if (is_settled_by_onchip(name, tuned)) continue;
+      if (is_exempt(name, tuned)) continue;
       try {
         analyse_kernel(*code, name, shapes);
       } catch (const ptx::too_complex& problem) {
@@ -92,51 +93,53 @@ class module_analysis {
 
  private:
   void analyse_kernel(const ptx::function& kernel, const std::string& name,
-                      const rules::shapes_to_try& shapes) {
-    std::vector<trial> trials;
-    std::map<site, std::size_t> worst_trial;
-    bool any_firm = false;
+                      const rules::candidate_shapes& shapes) {
+    std::vector<shape_result> results;
+    std::map<site, std::size_t> worst_result;
+    bool any_warning = false;
     for (const block_shape shape : shapes.usual) {
-      for (const auto& [key, found] : trials.emplace_back(module_, kernel, shape, flows_).sites) {
-        if (found.about.ways < 2) continue;
-        std::size_t& worst = worst_trial.try_emplace(key, trials.size() - 1).first->second;
-        if (found.about.gravity() > trials[worst].sites.at(key).about.gravity())
-          worst = trials.size() - 1;
-        any_firm = any_firm || found.about.firm;
+      for (const auto& [key, found] : results.emplace_back(module_, kernel, shape, flows_).sites) {
+        if (found.assessed.ways < 2) continue;
+        std::size_t& worst = worst_result.try_emplace(key, results.size() - 1).first->second;
+        if (found.assessed.rank() > results[worst].sites.at(key).assessed.rank())
+          worst = results.size() - 1;
+        any_warning = any_warning || found.assessed.is_warning;
       }
     }
-    if (any_firm && shapes.doubt) trials.emplace_back(module_, kernel, *shapes.doubt, flows_);
-    for (const auto& [key, worst] : worst_trial) report(name, key, trials, worst, shapes);
+    if (any_warning && shapes.unusual)
+      results.emplace_back(module_, kernel, *shapes.unusual, flows_);
+    for (const auto& [key, worst] : worst_result) report(name, key, results, worst, shapes);
   }
 
-  void report(const std::string& kernel, const site& key, const std::vector<trial>& trials,
-              std::size_t worst, const rules::shapes_to_try& shapes) {
-    const auto& [about, place] = trials[worst].sites.at(key);
-    bool always_firm = true;
+  void report(const std::string& kernel, const site& key, const std::vector<shape_result>& results,
+              std::size_t worst, const rules::candidate_shapes& shapes) {
+    const auto& [assessed, place] = results[worst].sites.at(key);
+    bool always_warning = true;
     bool always_there = true;
-    for (std::size_t i = 0; i < trials.size(); ++i) {
-      const auto found = trials[i].sites.find(key);
-      if (found == trials[i].sites.end()) continue;  // blocks of that shape never get there
-      always_firm = always_firm && found->second.about.firm;
-      always_there = always_there && (found->second.about.ways > 1 || i >= shapes.usual.size());
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const auto found = results[i].sites.find(key);
+      if (found == results[i].sites.end()) continue;  // blocks of that shape never get there
+      always_warning = always_warning && found->second.assessed.is_warning;
+      always_there = always_there && (found->second.assessed.ways > 1 || i >= shapes.usual.size());
     }
-    // A slight conflict under one guess at the shape says more about the guess than the kernel.
-    if (about.broken == rule::bank_conflict && !about.firm && !always_there) return;
+    // A mild conflict under only one guessed shape is probably an artefact of the guess.
+    if (assessed.violated == rule::bank_conflict && !assessed.is_warning && !always_there) return;
 
-    finding out = describer_.describe(trials[worst].trace, about, place);
+    finding out = describer_.describe(results[worst].trace, assessed, place);
     out.kernel = kernel;
-    const bool guessed = shapes.doubt.has_value();
-    if (about.firm && !always_firm) out.severity = level::note;
-    if (guessed && ((about.firm && !always_firm) || about.broken == rule::bank_conflict)) {
+    const bool guessed = shapes.unusual.has_value();
+    if (assessed.is_warning && !always_warning) out.severity = level::note;
+    if (guessed &&
+        ((assessed.is_warning && !always_warning) || assessed.violated == rule::bank_conflict)) {
       out.cause += fmt::format("; that is with blocks of {}, and --block gives the true shape",
-                               text_of(trials[worst].shape));
+                               text_of(results[worst].shape));
     }
     result_.findings.push_back(std::move(out));
   }
 
   ptx::module module_;
   const given_shapes& given_;
-  lanes::flow_cache flows_;
+  dataflow::flow_cache flows_;
   rules::describer describer_;
   analysis result_;
 };

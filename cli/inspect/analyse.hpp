@@ -1,4 +1,4 @@
-// From the text of one PTX module to its findings.
+// Analyses one PTX module: each kernel is interpreted and checked for one or more block shapes.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +19,7 @@ struct analysis {
   std::size_t kernels = 0;
   std::vector<finding> findings;      ///< one for each kernel, rule, symbol and line
   std::vector<std::string> failures;  ///< one for each kernel that is past a limit
-  std::set<std::string> names_used;   ///< of `given_shapes::by_kernel`
+  std::set<std::string> names_used;   ///< the names in `given_shapes::by_kernel` that matched
 };
 
 /// Throws `std::runtime_error`, with the line, if the text is not PTX. Safe in several threads.

@@ -1,8 +1,9 @@
-// The shapes of blocks, as the user gives them.
+// Block shapes, and the --block option that gives them.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace onchip::cli {
@@ -26,5 +27,8 @@ struct given_shapes {
   std::optional<block_shape> for_all;
   std::vector<named> by_kernel;
 };
+
+/// `text` is `[KERNEL=]X[,Y[,Z]]`. It replaces an earlier shape for the same kernels.
+void add_block_option(given_shapes& shapes, std::string_view text);
 
 }  // namespace onchip::cli

@@ -28,15 +28,15 @@ struct position {
 };
 
 struct finding {
-  rule broken{};
+  rule violated{};
   level severity{};
   std::string kernel;
   std::string symbol;
-  position where;   ///< with no line information: no file, and the line of the PTX
+  position where;   ///< without line information, it has no file and the line of the PTX
   position inside;  ///< the access itself, if `where` only calls the header that holds it
 
   std::uint64_t table_bytes = 0;  ///< 0 if not known
-  unsigned ways = 0;              ///< addresses that a warp reads, degree of a conflict, or 0
+  unsigned ways = 0;              ///< a warp's distinct addresses, a conflict's degree, or 0
 
   // Clauses in lower case, with no full stop.
   std::string problem;

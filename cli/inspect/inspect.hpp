@@ -1,4 +1,6 @@
-// The job of `onchip inspect`: from files to a summary of their findings.
+// `onchip inspect` is a static analyser for slow memory accesses. input/ obtains PTX, ptx/ parses
+// it and builds control-flow graphs, dataflow/ finds each access's addresses by abstract
+// interpretation, rules/ turns those into findings, and report/ filters and prints them.
 #pragma once
 
 #include <optional>
@@ -10,7 +12,7 @@
 
 namespace onchip::cli {
 
-struct inspection {
+struct inspect_request {
   std::vector<std::string> files;
   std::vector<std::string> nvcc_flags;
   given_shapes shapes;
@@ -19,8 +21,8 @@ struct inspection {
   unsigned jobs = 1;
 };
 
-/// Failures, remarks and progress go to standard error. Throws only if the flags, the baseline or
-/// the profile are of no use, and then before any work.
-report::summary inspect(const inspection& asked);
+/// Failures, warnings and progress go to standard error. Throws only if the flags, the baseline or
+/// the profile are invalid, and then before any work.
+report::summary inspect(const inspect_request& request);
 
 }  // namespace onchip::cli

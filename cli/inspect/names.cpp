@@ -29,7 +29,7 @@ std::string_view without_file_prefix(std::string_view name) {
 std::string demangle(std::string_view name) {
   name = without_file_prefix(name);
   std::string text(name);
-  if (!name.starts_with("_Z")) return text;  // or a kernel named `f` would become `float`
+  if (!name.starts_with("_Z")) return text;  // `f` would be demangled as the type `float`
   const std::unique_ptr<char, decltype(&std::free)> plain(
       abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr), &std::free);
   if (plain) text = plain.get();
@@ -45,15 +45,15 @@ std::string name_in_source(std::string_view mangled) {
   return in_function && end != std::string::npos ? name.substr(end + 2) : name;
 }
 
-std::string family_of(std::string_view demangled) {
-  std::string family;
+std::string template_name(std::string_view demangled) {
+  std::string stem;
   int depth = 0;
   for (const char c : demangled) {
     if (c == '<' || c == '(' || c == '{') ++depth;
-    if (depth == 0) family += c;
+    if (depth == 0) stem += c;
     if ((c == '>' || c == ')' || c == '}') && depth > 0) --depth;
   }
-  return family.starts_with("void ") ? family.substr(5) : family;
+  return stem.starts_with("void ") ? stem.substr(5) : stem;
 }
 
 }  // namespace onchip::cli

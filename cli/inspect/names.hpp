@@ -1,4 +1,4 @@
-// C++ names, as their author wrote them.
+// Turns mangled C++ names back into the names in the source.
 #pragma once
 
 #include <string>
@@ -6,13 +6,13 @@
 
 namespace onchip::cli {
 
-/// Without the namespace that nvcc wraps around internal names. Other text comes back as it is.
+/// Also removes the namespace that nvcc wraps around internal names. Other text is unchanged.
 std::string demangle(std::string_view name);
 
-/// Of a variable, without the function that declares it: `tile` for `f(int)::tile`.
+/// Demangles a variable's name without its enclosing function: `f(int)::tile` gives `tile`.
 std::string name_in_source(std::string_view mangled);
 
-/// What all instances of a template share: `void ns::f<int>(int*)` gives `ns::f`.
-std::string family_of(std::string_view demangled);
+/// The name that all instances of a template share: `void ns::f<int>(int*)` gives `ns::f`.
+std::string template_name(std::string_view demangled);
 
 }  // namespace onchip::cli

@@ -1,4 +1,4 @@
-// Lines of the user's source, for comments that silence a finding, excerpts and names.
+// Caches the lines of the user's source files, for ignore comments, excerpts and names.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ class source_files {
   std::string_view line(const std::string& file, unsigned number) {
     const auto [entry, is_new] = files_.try_emplace(file);
     std::vector<std::string>& lines = entry->second;
-    std::error_code no_regular_file;  // makes the size the largest number
+    std::error_code no_regular_file;  // on an error, file_size returns the largest number
     if (is_new && std::filesystem::file_size(file, no_regular_file) <= max_bytes) {
       std::ifstream in(file);
       for (std::string text; std::getline(in, text);) lines.push_back(text);

@@ -1,4 +1,4 @@
-// The parts of a probe. Each runs on the current GPU, and checks what its kernels give.
+// The microbenchmarks of `onchip probe`. Each runs on the current GPU and checks its own results.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +12,11 @@ namespace onchip::cli {
 gpu_identity identify_gpu();
 shared_budget find_budget();
 kernel_limits find_kernel_limits();
-leftovers find_leftovers();
-std::vector<delivery> time_deliveries();
-waits time_waits();
+shared_persistence measure_persistence();
+std::vector<argument_cost> time_argument_passing();
+sync_latencies time_sync_latencies();
 
-/// Has no figures if the table fits in no shared memory.
+/// The result has no times if the table does not fit in shared memory.
 staging_trial time_staging(table_shape table);
 
 /// The table's size is a power of two, and `indices` holds whole warps in that pattern.

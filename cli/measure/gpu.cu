@@ -1,8 +1,8 @@
-// Which GPU is measured, and how fast its clock runs.
+// Selects and identifies the GPU, and measures its clock rate.
 #include <onchip/device.cuh>
 
-#include "measure/apparatus.cuh"
 #include "measure/experiments.hpp"
+#include "measure/harness.cuh"
 #include "measure/measure.hpp"
 
 namespace onchip::cli {
@@ -12,9 +12,9 @@ __global__ void spin(long long cycles) {
   for (const long long start = clock64(); clock64() - start < cycles;) continue;
 }
 
-/// Many GPUs run faster than the rate that they report.
+/// Times a loop of a known number of cycles, since many GPUs boost above the rate that they report.
 double clock_hz() {
-  constexpr long long cycles = 20'000'000;  // some 10 ms, in which an idle GPU also speeds up
+  constexpr long long cycles = 20'000'000;  // about 10 ms, which also lets an idle GPU speed up
   const detail::stopwatch watch(stream);
   const auto seconds = [&](long long length) {
     return median_of(9, [&] { return watch.seconds([&] { spin<<<1, 1, 0, stream>>>(length); }); });
@@ -27,7 +27,7 @@ double clock_hz() {
 
 void select_gpu(unsigned ordinal) {
   int count = 0;
-  if (cudaGetDeviceCount(&count) != cudaSuccess) return;  // why_no_gpu has the cause
+  if (cudaGetDeviceCount(&count) != cudaSuccess) return;  // `why_no_gpu` reports the cause
   if (ordinal >= static_cast<unsigned>(count)) {
     throw std::runtime_error(
         detail::text("there is no GPU ", ordinal, "; CUDA sees ", count, ", numbered from 0"));

@@ -1,19 +1,19 @@
-// The most parameters and constant memory that a kernel can have. nvcc would refuse a kernel that
-// is past either limit, so the driver compiles one of each size that is tried.
+// Finds the most parameter and constant bytes that a kernel can have. nvcc would refuse a kernel
+// past either limit, so the driver JIT-compiles PTX for each size that is tried.
 #include <cuda.h>
 
 #include <memory>
 #include <onchip/detail/hardware.cuh>
 
-#include "measure/apparatus.cuh"
 #include "measure/experiments.hpp"
+#include "measure/harness.cuh"
 
 namespace onchip::cli {
 namespace {
 
 using address = unsigned long long;
 
-/// Its parameters start with an address, where it stores their last byte and the last constant one.
+/// Returns PTX for a kernel that stores its last parameter byte and last constant byte at `out`.
 std::string kernel_with(unsigned parameter_bytes, unsigned constant_bytes) {
   const std::size_t rest = parameter_bytes - sizeof(address);
   return detail::text(".version 8.1\n.target sm_75\n.address_size 64\n",  // 8.1 lifts a 4 KB limit
@@ -25,7 +25,7 @@ std::string kernel_with(unsigned parameter_bytes, unsigned constant_bytes) {
                       "  st.v2.u32 [to], {a, b};\n  ret;\n}\n");
 }
 
-class trials {
+class jit_tester {
  public:
   [[nodiscard]] bool run(unsigned parameter_bytes, unsigned constant_bytes) const {
     CUmodule loaded = nullptr;
@@ -51,12 +51,12 @@ class trials {
       return false;
     }
     const uint2 got = seen_.value();
-    expect_right(got.x == parameter_mark && got.y == constant_mark, "a wrong argument");
+    check_result(got.x == parameter_mark && got.y == constant_mark, "a wrong argument");
     return true;
   }
 
  private:
-  /// The runtime's codes are the driver's.
+  /// The runtime's error codes have the same values as the driver's.
   static void check(CUresult status, const char* action) {
     detail::check(static_cast<cudaError_t>(status), action);
   }
@@ -66,7 +66,7 @@ class trials {
     return detail::driver_function<Function>(name);
   }
 
-  readout<uint2> seen_;
+  result_buffer<uint2> seen_;
   decltype(&cuModuleLoadData) load_ = named<decltype(cuModuleLoadData)>("cuModuleLoadData");
   decltype(&cuModuleUnload) unload_ = named<decltype(cuModuleUnload)>("cuModuleUnload");
   decltype(&cuModuleGetGlobal) find_variable_ =
@@ -82,9 +82,9 @@ class trials {
 kernel_limits find_kernel_limits() {
   constexpr unsigned few = 16;
   constexpr unsigned too_many = 1U << 18;
-  const trials kernel;
-  return {most_that([&](unsigned bytes) { return kernel.run(bytes, few); }, few, too_many),
-          most_that([&](unsigned bytes) { return kernel.run(few, bytes); }, few, too_many)};
+  const jit_tester kernel;
+  return {largest_passing([&](unsigned bytes) { return kernel.run(bytes, few); }, few, too_many),
+          largest_passing([&](unsigned bytes) { return kernel.run(few, bytes); }, few, too_many)};
 }
 
 }  // namespace onchip::cli

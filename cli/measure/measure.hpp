@@ -1,4 +1,6 @@
-// Measures the current GPU. This is all that the rest of the tool knows of CUDA.
+// The command's only interface to CUDA. Behind it are microbenchmarks that check their own results:
+// lookup throughput with the indices in registers, latency by pointer chasing, resource limits by
+// bisection on real launches, and the overheads of launches and barriers.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +24,7 @@ std::string gpu_name();
 /// `indices` holds whole warps. Every placement's results are checked before it is timed.
 rates measure(table_shape table, const std::vector<std::uint32_t>& indices);
 
-/// Is told what comes next, and the share of the work that is done.
+/// Receives the subject of the next experiment, and the fraction of the work that is done.
 using probe_progress = std::function<void(const std::string& subject, double done)>;
 
 /// Runs every experiment. Throws if one fails or gives a wrong result.

@@ -1,4 +1,4 @@
-// Which experiments make a probe, and in what order.
+// Runs the experiments of `onchip probe` in order, and collects them into a profile.
 #include "indices/patterns.hpp"
 #include "measure/experiments.hpp"
 #include "measure/measure.hpp"
@@ -9,7 +9,7 @@ namespace {
 /// Enough to touch 98% of the sectors of the largest table.
 constexpr unsigned warps_of_indices = 1U << 14;
 
-/// Words at every size from a few banks to well past L1, and other widths at every second one.
+/// Tables of 4-byte entries at each power of two to well past L1, and others at every second.
 std::vector<table_shape> tables_to_try() {
   std::vector<table_shape> tables;
   for (const unsigned width : entry_widths) {
@@ -32,17 +32,17 @@ std::vector<std::uint32_t> indices_in(std::string_view pattern, table_shape tabl
 }  // namespace
 
 profile probe_gpu(const probe_progress& progress) {
-  constexpr double before_lookups = 0.15;  // roughly, of the time
+  constexpr double before_lookups = 0.15;  // the rough share of the time that comes first
   profile found;
   progress("the budget of shared memory", 0);
   found.gpu = identify_gpu();
   found.shared = find_budget();
   progress("the limits of parameters and constants", before_lookups * 0.25);
   found.limits = find_kernel_limits();
-  progress("leftovers, arguments and waits", before_lookups * 0.75);
-  found.marks_found = find_leftovers();
-  found.deliveries = time_deliveries();
-  found.seconds = time_waits();
+  progress("persistence, arguments and latencies", before_lookups * 0.75);
+  found.persistence = measure_persistence();
+  found.argument_costs = time_argument_passing();
+  found.seconds = time_sync_latencies();
 
   const std::vector<table_shape> tables = tables_to_try();
   const double step = (1 - before_lookups) / static_cast<double>(tables.size());

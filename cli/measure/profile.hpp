@@ -1,5 +1,5 @@
-// What `onchip probe` finds out about a GPU. It holds only what was measured, and no rate that is
-// derived, so that a better estimate can be had from an old profile.
+// What `onchip probe` measures. A profile holds no derived figures, so that a later release can
+// make a better estimate from an old profile.
 #pragma once
 
 #include <map>
@@ -17,7 +17,7 @@ struct gpu_identity {
   double clock_hz = 0;
 };
 
-/// The most dynamic bytes that a block can have if so many blocks are to run on an SM at once.
+/// The most dynamic shared bytes that a block can have if `blocks` are to be resident on one SM.
 struct occupancy {
   unsigned blocks = 0;
   unsigned bytes = 0;
@@ -38,14 +38,14 @@ struct kernel_limits {
   unsigned constant_bytes = 0;
 };
 
-/// The share of the words that one launch wrote to shared memory which a later one still finds.
-struct leftovers {
+/// The fraction of the words that a launch wrote to shared memory which a later launch still finds.
+struct shared_persistence {
   double after_nothing = 0;
   double after_another_kernel = 0;
 };
 
-/// Seconds for each launch of a series that all get new arguments of this size.
-struct delivery {
+/// Seconds for each launch of a series in which every launch gets `bytes` of new arguments.
+struct argument_cost {
   unsigned bytes = 0;
   double param = 0;
   double constant = 0;
@@ -53,8 +53,8 @@ struct delivery {
 };
 
 /// In seconds.
-struct waits {
-  double launch = 0;  ///< one of a series
+struct sync_latencies {
+  double launch = 0;  ///< for each of a back-to-back series
   double launch_and_wait = 0;
   double grid_barrier = 0;
   double resident_call = 0;
@@ -79,9 +79,9 @@ struct profile {
   gpu_identity gpu;
   shared_budget shared;
   kernel_limits limits;
-  leftovers marks_found;
-  std::vector<delivery> deliveries;
-  waits seconds;
+  shared_persistence persistence;
+  std::vector<argument_cost> argument_costs;
+  sync_latencies seconds;
   std::vector<staging_trial> staging;
   std::vector<lookup_trial> lookups;
 };

@@ -1,4 +1,4 @@
-// How fast each placement serves one stream of indices, whether measured or estimated.
+// The throughput of each placement for one stream of indices, whether measured or estimated.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace onchip::cli {
 
-/// In the order that wins a tie.
+/// Of two placements that are equally fast, the one that comes first wins.
 using placement = detail::precedence;
 
 inline constexpr std::array all_placements{placement::global,     placement::param,
@@ -39,8 +39,8 @@ struct table_shape {
     return place == placement::replicated ? replicas().bytes() : bytes();
   }
 
-  /// The advice is a table of static size. Its replicas, unless they are packed, are laid out and
-  /// read like those of words, without the instruction that a run-time size spends on packing.
+  /// The advice is for a table of static size, whose unpacked replicas pad each entry to a word.
+  /// The timed table has a run-time size, so it needs 4-byte entries for the same code.
   [[nodiscard]] table_shape as_read_in(placement place) const {
     const bool widened = place == placement::replicated && entry_bytes < 4 && !replicas().packed();
     return {entries, widened ? 4 : entry_bytes};
@@ -52,7 +52,8 @@ inline constexpr unsigned param_capacity = 32'640;
 inline constexpr unsigned constant_capacity = 65'536;
 
 /// Why the table does not fit there, or an empty string if it does.
-inline std::string obstacle(table_shape table, placement place, std::uint64_t shared_capacity) {
+inline std::string why_unavailable(table_shape table, placement place,
+                                   std::uint64_t shared_capacity) {
   std::uint64_t capacity = table.bytes();
   if (is_staged(place)) capacity = shared_capacity;
   if (place == placement::param) capacity = param_capacity;
@@ -64,8 +65,8 @@ inline std::string obstacle(table_shape table, placement place, std::uint64_t sh
 
 struct rate {
   placement place{};
-  std::string obstacle;           ///< empty if the table fits
-  double lookups_per_second = 0;  ///< of the whole GPU, staging aside
+  std::string why_unavailable;    ///< empty if the table fits
+  double lookups_per_second = 0;  ///< of the whole GPU, without the cost of staging
   double staging_seconds = 0;     ///< how long one block's staging occupies its SM
 };
 

@@ -3,9 +3,9 @@
 #include <cstring>
 #include <random>
 
-#include "measure/bench.cuh"
 #include "measure/experiments.hpp"
-#include "measure/latency.cuh"
+#include "measure/kernels.cuh"
+#include "measure/lookup_timer.cuh"
 #include "measure/measure.hpp"
 
 namespace onchip::cli {
@@ -21,7 +21,7 @@ std::vector<T> random_entries(unsigned count) {
   return entries;
 }
 
-/// Calls `use(what a kernel takes, the entries)`.
+/// These three call `use(argument, entries)`, where `argument` is the table as a kernel takes it.
 template <class T, class Use>
 void with_staged(unsigned size, placement where, const Use& use) {
   const std::vector<T> entries = random_entries<T>(size);
@@ -36,7 +36,7 @@ void with_staged(unsigned size, placement where, const Use& use) {
 template <class T, class Use>
 void with_constants(unsigned size, placement where, const Use& use) {
   const std::vector<T> entries = random_entries<T>(size);
-  if (where == placement::param) {  // needs a static size, so the table is padded to the largest
+  if (where == placement::param) {  // needs a static size, so pad the table to the largest
     std::vector<T> padded = entries;
     padded.resize(param_capacity / sizeof(T));
     const table<T, param_capacity / sizeof(T)> owner(padded, stream);
@@ -59,7 +59,7 @@ void with_cached(unsigned size, placement where, const Use& use) {
   }
 }
 
-/// Calls `use` with a value of the type that stands for the table's entries there.
+/// Calls `use` with a value of a type that is as wide as an entry is in that placement.
 template <class Use>
 void with_entry_type(table_shape table, placement where, const Use& use) {
   switch (table.as_read_in(where).entry_bytes) {
@@ -84,13 +84,13 @@ void with_table(table_shape table, placement where, const Use& use) {
   });
 }
 
-/// What a block that only stages costs its SM, over a block that does nothing at all.
+/// The time that a block which only stages occupies its SM, less that of an empty block.
 double staging_seconds(table_shape table, placement where, const device& limits) {
   constexpr unsigned blocks_per_sm = 256;
   const detail::stopwatch watch(stream);
   const auto idle = [&](const auto& placed) {
     const auto run = [&] {
-      launch({limits.sm_count * blocks_per_sm, block_threads, stream}, only_stage{}, placed,
+      launch({limits.sm_count * blocks_per_sm, block_threads, stream}, stage_only{}, placed,
              static_cast<unsigned*>(nullptr));
     };
     return median_of(5, [&] { return watch.seconds(run); });
@@ -106,34 +106,35 @@ double staging_seconds(table_shape table, placement where, const device& limits)
 template <class Table, class T>
 double latency_cycles(const Table& table, const std::vector<T>& entries,
                       const std::string& pattern) {
-  const walk path{static_cast<unsigned>(entries.size() - 1), pattern == "linear" ? 31U : 0,
-                  pattern == "random" ? 0x9e3779b9 : 0, 0};
-  const readout<walked> out;
-  launch({1, 32, stream}, follow_walk{}, table, path, out.data());
-  const walked got = out.value();
+  const pointer_chase path{static_cast<unsigned>(entries.size() - 1), pattern == "linear" ? 31U : 0,
+                           pattern == "random" ? 0x9e3779b9 : 0, 0};
+  const result_buffer<chase_result> out;
+  launch({1, 32, stream}, chase_pointers{}, table, path, out.data());
+  const chase_result got = out.value();
   for (unsigned lane = 0; lane < 32; ++lane) {
     unsigned expected = 0;
     unsigned state = path.seed(lane);
-    for (unsigned k = 0; k < walk::steps; ++k) expected += digest(entries[path.next(state, lane)]);
-    expect_right(got.sums[lane] == expected, "a wrong entry");
+    for (unsigned k = 0; k < pointer_chase::steps; ++k)
+      expected += checksum(entries[path.next(state, lane)]);
+    check_result(got.sums[lane] == expected, "a wrong entry");
   }
-  return static_cast<double>(got.cycles) / walk::steps;
+  return static_cast<double>(got.cycles) / pointer_chase::steps;
 }
 
 bool fits(table_shape table, placement where, const device& limits) {
-  return obstacle(table, where, limits.shared_bytes_per_block).empty();
+  return why_unavailable(table, where, limits.shared_bytes_per_block).empty();
 }
 
 }  // namespace
 
 rates measure(table_shape table, const std::vector<std::uint32_t>& indices) {
   const device limits = device::current();
-  const bench gpu(indices, limits, for_any_stream);
+  const lookup_timer gpu(indices, limits, for_any_stream);
   rates result{true, gpu_name(), limits.sm_count, {}};
   for (const placement where : all_placements) {
     rate& row = result.placements.emplace_back(
-        rate{where, obstacle(table, where, limits.shared_bytes_per_block)});
-    if (!row.obstacle.empty()) continue;
+        rate{where, why_unavailable(table, where, limits.shared_bytes_per_block)});
+    if (!row.why_unavailable.empty()) continue;
     with_table(table, where, [&](const auto& placed, const auto& entries) {
       row.lookups_per_second = gpu.lookups_per_second(placed, entries);
     });
@@ -154,7 +155,7 @@ staging_trial time_staging(table_shape table) {
 lookup_trial time_lookups(table_shape table, const std::string& pattern,
                           const std::vector<std::uint32_t>& indices) {
   const device limits = device::current();
-  const bench gpu(indices, limits, for_a_pattern);
+  const lookup_timer gpu(indices, limits, for_a_pattern);
   const bool outgrows_l1 =
       table.bytes() > std::max<std::uint64_t>(limits.shared_bytes_per_block, constant_capacity);
   lookup_trial trial{table, pattern, {}, {}};

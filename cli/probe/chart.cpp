@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/wording.hpp"
-#include "probe/reports.hpp"
+#include "common/strings.hpp"
+#include "probe/profile_file.hpp"
 #include "probe/unit_rates.hpp"
 
 namespace onchip::cli {
@@ -17,8 +17,7 @@ struct pen {
   const char* dashes;
 };
 
-/// In the order of drawing. Placements often tie, so a wide line lies under the one that it ties
-/// with.
+/// Lines are drawn in this order. Placements often tie, so the lower line of such a pair is wider.
 constexpr std::array pens{pen{placement::replicated, "#009e73", 5.5, "none"},
                           pen{placement::shared, "#0072b2", 2.2, "none"},
                           pen{placement::global, "#e69f00", 2.2, "none"},
@@ -176,8 +175,8 @@ class chart {
 
   const profile& found_;
   double limit_;
-  std::vector<const lookup_trial*> trials_;  // of words, by size
-  double lowest_ = 0;                        // powers of ten
+  std::vector<const lookup_trial*> trials_;  // those with 4-byte entries, by table size
+  double lowest_ = 0;                        // the ends of the y axis, as powers of ten
   double highest_ = 0;
   double panel_left_ = 0;
   std::string svg_;

@@ -9,13 +9,13 @@
 
 #include "built_in_profiles.hpp"
 #include "common/files.hpp"
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 #include "indices/patterns.hpp"
 
 namespace onchip::cli {
 namespace profile_format {
 
-/// Wide enough for any GPU, and narrow enough that no sum or ratio of figures overflows.
+/// A field's range is wide enough for any GPU, and narrow enough that no sum or ratio overflows.
 struct range {
   double least;
   double most;
@@ -27,7 +27,7 @@ constexpr range a_share{0, 1};
 constexpr range a_time{0, 1e3};
 constexpr range a_rate{1e3, 1e18};
 
-// The format, written once for both directions: `field` is a `writer` or a `reader`.
+// The schema is written once for both directions: `field` is either a `writer` or a `reader`.
 
 void describe(auto& field, gpu_identity& gpu) {
   field("device", gpu.name);
@@ -49,19 +49,19 @@ void describe(auto& field, shared_budget& shared) {
   field("taken_by_parameters", shared.taken_by_parameters, a_size);
 }
 
-void describe(auto& field, leftovers& found) {
+void describe(auto& field, shared_persistence& found) {
   field("after_nothing", found.after_nothing, a_share);
   field("after_another_kernel", found.after_another_kernel, a_share);
 }
 
-void describe(auto& field, delivery& row) {
+void describe(auto& field, argument_cost& row) {
   field("bytes", row.bytes, a_count);
   field("param", row.param, a_time);
   field("constant", row.constant, a_time);
   field("global", row.global, a_time);
 }
 
-void describe(auto& field, waits& seconds) {
+void describe(auto& field, sync_latencies& seconds) {
   field("launch", seconds.launch, a_time);
   field("launch_and_wait", seconds.launch_and_wait, a_time);
   field("grid_barrier", seconds.grid_barrier, a_time);
@@ -91,8 +91,8 @@ void describe(auto& field, profile& all) {
   field.list("blocks_per_sm", all.shared.blocks_per_sm);
   field("parameter_bytes", all.limits.parameter_bytes, a_count);
   field("constant_bytes", all.limits.constant_bytes, a_count);
-  field.object("marks_found", all.marks_found);
-  field.list("delivery_seconds", all.deliveries);
+  field.object("marks_found", all.persistence);
+  field.list("delivery_seconds", all.argument_costs);
   field.object("wait_seconds", all.seconds);
   field.list("staging", all.staging);
   field.list("lookups", all.lookups);
@@ -123,7 +123,7 @@ class writer {
   }
 };
 
-/// Passes over fields that it does not know, which a later onchip may have added.
+/// Ignores unknown fields, which a later release may have added.
 class reader {
  public:
   reader(const nlohmann::json& in, std::string path) : in_(in), path_(std::move(path)) {}

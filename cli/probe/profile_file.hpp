@@ -1,4 +1,6 @@
-// Profiles as JSON, and the ones that are built in.
+// A profile is the result of `onchip probe`. This folder stores it as JSON, validates it on
+// loading, and presents it as text or as an SVG chart. unit_rates.hpp derives from it the
+// parameters of the performance model that `advise` and `inspect` use.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +17,7 @@ inline constexpr unsigned profile_schema = 1;
 
 inline constexpr std::size_t max_profile_bytes = std::size_t{4} << 20;
 
-/// With four significant digits, and a line for each trial.
+/// Writes four significant digits, and one line for each trial.
 std::string as_json(const profile& found);
 
 /// `name` is h100 or h200.
@@ -25,10 +27,15 @@ profile built_in_profile(const std::string& name);
 /// and the cause, unless the profile is whole and serves for an estimate.
 profile load_profile(const std::string& name);
 
-/// Those of the built-in H100, whatever files there are.
+/// The rates of the built-in H100 profile, even if a file is named h100.
 const unit_rates& default_rates();
 
-/// Those of the profile that --profile names, or else the default.
+/// The rates of the profile that --profile names, or else `default_rates()`.
 unit_rates load_rates(const std::optional<std::string>& name);
+
+std::string as_text(const profile& found);
+
+/// Plots the throughput of 4-byte lookups against the table's size, with a panel for each pattern.
+std::string as_svg(const profile& found);
 
 }  // namespace onchip::cli

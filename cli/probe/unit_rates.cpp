@@ -21,8 +21,8 @@ double warp_seconds(const profile& found, placement place, std::string_view patt
                                        pattern, name_of(place), table.entries, table.entry_bytes));
 }
 
-/// How many different pieces of a table of words 32 random reads meet.
-double pieces_met(table_shape table, unsigned piece_bytes) {
+/// The expected number of distinct pieces of `piece_bytes` that 32 random reads touch.
+double expected_pieces(table_shape table, unsigned piece_bytes) {
   const double pieces = static_cast<double>(table.bytes()) / piece_bytes;
   return pieces * (1 - std::pow(1 - 1 / pieces, 32));
 }
@@ -31,7 +31,7 @@ unit_rates::of_width rates_of_width(const profile& found, unsigned entry_bytes) 
   const table_shape tiny{32, entry_bytes};
   unit_rates::of_width result{};
   for (const placement place : all_placements) {
-    result.least[place] = warp_seconds(found, place, "uniform", tiny);
+    result.broadcast[place] = warp_seconds(found, place, "uniform", tiny);
   }
   result.replicated = warp_seconds(found, placement::replicated, "random", tiny);
   if (const table_shape larger{512, entry_bytes}; larger.replicas().packed()) {
@@ -41,7 +41,7 @@ unit_rates::of_width rates_of_width(const profile& found, unsigned entry_bytes) 
   return result;
 }
 
-/// The largest table that uniform reads get through nearly as fast as a tiny one.
+/// The constant cache's size is that of the largest table whose uniform reads are still fast.
 unsigned constant_cache_of(const profile& found) {
   const auto seconds = [&](unsigned words) {
     return warp_seconds(found, placement::constant, "uniform", {words, 4});
@@ -63,7 +63,8 @@ unit_rates::unit_rates(const profile& found)
   const auto for_each_miss = [&](placement place, table_shape table, unsigned piece_bytes,
                                  unsigned cache_bytes) {
     const double misses = std::max(1 - cache_bytes / static_cast<double>(table.bytes()), 0.5);
-    return warp_seconds(found, place, "random", table) / misses / pieces_met(table, piece_bytes);
+    return warp_seconds(found, place, "random", table) / misses /
+           expected_pieces(table, piece_bytes);
   };
   missed_sector = for_each_miss(placement::global, {1U << 18, 4}, 32, shared_bytes);  // fits any L2
   texture_sector = for_each_miss(placement::texture, {4096, 4}, 32, 0);

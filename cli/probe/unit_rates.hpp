@@ -1,4 +1,4 @@
-// How fast each unit of a GPU works, from the trials of its profile that keep one unit busiest.
+// The service time of each hardware unit, from the trial in which that unit is the bottleneck.
 #pragma once
 
 #include <map>
@@ -9,15 +9,15 @@
 
 namespace onchip::cli {
 
-/// Times are those of the whole GPU: a warp's read takes 32 divided by the lookups per second.
+/// Times are reciprocal throughputs of the whole GPU, in seconds: 32 over the lookups per second.
 class unit_rates {
  public:
-  /// What depends on the size of an entry.
+  /// The times that depend on the size of an entry.
   struct of_width {
-    by_placement least;     ///< for a warp that reads one entry which is in the nearest cache
-    double replicated;      ///< for any warp
-    double packed;          ///< the same, for replicas that are packed
-    double constant_entry;  ///< for each different entry
+    by_placement broadcast;  ///< for a warp whose lanes all read one cached entry
+    double replicated;       ///< for any warp
+    double packed;           ///< the same, for replicas that are packed
+    double constant_entry;   ///< for each distinct entry that a warp reads
   };
 
   /// Throws `std::runtime_error` if the profile lacks a trial that is needed.
@@ -31,10 +31,10 @@ class unit_rates {
   [[nodiscard]] double staging_seconds(table_shape table, placement place) const;
 
   gpu_identity gpu;
-  unsigned shared_bytes;  ///< of a block; L1 can have about as many
+  unsigned shared_bytes;  ///< the most for a block, and about the size of L1
   unsigned constant_cache_bytes = 0;
   double bank_pass;
-  double missed_sector = 0;  ///< which L1 gets from L2
+  double missed_sector = 0;  ///< for each sector that L1 fetches from L2
   double texture_sector = 0;
   double missed_constant_line = 0;
 
@@ -47,7 +47,7 @@ class unit_rates {
   std::map<layout, std::map<double, double>> staging_;  // from bytes to seconds
 };
 
-/// What a rate would be if every bank of every SM served a word of an entry at every tick.
+/// The peak lookups per second: every bank of every SM serves one word in every cycle.
 double bank_limit(const gpu_identity& gpu, unsigned entry_bytes);
 
 }  // namespace onchip::cli

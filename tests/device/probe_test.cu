@@ -39,7 +39,7 @@ TEST_F(probe, finds_the_limits_that_the_driver_states_and_times_whatever_fits) {
             onchip::detail::attribute_of(0, cudaDevAttrTotalConstantMemory));
   for (const onchip::cli::lookup_trial& trial : found.lookups) {
     for (const placement place : onchip::cli::all_placements) {
-      const bool fits = obstacle(trial.table, place, found.shared.with_opt_in).empty();
+      const bool fits = why_unavailable(trial.table, place, found.shared.with_opt_in).empty();
       EXPECT_EQ(trial.lookups_per_second.count(place), fits ? 1 : 0);
       EXPECT_EQ(trial.latency_cycles.count(place), fits ? 1 : 0);
     }

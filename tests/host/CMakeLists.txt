@@ -4,21 +4,21 @@ find_program(CUOBJDUMP cuobjdump HINTS ${nvcc_folder} REQUIRED)
 cmake_path(GET CUOBJDUMP PARENT_PATH cuobjdump_folder)
 
 add_executable(host_tests
+  access_counter_test.cpp
   binary_test.cpp
   command_test.cpp
   compatibility_test.cpp
+  estimate_test.cpp
   inspect_command_test.cpp
   inspect_input_test.cpp
   inspect_report_test.cpp
   probe_command_test.cpp
   profile_test.cpp
   report_test.cpp
-  survey_test.cpp
   text_list_test.cpp
   text_sizes_test.cpp
   text_test.cpp
-  text_thousands_test.cpp
-  verdict_test.cpp)
+  text_thousands_test.cpp)
 set_target_properties(host_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 target_link_libraries(host_tests PRIVATE onchip_cli GTest::gmock GTest::gtest_main)
 target_compile_definitions(host_tests PRIVATE

@@ -145,15 +145,14 @@ TEST(npy, reads_floats_that_hold_whole_numbers) {
 
 TEST(npy, names_a_float_that_is_no_index) {
   const auto about = [](double value) {
-    return complaint_about(npy_file("<f8", bits_of_doubles({3, value})));
+    return error_from(npy_file("<f8", bits_of_doubles({3, value})));
   };
   EXPECT_EQ(about(2.5), "position [1] (byte 136): 2.5 is not a whole number");
   EXPECT_THAT(about(NAN), HasSubstr("nan is not a whole number"));
   EXPECT_THAT(about(-1), HasSubstr("index -1 is outside"));
   EXPECT_THAT(about(1e300), HasSubstr("index 1e+300 is outside"));
-  EXPECT_THAT(complaint_about(npy_file("<f2", {0x0001})),
-              HasSubstr("5.9604645e-08 is not a whole"));
-  EXPECT_THAT(read_string(npy_file("<f2", {0x7c00}), {}, 70'000).complaint,
+  EXPECT_THAT(error_from(npy_file("<f2", {0x0001})), HasSubstr("5.9604645e-08 is not a whole"));
+  EXPECT_THAT(read_string(npy_file("<f2", {0x7c00}), {}, 70'000).error_text,
               HasSubstr("inf is not"));
 }
 
@@ -164,37 +163,37 @@ TEST(npy, reads_a_scalar_and_an_empty_array) {
 
 TEST(npy, names_the_position_of_an_index_outside_the_table) {
   EXPECT_EQ(
-      complaint_about(npy_file("<i2", {0, 0, 0, 0, 1000, 0}, "(2, 3)")),
+      error_from(npy_file("<i2", {0, 0, 0, 0, 1000, 0}, "(2, 3)")),
       "position [1, 1] (byte 136): index 1000 is outside the table, whose indices are 0 to 999");
-  EXPECT_THAT(complaint_about(npy_file("<i2", {0, 0, 0, 0, 1000, 0}, "(2, 3)", true)),
+  EXPECT_THAT(error_from(npy_file("<i2", {0, 0, 0, 0, 1000, 0}, "(2, 3)", true)),
               HasSubstr("position [0, 2]"));
-  EXPECT_THAT(complaint_about(npy_file("|i1", {-1})), HasSubstr("index -1 is"));
-  EXPECT_THAT(complaint_about(npy_file(">i8", {1LL << 32})), HasSubstr("index 4294967296 is"));
-  EXPECT_THAT(complaint_about(npy_file("<u8", {-1})), HasSubstr("index 18446744073709551615 is"));
+  EXPECT_THAT(error_from(npy_file("|i1", {-1})), HasSubstr("index -1 is"));
+  EXPECT_THAT(error_from(npy_file(">i8", {1LL << 32})), HasSubstr("index 4294967296 is"));
+  EXPECT_THAT(error_from(npy_file("<u8", {-1})), HasSubstr("index 18446744073709551615 is"));
 }
 
 TEST(npy, names_a_type_that_is_no_real_number) {
   for (const char* type : {"<f1", "|b1", "<c8", "<U1", "<i3", "|i4"}) {
-    EXPECT_THAT(complaint_about(npy_file(type, {})),
+    EXPECT_THAT(error_from(npy_file(type, {})),
                 AllOf(HasSubstr("byte 10"), HasSubstr(type), HasSubstr("no integer or float")));
   }
-  EXPECT_THAT(complaint_about(npy_header("{'descr': [('a', '<i4')]}")), HasSubstr("records"));
+  EXPECT_THAT(error_from(npy_header("{'descr': [('a', '<i4')]}")), HasSubstr("records"));
 }
 
 TEST(npy, names_what_a_file_is_instead) {
-  EXPECT_THAT(complaint_about(""), HasSubstr("empty"));
-  EXPECT_THAT(complaint_about("\x1f\x8b\x08"), HasSubstr("compressed"));
-  EXPECT_THAT(complaint_about("PK\3\4 and so on"), HasSubstr(".npz"));
-  EXPECT_THAT(complaint_about(npy_file("<i4", {1}, "", false, 4)), HasSubstr("version 4.0"));
+  EXPECT_THAT(error_from(""), HasSubstr("empty"));
+  EXPECT_THAT(error_from("\x1f\x8b\x08"), HasSubstr("compressed"));
+  EXPECT_THAT(error_from("PK\3\4 and so on"), HasSubstr(".npz"));
+  EXPECT_THAT(error_from(npy_file("<i4", {1}, "", false, 4)), HasSubstr("version 4.0"));
 }
 
 TEST(npy, refuses_a_file_that_is_cut_anywhere_or_goes_on) {
   const std::string file = npy_file("<i4", {1, 2, 3});
   for (std::size_t size = 1; size < file.size(); ++size) {
-    EXPECT_THAT(complaint_about(file.substr(0, size)),
+    EXPECT_THAT(error_from(file.substr(0, size)),
                 HasSubstr(fmt::format("byte {}: the file ends", size)));
   }
-  EXPECT_THAT(complaint_about(file + file), HasSubstr("byte 140: more data follows"));
+  EXPECT_THAT(error_from(file + file), HasSubstr("byte 140: more data follows"));
 }
 
 TEST(npy, refuses_a_header_with_any_character_damaged) {
@@ -202,29 +201,29 @@ TEST(npy, refuses_a_header_with_any_character_damaged) {
   for (std::size_t at = 0; at < 128; ++at) {
     std::string damaged = file;
     damaged[at] = '?';
-    EXPECT_THAT(complaint_about(damaged), HasSubstr("byte ")) << "damaged at " << at;
+    EXPECT_THAT(error_from(damaged), HasSubstr("byte ")) << "damaged at " << at;
   }
-  EXPECT_THAT(complaint_about(npy_header("{'descr': '<i4', 'shape': (1,)}")),
+  EXPECT_THAT(error_from(npy_header("{'descr': '<i4', 'shape': (1,)}")),
               HasSubstr("'fortran_order' not found"));
   for (const char* shape :
        {"(-1,)", "(1.5,)", "(1 1,)", "(,)1", "1", "((1,),)", "(1,), 'other': 0"}) {
-    EXPECT_THAT(complaint_about(npy_file("<i4", {1}, shape)), HasSubstr("byte 10: ")) << shape;
+    EXPECT_THAT(error_from(npy_file("<i4", {1}, shape)), HasSubstr("byte 10: ")) << shape;
   }
 }
 
 TEST(npy, refuses_sizes_past_its_limits_without_taking_their_memory) {
-  EXPECT_THAT(complaint_about(npy_file("|u1", {}, "(4294967296, 4294967296)")), HasSubstr("2^40"));
-  EXPECT_THAT(complaint_about(npy_file("|u1", {1}, "(1048576, 1048576)", true)),
+  EXPECT_THAT(error_from(npy_file("|u1", {}, "(4294967296, 4294967296)")), HasSubstr("2^40"));
+  EXPECT_THAT(error_from(npy_file("|u1", {1}, "(1048576, 1048576)", true)),
               HasSubstr("ends after 1 of"));
-  EXPECT_THAT(complaint_about(npy_header("", 2).replace(8, 4, "\xff\xff\xff\xff")),
+  EXPECT_THAT(error_from(npy_header("", 2).replace(8, 4, "\xff\xff\xff\xff")),
               HasSubstr("past the limit of 65536"));
 }
 
 TEST(npy, takes_no_option_that_contradicts_it) {
   const std::string file = npy_file("<u2", {1, 2});
   EXPECT_THAT(indices_in(file, of_type("u16")), ElementsAre(1, 2));
-  EXPECT_THAT(complaint_about(file, of_type("u8")), HasSubstr("a .npy file of u16, not u8"));
-  EXPECT_THAT(complaint_about(file, in_column("a")), HasSubstr("--column is for text"));
+  EXPECT_THAT(error_from(file, of_type("u8")), HasSubstr("a .npy file of u16, not u8"));
+  EXPECT_THAT(error_from(file, in_column("a")), HasSubstr("--column is for text"));
 }
 
 TEST(raw, reads_every_type_with_the_low_byte_first) {
@@ -243,13 +242,13 @@ TEST(raw, reads_every_type_with_the_low_byte_first) {
 
 TEST(raw, names_the_position_of_a_problem) {
   std::string file(100'000, '\0');
-  EXPECT_THAT(complaint_about(file + '\1', of_type("u16")),
+  EXPECT_THAT(error_from(file + '\1', of_type("u16")),
               HasSubstr("byte 100001: the file ends within an index"));
   file[99'999] = '\xff';
-  EXPECT_THAT(complaint_about(file, of_type("i16")),
+  EXPECT_THAT(error_from(file, of_type("i16")),
               HasSubstr("position [49999] (byte 99998): index -256 is outside"));
-  EXPECT_THAT(complaint_about(file), HasSubstr("give --index-type"));
-  EXPECT_EQ(complaint_about("", of_type("u8")), "byte 0: the file is empty");
+  EXPECT_THAT(error_from(file), HasSubstr("give --index-type"));
+  EXPECT_EQ(error_from("", of_type("u8")), "byte 0: the file is empty");
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ class folder_fixture : public testing::Test {
   std::string folder = testing::TempDir() + "onchip-XXXXXX";
 };
 
-/// The command is shown no GPU, so that it answers alike everywhere.
+/// The command sees no GPU, so that its output is the same on every machine.
 class command_fixture : public folder_fixture {
  protected:
   /// Runs in the folder. Returns the exit status, and fills `out` and `err`.

@@ -1,5 +1,5 @@
 // What release 0.1 accepted and wrote, which every later release must honour. A failure here is
-// mended in the tool, and never in released/.
+// fixed in the tool, and never in released/.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <vector>

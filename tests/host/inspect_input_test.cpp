@@ -1,8 +1,8 @@
 // What `onchip inspect` makes of options, command lines, databases and dumps, with no compiler.
 #include "command.hpp"
 #include "common/files.hpp"
-#include "inspect/input/block_option.hpp"
-#include "inspect/input/modules.hpp"
+#include "inspect/block_shape.hpp"
+#include "inspect/input/units.hpp"
 
 namespace onchip::cli::input {
 namespace {
@@ -39,7 +39,7 @@ TEST(block_option, refuses_what_is_no_shape) {
   }
 }
 
-TEST(words, are_split_as_by_a_shell) {
+TEST(shell_words, are_split_as_by_a_shell) {
   EXPECT_THAT(split_command(R"( a\ b 'c\ "d' "e\"\f\\" -DX=\"y\" '' $(z))"
                             "\r\ng\\\nh"),
               ElementsAre("a b", R"(c\ "d)", R"(e"\f\)", R"(-DX="y")", "", "$(z)", "gh"));

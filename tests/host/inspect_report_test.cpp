@@ -2,10 +2,9 @@
 #include <nlohmann/json.hpp>
 
 #include "command.hpp"
-#include "common/wording.hpp"
-#include "inspect/report/baseline.hpp"
-#include "inspect/report/comments.hpp"
-#include "inspect/report/shown.hpp"
+#include "common/files.hpp"
+#include "common/strings.hpp"
+#include "inspect/report/suppression.hpp"
 
 namespace onchip::cli::report {
 namespace {
@@ -26,7 +25,7 @@ std::vector<unsigned> lines_of(const std::vector<merged_finding>& findings) {
   return lines;
 }
 
-TEST(merging, keeps_the_worst_of_a_family_and_counts_its_kernels) {
+TEST(merging, keeps_the_worst_of_a_template_and_counts_its_kernels) {
   const std::vector<merged_finding> merged = merge(
       {at_line(10, level::note, "void f<1>()", 32), at_line(10, level::warning, "void f<2>()", 4),
        at_line(10, level::warning, "void f<3>()", 16), at_line(10, level::note, "void f<1>()"),
@@ -73,7 +72,7 @@ TEST_F(silencing, takes_a_comment_on_the_line_or_alone_above) {
         "/*onchip:ignore*/\nx;", "\nx; /* onchip: ignore(per-thread-table, bank-conflict) */ y;",
         "\nf('\"', 1'000); // known; onchip: ignore( bank-conflict )"}) {
     EXPECT_TRUE(silenced_in(source)) << source;
-    EXPECT_THAT(comments.complaints(), IsEmpty()) << source;
+    EXPECT_THAT(comments.warnings(), IsEmpty()) << source;
   }
 }
 
@@ -85,9 +84,9 @@ TEST_F(silencing, takes_nothing_else) {
   }
 }
 
-TEST_F(silencing, complains_of_an_unknown_rule) {
+TEST_F(silencing, warns_of_an_unknown_rule) {
   EXPECT_FALSE(silenced_in("\nx; // onchip: ignore(bank-conflicts)"));
-  EXPECT_THAT(comments.complaints(),
+  EXPECT_THAT(comments.warnings(),
               ElementsAre(path("a.cu") + R"(:2: no rule is named "bank-conflicts")"));
 }
 
@@ -126,13 +125,13 @@ TEST_F(silencing, refuses_a_baseline_with_the_cause) {
   EXPECT_THAT(refusal_of(R"({"schema": 1, "findi)"), HasSubstr("not JSON"));
 }
 
-TEST(shown, paths_are_relative_only_under_the_current_directory) {
+TEST(display_path, is_relative_only_under_the_current_directory) {
   const std::filesystem::path here = std::filesystem::current_path();
-  EXPECT_EQ(shown_path(here / "build/.././src/a.cu"), "src/a.cu");
-  EXPECT_EQ(shown_path(here / "../elsewhere/a.cu"), here.parent_path() / "elsewhere/a.cu");
+  EXPECT_EQ(display_path(here / "build/.././src/a.cu"), "src/a.cu");
+  EXPECT_EQ(display_path(here / "../elsewhere/a.cu"), here.parent_path() / "elsewhere/a.cu");
 }
 
-TEST(shown, text_has_no_control_characters) {
+TEST(printable, has_no_control_characters) {
   EXPECT_EQ(printable("é\t\x1b[m\x7f\u009b\x9b\n"), "é �[m����");
 }
 

@@ -6,7 +6,6 @@
 #include "indices/patterns.hpp"
 #include "npy_file.hpp"
 #include "probe/profile_file.hpp"
-#include "probe/reports.hpp"
 
 namespace {
 
@@ -19,7 +18,7 @@ using onchip::cli::unit_rates;
 
 class profiles : public folder_fixture {
  protected:
-  std::string complaint_about_text(const std::string& text) {
+  std::string error_from_text(const std::string& text) {
     write("p.json", text);
     try {
       load_profile(path("p.json"));
@@ -30,10 +29,10 @@ class profiles : public folder_fixture {
   }
 
   /// With the value at a JSON pointer replaced.
-  std::string complaint_about(const std::string& pointer, const nlohmann::json& value) {
+  std::string error_from(const std::string& pointer, const nlohmann::json& value) {
     nlohmann::json changed = stored;
     changed[nlohmann::json::json_pointer(pointer)] = value;
-    return complaint_about_text(changed.dump());
+    return error_from_text(changed.dump());
   }
 
   profile h100 = load_profile("h100");
@@ -59,33 +58,33 @@ TEST_F(profiles, that_are_built_in_hold_the_limits_of_their_gpus) {
 TEST_F(profiles, are_refused_if_cut_off_or_of_another_kind) {
   const std::string text = as_json(h100);
   for (const std::size_t size : {std::size_t{0}, std::size_t{200}, text.size() - 2}) {
-    EXPECT_THAT(complaint_about_text(text.substr(0, size)),
+    EXPECT_THAT(error_from_text(text.substr(0, size)),
                 AllOf(HasSubstr("p.json"), HasSubstr("not JSON")));
   }
   for (const char* other : {"[]", "7", R"({"schema": 1, "findings": []})"}) {
-    EXPECT_THAT(complaint_about_text(other), HasSubstr("not a profile"));
+    EXPECT_THAT(error_from_text(other), HasSubstr("not a profile"));
   }
-  EXPECT_THAT(complaint_about_text(R"({"schema": 2})"),
+  EXPECT_THAT(error_from_text(R"({"schema": 2})"),
               HasSubstr("schema 2, and this onchip reads up to 1"));
-  EXPECT_THAT(complaint_about_text(text + std::string(4 << 20, ' ')), HasSubstr("limit of 4 MiB"));
+  EXPECT_THAT(error_from_text(text + std::string(4 << 20, ' ')), HasSubstr("limit of 4 MiB"));
 }
 
 TEST_F(profiles, are_refused_with_the_field_that_is_wrong) {
-  EXPECT_THAT(complaint_about("/sm_count", 0),
+  EXPECT_THAT(error_from("/sm_count", 0),
               HasSubstr("sm_count is 0, but must be a whole number from 1"));
-  EXPECT_THAT(complaint_about("/sm_count", 1.5), HasSubstr("sm_count is 1.5"));
-  EXPECT_THAT(complaint_about("/shared_bytes/with_opt_in", 23'244),
+  EXPECT_THAT(error_from("/sm_count", 1.5), HasSubstr("sm_count is 1.5"));
+  EXPECT_THAT(error_from("/shared_bytes/with_opt_in", 23'244),
               HasSubstr("less than without_opt_in"));
-  EXPECT_THAT(complaint_about("/lookups/3/latency_cycles", nlohmann::json::object()),
+  EXPECT_THAT(error_from("/lookups/3/latency_cycles", nlohmann::json::object()),
               HasSubstr("lookups[3] has a rate"));
-  EXPECT_THAT(complaint_about("/schema", "1"), HasSubstr("schema is \"1\""));
-  EXPECT_THAT(complaint_about("/lookups/3/lookups_per_second/shared", -1),
+  EXPECT_THAT(error_from("/schema", "1"), HasSubstr("schema is \"1\""));
+  EXPECT_THAT(error_from("/lookups/3/lookups_per_second/shared", -1),
               HasSubstr("lookups[3].lookups_per_second.shared is -1"));
-  EXPECT_THAT(complaint_about("/lookups/3/entry_bytes", 3), HasSubstr("one of [1,2,4,8,16]"));
-  EXPECT_THAT(complaint_about("/lookups/3", 5), HasSubstr("lookups[3].entry_bytes is missing"));
-  EXPECT_THAT(complaint_about("/lookups/0/entries", 33),
+  EXPECT_THAT(error_from("/lookups/3/entry_bytes", 3), HasSubstr("one of [1,2,4,8,16]"));
+  EXPECT_THAT(error_from("/lookups/3", 5), HasSubstr("lookups[3].entry_bytes is missing"));
+  EXPECT_THAT(error_from("/lookups/0/entries", 33),
               HasSubstr("lacks the uniform lookups in global of 32 1-byte entries"));
-  EXPECT_THAT(complaint_about("/staging", nlohmann::json::array({stored["staging"][0]})),
+  EXPECT_THAT(error_from("/staging", nlohmann::json::array({stored["staging"][0]})),
               HasSubstr("lacks the staging"));
 }
 
@@ -93,8 +92,8 @@ TEST_F(profiles, are_refused_if_any_field_is_missing_or_null) {
   for (const auto& [key, value] : stored.items()) {
     nlohmann::json without = stored;
     without.erase(key);
-    EXPECT_THAT(complaint_about_text(without.dump()), HasSubstr(key + " is missing"));
-    EXPECT_THAT(complaint_about("/" + key, nullptr), HasSubstr(key + " is null"));
+    EXPECT_THAT(error_from_text(without.dump()), HasSubstr(key + " is missing"));
+    EXPECT_THAT(error_from("/" + key, nullptr), HasSubstr(key + " is null"));
   }
 }
 
@@ -103,7 +102,7 @@ TEST_F(profiles, give_estimates_that_match_their_own_trials) {
   unsigned compared = 0;
   for (const lookup_trial& trial : h100.lookups) {
     if (!trial.lookups_per_second.contains(placement::shared)) continue;
-    onchip::cli::survey indices(trial.table);
+    onchip::cli::access_counter indices(trial.table);
     onchip::cli::generate_pattern(trial.pattern, trial.table.entries, 1024,
                                   [&](auto warp) { indices.add(warp); });
     const auto expected = estimate(units, trial.table, indices.counts());
@@ -131,8 +130,8 @@ TEST_F(profiles, give_staging_times_between_and_beyond_their_trials) {
 }
 
 TEST_F(profiles, in_text_have_the_figures_in_their_rows) {
-  h100.marks_found = {1, 0.025};
-  h100.deliveries = {{1024, 1e-6, 2e-6, 3e-6}};
+  h100.persistence = {1, 0.025};
+  h100.argument_costs = {{1024, 1e-6, 2e-6, 3e-6}};
   h100.seconds = {4e-6, 5e-6, 6e-6, 7e-6};
   h100.gpu = {"A \x1b[2JGPU", 90, 100, 1e9};
   h100.lookups = {{{256, 4}, "linear", {{placement::shared, 1.6e12}}, {{placement::shared, 30}}}};

@@ -14,7 +14,7 @@
 struct reading {
   std::vector<std::uint32_t> indices;
   std::string note;
-  std::string complaint = "it was accepted";
+  std::string error_text = "it was accepted";
 };
 
 inline reading read_string(std::string bytes, const onchip::cli::index_file& options = {},
@@ -26,7 +26,7 @@ inline reading read_string(std::string bytes, const onchip::cli::index_file& opt
       got.indices.insert(got.indices.end(), piece.begin(), piece.end());
     });
   } catch (const std::runtime_error& problem) {
-    got.complaint = problem.what();
+    got.error_text = problem.what();
   }
   return got;
 }
@@ -35,13 +35,13 @@ inline std::vector<std::uint32_t> indices_in(const std::string& bytes,
                                              const onchip::cli::index_file& options = {},
                                              unsigned entries = 1000) {
   const reading got = read_string(bytes, options, entries);
-  if (got.complaint != reading().complaint) throw std::runtime_error(got.complaint);
+  if (got.error_text != reading().error_text) throw std::runtime_error(got.error_text);
   return got.indices;
 }
 
-inline std::string complaint_about(const std::string& bytes,
-                                   const onchip::cli::index_file& options = {}) {
-  return read_string(bytes, options).complaint;
+inline std::string error_from(const std::string& bytes,
+                              const onchip::cli::index_file& options = {}) {
+  return read_string(bytes, options).error_text;
 }
 
 inline onchip::cli::index_file of_type(const std::string& type) { return {"", type, {}}; }

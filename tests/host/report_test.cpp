@@ -8,22 +8,22 @@ namespace {
 
 onchip::cli::advice measured_advice() {
   using enum onchip::cli::placement;
-  onchip::cli::advice answer;
-  answer.asked = {20'000, {"f32", 4, "float", ""}, "", {{"two\nlines \x1b[31m{}.npy", "", {}}}, {},
-                  {}};
-  answer.counts = {5'000'000, 14.91, 1.575};
-  answer.timed_count = 4'194'304;
-  answer.speeds = {true,
-                   "A GPU",
-                   100,
-                   {{global, "", 1e12},
-                    {param, "too large"},
-                    {constant, "too large"},
-                    {shared, "", 4e12, 1e-6},
-                    {replicated, "too large"},
-                    {texture, "", 1e9}}};
-  answer.choice = decide(answer.asked.table(), answer.speeds, {});
-  return answer;
+  onchip::cli::advice result;
+  result.request = {
+      20'000, {"f32", 4, "float", ""}, "", {{"two\nlines \x1b[31m{}.npy", "", {}}}, {}, {}};
+  result.counts = {5'000'000, 14.91, 1.575};
+  result.timed_count = 4'194'304;
+  result.throughput = {true,
+                       "A GPU",
+                       100,
+                       {{global, "", 1e12},
+                        {param, "too large"},
+                        {constant, "too large"},
+                        {shared, "", 4e12, 1e-6},
+                        {replicated, "too large"},
+                        {texture, "", 1e9}}};
+  result.choice = recommend(result.request.table(), result.throughput, {});
+  return result;
 }
 
 TEST(report, in_text_has_bars_a_reason_the_threshold_and_code) {

@@ -24,7 +24,7 @@ TEST(text_list, is_read_in_the_order_of_its_numbers) {
        }) {
     EXPECT_THAT(read_string(text).indices, testing::ElementsAre(5, 17, 255, 0, 42, 9))
         << text << '\n'
-        << complaint_about(text);
+        << error_from(text);
   }
 }
 
@@ -42,7 +42,7 @@ TEST(text_list, is_not_found_in_a_title_or_a_header) {
   for (const char* text : {"[run 3]\n\n5\n17\n", "index(0)\n5\n17\n", "Shape: (2,)\n\n5\n17\n"}) {
     EXPECT_THAT(indices_in(text), testing::ElementsAre(5, 17)) << text;
   }
-  EXPECT_THAT(complaint_about("t(s),i\n1,5\n2,17\n"), HasSubstr("pick one with --column"));
+  EXPECT_THAT(error_from("t(s),i\n1,5\n2,17\n"), HasSubstr("pick one with --column"));
 }
 
 TEST(text_list, names_the_position_and_the_cause_of_a_problem) {
@@ -58,7 +58,7 @@ TEST(text_list, names_the_position_and_the_cause_of_a_problem) {
            {"[1, 2)", "line 1: a ) closes no bracket"},
            {"[1, 2]\ndone", "line 2, field 1: \"done\" stands outside the brackets"},
            {std::string(200, '['), "nested too deeply"}}) {
-    EXPECT_THAT(complaint_about(text), HasSubstr(words)) << text;
+    EXPECT_THAT(error_from(text), HasSubstr(words)) << text;
   }
 }
 
@@ -71,17 +71,17 @@ TEST(json_objects, give_the_numbers_of_the_only_key_or_of_the_one_that_is_named)
   }
   const char* const several = R"({"count": 5000, "i": [5, 17, 9], "scale": 0.5})";
   EXPECT_THAT(indices_in(several, in_column("i")), testing::ElementsAre(5, 17, 9));
-  EXPECT_THAT(complaint_about(several), HasSubstr(R"(--column: "count", "i", "scale")"));
-  EXPECT_THAT(complaint_about(several, in_column("j")), HasSubstr("no key \"j\""));
+  EXPECT_THAT(error_from(several), HasSubstr(R"(--column: "count", "i", "scale")"));
+  EXPECT_THAT(error_from(several, in_column("j")), HasSubstr("no key \"j\""));
 }
 
 TEST(json_objects, name_the_position_and_the_cause_of_a_problem) {
-  EXPECT_THAT(complaint_about(R"({"i": [null, 5]})"),
+  EXPECT_THAT(error_from(R"({"i": [null, 5]})"),
               HasSubstr("key \"i\", value 1: \"null\" is not a number"));
-  EXPECT_THAT(complaint_about(R"({"i": [5, -1]})"), HasSubstr("value 2: index -1 is outside"));
-  EXPECT_THAT(complaint_about("{\"i\":\n[5, 1"), HasSubstr("cut off: parse error at line 2"));
-  EXPECT_THAT(complaint_about("{\"i\": 5}\n{\"i\""), HasSubstr("the JSON of record 2 is damaged"));
-  EXPECT_THAT(complaint_about(R"({"i": "none"})"), HasSubstr("no key of the JSON has numbers"));
+  EXPECT_THAT(error_from(R"({"i": [5, -1]})"), HasSubstr("value 2: index -1 is outside"));
+  EXPECT_THAT(error_from("{\"i\":\n[5, 1"), HasSubstr("cut off: parse error at line 2"));
+  EXPECT_THAT(error_from("{\"i\": 5}\n{\"i\""), HasSubstr("the JSON of record 2 is damaged"));
+  EXPECT_THAT(error_from(R"({"i": "none"})"), HasSubstr("no key of the JSON has numbers"));
 }
 
 }  // namespace

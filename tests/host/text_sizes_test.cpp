@@ -20,7 +20,7 @@ TEST(text_sizes, are_left_out_where_their_line_differs_from_the_rows) {
                                                         {"Run 3\r\n\r\n64\r\n", 16},
                                                         {"P2\n16 4\n255\n", 16}}) {
     const reading got = read_string(sizes + in_rows(indices, width, " "));
-    EXPECT_EQ(got.indices, indices) << sizes << width << got.complaint;
+    EXPECT_EQ(got.indices, indices) << sizes << width << got.error_text;
     EXPECT_THAT(got.note, HasSubstr("after the ")) << sizes << width;
   }
   EXPECT_EQ(indices_in("8,8\n" + in_rows(indices, 1, ",")), indices);
@@ -55,12 +55,12 @@ TEST(text_sizes, are_found_by_the_same_rules_in_a_long_text) {
 TEST(text_sizes, are_refused_where_they_may_be_indices_and_both_remedies_work) {
   std::vector<std::uint32_t> indices = scattered(64, 50);
   const std::string column = in_rows(indices, 1, "");
-  EXPECT_EQ(complaint_about("64\n" + column),
+  EXPECT_EQ(error_from("64\n" + column),
             "line 1: \"64\" may be the count of what follows, and no index. If so, remove it; if "
             "not, put all the numbers between [ and ]");
-  EXPECT_THAT(complaint_about("64," + in_rows(indices, 64, ",")), HasSubstr("may be the count"));
-  EXPECT_THAT(complaint_about("8\n8\n" + column), HasSubstr("\"8 8\" may be the dimensions"));
-  EXPECT_THAT(complaint_about("32 2\n" + in_rows(indices, 2, " ")),
+  EXPECT_THAT(error_from("64," + in_rows(indices, 64, ",")), HasSubstr("may be the count"));
+  EXPECT_THAT(error_from("8\n8\n" + column), HasSubstr("\"8 8\" may be the dimensions"));
+  EXPECT_THAT(error_from("32 2\n" + in_rows(indices, 2, " ")),
               HasSubstr("\"32 2\" may be the dimensions"));
   EXPECT_EQ(indices_in(column), indices);
   indices.insert(indices.begin(), 64);
@@ -72,12 +72,12 @@ TEST(text_sizes, are_named_where_they_do_not_fit) {
   const std::vector<std::uint32_t> indices = scattered(64, 50);
   const std::string column = in_rows(indices, 1, "");
   const char* const mismatch = "does not give the count of the 64 numbers below it";
-  EXPECT_THAT(complaint_about("5000\n" + column),
+  EXPECT_THAT(error_from("5000\n" + column),
               AllOf(HasSubstr("line 1, field 1: index 5000 is outside"), HasSubstr(mismatch)));
-  EXPECT_THAT(complaint_about("9 8\n" + column), HasSubstr(mismatch));
+  EXPECT_THAT(error_from("9 8\n" + column), HasSubstr(mismatch));
   EXPECT_THAT(read_string("72\n" + in_rows(indices, 8, " ")).note, HasSubstr(mismatch));
-  EXPECT_THAT(complaint_about("64\ni\n" + column, in_column("i")), HasSubstr("line 1 a count"));
-  EXPECT_THAT(complaint_about("64,,,\n" + in_rows(indices, 4, ",")), HasSubstr("holds a count"));
+  EXPECT_THAT(error_from("64\ni\n" + column, in_column("i")), HasSubstr("line 1 a count"));
+  EXPECT_THAT(error_from("64,,,\n" + in_rows(indices, 4, ",")), HasSubstr("holds a count"));
 }
 
 TEST(text_sizes, are_not_found_in_plain_indices) {

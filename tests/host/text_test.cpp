@@ -50,9 +50,8 @@ TEST(text, reads_every_number_of_a_list_or_a_matrix) {
            "Lookup table indices\n5, 17, 255\n0, 42, 9\n",
            "# 6 \"indices\n5 17 255\n# more\n0 42 9\n#\n",
        }) {
-    EXPECT_THAT(read_string(text).indices, ElementsAre(5, 17, 255, 0, 42, 9))
-        << text << '\n'
-        << complaint_about(text);
+    EXPECT_THAT(read_string(text).indices, ElementsAre(5, 17, 255, 0, 42, 9)) << text << '\n'
+                                                                              << error_from(text);
   }
 }
 
@@ -79,7 +78,7 @@ TEST(text, reads_the_column_that_is_named) {
        }) {
     EXPECT_THAT(read_string(text, in_column("i")).indices, ElementsAre(5, 17, 9))
         << text << '\n'
-        << complaint_about(text, in_column("i"));
+        << error_from(text, in_column("i"));
   }
   EXPECT_THAT(indices_in("t,\"5\"\" disk\"\n1,7\n", in_column("5\" disk")), ElementsAre(7));
   for (const char* text :
@@ -92,16 +91,15 @@ TEST(text, lists_the_columns_where_one_must_be_named) {
   for (const char* text :
        {"a,b\n1,2\n", "Title\n\na;b\nx;2\n", "a\tb\n1\t2\n", "a  b\n1  2\n", "# a b\n1 2\n",
         "# a,b\n1 2\n", "# my data\n# a b\n1,2\n", ",,a,b\n0,0,1,2\n", ",a,b\n0,1,2\n"}) {
-    EXPECT_THAT(complaint_about(text), HasSubstr(R"(pick one with --column: "a", "b")")) << text;
-    EXPECT_THAT(complaint_about(text, in_column("c")),
+    EXPECT_THAT(error_from(text), HasSubstr(R"(pick one with --column: "a", "b")")) << text;
+    EXPECT_THAT(error_from(text, in_column("c")),
                 HasSubstr(R"(no column is named "c"; the header has "a", "b")"))
         << text;
   }
-  EXPECT_THAT(complaint_about(",0\n0,5\n1,7\n"), HasSubstr("--column: \"0\""));
-  EXPECT_THAT(complaint_about("    i\n0   5\n1  17\n"), HasSubstr("--column: \"i\""));
-  EXPECT_THAT(complaint_about("a,a\n1,2\n", in_column("a")),
-              HasSubstr("several columns are named"));
-  EXPECT_THAT(complaint_about("5,6\n7,8\n", in_column("5")), HasSubstr("no column is named \"5\""));
+  EXPECT_THAT(error_from(",0\n0,5\n1,7\n"), HasSubstr("--column: \"0\""));
+  EXPECT_THAT(error_from("    i\n0   5\n1  17\n"), HasSubstr("--column: \"i\""));
+  EXPECT_THAT(error_from("a,a\n1,2\n", in_column("a")), HasSubstr("several columns are named"));
+  EXPECT_THAT(error_from("5,6\n7,8\n", in_column("5")), HasSubstr("no column is named \"5\""));
 }
 
 TEST(text, says_what_it_leaves_out) {
@@ -153,12 +151,11 @@ TEST(text, names_the_position_and_the_cause_of_a_problem) {
       {"index\n", "line 1, field 1: \"index\" is not a number, and no row of numbers"},
       {" \n\n", "line 1: no row of numbers"},
   };
-  for (const auto& [text, words] : cases)
-    EXPECT_THAT(complaint_about(text), HasSubstr(words)) << text;
+  for (const auto& [text, words] : cases) EXPECT_THAT(error_from(text), HasSubstr(words)) << text;
 }
 
 TEST(text, names_a_row_that_does_not_fit_the_header) {
-  const auto about = [](const char* text) { return complaint_about(text, in_column("b")); };
+  const auto about = [](const char* text) { return error_from(text, in_column("b")); };
   EXPECT_THAT(about("b\n\"\"\n3\n"), HasSubstr("line 2, field 1: the cell is empty"));
   EXPECT_THAT(about("a,b\n1,2\n3,\n"), HasSubstr("line 3, field 2: the cell is empty"));
   EXPECT_THAT(about("a,b\n\"x\ny\",2\n3,z\n"), HasSubstr("line 4, field 2: \"z\" is not"));
@@ -177,9 +174,8 @@ TEST(text, does_not_take_the_labels_of_rows_for_indices_unasked) {
     narrow += fmt::format("{} 7\n", k);
     wide += fmt::format("{},7,8\n", k);
   }
-  EXPECT_THAT(complaint_about(narrow),
-              HasSubstr("line 1, field 1: the first of two columns numbers"));
-  EXPECT_THAT(complaint_about(" 0\n" + narrow),
+  EXPECT_THAT(error_from(narrow), HasSubstr("line 1, field 1: the first of two columns numbers"));
+  EXPECT_THAT(error_from(" 0\n" + narrow),
               HasSubstr("line 2, field 1: the first of two columns numbers"));
   EXPECT_THAT(read_string(wide).note, HasSubstr("may only number the rows"));
   EXPECT_THAT(read_string(wide, of_type("u8")).note, HasSubstr("looks like text"));
@@ -196,7 +192,7 @@ TEST(text, reads_utf16_with_a_mark) {
   for (const bool big_endian : {false, true}) {
     const std::string file = in_utf16(text, big_endian);
     EXPECT_TRUE(indices_in(file) == std::vector<std::uint32_t>(40'000, 12));
-    EXPECT_THAT(complaint_about(file + '1'),
+    EXPECT_THAT(error_from(file + '1'),
                 HasSubstr(fmt::format("byte {}: the UTF-16 text is damaged", file.size())));
   }
 }
@@ -208,20 +204,18 @@ TEST(text, reads_past_the_top_wherever_that_is_cut) {
     EXPECT_TRUE(indices_in("Title\n" + blanks + repeated("0x1f, ", 30'000)) == expected);
     EXPECT_TRUE(indices_in("i,n" + blanks + "\r\n" + repeated("31,\"a\nb\"\r\n", 30'000),
                            in_column("i")) == expected);
-    EXPECT_THAT(complaint_about(blanks + repeated("3.1e1\r\n", 30'000) + "1,5"),
+    EXPECT_THAT(error_from(blanks + repeated("3.1e1\r\n", 30'000) + "1,5"),
                 HasSubstr("line 30001, field 1: 1,5 is not a whole number"));
   }
 }
 
 TEST(text, refuses_what_is_past_its_limits_and_shows_only_safe_text) {
-  EXPECT_THAT(complaint_about(repeated("A title\n", 9000) + "1\n"),
-              HasSubstr("in the first 64 KB"));
-  EXPECT_THAT(complaint_about("1\n" + repeated("0", 100'000) + "1\n"),
+  EXPECT_THAT(error_from(repeated("A title\n", 9000) + "1\n"), HasSubstr("in the first 64 KB"));
+  EXPECT_THAT(error_from("1\n" + repeated("0", 100'000) + "1\n"),
               HasSubstr("line 2, field 1: \"00000"));
-  EXPECT_THAT(complaint_about("i;j\n1" + repeated(" ", 300) + "2;3\n", in_column("i")),
+  EXPECT_THAT(error_from("i;j\n1" + repeated(" ", 300) + "2;3\n", in_column("i")),
               HasSubstr("line 2, field 1"));
-  EXPECT_THAT(complaint_about(repeated("1\n", 40'000) + "\x1b[2J"),
-              HasSubstr("\"\uFFFD[2J\" is not"));
+  EXPECT_THAT(error_from(repeated("1\n", 40'000) + "\x1b[2J"), HasSubstr("\"\uFFFD[2J\" is not"));
 }
 
 }  // namespace

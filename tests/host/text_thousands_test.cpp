@@ -1,5 +1,5 @@
 // Numbers with a thousands separator are read whole, or refused where they may be something else.
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 #include "npy_file.hpp"
 #include "reading.hpp"
 
@@ -26,8 +26,8 @@ std::vector<std::uint32_t> of_every_length() {
   return indices;
 }
 
-std::string complaint_in_large_table(const std::string& text) {
-  return read_string(text, {}, large_table).complaint;
+std::string error_in_large_table(const std::string& text) {
+  return read_string(text, {}, large_table).error_text;
 }
 
 TEST(text_thousands, are_read_in_columns_and_matrices) {
@@ -39,7 +39,7 @@ TEST(text_thousands, are_read_in_columns_and_matrices) {
          {in_rows(plain, 1, ""), "index\n" + in_rows(plain, 1, ""), in_rows(quoted, 1, ""),
           in_rows(plain, 8, ";"), in_rows(plain, 8, "\t"), "8;8\n" + in_rows(plain, 8, ";")}) {
       const reading got = read_string(text, {}, large_table);
-      EXPECT_EQ(got.indices, indices) << text << got.complaint;
+      EXPECT_EQ(got.indices, indices) << text << got.error_text;
     }
     const std::string table = "name;i\n" + in_rows(spelled(indices, separator, "a;{}"), 1, "");
     EXPECT_EQ(indices_in(table, in_column("i"), large_table), indices) << separator;
@@ -49,7 +49,7 @@ TEST(text_thousands, are_read_in_columns_and_matrices) {
         in_rows(spelled(indices, ",", "{}.00"), 1, ""),
         in_rows(spelled(indices, " ", "{},00"), 1, ""), in_rows(spelled(indices, " "), 8, ",")}) {
     const reading got = read_string(text, {}, large_table);
-    EXPECT_EQ(got.indices, indices) << text << got.complaint;
+    EXPECT_EQ(got.indices, indices) << text << got.error_text;
   }
   EXPECT_EQ(read_string(in_rows(spelled(indices, ","), 1, ""), {}, large_table).note,
             "with \",\" between thousands");
@@ -58,30 +58,29 @@ TEST(text_thousands, are_read_in_columns_and_matrices) {
 TEST(text_thousands, are_refused_where_they_may_be_two_numbers_or_a_fraction) {
   const std::vector<std::uint32_t> indices(40, 11'967);
   for (const std::string separator : {",", " "}) {
-    EXPECT_THAT(complaint_in_large_table(in_rows(spelled(indices, separator), 1, "")),
+    EXPECT_THAT(error_in_large_table(in_rows(spelled(indices, separator), 1, "")),
                 HasSubstr("\"11" + separator + "967\" may be several numbers, or one with"));
   }
-  EXPECT_THAT(complaint_in_large_table(in_rows(spelled(indices, ","), 8, ", ")),
+  EXPECT_THAT(error_in_large_table(in_rows(spelled(indices, ","), 8, ", ")),
               HasSubstr("may be several numbers, or one with"));
   for (const std::string& text :
        {in_rows(spelled(indices, "."), 1, ""), std::string("0\n1.000\n2.000\n"),
         std::string("5\n2.125\n7\n"), in_rows(spelled(of_every_length(), ".", "{},0"), 1, "")}) {
-    EXPECT_THAT(complaint_in_large_table(text), HasSubstr("thousands separator")) << text;
+    EXPECT_THAT(error_in_large_table(text), HasSubstr("thousands separator")) << text;
   }
 }
 
 TEST(text_thousands, are_refused_where_the_same_character_separates_the_numbers) {
   for (const char* separator : {",", " "}) {
-    EXPECT_THAT(
-        complaint_in_large_table(in_rows(spelled(of_every_length(), separator), 8, separator)),
-        HasSubstr("may be the end of a number with a thousands separator"));
+    EXPECT_THAT(error_in_large_table(in_rows(spelled(of_every_length(), separator), 8, separator)),
+                HasSubstr("may be the end of a number with a thousands separator"));
   }
 }
 
 TEST(text_thousands, are_refused_where_they_start_below_the_top) {
   const std::string small = in_rows(std::vector(40'000, 7), 1, "");
   for (const char* last : {"1 024\n", "1,024\n", "1.024\n"}) {
-    EXPECT_THAT(complaint_in_large_table(small + last),
+    EXPECT_THAT(error_in_large_table(small + last),
                 AllOf(HasSubstr("line 40001"), HasSubstr("thousands separator")));
   }
 }

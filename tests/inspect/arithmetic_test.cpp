@@ -1,13 +1,12 @@
 // Random expressions of the thread index and two arguments, as values and as plain numbers.
-#include "inspect/lanes/arithmetic.hpp"
-
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "inspect/lanes/integers.hpp"
+#include "inspect/dataflow/integers.hpp"
+#include "inspect/dataflow/transfer.hpp"
 
-namespace onchip::cli::lanes {
+namespace onchip::cli::dataflow {
 namespace {
 
 constexpr unsigned threads = 96;
@@ -49,7 +48,7 @@ TEST(arithmetic, claims_no_exact_value_that_is_wrong) {
   std::mt19937 random(1);
   unsigned symbolic = 0;
   for (unsigned round = 0; round < 3000; ++round) {
-    patterns pool(threads);
+    vector_pool pool(threads);
     const auto index = [](unsigned t) -> word { return t; };
     const word n = random() % 100;
     const word start = random() % 100 * 128;
@@ -58,7 +57,7 @@ TEST(arithmetic, claims_no_exact_value_that_is_wrong) {
                                 leaf(uniform(hash_of({2}), 7), [&](unsigned) { return start; })};
     for (unsigned step = 0; step < 24; ++step) {
       const ptx::opcode code{operations.at(random() % operations.size()), {}, s32, s32};
-      const bool shifts = code.does == op::shift_left || code.does == op::shift_right;
+      const bool shifts = code.kind == op::shift_left || code.kind == op::shift_right;
       const word number =
           shifts ? random() % 8
                  : std::array<word, 8>{1, 3, 4, 7, 31, 32, 96, ~word{7}}.at(random() % 8);
@@ -71,9 +70,9 @@ TEST(arithmetic, claims_no_exact_value_that_is_wrong) {
       });
       if (!is_small(made)) continue;
       all.push_back(made);
-      if (made.known.is != form::affine || !made.known.exact) continue;
+      if (made.known.kind != form::affine || !made.known.exact) continue;
       ASSERT_TRUE(is_right(made)) << "round " << round << ", step " << step << ", operation "
-                                  << static_cast<int>(code.does);
+                                  << static_cast<int>(code.kind);
       if (made.known.base != 0 && made.known.lanes != nullptr) ++symbolic;
     }
   }
@@ -81,4 +80,4 @@ TEST(arithmetic, claims_no_exact_value_that_is_wrong) {
 }
 
 }  // namespace
-}  // namespace onchip::cli::lanes
+}  // namespace onchip::cli::dataflow

@@ -41,7 +41,8 @@ void expect_as_commented(const std::string& name, std::optional<block_shape> sha
   for (const finding& one : result.findings) {
     EXPECT_EQ(one.where.file, file);
     found.insert(fmt::format("{}: {}: {} {} {} in {}", one.where.line, name_of(one.severity),
-                             name_of(one.broken), one.symbol, one.ways, family_of(one.kernel)));
+                             name_of(one.violated), one.symbol, one.ways,
+                             template_name(one.kernel)));
   }
   EXPECT_THAT(found, testing::UnorderedElementsAreArray(expected));
   EXPECT_THAT(result.failures, testing::IsEmpty());
@@ -50,7 +51,7 @@ void expect_as_commented(const std::string& name, std::optional<block_shape> sha
 std::vector<finding> findings_in(const std::string& name, const std::string& kernel,
                                  const given_shapes& shapes = {}) {
   std::vector<finding> found = analyse_case(name, shapes).findings;
-  std::erase_if(found, [&](const finding& one) { return family_of(one.kernel) != kernel; });
+  std::erase_if(found, [&](const finding& one) { return template_name(one.kernel) != kernel; });
   return found;
 }
 

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "inspect/rules/declarations.hpp"
+#include "inspect/rules/source_map.hpp"
 
 namespace onchip::cli {
 namespace {
@@ -22,9 +22,9 @@ TEST(names, of_variables_lose_their_function_and_keep_their_namespace) {
   EXPECT_EQ(name_in_source("_ZN2ns4sboxE"), "ns::sbox");
 }
 
-TEST(names, of_one_template_have_one_family) {
-  EXPECT_EQ(family_of("void ns::copy<a<1>, 2>(float*, void (*)(int))"), "ns::copy");
-  EXPECT_EQ(family_of("plain"), "plain");
+TEST(names, of_instances_share_their_template_name) {
+  EXPECT_EQ(template_name("void ns::copy<a<1>, 2>(float*, void (*)(int))"), "ns::copy");
+  EXPECT_EQ(template_name("plain"), "plain");
 }
 
 TEST(names, of_local_arrays_come_from_their_declarations) {

@@ -32,10 +32,10 @@ void expect_refusal(const std::string& ptx, const std::string& words) {
               testing::ThrowsMessage<std::runtime_error>(HasSubstr(words)));
 }
 
-std::string repeated(unsigned times, const std::string& pattern) {
+std::string repeated(unsigned times, const std::string& thread_vector) {
   std::string text;
   for (unsigned i = 0; i < times; ++i)
-    text += fmt::format(fmt::runtime(pattern), i, i + 1, times - 1 - i);
+    text += fmt::format(fmt::runtime(thread_vector), i, i + 1, times - 1 - i);
   return text;
 }
 
@@ -80,7 +80,7 @@ TEST(ptx, inline_assembly_has_its_own_names_and_labels) {
   EXPECT_EQ(analyse(kernel_with(block + block), {}).findings.at(0).symbol, "table");
 }
 
-TEST(ptx, a_jump_table_parts_lanes_only_if_its_index_does) {
+TEST(ptx, a_jump_table_diverges_only_if_its_index_does) {
   const std::string arms =
       "list: .branchtargets one, two; brx.idx {}, list;"
       "one: mov.u32 %r1, 1; bra.uni done; two: mov.u32 %r1, 2; done:";
@@ -123,7 +123,7 @@ TEST(ptx, a_few_constants_with_no_declaration_are_a_note) {
       ".local .b8 depot[8]; mov.u64 %s, depot; add.u64 %s, %s, 0;"
       "st.local.u64 [%s], 1600; add.u64 %s, %s, %ctaid.x; ld.local.u8 %r1, [%s];";
   const finding found = analyse(kernel_with(body), {}).findings.at(0);
-  EXPECT_EQ(found.broken, rule::per_thread_table);
+  EXPECT_EQ(found.violated, rule::per_thread_table);
   EXPECT_EQ(found.severity, level::note);
 }
 

@@ -1,5 +1,3 @@
-#include "inspect/input/modules.hpp"
-
 #include <fmt/format.h>
 
 #include <cstdlib>
@@ -7,9 +5,10 @@
 #include <stdexcept>
 
 #include "common/files.hpp"
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 #include "inspect/analyse.hpp"
 #include "inspect/input/process.hpp"
+#include "inspect/input/units.hpp"
 
 namespace onchip::cli::input {
 namespace {
@@ -27,7 +26,7 @@ std::string find_nvcc(const unit& work) {
         "cannot find {}{}", quote(name),
         work.nvcc.empty() ? "; put nvcc on PATH or name it in CUDACXX" : ", its entry's compiler"));
   }
-  refuse_shell_syntax(canonical(*nvcc), " =,:@%~#()[]");  // it puts its own folder in quotes
+  refuse_shell_syntax(canonical(*nvcc), " =,:@%~#()[]");  // nvcc quotes its own folder
   return *nvcc;
 }
 
@@ -40,7 +39,7 @@ std::string find_cuobjdump() {
   return *found;
 }
 
-/// The name in an #include has no escapes, but two kinds of delimiter.
+/// The name in an #include cannot have escapes, so use whichever delimiter it does not contain.
 std::string include_line(const std::string& file) {
   if (file.find_first_of("\"\r\n") == std::string::npos) return "#include \"" + file + "\"\n";
   const std::size_t at = file.find_first_of(">\r\n");
@@ -56,7 +55,7 @@ void write_file(const std::filesystem::path& file, const std::string& text) {
   }
 }
 
-/// nvcc pastes names into shell commands, so it sees only names that were made here.
+/// nvcc pastes file names into shell commands, so it is given a wrapper that includes the source.
 std::string compile(const unit& work) {
   const temporary_folder scratch;
   const std::string wrapper = scratch.path() / "wrapper.cu";
@@ -79,25 +78,25 @@ std::string compile(const unit& work) {
                            replace_all(nvcc.errors, wrapper, work.file.filename().string()));
 }
 
-/// Not by -xptx, which lets the modules of two sources of the same name overwrite each other.
+/// Splits cuobjdump's output, since with -xptx the modules of like-named sources overwrite others.
 void extract(const unit& work, const module_sink& sink) {
   std::ifstream dump;
   finished_program cuobjdump;
   {
-    const temporary_folder scratch;  // goes early, so that it does not delay a signal
+    const temporary_folder scratch;  // removed before the analysis, as it delays signals
     // -all finds the PTX of relocatable code. A thin archive names its members from its folder.
     cuobjdump = run_program({find_cuobjdump(), "-all", "-ptx", work.file}, work.file.parent_path(),
                             scratch);
     dump.open(cuobjdump.output);
   }
-  const std::string complaint = cuobjdump.succeeded ? "" : '\n' + cuobjdump.errors;
+  const std::string error_text = cuobjdump.succeeded ? "" : '\n' + cuobjdump.errors;
   if (split_dump(dump, sink) == 0) {
     throw std::runtime_error(
         "holds no PTX; embed it with -gencode arch=compute_90,code=compute_90, or name the "
         "sources" +
-        complaint);
+        error_text);
   }
-  if (!cuobjdump.succeeded) throw std::runtime_error("cuobjdump failed:" + complaint);
+  if (!cuobjdump.succeeded) throw std::runtime_error("cuobjdump failed:" + error_text);
 }
 
 }  // namespace

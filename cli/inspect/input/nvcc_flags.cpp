@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "common/files.hpp"
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 #include "inspect/input/nvcc_options.hpp"
 
 namespace onchip::cli::input {
@@ -18,13 +18,13 @@ namespace {
 constexpr std::size_t max_options_bytes = std::size_t{1} << 20;
 constexpr int max_options_depth = 16;
 
-struct spelled_option {
+struct parsed_option {
   const nvcc_option* option = nullptr;
   std::optional<std::string> value;
 };
 
-/// Knows `-name`, `-name=value` and, for macros and folders, `-namevalue`.
-spelled_option recognise(const std::string& word) {
+/// Parses `-name`, `-name=value` and, for macros and folders, `-namevalue`.
+parsed_option recognise(const std::string& word) {
   const std::string name = word.substr(0, word.find('='));
   for (const nvcc_option& option : nvcc_options) {
     if (name == option.name || name == option.long_name) {
@@ -37,7 +37,7 @@ spelled_option recognise(const std::string& word) {
 }
 
 /// Orders `native` before `sm_90`, that before `sm_90a`, and that before `compute_100`.
-std::pair<long, std::string> recency(const std::string& architecture) {
+std::pair<long, std::string> architecture_order(const std::string& architecture) {
   char* suffix = nullptr;
   const long number = std::strtol(architecture.c_str() + architecture.find('_') + 1, &suffix, 10);
   return {number, suffix};
@@ -113,7 +113,7 @@ class flag_sorter {
       flags.for_host.insert(flags.for_host.end(), words.begin(), words.end());
       return;
     }
-    const word_list before = flags.for_nvcc;  // the host's -std is not nvcc's
+    const word_list before = flags.for_nvcc;  // the host compiler's -std must not reach nvcc
     add_nested(words);
     flags.for_nvcc = before;
   }
@@ -125,10 +125,11 @@ class flag_sorter {
     }
     if (name.starts_with("lto_")) name.replace(0, 3, "compute");
     if (name == "all" || name == "all-major") return;
-    if (recency(name) >= recency(flags.architecture)) flags.architecture = name;
+    if (architecture_order(name) >= architecture_order(flags.architecture))
+      flags.architecture = name;
   }
 
-  /// Those that exist become absolute. A header that does not may be on the include path.
+  /// Paths that exist become absolute. Others are kept, since a header may be on the include path.
   [[nodiscard]] word_list paths_in(const std::string& list) const {
     std::error_code missing;
     if (exists(directory_ / list, missing)) return {directory_ / list};
@@ -174,7 +175,7 @@ nvcc_flags sort_flags(const word_list& words, flag_origin origin,
 
 void refuse_shell_syntax(const std::string& word, std::string_view harmless) {
   for (const char c : word) {
-    if (is_plain(c) || harmless.find(c) != std::string_view::npos) continue;
+    if (is_plain(c) || is_one_of(c, harmless)) continue;
     throw std::runtime_error(fmt::format("nvcc would hand the character {} in {} to a shell",
                                          quote({&c, 1}), quote(word)));
   }

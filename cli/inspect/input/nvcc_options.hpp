@@ -82,7 +82,7 @@ inline constexpr nvcc_option nvcc_options[] = {
     {"-MP", "--generate-dependency-targets", treatment::drop},
 };
 
-/// How the host compiler's options start that define macros, or say where headers are.
+/// Prefixes of the host compiler's options that define macros or say where headers are.
 inline constexpr std::string_view preprocessor_options[] = {
     "-march=", "-mcpu=", "-mavx", "-msse", "-mfma", "-mf16c", "-fopenmp", "-pthread", "--sysroot="};
 

@@ -1,10 +1,14 @@
-// From the files that the user names to the units of work.
+// Turns the user's files into PTX. A unit is one source, PTX file or binary, and a compilation
+// database gives one for each CUDA entry. modules.cpp compiles a source with `nvcc -ptx`, using the
+// flags that nvcc_flags.hpp keeps, and extracts the PTX of a binary with cuobjdump.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <istream>
 #include <string>
-#include <utility>
+#include <string_view>
 #include <vector>
 
 #include "inspect/input/nvcc_flags.hpp"
@@ -14,21 +18,23 @@ namespace onchip::cli::input {
 enum class unit_kind : std::uint8_t { source, ptx, binary, refused };
 
 struct unit {
-  unit(unit_kind its_kind, std::filesystem::path its_file, std::filesystem::path its_directory)
-      : kind(its_kind), file(std::move(its_file)), directory(std::move(its_directory)) {}
-
   unit_kind kind;
   std::filesystem::path file;       ///< absolute
   std::filesystem::path directory;  ///< where nvcc runs, and relative paths in the PTX start
-  std::string nvcc;                 ///< empty for the user's own
-  nvcc_flags flags;
-  std::string refusal;
+  std::string nvcc{};               ///< empty to use CUDACXX or PATH
+  nvcc_flags flags{};
+  std::string refusal{};
 };
 
-/// One unit, or those of a compilation database. What cannot be used comes back as refused.
+/// Returns the file's unit, or a compilation database's units. An unusable one is `refused`.
 std::vector<unit> units_of(const std::string& name);
 
-/// Throws if the database as a whole is of no use.
-std::vector<unit> read_compile_commands(const std::filesystem::path& database);
+using module_sink = std::function<void(std::string_view ptx)>;
+
+/// Calls `sink` with the PTX of each of the unit's modules, and throws if it has none.
+void for_each_module(const unit& work, const module_sink& sink);
+
+/// Splits what `cuobjdump -ptx` prints, and returns the number of modules.
+std::size_t split_dump(std::istream& dump, const module_sink& sink);
 
 }  // namespace onchip::cli::input

@@ -9,13 +9,13 @@ namespace {
 
 using ids = std::vector<std::uint32_t>;
 
-/// Of registers live at the start of a block, over all blocks of a function.
+/// Limits the sizes of the live-in sets, summed over all blocks of a function.
 constexpr std::size_t max_live = std::size_t{1} << 25;
 
 std::uint32_t count_of(const auto& items) { return static_cast<std::uint32_t>(items.size()); }
 
 bool ends_block(const instruction& i) {
-  return i.code.does == op::branch || i.code.does == op::leave || i.code.does == op::exit;
+  return i.code.kind == op::branch || i.code.kind == op::ret || i.code.kind == op::exit;
 }
 
 std::vector<block> cut_into_blocks(const function& code) {
@@ -33,7 +33,7 @@ std::vector<block> cut_into_blocks(const function& code) {
   for (block& one : blocks) {
     const instruction& last = code.body[one.end - 1];
     for (const std::uint32_t target : code.targets_of(last)) one.next.push_back(block_of[target]);
-    if (!ends_block(last) || last.guard.is != operand::form::other) {
+    if (!ends_block(last) || last.guard.kind != operand::form::other) {
       one.next.push_back(block_of[one.end]);
     }
   }
@@ -48,7 +48,7 @@ std::vector<block> rearranged(std::vector<block> blocks, const ids& order) {
   for (const std::uint32_t old : order) {
     block& moved = result.emplace_back(std::move(blocks[old]));
     for (std::uint32_t& next : moved.next) next = place[next];
-    for (std::uint32_t* link : {&moved.loop, &moved.latch, &moved.outer_loop}) {
+    for (std::uint32_t* link : {&moved.loop, &moved.latch}) {
       if (*link != none) *link = place[*link];
     }
   }
@@ -82,8 +82,8 @@ std::vector<ids> predecessors(const std::vector<block>& blocks) {
   return before;
 }
 
-/// Takes blocks in reverse postorder, where a loop is all that can reach an edge back to its header
-/// without going before it. Each block sorts by the headers around it, from the outermost in.
+/// Finds the natural loops of blocks in reverse postorder, and gives each loop one latch. Sorting
+/// the blocks by their enclosing headers, outermost first, then makes every loop one range.
 std::vector<block> nest_loops(std::vector<block> blocks) {
   const std::uint32_t count = count_of(blocks);
   const std::vector<ids> before = predecessors(blocks);
@@ -95,7 +95,6 @@ std::vector<block> nest_loops(std::vector<block> blocks) {
     const std::uint32_t latch = count_of(blocks);
     for (const std::uint32_t from : pending) std::ranges::replace(blocks[from].next, header, latch);
     blocks[header].latch = latch;
-    blocks[header].outer_loop = blocks[header].loop;
     blocks.push_back({0, 0, {header}, {}, header});
     for (pending.push_back(header); !pending.empty();) {
       const std::uint32_t member = pending.back();
@@ -127,14 +126,14 @@ std::vector<uses> uses_of_registers(const function& code, const std::vector<bloc
   std::vector<uses> all(code.registers);
   for (std::uint32_t b = 0; b < blocks.size(); ++b) {
     const auto note = [&](const operand& used, ids uses::* list) {
-      if (used.is != operand::form::reg) return;
+      if (used.kind != operand::form::reg) return;
       const auto has = [&](const ids& found) { return !found.empty() && found.back() == b; };
       uses& own = all[used.id];
       if (!has(own.written) && !has(own.*list)) (own.*list).push_back(b);
     };
     for (std::uint32_t i = blocks[b].begin; i < blocks[b].end; ++i) {
       const instruction& one = code.body[i];
-      const bool guarded = one.guard.is != operand::form::other;  // so it may keep the old value
+      const bool guarded = one.guard.kind != operand::form::other;  // the old value may survive
       note(one.guard, &uses::read);
       for (const operand& input : code.inputs_of(one)) note(input, &uses::read);
       for (const operand& result : code.results_of(one)) {
@@ -145,7 +144,7 @@ std::vector<uses> uses_of_registers(const function& code, const std::vector<bloc
   return all;
 }
 
-/// Walks back from each read to the writes, which costs no more than the result's size.
+/// Computes liveness by walking back from each read to the writes, in time linear in the result.
 void find_live_registers(const function& code, std::vector<block>& blocks) {
   const std::vector<ids> before = predecessors(blocks);
   std::vector<uses> all = uses_of_registers(code, blocks);

@@ -1,4 +1,4 @@
-// The control flow of a function, in an order that suits walking it.
+// The control-flow graph of a function, with its loops and live registers.
 #pragma once
 
 #include <cstdint>
@@ -9,13 +9,13 @@
 
 namespace onchip::cli::ptx {
 
-/// One function is past a limit. The others can still be analysed.
+/// Thrown if one function is past a limit. The others can still be analysed.
 struct too_complex : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-/// Blocks are ordered so that every edge leads forward and each loop is one range. A loop's last
-/// block is its latch, an empty block that gathers all ways back and alone leads to the header.
+/// A basic block. Blocks are in a reverse postorder in which each loop is one range. A loop's last
+/// block is its latch, an empty block that collects all back edges and alone leads to the header.
 struct block {
   std::uint32_t begin = 0;  ///< in `function::body`
   std::uint32_t end = 0;
@@ -23,10 +23,9 @@ struct block {
   std::vector<std::uint32_t> live;  ///< registers that may be read before they are written
   std::uint32_t loop = none;        ///< the header of the innermost loop that holds this block
 
-  // Of a header:
+  // Only a loop header has these.
   std::uint32_t latch = none;
-  std::uint32_t outer_loop = none;
-  std::uint32_t loop_size = 0;  ///< instructions
+  std::uint32_t loop_size = 0;  ///< in instructions
 
   [[nodiscard]] bool is_latch() const { return begin == end; }
 };

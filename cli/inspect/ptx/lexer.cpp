@@ -4,7 +4,7 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 
 namespace onchip::cli::ptx {
 namespace {

@@ -1,4 +1,4 @@
-// Cuts PTX into tokens.
+// Splits PTX into tokens.
 #pragma once
 
 #include <cstdint>

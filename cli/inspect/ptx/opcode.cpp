@@ -10,9 +10,9 @@ namespace {
 
 /// Maps words to meanings. Each row lists its words with spaces between them.
 template <class Meaning>
-class glossary {
+class keyword_table {
  public:
-  glossary(std::initializer_list<std::pair<Meaning, std::string_view>> rows) {
+  keyword_table(std::initializer_list<std::pair<Meaning, std::string_view>> rows) {
     for (auto [meaning, words] : rows) {
       while (!words.empty()) {
         const std::string_view word = words.substr(0, words.find(' '));
@@ -32,11 +32,11 @@ class glossary {
   std::unordered_map<std::string_view, Meaning> meanings_;
 };
 
-const glossary<op> operations{
-    {op::nothing,
+const keyword_table<op> operations{
+    {op::no_result,
      "bar barrier membar fence nanosleep prefetch prefetchu cp sust sured pmevent brkpt "
      "griddepcontrol setmaxnreg discard applypriority stackrestore"},
-    {op::function,
+    {op::opaque,
      "abs addc subc madc fma sad popc clz bfind fns brev bfi bmsk szext dp2a dp4a rcp sqrt rsqrt "
      "sin cos lg2 ex2 tanh testp copysign set slct cnot lop3 shf prmt isspacep mapa getctarank "
      "createpolicy txq suq vadd vadd2 vadd4 vsub vsub2 vsub4 vmad vavrg2 vavrg4 vabsdiff "
@@ -70,70 +70,71 @@ const glossary<op> operations{
     {op::shuffle, "shfl"},
     {op::vote, "vote redux activemask mbarrier"},
     {op::elect, "elect"},
-    {op::scatter, "mma wmma wgmma movmatrix match"},
+    {op::per_lane, "mma wmma wgmma movmatrix match"},
     {op::branch, "bra brx"},
     {op::call, "call"},
-    {op::leave, "ret"},
+    {op::ret, "ret"},
     {op::exit, "exit trap"}};
 
-const glossary<type> types{{{1}, "pred"},
-                           {{8}, "b8 u8"},
-                           {{16}, "b16 u16"},
-                           {{32}, "b32 u32"},
-                           {{64}, "b64 u64"},
-                           {{8, true}, "s8"},
-                           {{16, true}, "s16"},
-                           {{32, true}, "s32"},
-                           {{64, true}, "s64"},
-                           {{8, false, true}, "e2m1x2"},
-                           {{16, false, true}, "f16 bf16 e4m3x2 e5m2x2 e2m3x2 e3m2x2 ue8m0x2"},
-                           {{32, false, true}, "f32 tf32 f16x2 bf16x2 u16x2 s16x2"},
-                           {{64, false, true}, "f64 f32x2"},
-                           {{128, false, true}, "b128"}};
+const keyword_table<type> types{{{1}, "pred"},
+                                {{8}, "b8 u8"},
+                                {{16}, "b16 u16"},
+                                {{32}, "b32 u32"},
+                                {{64}, "b64 u64"},
+                                {{8, true}, "s8"},
+                                {{16, true}, "s16"},
+                                {{32, true}, "s32"},
+                                {{64, true}, "s64"},
+                                {{8, false, true}, "e2m1x2"},
+                                {{16, false, true}, "f16 bf16 e4m3x2 e5m2x2 e2m3x2 e3m2x2 ue8m0x2"},
+                                {{32, false, true}, "f32 tf32 f16x2 bf16x2 u16x2 s16x2"},
+                                {{64, false, true}, "f64 f32x2"},
+                                {{128, false, true}, "b128"}};
 
-const glossary<space> spaces{{space::global, "global"},
-                             {space::shared, "shared shared::cta shared::cluster"},
-                             {space::constant, "const"},
-                             {space::local, "local"},
-                             {space::param, "param param::entry param::func"}};
+const keyword_table<state_space> spaces{{state_space::global, "global"},
+                                        {state_space::shared, "shared shared::cta shared::cluster"},
+                                        {state_space::constant, "const"},
+                                        {state_space::local, "local"},
+                                        {state_space::param, "param param::entry param::func"}};
 
-const glossary<std::uint8_t> counts{{2, "v2 x2"}, {4, "v4 x4"}, {8, "v8"}};
-const glossary<op> combinations{{op::bit_and, "and"}, {op::bit_or, "or"}, {op::bit_xor, "xor"}};
-const glossary<product> products{{product::high, "hi"}, {product::wide, "wide"}};
+const keyword_table<std::uint8_t> counts{{2, "v2 x2"}, {4, "v4 x4"}, {8, "v8"}};
+const keyword_table<op> combinations{
+    {op::bit_and, "and"}, {op::bit_or, "or"}, {op::bit_xor, "xor"}};
+const keyword_table<product> products{{product::high, "hi"}, {product::wide, "wide"}};
 
-const glossary<relation> relations{{relation::unequal, "ne"},
-                                   {relation::less, "lt lo"},
-                                   {relation::at_most, "le ls"},
-                                   {relation::greater, "gt hi"},
-                                   {relation::at_least, "ge hs"}};
+const keyword_table<relation> relations{{relation::unequal, "ne"},
+                                        {relation::less, "lt lo"},
+                                        {relation::at_most, "le ls"},
+                                        {relation::greater, "gt hi"},
+                                        {relation::at_least, "ge hs"}};
 
-const glossary<exchange> exchanges{
-    {exchange::up, "up"}, {exchange::down, "down"}, {exchange::butterfly, "bfly"}};
+const keyword_table<shuffle_mode> exchanges{
+    {shuffle_mode::up, "up"}, {shuffle_mode::down, "down"}, {shuffle_mode::butterfly, "bfly"}};
 
 }  // namespace
 
 opcode decode(std::string_view name) {
   opcode code;
   if (name.starts_with("cp.async.ca.") || name.starts_with("cp.async.cg.")) {
-    code.does = op::copy_async;
-    code.home = space::shared;
+    code.kind = op::copy_async;
+    code.space = state_space::shared;
     return code;
   }
   if (name.starts_with("match.all.")) name = "vote";
-  operations.look_up(name.substr(0, name.find('.')), code.does);
+  operations.look_up(name.substr(0, name.find('.')), code.kind);
   for (std::size_t dot = name.find('.'); dot != std::string_view::npos;) {
     name.remove_prefix(dot + 1);
     dot = name.find('.');
     const std::string_view modifier = name.substr(0, dot);
     if (types.look_up(modifier, code.source) && code.result.bits == 0) code.result = code.source;
-    spaces.look_up(modifier, code.home);
+    spaces.look_up(modifier, code.space);
     counts.look_up(modifier, code.count);
-    combinations.look_up(modifier, code.then);
+    combinations.look_up(modifier, code.combine_with);
     products.look_up(modifier, code.part);
     relations.look_up(modifier, code.test);
     exchanges.look_up(modifier, code.mode);
     if (modifier == "volatile") code.is_volatile = true;
-    if (code.does == op::nothing && modifier == "red") code.does = op::vote;  // __syncthreads_or
+    if (code.kind == op::no_result && modifier == "red") code.kind = op::vote;  // __syncthreads_or
   }
   return code;
 }

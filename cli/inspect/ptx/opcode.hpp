@@ -1,4 +1,4 @@
-// What an instruction's name and modifiers say, as far as lanes and addresses depend on it.
+// Decodes an instruction's name and modifiers, as far as the analysis depends on them.
 #pragma once
 
 #include <cstdint>
@@ -6,12 +6,12 @@
 
 namespace onchip::cli::ptx {
 
-enum class space : std::uint8_t { generic, global, shared, constant, local, param };
+enum class state_space : std::uint8_t { generic, global, shared, constant, local, param };
 
 enum class op : std::uint8_t {
   unknown,
-  nothing,   ///< writes no register
-  function,  ///< of each lane's own operands, and not worked out
+  no_result,  ///< writes no register
+  opaque,     ///< a function of each lane's own operands that is not evaluated
   move,
   convert,
   add,
@@ -40,35 +40,35 @@ enum class op : std::uint8_t {
   copy_async,  ///< to shared memory, of as many bytes as its third operand says
   fetch,       ///< from a texture or surface
   shuffle,
-  vote,     ///< gives the whole warp one result
-  elect,    ///< gives one lane true
-  scatter,  ///< gives each lane a result of its own
+  vote,      ///< gives the whole warp one result
+  elect,     ///< gives one lane true
+  per_lane,  ///< gives each lane a result of its own
   branch,
   call,
-  leave,  ///< the function
-  exit,   ///< the kernel
+  ret,   ///< leaves the function
+  exit,  ///< leaves the kernel
 };
 
 enum class relation : std::uint8_t { equal, unequal, less, at_most, greater, at_least };
 enum class product : std::uint8_t { low, high, wide };
-enum class exchange : std::uint8_t { index, up, down, butterfly };
+enum class shuffle_mode : std::uint8_t { index, up, down, butterfly };
 
 struct type {
   std::uint8_t bits = 0;  ///< 1 for a predicate
   bool is_signed = false;
-  bool is_float = false;  ///< or packed, and so no single integer
+  bool is_float = false;  ///< also set for packed types, which are not one integer
 };
 
 struct opcode {
-  op does{};
-  space home{};
+  op kind{};
+  state_space space{};
   type result;
   type source;
   std::uint8_t count = 1;  ///< elements of a vector, or matrices
   relation test{};
-  op then{};  ///< how a comparison is combined with a third operand
+  op combine_with{};  ///< how a comparison is combined with a third operand
   product part{};
-  exchange mode{};
+  shuffle_mode mode{};
   bool is_volatile = false;
 
   [[nodiscard]] unsigned bytes() const { return count * result.bits / 8U; }

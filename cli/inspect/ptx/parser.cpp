@@ -1,9 +1,9 @@
-// Declarations and statements. What says nothing about lanes or addresses is passed over.
+// Parses declarations and statements, and skips whatever does not affect addresses or control flow.
 #include <algorithm>
 #include <array>
 #include <unordered_map>
 
-#include "common/wording.hpp"
+#include "common/strings.hpp"
 #include "inspect/ptx/operands.hpp"
 
 namespace onchip::cli::ptx {
@@ -53,12 +53,12 @@ class parser {
   void parse_file() {
     const std::uint32_t number = take_small_number();
     module_.files[number] = in_.take_string();
-    while (in_.accept(",")) in_.take_number();  // its time and size
+    while (in_.accept(",")) in_.take_number();  // the file's time and size
   }
 
   bool at_declaration() {
-    return in_.at(".reg") ||
-           (in_.at(token_kind::directive) && decoded(in_.peek().text).home != space::generic);
+    return in_.at(".reg") || (in_.at(token_kind::directive) &&
+                              decoded(in_.peek().text).space != state_space::generic);
   }
 
   void parse_declaration(operand_parser* operands) {
@@ -83,7 +83,7 @@ class parser {
     }
   }
 
-  /// As in `.const .align 4 .v2 .f32`. What follows `.ptr` is about the memory pointed to.
+  /// Parses specifiers such as `.const .align 4 .v2 .f32`. A space after `.ptr` is the pointee's.
   variable parse_specifiers() {
     variable result;
     std::uint64_t count = 1;
@@ -93,7 +93,7 @@ class parser {
       if (directive == ".align") result.alignment = in_.take_number();
       if (directive == ".attribute") in_.skip_past(")");
       while (in_.accept(")")) continue;
-      if (result.home == space::generic) result.home = code.home;
+      if (result.space == state_space::generic) result.space = code.space;
       if (code.result.bits != 0) result.bytes = code.bytes();
       count *= code.count;
     }
@@ -140,7 +140,7 @@ class parser {
     }
 
     const operand* const earlier = names_.find(parsed.name);
-    if (earlier == nullptr || earlier->is != operand::form::function) {
+    if (earlier == nullptr || earlier->kind != operand::form::function) {
       const auto id = static_cast<std::uint32_t>(module_.functions.size());
       names_.declare(parsed.name, {operand::form::function, false, id});
       module_.functions.push_back(std::move(parsed));
@@ -158,7 +158,7 @@ class parser {
     }
   }
 
-  /// Nothing, if no block can have it.
+  /// Returns nothing for a shape that no block can have.
   std::optional<block_shape> parse_shape() {
     block_shape shape;
     for (unsigned* extent : {&shape.x, &shape.y, &shape.z}) {
@@ -188,7 +188,7 @@ class parser {
         parse_statement(parsed, operands);
       }
     } while (names_.depth() > 1);
-    parsed.body.emplace_back().code.does = op::leave;  // also the place of a label at the very end
+    parsed.body.emplace_back().code.kind = op::ret;  // also the target of a label at the very end
   }
 
   void parse_inner_directive() {
@@ -206,7 +206,7 @@ class parser {
     }
   }
 
-  /// `inlined_at` names the latest location at that point, which may itself be inlined.
+  /// `inlined_at` refers to the latest .loc at that position, which may itself be inlined.
   void parse_location() {
     const source_point point = parse_point();
     location parsed{point[0], point[1], point[2]};
@@ -223,7 +223,7 @@ class parser {
       }
     }
     const std::uint32_t id = add_location(parsed);
-    if (parsed.line != 0) location_ = id;  // the line before is the best guess for moved code
+    if (parsed.line != 0) location_ = id;  // moved code has line 0, and keeps the line before
   }
 
   std::uint32_t add_location(const location& added) {
@@ -254,7 +254,7 @@ class parser {
       made.code = decoded(name);
     }
     made.first = static_cast<std::uint32_t>(parsed.operands.size());
-    if (made.code.does == op::branch) {
+    if (made.code.kind == op::branch) {
       parse_targets(made, name.starts_with("brx"), parsed, operands);
     } else {
       operands.parse_list(made);

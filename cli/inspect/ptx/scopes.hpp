@@ -1,4 +1,4 @@
-// What names mean while a module is parsed. Inline assembly repeats its names and labels in braces.
+// The parser's symbol table. It has scopes, as inline assembly repeats names and labels in braces.
 #pragma once
 
 #include <ranges>
@@ -29,7 +29,7 @@ class scopes {
     const scope closed = std::move(open_.back());
     open_.pop_back();
     for (const auto& [name, meaning] : std::views::reverse(closed.hidden)) {
-      if (meaning.is == operand::form::other) {
+      if (meaning.kind == operand::form::other) {
         meanings_.erase(name);
       } else {
         meanings_[name] = meaning;

@@ -1,4 +1,6 @@
-// A PTX module as a tree. Names point into the text, which must outlive it.
+// The syntax tree of a PTX module. A recursive-descent parser (parser.cpp) builds it, with
+// registers numbered and labels resolved, and flow.hpp derives each function's control-flow graph
+// from it. Names point into the text, which must outlive the tree.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +15,7 @@
 
 namespace onchip::cli::ptx {
 
-/// Of scopes, loops and calls.
+/// The deepest nesting of scopes, of loops and of calls.
 inline constexpr unsigned max_nesting = 64;
 inline constexpr std::uint32_t none = ~0U;
 
@@ -30,42 +32,42 @@ enum class special : std::uint8_t {
   lanes_up_to,
   lanes_above,
   lanes_from,
-  uniform,  ///< the block's index, the clock and so on
+  uniform,  ///< any warp-uniform register, such as the block's index or the clock
 };
 
 struct operand {
   enum class form : std::uint8_t { other, number, reg, special, variable, function };
 
-  form is = form::other;
+  form kind = form::other;
   bool negated = false;
   std::uint32_t id = 0;     ///< of the register, special register, variable or function
-  std::int64_t number = 0;  ///< the bits of a literal, or an offset from the rest
+  std::int64_t number = 0;  ///< the bits of a literal, or an offset that is added to the operand
 };
 
 struct instruction {
   opcode code;
-  operand guard;                   ///< a register, if there is one
+  operand guard;                   ///< the predicate register, if there is one
   std::uint32_t first = 0;         ///< in `function::operands`, with vectors flattened
-  std::uint16_t results = 0;       ///< the first operands are written
+  std::uint16_t results = 0;       ///< how many of the first operands are written
   std::uint16_t count = 0;         ///< all operands
   std::uint32_t location = none;   ///< in `module::locations`
-  std::uint32_t line = 0;          ///< of the PTX
+  std::uint32_t line = 0;          ///< in the PTX text
   std::uint32_t first_target = 0;  ///< in `function::targets`
   std::uint32_t target_count = 0;
 };
 
 struct variable {
   std::string_view name;
-  space home{};
+  state_space space{};
   std::uint64_t bytes = 0;  ///< 0 for an array of no stated size
   std::uint64_t alignment = 1;
-  unsigned kernel_parameter = 0;  ///< its place in the list, from 1
+  unsigned kernel_parameter = 0;  ///< its position among a kernel's parameters from 1, or 0
 };
 
 struct function {
   std::string_view name;
   bool is_kernel = false;
-  std::vector<std::uint32_t> parameters;  ///< variables, as are the results
+  std::vector<std::uint32_t> parameters;  ///< in `module::variables`, as are the results
   std::vector<std::uint32_t> results;
   std::optional<block_shape> required_shape;
   std::optional<block_shape> largest_shape;

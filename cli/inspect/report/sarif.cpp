@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "common/strings.hpp"
 #include "inspect/names.hpp"
 #include "inspect/report/summary.hpp"
 
@@ -40,8 +41,7 @@ std::string percent_encoded(std::string_view path) {
   std::string uri;
   for (const char c : path) {
     const auto byte = static_cast<unsigned char>(c);
-    const bool stays =
-        std::isalnum(byte) != 0 || std::string_view("/-._~").find(c) != std::string::npos;
+    const bool stays = std::isalnum(byte) != 0 || is_one_of(c, "/-._~");
     uri += stays ? std::string(1, c) : fmt::format("%{:02X}", byte);
   }
   return uri;
@@ -80,11 +80,11 @@ sarif described(rule which) {
 
 sarif result_of(const merged_finding& found) {
   sarif location = location_of(found.where);
-  location["logicalLocations"].push_back({{"name", family_of(found.kernel)},
+  location["logicalLocations"].push_back({{"name", template_name(found.kernel)},
                                           {"fullyQualifiedName", found.kernel},
                                           {"kind", "function"}});
-  sarif result{{"ruleId", name_of(found.broken)},
-               {"ruleIndex", static_cast<int>(found.broken)},
+  sarif result{{"ruleId", name_of(found.violated)},
+               {"ruleIndex", static_cast<int>(found.violated)},
                {"level", name_of(found.severity)},
                {"message", message_with(message_of(found))},
                {"locations", sarif::array({location})},

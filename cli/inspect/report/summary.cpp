@@ -1,14 +1,52 @@
 #include "inspect/report/summary.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <tuple>
 
+#include "common/strings.hpp"
 #include "inspect/names.hpp"
+#include "inspect/source_files.hpp"
 
 namespace onchip::cli::report {
+namespace {
+
+std::string to_text(const position& at) {
+  if (at.line == 0) return at.file;
+  if (at.column == 0) return fmt::format("{}:{}", at.file, at.line);
+  return fmt::format("{}:{}:{}", at.file, at.line, at.column);
+}
+
+std::string excerpt(const position& at, source_files& sources) {
+  constexpr std::size_t width = 160;
+  const std::string_view code = trimmed(sources.line(at.file, at.line));
+  if (code.empty()) return {};
+  return fmt::format("{:>7} | {}{}\n", at.line, printable(code.substr(0, width)),
+                     code.size() > width ? "..." : "");
+}
+
+std::string labelled(std::string_view label, std::string_view text) {
+  return text.empty() ? "" : fmt::format("  {:<8}{}\n", label, printable(text));
+}
+
+std::string diagnostic(const merged_finding& found, source_files& sources) {
+  const std::string others =
+      found.instances > 1
+          ? " and " + counted(found.instances - 1, "more instance", "more instances")
+          : "";
+  return fmt::format("{}: {}: {} [{}]\n", printable(to_text(found.where)), name_of(found.severity),
+                     printable(found.problem), name_of(found.violated)) +
+         excerpt(found.where, sources) + labelled("kernel:", found.kernel + others) +
+         labelled("inside:", to_text(found.inside)) + labelled("why:", found.cause) +
+         labelled("cost:", found.cost) + labelled("fix:", found.fix);
+}
+
+}  // namespace
 
 std::size_t summary::count(level wanted) const {
   return static_cast<std::size_t>(std::ranges::count(findings, wanted, &finding::severity));
@@ -21,11 +59,11 @@ std::vector<merged_finding> merge(const std::vector<finding>& findings) {
   };
   std::map<std::tuple<std::string, unsigned, rule, std::string, std::string>, group> groups;
   for (const finding& found : findings) {
-    const std::tuple key(found.where.file, found.where.line, found.broken, family_of(found.kernel),
-                         family_of(found.symbol));
+    const std::tuple key(found.where.file, found.where.line, found.violated,
+                         template_name(found.kernel), template_name(found.symbol));
     auto& [worst, kernels] = groups[key];
     kernels.insert(found.kernel);
-    // Ties go to the first name, so that the order of the inputs does not matter.
+    // A tie goes to the kernel whose name sorts first, so the order of the inputs does not matter.
     if (worst == nullptr || std::tie(found.severity, found.ways, worst->kernel) >
                                 std::tie(worst->severity, worst->ways, found.kernel)) {
       worst = &found;
@@ -45,6 +83,50 @@ std::string message_of(const finding& found) {
     message += (message.empty() ? "" : " ") + clause + '.';
   }
   return message;
+}
+
+std::string as_text(const summary& all) {
+  source_files sources;
+  std::string text;
+  for (const merged_finding& found : all.findings) text += diagnostic(found, sources) + '\n';
+  return text + fmt::format("{}, {} and {} silenced in {} of {}{}\n",
+                            counted(all.count(level::warning), "warning", "warnings"),
+                            counted(all.count(level::note), "note", "notes"), grouped(all.silenced),
+                            counted(all.kernels, "kernel", "kernels"),
+                            counted(all.files, "file", "files"),
+                            all.failures.empty()
+                                ? ""
+                                : "; " + counted(all.failures.size(), "failure", "failures"));
+}
+
+std::string as_json(const summary& all) {
+  using json = nlohmann::ordered_json;
+  const auto if_known = [](std::uint64_t number) { return number == 0 ? json() : json(number); };
+  json findings = json::array();
+  for (const merged_finding& found : all.findings) {
+    const json inside{
+        {"file", found.inside.file}, {"line", found.inside.line}, {"column", found.inside.column}};
+    findings.push_back({{"rule", name_of(found.violated)},
+                        {"level", name_of(found.severity)},
+                        {"kernel", found.kernel},
+                        {"symbol", found.symbol},
+                        {"file", found.where.file},
+                        {"line", found.where.line},
+                        {"column", found.where.column},
+                        {"message", message_of(found)},
+                        {"fix", found.fix},
+                        {"table_bytes", if_known(found.table_bytes)},
+                        {"ways", if_known(found.ways)},
+                        {"instances", found.instances},
+                        {"inside", found.inside.file.empty() ? json() : inside}});
+  }
+  json failures = json::array();
+  for (const failure& failed : all.failures) {
+    failures.push_back({{"file", failed.file}, {"message", failed.message}});
+  }
+  const json whole{{"schema", 1},        {"findings", findings},   {"failures", failures},
+                   {"files", all.files}, {"kernels", all.kernels}, {"silenced", all.silenced}};
+  return whole.dump(2, ' ', true, json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace onchip::cli::report

@@ -1,4 +1,6 @@
-// The result of a whole run, and its three forms.
+// The result of a run. Findings that the instances of a template share are merged, those that
+// comments or a baseline suppress are removed (suppression.hpp), and the rest are written as
+// compiler diagnostics, as JSON or as SARIF.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +13,7 @@
 namespace onchip::cli::report {
 
 struct merged_finding : finding {
-  std::size_t instances = 1;  ///< the kernels of one family that have it
+  std::size_t instances = 1;  ///< how many instances of the kernel's template have it
 };
 
 struct failure {
@@ -29,13 +31,14 @@ struct summary {
   [[nodiscard]] std::size_t count(level wanted) const;
 };
 
-/// Keeps the worst of those at one line with the same rule and families of names, and sorts them.
+/// Keeps the worst of the findings that share a line, a rule and template names, and sorts them.
 std::vector<merged_finding> merge(const std::vector<finding>& findings);
 
-/// The four clauses, as sentences.
+/// Joins the problem, the cause, the cost and the fix into sentences.
 std::string message_of(const finding& found);
 
 std::string as_text(const summary& all);
+/// This report also serves as a baseline.
 std::string as_json(const summary& all);
 std::string as_sarif(const summary& all, std::string_view version);
 

@@ -1,31 +1,32 @@
-// divergent-constant: the constant cache serves a warp one address at a time.
+// The rule divergent-constant: the constant cache serves a warp one address at a time.
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "inspect/rules/evidence.hpp"
+#include "inspect/rules/rules.hpp"
 
 namespace onchip::cli::rules {
 namespace {
 
-/// Lanes that draw at random from few values often draw the same.
-double expected_addresses(const evidence& about, const lanes::value& address, unsigned groups) {
-  double choices = address.spread;
-  if (about.table_bytes != 0) {
-    const auto entries = std::max<std::uint64_t>(about.table_bytes / about.entry_bytes, 1);
+/// The expected number of distinct addresses, if each group of lanes draws its index at random.
+double expected_addresses(const assessment& assessed, const dataflow::value& address,
+                          unsigned groups) {
+  double choices = address.cardinality;
+  if (assessed.table_bytes != 0) {
+    const auto entries = std::max<std::uint64_t>(assessed.table_bytes / assessed.entry_bytes, 1);
     choices = std::min(choices, static_cast<double>(entries));
   }
-  if (address.is == lanes::form::affine) return std::min<double>(groups, choices);
+  if (address.kind == dataflow::form::affine) return std::min<double>(groups, choices);
   return choices * (1 - std::pow(1 - 1 / choices, groups));
 }
 
-/// The same for all copies that unrolling makes of one statement.
-lanes::word statement_of(const ptx::module& module, const lanes::point& place) {
-  lanes::word hash = place.caller;
+/// Returns a hash that is equal for all copies which unrolling makes of one statement.
+dataflow::word statement_of(const ptx::module& module, const dataflow::point& place) {
+  dataflow::word hash = place.caller;
   std::uint32_t at = place.at->location;
   for (unsigned depth = 0; at != none && depth < ptx::max_nesting; ++depth) {
     const ptx::location& frame = module.locations[at];
-    hash = lanes::hash_of({hash, frame.file, frame.line, frame.column});
+    hash = dataflow::hash_of({hash, frame.file, frame.line, frame.column});
     at = frame.inlined_at;
   }
   return hash;
@@ -33,57 +34,58 @@ lanes::word statement_of(const ptx::module& module, const lanes::point& place) {
 
 }  // namespace
 
-void excuse_leftover_rounds(const ptx::module& module, const lanes::trace& trace,
-                            std::span<evidence> judged) {
+void ignore_remainder_loops(const ptx::module& module, const dataflow::trace& trace,
+                            std::span<assessment> assessments) {
   struct copies {
-    std::map<std::uint32_t, std::size_t> together_by_loop;
+    std::map<std::uint32_t, std::size_t> uniform_by_loop;
     std::vector<std::size_t> divergent;
   };
-  std::map<std::pair<std::uint32_t, lanes::word>, copies> statements;
-  for (std::size_t i = 0; i < judged.size(); ++i) {
-    const lanes::access& access = trace.accesses[i];
-    const lanes::point& place = trace.points[access.point];
-    if (judged[i].broken != rule::divergent_constant || place.at->location == none) continue;
+  std::map<std::pair<std::uint32_t, dataflow::word>, copies> statements;
+  for (std::size_t i = 0; i < assessments.size(); ++i) {
+    const dataflow::access& access = trace.accesses[i];
+    const dataflow::point& place = trace.points[access.point];
+    if (assessments[i].violated != rule::divergent_constant || place.at->location == none) continue;
     copies& all = statements[{access.variable, statement_of(module, place)}];
-    if (judged[i].ways > 1) all.divergent.push_back(i);
-    if (access.visits.empty() && access.loop != none) ++all.together_by_loop[access.loop];
+    if (assessments[i].ways > 1) all.divergent.push_back(i);
+    if (access.observations.empty() && access.loop != none) ++all.uniform_by_loop[access.loop];
   }
   for (auto& [statement, all] : statements) {
-    for (const std::size_t i : all.divergent) all.together_by_loop.erase(trace.accesses[i].loop);
-    const std::size_t leftovers = all.divergent.size();
-    if (std::ranges::none_of(all.together_by_loop,
-                             [&](const auto& loop) { return loop.second > leftovers; }))
+    for (const std::size_t i : all.divergent) all.uniform_by_loop.erase(trace.accesses[i].loop);
+    const std::size_t remainder_reads = all.divergent.size();
+    if (std::ranges::none_of(all.uniform_by_loop,
+                             [&](const auto& loop) { return loop.second > remainder_reads; }))
       continue;
     for (const std::size_t i : all.divergent)
-      judged[i] = {rule::divergent_constant, judged[i].point, judged[i].variable};
+      assessments[i] = {rule::divergent_constant, assessments[i].point, assessments[i].variable};
   }
 }
 
-evidence judge_constant(const ptx::module& module, const lanes::trace& trace,
-                        const lanes::access& access) {
-  evidence about{rule::divergent_constant, access.point, access.variable};
-  about.entry_bytes = std::clamp(trace.points[access.point].at->code.bytes(), 1U, 16U);
-  if (access.variable != none) about.table_bytes = module.variables[access.variable].bytes;
-  if (access.staged) return about;
-  for (const lanes::visit& seen : access.visits) {
+assessment check_constant(const ptx::module& module, const dataflow::trace& trace,
+                          const dataflow::access& access) {
+  assessment assessed{rule::divergent_constant, access.point, access.variable};
+  assessed.entry_bytes = std::clamp(trace.points[access.point].at->code.bytes(), 1U, 16U);
+  if (access.variable != none) assessed.table_bytes = module.variables[access.variable].bytes;
+  if (access.staged) return assessed;
+  for (const dataflow::observation& seen : access.observations) {
     double total = 0;
     unsigned warps = 0;
     std::pair<unsigned, unsigned> most{};
-    for (unsigned warp = 0; warp < trace.pool->threads() / lanes::warp_size; ++warp) {
-      const unsigned groups = count_distinct(addresses_of(about, seen, warp));
+    for (unsigned warp = 0; warp < trace.pool->threads() / warp_size; ++warp) {
+      // The constant cache acts as a single bank, which serves one address in a pass.
+      const unsigned groups = bank_passes(addresses_of(assessed, seen, warp), 1, 1);
       if (groups == 0) continue;
-      total += expected_addresses(about, seen.address, groups);
+      total += expected_addresses(assessed, seen.address, groups);
       ++warps;
       if (groups > most.first) most = {groups, warp};
     }
     const auto ways = warps != 0 ? static_cast<unsigned>(std::lround(total / warps)) : 0;
-    if (ways <= about.ways) continue;
-    about.ways = ways;
-    about.firm = !access.maybe_elsewhere;
-    about.worst = &seen;
-    about.warp = most.second;
+    if (ways <= assessed.ways) continue;
+    assessed.ways = ways;
+    assessed.is_warning = !access.maybe_elsewhere;
+    assessed.worst = &seen;
+    assessed.warp = most.second;
   }
-  return about;
+  return assessed;
 }
 
 }  // namespace onchip::cli::rules

@@ -3,16 +3,44 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <filesystem>
 #include <numeric>
+#include <random>
 #include <set>
 #include <utility>
 
+#include "advise/estimate.hpp"
 #include "inspect/names.hpp"
-#include "inspect/rules/declarations.hpp"
+#include "inspect/rules/source_map.hpp"
 
 namespace onchip::cli::rules {
 namespace {
+
+/// Enough to touch nearly all of constant memory.
+constexpr unsigned random_warps = 256;
+constexpr std::uint64_t usual_entries = 256;
+constexpr std::uint64_t max_table_bytes = constant_capacity;
+
+/// Estimates the rates for warps in which lanes with equal `keys` read the same entry. That entry
+/// is the key itself if `choices` is 0, and else one of the first `choices` at random.
+rates rates_for(const unit_rates& gpu, table_shape table, const warp_addresses& keys,
+                unsigned choices) {
+  access_counter counter(table);
+  std::mt19937 random;
+  for (unsigned warp = 0; warp < (choices != 0 ? random_warps : 1); ++warp) {
+    std::array<std::uint32_t, warp_size> indices{};
+    for (std::size_t lane = 0; lane < indices.size(); ++lane) {
+      const auto first =
+          static_cast<std::size_t>(std::ranges::find(keys, keys[lane]) - keys.begin());
+      const auto own = choices != 0 ? random() % choices : static_cast<std::uint64_t>(keys[lane]);
+      indices[lane] =
+          first < lane ? indices[first] : static_cast<std::uint32_t>(own % table.entries);
+    }
+    counter.add(indices);
+  }
+  return estimate(gpu, table, counter.counts());
+}
 
 constexpr std::string_view nameless_array = "a local array";
 
@@ -28,16 +56,16 @@ std::string ratio(double x) {
   return x < 9.95 ? fmt::format("{:.1f}", x) : fmt::format("{:.0f}", x);
 }
 
-/// Its line is that of the kernel's parameters.
-lanes::point start_of_kernel(const lanes::trace& trace, const evidence& about) {
-  const lanes::point* kernel = &trace.points[about.point];
+/// Returns the kernel's first instruction, whose source line is that of the kernel's signature.
+dataflow::point start_of_kernel(const dataflow::trace& trace, const assessment& assessed) {
+  const dataflow::point* kernel = &trace.points[assessed.point];
   while (kernel->caller != none) kernel = &trace.points[kernel->caller];
   return {kernel->code, kernel->code->body.data()};
 }
 
-/// The greatest common step between a warp's addresses.
-std::int64_t stride_of(const evidence& about) {
-  const warp_addresses addresses = addresses_of(about, *about.worst, about.warp);
+/// The greatest common divisor of the distances between a warp's addresses.
+std::int64_t stride_of(const assessment& assessed) {
+  const warp_addresses addresses = addresses_of(assessed, *assessed.worst, assessed.warp);
   return std::accumulate(
       addresses.begin(), addresses.end(), std::int64_t{0},
       [](std::int64_t step, std::int64_t at) { return at < 0 ? step : std::gcd(step, at); });
@@ -45,48 +73,81 @@ std::int64_t stride_of(const evidence& about) {
 
 }  // namespace
 
-finding describer::describe(const lanes::trace& trace, const evidence& about, whereabouts place) {
+const costs& describer::costs_of(const assessment& assessed) {
+  warp_addresses in_order{};
+  std::iota(in_order.begin(), in_order.end(), 0);
+  const unsigned width = std::bit_ceil(assessed.entry_bytes);
+  std::uint64_t entries = assessed.table_bytes != 0 ? assessed.table_bytes / width : usual_entries;
+  if (assessed.violated != rule::divergent_constant) entries = max_table_bytes;
+  const table_shape table{
+      static_cast<unsigned>(std::clamp<std::uint64_t>(entries, 2, max_table_bytes / width)), width};
+
+  warp_addresses keys = in_order;
+  unsigned choices = 0;
+  if (assessed.worst != nullptr) {
+    const dataflow::value& address = assessed.worst->address;
+    const bool exact = address.kind == dataflow::form::affine && address.exact;
+    keys = addresses_of(assessed, *assessed.worst, assessed.warp);
+    for (std::int64_t& key : keys) key = std::max<std::int64_t>(key, 0) / (exact ? width : 1);
+    if (!exact) choices = std::min(address.cardinality, table.entries);
+  }
+  std::vector<std::int64_t> cache_key(keys.begin(), keys.end());
+  cache_key.insert(cache_key.end(), {table.entries, width, choices});
+  const auto [entry, is_new] = costs_.try_emplace(std::move(cache_key));
+  if (is_new) {
+    const table_shape one_row{warp_size, width};
+    costs& answer = entry->second;
+    answer.all = rates_for(gpu_, table, keys, choices);
+    answer.choice = recommend(table, answer.all, {});
+    answer.in_order =
+        rates_for(gpu_, one_row, in_order, 0).of(placement::shared).lookups_per_second;
+  }
+  return entry->second;
+}
+
+finding describer::describe(const dataflow::trace& trace, const assessment& assessed,
+                            source_site place) {
   finding out;
-  out.broken = about.broken;
-  out.severity = about.firm ? level::warning : level::note;
-  out.symbol = symbol_of(trace, about, place);
-  if (about.broken == rule::divergent_constant)
-    place = before_moving(trace, about, place, out.symbol);
-  if (about.broken == rule::per_thread_table && is_parameter(about)) {
-    const whereabouts declared = locate(module_, trace, start_of_kernel(trace, about));
+  out.violated = assessed.violated;
+  out.severity = assessed.is_warning ? level::warning : level::note;
+  out.symbol = symbol_of(trace, assessed, place);
+  if (assessed.violated == rule::divergent_constant)
+    place = undo_hoisting(trace, assessed, place, out.symbol);
+  if (assessed.violated == rule::per_thread_table && is_parameter(assessed)) {
+    const source_site declared = locate(module_, trace, start_of_kernel(trace, assessed));
     if (!declared.in_library) place = declared;
   }
   out.where = position_of(module_, place.own);
   if (place.innermost.file != place.own.file) out.inside = position_of(module_, place.innermost);
-  out.table_bytes = about.table_bytes;
-  if (about.broken != rule::per_thread_table) out.ways = about.ways;
-  switch (about.broken) {
+  out.table_bytes = assessed.table_bytes;
+  if (assessed.violated != rule::per_thread_table) out.ways = assessed.ways;
+  switch (assessed.violated) {
     case rule::divergent_constant:
-      out.cause = why_lanes_differ(trace, about, place);
-      describe_constant(about, out);
-      if (trace.points[about.point].at->code.home == ptx::space::generic) {
+      out.cause = why_lanes_differ(trace, assessed, place);
+      describe_constant(assessed, out);
+      if (trace.points[assessed.point].at->code.space == ptx::state_space::generic) {
         out.cost +=
             "; but the pointer is generic, and unless ptxas resolves it the read goes through L1 "
             "at the speed of global memory";
       }
       break;
-    case rule::per_thread_table: describe_stack_table(about, out); break;
-    case rule::bank_conflict: describe_conflict(trace, about, out); break;
+    case rule::per_thread_table: describe_stack_table(assessed, out); break;
+    case rule::bank_conflict: describe_conflict(trace, assessed, out); break;
   }
   return out;
 }
 
-bool describer::is_parameter(const evidence& about) const {
-  return about.variable != none && module_.variables[about.variable].kernel_parameter != 0;
+bool describer::is_parameter(const assessment& assessed) const {
+  return assessed.variable != none && module_.variables[assessed.variable].kernel_parameter != 0;
 }
 
-// A read that nvcc has moved out of a loop has the line of whatever stands before it. If that line
-// does not name the table and one that uses the entry does, the read came from there.
-whereabouts describer::before_moving(const lanes::trace& trace, const evidence& about,
-                                     const whereabouts& place, std::string_view symbol) {
+// A read that nvcc has hoisted out of a loop gets the line of whatever precedes it. If that line
+// does not name the table and a line that uses the entry does, the read is reported at the latter.
+source_site describer::undo_hoisting(const dataflow::trace& trace, const assessment& assessed,
+                                     const source_site& place, std::string_view symbol) {
   constexpr std::ptrdiff_t reach = 4096;
   constexpr std::size_t max_steps = 16;
-  const auto names_table = [&](const whereabouts& candidate) {
+  const auto names_table = [&](const source_site& candidate) {
     return std::ranges::any_of(std::array{candidate.own, candidate.innermost},
                                [&](const auto& frame) {
                                  const position line = position_of(module_, frame);
@@ -94,29 +155,29 @@ whereabouts describer::before_moving(const lanes::trace& trace, const evidence& 
                                                  symbol.substr(symbol.rfind(':') + 1));
                                });
   };
-  const lanes::point& read = trace.points[about.point];
+  const dataflow::point& read = trace.points[assessed.point];
   if (place.own.file == none || names_table(place)) return place;
-  std::set<std::uint32_t> holding;  // the entry, or what is made of it
+  std::set<std::uint32_t> holding;  // the registers that depend on the entry
   const auto holds = [&](const ptx::operand& used) {
-    return used.is == ptx::operand::form::reg && holding.contains(used.id);
+    return used.kind == ptx::operand::form::reg && holding.contains(used.id);
   };
   const ptx::instruction* const end = read.at + std::min(reach, &read.code->body.back() - read.at);
   for (const ptx::instruction* later = read.at; later != end && holding.size() < max_steps;
        ++later) {
     if (later != read.at && std::ranges::none_of(read.code->inputs_of(*later), holds)) continue;
-    const whereabouts used = locate(module_, trace, {read.code, later, read.caller});
+    const source_site used = locate(module_, trace, {read.code, later, read.caller});
     if (names_table(used)) return used;
     for (const ptx::operand& result : read.code->results_of(*later)) holding.insert(result.id);
   }
   return place;
 }
 
-std::string describer::parameter_name(const lanes::trace& trace, const evidence& about) {
-  const lanes::point start = start_of_kernel(trace, about);
+std::string describer::parameter_name(const dataflow::trace& trace, const assessment& assessed) {
+  const dataflow::point start = start_of_kernel(trace, assessed);
   const ptx::function& code = *start.code;
   const position defined = position_of(module_, locate(module_, trace, start).own);
-  const auto names = parameter_names(sources_, defined, family_of(demangle(code.name)));
-  const unsigned number = module_.variables[about.variable].kernel_parameter;
+  const auto names = parameter_names(sources_, defined, template_name(demangle(code.name)));
+  const unsigned number = module_.variables[assessed.variable].kernel_parameter;
   const bool found = names.size() == code.parameters.size() && number <= names.size() &&
                      !names[number - 1].empty();
   return found ? names[number - 1] : fmt::format("parameter {}", number);
@@ -128,13 +189,13 @@ std::string_view describer::statement_at(const ptx::location& place) {
   return line.substr(std::min<std::size_t>(std::max(at.column, 1U) - 1, line.size()));
 }
 
-std::string describer::symbol_of(const lanes::trace& trace, const evidence& about,
-                                 const whereabouts& place) {
-  if (is_parameter(about)) return parameter_name(trace, about);
-  if (about.variable != none) return name_in_source(module_.variables[about.variable].name);
-  if (about.broken == rule::divergent_constant) return "constant memory";
-  if (about.broken == rule::bank_conflict) return "shared memory";
-  // An entry's constructor may be what stores it.
+std::string describer::symbol_of(const dataflow::trace& trace, const assessment& assessed,
+                                 const source_site& place) {
+  if (is_parameter(assessed)) return parameter_name(trace, assessed);
+  if (assessed.variable != none) return name_in_source(module_.variables[assessed.variable].name);
+  if (assessed.violated == rule::divergent_constant) return "constant memory";
+  if (assessed.violated == rule::bank_conflict) return "shared memory";
+  // The store may be in an entry's constructor, and the declaration is then on the caller's line.
   std::string_view statement = statement_at(place.innermost);
   if (statement.find('[') == std::string_view::npos && mentions(statement_at(place.own), "const"))
     statement = statement_at(place.own);
@@ -142,9 +203,9 @@ std::string describer::symbol_of(const lanes::trace& trace, const evidence& abou
   return std::string(name.empty() ? nameless_array : name);
 }
 
-std::string describer::why_lanes_differ(const lanes::trace& trace, const evidence& about,
-                                        const whereabouts& place) const {
-  const lanes::value& address = about.worst->address;
+std::string describer::why_lanes_differ(const dataflow::trace& trace, const assessment& assessed,
+                                        const source_site& place) const {
+  const dataflow::value& address = assessed.worst->address;
   if (!address.from_data) return "the index is a function of the thread's index";
   const position loaded =
       position_of(module_, locate(module_, trace, trace.points[address.origin]).own);
@@ -154,25 +215,26 @@ std::string describer::why_lanes_differ(const lanes::trace& trace, const evidenc
       elsewhere ? " of " + std::filesystem::path(loaded.file).filename().string() : "");
 }
 
-void describer::describe_constant(const evidence& about, finding& out) {
-  const costs& cost = costs_.of(about);
+void describer::describe_constant(const assessment& assessed, finding& out) {
+  const costs& cost = costs_of(assessed);
   const auto gain = [&](placement place) {
     return cost.all.of(place).lookups_per_second /
            cost.all.of(placement::constant).lookups_per_second;
   };
-  const bool guessed = about.worst->address.from_data;
+  const bool guessed = assessed.worst->address.from_data;
   out.problem = fmt::format(
       "the lanes of a warp read {} at {}, which the constant cache serves one by one",
-      subject_of(out, is_parameter(about)),
-      guessed ? fmt::format("different addresses (about {} if the indices are random)", about.ways)
-              : fmt::format("{} different addresses", about.ways));
+      subject_of(out, is_parameter(assessed)),
+      guessed
+          ? fmt::format("different addresses (about {} if the indices are random)", assessed.ways)
+          : fmt::format("{} different addresses", assessed.ways));
   const placement best = is_staged(cost.choice.best) ? cost.choice.best : placement::global;
   out.cost =
       fmt::format("{:.0f} billion reads a second on {}; global memory would be {} times as fast",
                   cost.all.of(placement::constant).lookups_per_second / 1e9, cost.all.device,
                   ratio(gain(placement::global)));
-  out.fix = is_parameter(about) ? "pass a pointer to a copy in global memory"
-                                : "declare it __device__ instead of __constant__";
+  out.fix = is_parameter(assessed) ? "pass a pointer to a copy in global memory"
+                                   : "declare it __device__ instead of __constant__";
   if (!is_staged(best)) return;
   out.cost +=
       fmt::format(", and {} memory {} times",
@@ -183,14 +245,14 @@ void describer::describe_constant(const evidence& about, finding& out) {
       best == placement::shared ? "" : ", onchip::place::replicated<>");
 }
 
-void describer::describe_stack_table(const evidence& about, finding& out) {
-  const costs& cost = costs_.of(about);
-  // Local memory goes through L1, where a warp's word takes a pass, as in shared memory.
-  const double microseconds = static_cast<double>(about.table_bytes) / 4 / cost.in_order * 1e12;
+void describer::describe_stack_table(const assessment& assessed, finding& out) {
+  const costs& cost = costs_of(assessed);
+  // Local memory goes through L1, where a warp's word takes one pass, as it does in shared memory.
+  const double microseconds = static_cast<double>(assessed.table_bytes) / 4 / cost.in_order * 1e12;
   out.cost =
       fmt::format("the stores alone take {} microseconds or more for a million threads on {}",
                   ratio(microseconds), cost.all.device);
-  if (is_parameter(about)) {
+  if (is_parameter(assessed)) {
     out.problem = fmt::format("every thread copies {} to its stack", subject_of(out, true));
     out.cause = "the kernel takes its address or passes it on by value, but only reads it";
     out.fix =
@@ -198,11 +260,11 @@ void describer::describe_stack_table(const evidence& about, finding& out) {
         "lanes read it together, "
         "and else pass a pointer to a copy in global memory";
   } else {
-    // A few constants with no declaration are most often variables whose values nvcc worked out.
-    if (out.symbol == nameless_array && about.table_bytes < 16) out.severity = level::note;
+    // A few constants with no declaration are usually variables that nvcc has constant-folded.
+    if (out.symbol == nameless_array && assessed.table_bytes < 16) out.severity = level::note;
     out.problem = fmt::format("every thread builds {} on its stack", subject_of(out));
-    // Seen in ptxas's code for sm_90.
-    if (about.table_bytes <= 64)
+    // This threshold was observed in the code that ptxas generates for sm_90.
+    if (assessed.table_bytes <= 64)
       out.cost =
           "ptxas may turn a table this small into a compare and a move for each entry at every "
           "read; on the stack, " +
@@ -212,28 +274,29 @@ void describer::describe_stack_table(const evidence& about, finding& out) {
   }
 }
 
-void describer::describe_conflict(const lanes::trace& trace, const evidence& about, finding& out) {
-  const costs& cost = costs_.of(about);
-  const ptx::op does = trace.points[about.point].at->code.does;
-  const bool reads = does == ptx::op::load || does == ptx::op::load_matrix;
+void describer::describe_conflict(const dataflow::trace& trace, const assessment& assessed,
+                                  finding& out) {
+  const costs& cost = costs_of(assessed);
+  const ptx::op operation = trace.points[assessed.point].at->code.kind;
+  const bool reads = operation == ptx::op::load || operation == ptx::op::load_matrix;
   const double rate = cost.all.of(placement::shared).lookups_per_second;
-  out.problem =
-      fmt::format("{}{}-way bank conflict when a warp {} {}", about.worst->thinned ? "up to " : "",
-                  about.ways, reads ? "reads" : "writes", subject_of(out));
-  const std::int64_t stride = stride_of(about);
+  out.problem = fmt::format("{}{}-way bank conflict when a warp {} {}",
+                            assessed.worst->data_masked ? "up to " : "", assessed.ways,
+                            reads ? "reads" : "writes", subject_of(out));
+  const std::int64_t stride = stride_of(assessed);
   out.cause = fmt::format(
       "its {}-byte accesses are a function of the thread's index that puts {} of them in one bank",
-      about.entry_bytes, about.ways);
-  if (std::cmp_greater(stride, about.entry_bytes))
+      assessed.entry_bytes, assessed.ways);
+  if (std::cmp_greater(stride, assessed.entry_bytes))
     out.cause += fmt::format(", at multiples of {} bytes", stride);
-  if (about.worst->thinned) out.cause += ", unless the data turns some lanes away";
+  if (assessed.worst->data_masked) out.cause += ", unless the data turns some lanes away";
   out.cost =
       fmt::format("{:.0f} billion accesses a second on {}, where {:.0f} billion are possible",
                   rate / 1e9, cost.all.device, cost.in_order / 1e9);
   out.fix = fmt::format(
       "let neighbouring lanes take neighbouring entries; to go down a column, pad each row by {} "
       "bytes or swizzle the index with xor",
-      std::max(about.entry_bytes, 4U));
+      std::max(assessed.entry_bytes, 4U));
 }
 
 }  // namespace onchip::cli::rules

@@ -1,34 +1,49 @@
-// Puts evidence into words.
+// Writes the text of a finding, with a cost from the performance model that `advise` uses.
 #pragma once
 
-#include "inspect/rules/cost.hpp"
-#include "inspect/rules/locate.hpp"
+#include <map>
+
+#include "advise/estimate.hpp"
+#include "inspect/rules/rules.hpp"
+#include "inspect/rules/source_map.hpp"
 #include "inspect/source_files.hpp"
+#include "probe/unit_rates.hpp"
 
 namespace onchip::cli::rules {
 
+struct costs {
+  rates all;
+  recommendation choice;
+  double in_order = 0;  ///< lookups per second in shared memory, with consecutive indices
+};
+
 class describer {
  public:
-  describer(const ptx::module& module, const unit_rates& gpu) : module_(module), costs_(gpu) {}
+  describer(const ptx::module& module, const unit_rates& gpu) : module_(module), gpu_(gpu) {}
 
-  /// Fills in all but the kernel.
-  finding describe(const lanes::trace& trace, const evidence& about, whereabouts place);
+  /// Fills in every member of the finding but `kernel`.
+  finding describe(const dataflow::trace& trace, const assessment& assessed, source_site place);
 
  private:
-  std::string symbol_of(const lanes::trace& trace, const evidence& about, const whereabouts& place);
+  /// Estimates reads like those of the worst warp, or consecutive reads if there is no such warp.
+  const costs& costs_of(const assessment& assessed);
+  std::string symbol_of(const dataflow::trace& trace, const assessment& assessed,
+                        const source_site& place);
   std::string_view statement_at(const ptx::location& place);
-  std::string parameter_name(const lanes::trace& trace, const evidence& about);
-  whereabouts before_moving(const lanes::trace& trace, const evidence& about,
-                            const whereabouts& place, std::string_view symbol);
-  [[nodiscard]] bool is_parameter(const evidence& about) const;
-  [[nodiscard]] std::string why_lanes_differ(const lanes::trace& trace, const evidence& about,
-                                             const whereabouts& place) const;
-  void describe_constant(const evidence& about, finding& out);
-  void describe_stack_table(const evidence& about, finding& out);
-  void describe_conflict(const lanes::trace& trace, const evidence& about, finding& out);
+  std::string parameter_name(const dataflow::trace& trace, const assessment& assessed);
+  source_site undo_hoisting(const dataflow::trace& trace, const assessment& assessed,
+                            const source_site& place, std::string_view symbol);
+  [[nodiscard]] bool is_parameter(const assessment& assessed) const;
+  [[nodiscard]] std::string why_lanes_differ(const dataflow::trace& trace,
+                                             const assessment& assessed,
+                                             const source_site& place) const;
+  void describe_constant(const assessment& assessed, finding& out);
+  void describe_stack_table(const assessment& assessed, finding& out);
+  void describe_conflict(const dataflow::trace& trace, const assessment& assessed, finding& out);
 
   const ptx::module& module_;
-  cost_model costs_;
+  const unit_rates& gpu_;
+  std::map<std::vector<std::int64_t>, costs> costs_;
   source_files sources_;
 };
 

@@ -1,15 +1,14 @@
-#include "inspect/rules/shapes.hpp"
-
 #include <algorithm>
 
 #include "inspect/names.hpp"
+#include "inspect/rules/rules.hpp"
 
 namespace onchip::cli::rules {
 namespace {
 
 constexpr unsigned usual_threads = 256;
 
-/// The highest of x, y and z that the kernel or its callees read of `threadIdx`, from 1.
+/// Returns 1, 2 or 3 for the highest dimension of `threadIdx` that the kernel or its callees read.
 unsigned dimensions_used(const ptx::module& module, const ptx::function& kernel) {
   unsigned dimensions = 1;
   std::set<const ptx::function*> seen{&kernel};
@@ -17,11 +16,11 @@ unsigned dimensions_used(const ptx::module& module, const ptx::function& kernel)
     const ptx::function& code = *pending.back();
     pending.pop_back();
     for (const ptx::operand& used : code.operands) {
-      if (used.is == ptx::operand::form::special &&
+      if (used.kind == ptx::operand::form::special &&
           used.id <= static_cast<unsigned>(ptx::special::thread_z)) {
         dimensions = std::max(dimensions, used.id + 1);
       }
-      if (used.is == ptx::operand::form::function &&
+      if (used.kind == ptx::operand::form::function &&
           seen.insert(&module.functions[used.id]).second) {
         pending.push_back(&module.functions[used.id]);
       }
@@ -30,20 +29,20 @@ unsigned dimensions_used(const ptx::module& module, const ptx::function& kernel)
   return dimensions;
 }
 
-/// In full, mangled or not, or without its parameters, template arguments or namespaces.
+/// A name matches in full, mangled or not, or without parameters, template arguments or namespaces.
 bool is_called(const std::string& name, std::string_view mangled, const std::string& demangled) {
-  const std::string family = family_of(demangled);
+  const std::string stem = template_name(demangled);
   const std::string_view plain =
       std::string_view(demangled).substr(demangled.starts_with("void ") ? 5 : 0);
   return name == mangled || name == demangled || name == plain || plain.starts_with(name + "(") ||
-         name == family || family.ends_with("::" + name);
+         name == stem || stem.ends_with("::" + name);
 }
 
 }  // namespace
 
-shapes_to_try shapes_for(const ptx::module& module, const ptx::function& kernel,
-                         const std::string& demangled, const given_shapes& given,
-                         std::set<std::string>& names_used) {
+candidate_shapes shapes_for(const ptx::module& module, const ptx::function& kernel,
+                            const std::string& demangled, const given_shapes& given,
+                            std::set<std::string>& names_used) {
   std::optional<block_shape> known = kernel.required_shape ? kernel.required_shape : given.for_all;
   for (const auto& [name, shape] : given.by_kernel) {
     if (!is_called(name, kernel.name, demangled)) continue;

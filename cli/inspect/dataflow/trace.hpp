@@ -1,0 +1,60 @@
+// The result of interpreting a kernel: one block's accesses to constant, shared and local memory.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "inspect/dataflow/value.hpp"
+#include "inspect/ptx/flow.hpp"
+
+namespace onchip::cli::dataflow {
+
+/// A program point: an instruction together with the chain of calls that reached it.
+struct point {
+  const ptx::function* code = nullptr;
+  const ptx::instruction* at = nullptr;
+  std::uint32_t caller = none;  ///< in `trace::points`
+};
+
+/// The addresses and active threads with which an access was seen to run.
+struct observation {
+  value address;
+  thread_set active{};
+  bool data_masked = false;  ///< data decides which of the active lanes take part
+};
+
+struct access {
+  std::uint32_t point = none;
+  ptx::state_space space{};
+  std::uint32_t variable = none;          ///< `none` if it is not known
+  std::uint32_t loop = none;              ///< the header of the innermost loop in its function
+  bool staged = false;                    ///< what it loads is stored to shared memory, once
+  bool maybe_elsewhere = false;           ///< its pointer is generic, and may point to other memory
+  std::vector<observation> observations;  ///< only those whose address differs between threads
+};
+
+/// An array that each thread fills with the same values and only reads afterwards.
+struct stack_table {
+  std::uint32_t point = none;      ///< of its first store
+  std::uint32_t parameter = none;  ///< the kernel parameter that it copies, if any
+  std::uint64_t bytes = 0;
+};
+
+struct trace {
+  std::unique_ptr<vector_pool> pool;
+  std::vector<point> points;
+  std::vector<access> accesses;
+  std::vector<stack_table> stack_tables;
+};
+
+/// The symbolic base that stands for a variable's address.
+inline word base_of_variable(std::uint32_t variable) { return hash_of({0x5EED, variable}); }
+
+/// Caches each function's control-flow graph across kernels and block shapes.
+using flow_cache = std::map<const ptx::function*, std::vector<ptx::block>>;
+
+/// Throws `ptx::too_complex` past a limit.
+trace interpret(const ptx::module& module, const ptx::function& kernel, block_shape shape,
+                flow_cache& flows);
+
+}  // namespace onchip::cli::dataflow
