@@ -81,17 +81,21 @@ struct header_row {
   bool has_several = false;
 };
 
+/// numpy.savetxt writes a header as it is given, so its separator may differ from the numbers'.
+void split_names(sample_row& row, const sample_row& next, csv_dialect dialect) {
+  if (row.fields.size() > 1 || next.filled < 2 || (!row.is_comment && !dialect.blanks_separate))
+    return;
+  const std::vector<sample_row> parts = split_rows(row.fields[0], any_separator);
+  if (parts.size() == 1 && parts[0].fields.size() == next.fields.size()) {
+    row = {row.at, row.is_comment, parts[0].fields, parts[0].filled};
+  }
+}
+
 /// A header has names, and as many of them as the rows below have fields. A title does not.
 std::optional<header_row> as_header(csv_dialect dialect, sample_row row, row_span below,
                                     const text_options& options) {
   const sample_row& next = below[0];
-  // numpy.savetxt writes a header as it is given, whatever separates the numbers.
-  if (row.fields.size() == 1 && next.filled > 1 && (row.is_comment || dialect.blanks_separate)) {
-    const std::vector<sample_row> parts = split_rows(row.fields[0], any_separator);
-    if (parts.size() == 1 && parts[0].fields.size() == next.fields.size()) {
-      row = {row.at, row.is_comment, parts[0].fields, parts[0].filled};
-    }
-  }
+  split_names(row, next, dialect);
   if (options.column && std::ranges::count(row.fields, *options.column) == 0) return {};
   // pandas leaves the name above its row labels empty, and R and printed frames omit that field.
   const bool has_labels = row.fields[0].empty() && !next.fields[0].empty() &&

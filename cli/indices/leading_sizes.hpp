@@ -31,7 +31,7 @@ class leading_sizes {
   void add(const text_field& field) {
     if (++count_ > max_dimensions + 2) return;  // the two after the sizes show a constant stride
     const double number = parse_number(field.text, options_.hex, options_.thousands).value_or(-1);
-    if (!(number >= 0 && number == std::floor(number))) fail_as_index(field);
+    if (number < 0 || number != std::floor(number)) fail_as_index(field);
     // Programs write a size in decimal even above indices in hex.
     values_.push_back(parse_number(field.text, false, options_.thousands).value_or(number));
     if (count_ == 1) line_ = field.line;

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <memory>
 
 #include "common/strings.hpp"
 
@@ -19,8 +20,8 @@ constexpr double ambiguous = std::numeric_limits<double>::quiet_NaN();
 template <class Number>
 std::optional<double> parse_as(std::string_view text, auto... base) {
   Number number{};
-  const char* const last = text.data() + text.size();
-  const auto [end, problem] = std::from_chars(text.data(), last, number, base...);
+  const char* const last = std::to_address(text.end());
+  const auto [end, problem] = std::from_chars(std::to_address(text.begin()), last, number, base...);
   if (text.empty() || text[0] == '-' || end != last) return {};
   return problem == std::errc{} ? static_cast<double>(number) : std::numeric_limits<double>::max();
 }

@@ -21,7 +21,7 @@ std::string_view as_utf8(std::string_view bytes, bool is_sample, std::string& st
   std::size_t left = bytes.size();
   std::size_t room = storage.size();
   iconv(utf16.get(), &from, &left, &to, &room);
-  if (left > (is_sample ? 2 : 0)) {  // a sample may end between the halves of a surrogate pair
+  if (left > (is_sample ? 2U : 0U)) {  // a sample may end between the halves of a surrogate pair
     fail_at_byte(bytes.size() - left, "the UTF-16 text is damaged or cut off");
   }
   return {storage.data(), to};
@@ -47,6 +47,19 @@ bool has_json_objects(std::string_view sample) {
   return sample.starts_with('{') && trimmed(sample.substr(1)).starts_with('"');
 }
 
+/// Throws unless the row that `in` has just read fits the header.
+void check_width(const csv_reader& in, std::uint64_t last_filled, const text_layout& layout) {
+  const std::uint64_t width = in.field.column;
+  // Some spreadsheets omit the empty cells at the end of a row.
+  const bool must_be_full = in.may_be_cut_off() || layout.dialect.blanks_separate;
+  if (last_filled > layout.width || width < (must_be_full ? layout.width : layout.column)) {
+    const char* hint = in.may_be_cut_off() ? "; is the file cut off?" : "";
+    if (last_filled > layout.width) hint = "; does a number have a thousands separator?";
+    fail_at_line(in.row.line, fmt::format("the row has {}, and the header {}{}",
+                                          counted(width, "field", "fields"), layout.width, hint));
+  }
+}
+
 /// Reads one column of a table. Returns the number of comments.
 std::uint64_t read_column(csv_reader in, const text_layout& layout, index_writer& out) {
   std::uint64_t comments = 0;
@@ -57,22 +70,14 @@ std::uint64_t read_column(csv_reader in, const text_layout& layout, index_writer
       if (in.field.column == layout.column) cell = in.field;
       if (!in.field.text.empty()) last_filled = in.field.column;
     }
-    const std::uint64_t width = in.field.column;
     // The first cell of a real row may be text that starts as a comment does.
     if (in.is_comment &&
-        (width != layout.width || layout.column == 1 || layout.dialect.blanks_separate)) {
+        (in.field.column != layout.width || layout.column == 1 || layout.dialect.blanks_separate)) {
       ++comments;
       continue;
     }
     if (last_filled == 0) continue;
-    // Some spreadsheets omit the empty cells at the end of a row.
-    const bool must_be_full = in.may_be_cut_off() || layout.dialect.blanks_separate;
-    if (last_filled > layout.width || width < (must_be_full ? layout.width : layout.column)) {
-      const char* hint = in.may_be_cut_off() ? "; is the file cut off?" : "";
-      if (last_filled > layout.width) hint = "; does a number have a thousands separator?";
-      fail_at_line(in.row.line, fmt::format("the row has {}, and the header {}{}",
-                                            counted(width, "field", "fields"), layout.width, hint));
-    }
+    check_width(in, last_filled, layout);
     out.add(cell);
   }
   return comments;
