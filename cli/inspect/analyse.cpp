@@ -49,17 +49,22 @@ std::string text_of(block_shape shape) {
   return shape.y != 1 ? fmt::format("{} x {}", shape.x, shape.y) : std::to_string(shape.x);
 }
 
-std::optional<std::string> up_to_placement(const std::string& kernel, const std::string& place) {
-  const std::size_t at = kernel.find("onchip::place::" + place);
-  return at != std::string::npos ? std::optional(kernel.substr(0, at)) : std::nullopt;
+/// The start of a kernel's name, up to each table that it has in `place`.
+std::vector<std::string> up_to_placement(const std::string& kernel, const std::string& place) {
+  const std::string type = "onchip::place::" + place;
+  std::vector<std::string> stems;
+  for (auto at = kernel.find(type); at != std::string::npos; at = kernel.find(type, at + 1)) {
+    stems.push_back(kernel.substr(0, at));
+  }
+  return stems;
 }
 
 /// Tuning compiles a kernel for every placement and runs the fastest, so a slow one is harmless if
 /// it has a variant for global memory. The library's upload kernel runs only once.
 bool is_exempt(const std::string& kernel, const std::set<std::string>& tuned) {
   for (const char* const place : {"param", "constant"}) {
-    if (const auto stem = up_to_placement(kernel, place); stem && tuned.contains(*stem))
-      return true;
+    const std::vector<std::string> stems = up_to_placement(kernel, place);
+    if (!stems.empty() && tuned.contains(stems.front())) return true;
   }
   return template_name(kernel) == "onchip::detail::upload_kernel";
 }
@@ -75,7 +80,7 @@ class module_analysis {
     for (const ptx::function& code : module_.functions) {
       if (!code.is_kernel || code.body.empty()) continue;
       const std::string& name = kernels.emplace_back(&code, demangle(code.name)).second;
-      if (const auto stem = up_to_placement(name, "global")) tuned.insert(*stem);
+      for (const std::string& stem : up_to_placement(name, "global")) tuned.insert(stem);
     }
     result_.kernels = kernels.size();
     for (const auto& [code, name] : kernels) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <onchip/detail/shared/banks.cuh>
+#include <onchip/detail/table/precedence.cuh>
 #include <onchip/detail/tune/winner.hpp>
 #include <string>
 #include <vector>

@@ -3,13 +3,10 @@
 
 #include <cstddef>
 #include <onchip/detail/core/attributes.cuh>
-#include <onchip/detail/core/checks.hpp>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/driver.hpp>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/shared/kernel_cache.hpp>
 #include <onchip/device.cuh>
-#include <onchip/error.cuh>
 
 namespace onchip {
 namespace detail {

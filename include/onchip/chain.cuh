@@ -6,8 +6,7 @@
 #include <onchip/detail/chain/split.hpp>
 #include <onchip/detail/chain/state.hpp>
 #include <onchip/detail/chain/steps.hpp>
-#include <onchip/detail/core/text.hpp>
-#include <onchip/error.cuh>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/grid.cuh>
 #include <onchip/layout.cuh>
 #include <string>

@@ -7,7 +7,6 @@
 #include <onchip/detail/table/candidates.hpp>
 #include <onchip/detail/table/place.cuh>
 #include <onchip/detail/table/symbol_ownership.hpp>
-#include <onchip/error.cuh>
 #include <onchip/table.cuh>
 #include <type_traits>
 #include <utility>

@@ -8,7 +8,7 @@
 #include <onchip/detail/shared/overlap_checks.cuh>
 
 #ifndef __CUDACC_RTC__
-#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/errors.hpp>
 #endif
 
 namespace onchip {

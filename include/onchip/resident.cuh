@@ -5,8 +5,7 @@
 #include <memory>
 #include <onchip/detail/chain/state.hpp>
 #include <onchip/detail/chain/steps.hpp>
-#include <onchip/detail/core/checks.hpp>
-#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/resident/client.hpp>
 #include <onchip/detail/resident/options.hpp>
 #include <onchip/detail/resident/plan.hpp>
@@ -31,24 +30,19 @@ class resident<state<Ts...>, Steps...> {
   using host_type = typename state<Ts...>::template host_type<I>;
 
   template <class Stage>
-  using request = typename detail::request_of<Stage>::type;
-
-  template <class Stage>
-  using reply = typename detail::reply_of<Stage>::type;
-
-  template <class Stage>
-  using replies = std::conditional_t<std::is_void_v<reply<Stage>>, void,
-                                     std::vector<detail::in_vector<reply<Stage>>>>;
+  using replies = std::conditional_t<std::is_void_v<detail::reply_t<Stage>>, void,
+                                     std::vector<detail::in_vector<detail::reply_t<Stage>>>>;
 
   /// The placeholder for the request of a stage that takes none.
   struct empty_request {};
 
   template <class Stage>
-  using given = std::conditional_t<std::is_void_v<request<Stage>>, empty_request, request<Stage>>;
+  using given = std::conditional_t<std::is_void_v<detail::request_t<Stage>>, empty_request,
+                                   detail::request_t<Stage>>;
 
   template <class Stage>
   static given<Stage> no_request() {
-    static_assert(std::is_void_v<request<Stage>>, "onchip: this stage takes a request");
+    static_assert(std::is_void_v<detail::request_t<Stage>>, "onchip: this stage takes a request");
     return {};
   }
 
@@ -132,8 +126,8 @@ class resident<state<Ts...>, Steps...> {
 
   /// Runs the stage on one block.
   template <class Stage, class Integer>
-  reply<Stage> call_on(Integer block, const given<Stage>& asked = no_request<Stage>()) {
-    return run<Stage, reply<Stage>>(single_block<Stage>(block), asked);
+  detail::reply_t<Stage> call_on(Integer block, const given<Stage>& asked = no_request<Stage>()) {
+    return run<Stage, detail::reply_t<Stage>>(single_block<Stage>(block), asked);
   }
 
   /// Like `call`, but does not wait for the reply. It does wait for the previous command.
@@ -143,8 +137,9 @@ class resident<state<Ts...>, Steps...> {
   }
 
   template <class Stage, class Integer>
-  ticket<reply<Stage>> submit_on(Integer block, const given<Stage>& asked = no_request<Stage>()) {
-    return start<Stage, reply<Stage>>(single_block<Stage>(block), asked);
+  ticket<detail::reply_t<Stage>> submit_on(Integer block,
+                                           const given<Stage>& asked = no_request<Stage>()) {
+    return start<Stage, detail::reply_t<Stage>>(single_block<Stage>(block), asked);
   }
 
   /// Stops the kernel now. Work on the state's stream then finds the state saved, and the next
@@ -216,14 +211,15 @@ class resident<state<Ts...>, Steps...> {
 
   template <class Stage>
   static detail::command command_for(unsigned block) {
-    return detail::command::to(detail::opcode::call, number_of<Stage>(), block,
-                               static_cast<unsigned>(detail::message_bytes<request<Stage>>()));
+    return detail::command::to(
+        detail::opcode::call, number_of<Stage>(), block,
+        static_cast<unsigned>(detail::message_bytes<detail::request_t<Stage>>()));
   }
 
   /// `Result` is a reply, a vector of them, or void.
   template <class Stage, class Result>
   [[nodiscard]] Result zeroed() const {
-    if constexpr (std::is_same_v<Result, reply<Stage>>) {
+    if constexpr (std::is_same_v<Result, detail::reply_t<Stage>>) {
       return detail::zeroed<Result>();
     } else {
       return detail::zeroed_vector<typename Result::value_type>(blocks_);
@@ -233,8 +229,8 @@ class resident<state<Ts...>, Steps...> {
   template <class Stage, class Result>
   [[nodiscard]] detail::destination destination_of(unsigned block, Result* result) const {
     void* data = result;
-    if constexpr (!std::is_same_v<Result, reply<Stage>>) data = result->data();
-    return {data, static_cast<unsigned>(detail::message_bytes<reply<Stage>>()),
+    if constexpr (!std::is_same_v<Result, detail::reply_t<Stage>>) data = result->data();
+    return {data, static_cast<unsigned>(detail::message_bytes<detail::reply_t<Stage>>()),
             block == detail::command::all_blocks ? blocks_ : 1};
   }
 

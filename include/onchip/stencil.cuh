@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/runtime/allocator.hpp>
 #include <onchip/detail/stencil/convergence.hpp>
 #include <onchip/detail/stencil/failure.hpp>

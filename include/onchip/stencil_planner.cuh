@@ -1,12 +1,12 @@
 // Chooses a stencil's plan by searching with an analytical cost model. It needs no GPU.
 #pragma once
 
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/core/math.cuh>
-#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/stencil/boundaries.hpp>
 #include <onchip/detail/stencil/fit.hpp>
 #include <onchip/detail/stencil/plan.hpp>
 #include <onchip/device.cuh>
-#include <onchip/error.cuh>
 #include <string>
 
 namespace onchip {

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <onchip/detail/core/limits.cuh>
 #include <onchip/detail/core/owning_ptr.hpp>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/allocator.hpp>
 #include <onchip/detail/runtime/host_values.hpp>
 #include <onchip/detail/runtime/status.hpp>
@@ -16,7 +15,6 @@
 #include <onchip/detail/table/place.cuh>
 #include <onchip/detail/table/textured_buffer.hpp>
 #include <onchip/detail/table/upload.hpp>
-#include <onchip/error.cuh>
 #include <onchip/launch.cuh>
 #include <onchip/table_view.cuh>
 #include <string>

@@ -3,13 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <onchip/detail/core/checks.hpp>
-#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/runtime/symbols.hpp>
 #include <onchip/detail/shared/argument.cuh>
 #include <onchip/detail/table/candidates.hpp>
 #include <onchip/detail/table/place.cuh>
-#include <onchip/error.cuh>
 #include <onchip/load.cuh>
 #include <type_traits>
 

@@ -5,13 +5,11 @@
 #include <mutex>
 #include <onchip/budget.cuh>
 #include <onchip/detail/core/owning_ptr.hpp>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/table/candidates.hpp>
 #include <onchip/detail/tune/report.hpp>
 #include <onchip/detail/tune/size_class.hpp>
-#include <onchip/error.cuh>
 #include <onchip/load.cuh>
 #include <onchip/table.cuh>
 #include <string>

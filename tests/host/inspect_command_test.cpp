@@ -74,6 +74,29 @@ TEST_F(inspecting, a_source_names_its_line_and_leaves_no_file) {
   EXPECT_EQ(out, "./err ./out ./src ./src/a.cu ./tmp\n");
 }
 
+// The command recognises the library's kernels by name, so this fails if one is renamed.
+TEST_F(inspecting, spares_the_upload_kernel_and_candidates_that_a_tuner_would_drop) {
+  write("a.cu", R"(#include <onchip/tuner.cuh>
+struct look_up {
+  template <class A, class B> __device__ void operator()(A a, B b, int* data) const {
+    data[threadIdx.x] = a[data[threadIdx.x]] + b[data[threadIdx.x]];
+  }
+};
+void run(const int (&values)[64], int* data, onchip::tuner& tuner) {
+  const onchip::table<int, 64> table(values, nullptr);
+  const auto call = [&](auto a, auto b) { onchip::launch({1, 256, nullptr}, look_up{}, a, b, data); };
+  const auto either = table.among<onchip::place::global, onchip::place::param>();
+#ifdef TUNED
+  tuner(onchip::together(either, either), 256, nullptr, call);
+#else
+  call(table.in<onchip::place::param>(), table.in<onchip::place::param>());
+#endif
+})");
+  const std::string arguments = "--block 256 a.cu -- -arch=sm_75 '-I" ONCHIP_SOURCE_DIR "/include'";
+  EXPECT_THAT(places(arguments + " -DTUNED", 0), testing::IsEmpty());
+  EXPECT_THAT(places(arguments, 1), testing::Not(testing::IsEmpty()));
+}
+
 TEST_F(inspecting, runs_nothing_that_is_in_a_name_or_a_flag) {
   const std::string name = "-$(touch ran)`touch ran` \"é,\\;";
   write(name + "/include/h.cuh", R"x(static_assert(sizeof(TEXT) == sizeof("$(touch ran)"), "");)x");

@@ -7,9 +7,7 @@
 #include <onchip/detail/chain/pack.hpp>
 #include <onchip/detail/chain/state.hpp>
 #include <onchip/detail/chain/steps.hpp>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/status.hpp>
-#include <onchip/error.cuh>
 #include <string>
 
 namespace onchip::detail {
@@ -131,7 +129,7 @@ template <class Step, class... Ts>
   state_lock lock = state_access::lock_for(tiles, stream);
   detail::for_each_table(step, [stream](const table_sync& sync) { sync.before_read(stream); });
   if constexpr (!needs<typename packed_of<Step>::type, Ts...>::builtin) {
-    state_access::flag(tiles).require_report();
+    state_access::storage_of(tiles).flag.require_report();
   }
   return lock;
 }

@@ -4,9 +4,7 @@
 #include <onchip/detail/chain/launch.hpp>
 #include <onchip/detail/chain/state.hpp>
 #include <onchip/detail/chain/steps.hpp>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/status.hpp>
-#include <onchip/error.cuh>
 
 namespace onchip::detail {
 

@@ -5,8 +5,6 @@
 #include <onchip/detail/chain/state_lock.hpp>
 #include <onchip/detail/chain/state_ref.cuh>
 #include <onchip/detail/chain/tile.cuh>
-#include <onchip/detail/core/checks.hpp>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/grid/message_memory.hpp>
 #include <onchip/detail/runtime/allocator.hpp>
 #include <onchip/detail/runtime/host_values.hpp>
@@ -14,7 +12,6 @@
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/runtime/symbols.hpp>
 #include <onchip/device.cuh>
-#include <onchip/error.cuh>
 #include <onchip/layout.cuh>
 #include <type_traits>
 #include <utility>
@@ -357,10 +354,6 @@ struct state_access {
   template <class State>
   static auto tiles(const State& of, unsigned header = 0) {
     return shifted_tiles(header, of.tiles_);
-  }
-  template <class State>
-  static failure_flag& flag(State& of) {
-    return of.storage_.flag;
   }
   template <class State>
   static state_storage& storage_of(State& of) {

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <onchip/detail/chain/steps.cuh>
-#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/core/tuple.cuh>
 #include <onchip/detail/shared/argument.cuh>
-#include <onchip/error.cuh>
 #include <type_traits>
 
 namespace onchip {

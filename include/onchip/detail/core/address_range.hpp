@@ -3,8 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <onchip/detail/core/text.hpp>
-#include <onchip/error.cuh>
+#include <onchip/detail/core/errors.hpp>
 
 namespace onchip::detail {
 

@@ -4,8 +4,8 @@
 //
 // The rest of core/ is independent utilities, none of which calls the CUDA runtime. Device code has
 // limits.cuh (hardware constants), math.cuh, thread_index.cuh (linear indices), tuple.cuh and
-// attributes.cuh (visibility, inlining). Host code has checks.hpp and address_range.hpp, which
-// validate sizes and pointers, text.hpp (error messages) and owning_ptr.hpp.
+// attributes.cuh (visibility, inlining). Host code has errors.hpp (messages, checks of sizes),
+// address_range.hpp (checks of pointers) and owning_ptr.hpp.
 #pragma once
 
 #include <cuda/std/cstddef>

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <cuda/std/span>
 #include <onchip/detail/core/address_range.hpp>
-#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/gather/kernel.cuh>
 #include <onchip/detail/gather/outside.cuh>
 #include <onchip/detail/gather/plan.hpp>

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/grid/messages.cuh>
 #include <onchip/detail/runtime/buffer.hpp>
 #include <onchip/device.cuh>
-#include <onchip/error.cuh>
 #include <string>
 
 namespace onchip::detail {

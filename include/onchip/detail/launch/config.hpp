@@ -3,7 +3,7 @@
 
 #include <cuda_runtime.h>
 
-#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <type_traits>
 
 namespace onchip {

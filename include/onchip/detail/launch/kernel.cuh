@@ -10,7 +10,6 @@
 #pragma once
 
 #include <cuda/std/type_traits>
-#include <onchip/detail/core/limits.cuh>
 #include <onchip/detail/core/tuple.cuh>
 #include <onchip/detail/shared/argument.cuh>
 

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <onchip/budget.cuh>
 #include <onchip/detail/core/attributes.cuh>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/launch/checked_functor.cuh>
 #include <onchip/detail/launch/config.hpp>
 #include <onchip/detail/launch/kernel.cuh>
@@ -13,7 +12,6 @@
 #include <onchip/detail/shared/argument.cuh>
 #include <onchip/detail/shared/bump_allocator.cuh>
 #include <onchip/detail/shared/table_sync.hpp>
-#include <onchip/error.cuh>
 #include <type_traits>
 #include <utility>
 

@@ -20,7 +20,7 @@
 #include <memory>
 #include <mutex>
 #include <onchip/detail/chain/state_lock.hpp>
-#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/resident/launch_resources.hpp>
 #include <onchip/detail/resident/options.hpp>
 #include <onchip/detail/resident/replies.hpp>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <onchip/detail/chain/launch.hpp>
-#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/resident/kernel.cuh>
 #include <onchip/detail/resident/launch_resources.hpp>
 #include <onchip/detail/resident/options.hpp>
@@ -35,16 +35,10 @@ auto append_message(const stage_step<Functor, Arguments...>& step, unsigned offs
   return detail::append_message<Message>(step, offset, std::index_sequence_for<Arguments...>{});
 }
 
-template <class Step>
-auto with_request(const Step& step, unsigned offset) {
-  using request = typename request_of<typename functor_of<Step>::type>::type;
-  return detail::append_message<const request>(detail::as_step(step), offset);
-}
-
-template <class Step>
+template <class Step, class Reply = reply_t<Step>>
 auto with_messages(const Step& step, unsigned request, unsigned reply) {
-  using message = typename reply_of<typename functor_of<Step>::type>::type;
-  return detail::append_message<message>(detail::with_request(step, request), reply);
+  return detail::append_message<Reply>(
+      detail::append_message<const request_t<Step>>(detail::as_step(step), request), reply);
 }
 
 /// An empty stage that ends every stage list, so that the list is valid without the user's stages.
@@ -71,12 +65,11 @@ inline constexpr bool is_collective = needs<
 /// Whether a stage takes its reply by value or const reference, and so would always send zeros.
 template <class Step, class... Ts>
 constexpr bool ignores_its_reply() {
-  using reply = typename reply_of<typename functor_of<Step>::type>::type;
-  if constexpr (std::is_void_v<reply>) {
+  if constexpr (std::is_void_v<reply_t<Step>>) {
     return false;
   } else {
-    using trial = decltype(detail::append_message<temporary<reply>>(
-        detail::with_request(std::declval<const Step&>(), 0), 0));
+    using trial = decltype(detail::with_messages<Step, temporary<reply_t<Step>>>(
+        std::declval<const Step&>(), 0, 0));
     return needs<typename packed_of<trial>::type, Ts...>::template takes<grid>;
   }
 }
@@ -92,9 +85,7 @@ constexpr bool are_resident_stages() {
   constexpr bool has_options = (std::is_same_v<Steps, resident_options> || ...);
   constexpr bool has_groups = (is_group<Steps> || ...);
   constexpr bool has_messages =
-      ((is_message<typename request_of<typename functor_of<Steps>::type>::type>() &&
-        is_message<typename reply_of<typename functor_of<Steps>::type>::type>()) &&
-       ...);
+      ((is_message<request_t<Steps>>() && is_message<reply_t<Steps>>()) && ...);
   static_assert(!has_options, "onchip: the options go before the stages");
   static_assert(!has_groups,
                 "onchip: a resident kernel takes single stages; put a loop inside one that takes "
@@ -119,10 +110,8 @@ static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
                                           const resident_options& options, const Steps&... steps) {
   static_assert(sizeof...(Steps) <= command::max_targets && sizeof...(Ts) <= command::max_targets,
                 "onchip: a resident kernel takes at most 256 stages and 256 arrays");
-  constexpr std::size_t request_bytes =
-      largest(message_bytes<typename request_of<typename functor_of<Steps>::type>::type>()...);
-  constexpr std::size_t reply_bytes =
-      largest(message_bytes<typename reply_of<typename functor_of<Steps>::type>::type>()...);
+  constexpr std::size_t request_bytes = largest(message_bytes<request_t<Steps>>()...);
+  constexpr std::size_t reply_bytes = largest(message_bytes<reply_t<Steps>>()...);
   static_assert(!(ignores_its_reply<Steps, Ts...>() || ...),
                 "onchip: a stage takes its reply by reference, and writes to it");
   command_channel channel{};

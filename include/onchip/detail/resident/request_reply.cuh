@@ -75,4 +75,9 @@ struct functor_of<stage_step<Functor, Arguments...>> {
   using type = Functor;
 };
 
+template <class Step>
+using request_t = typename request_of<typename functor_of<Step>::type>::type;
+template <class Step>
+using reply_t = typename reply_of<typename functor_of<Step>::type>::type;
+
 }  // namespace onchip::detail

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
-#include <onchip/error.cuh>
 #include <type_traits>
 #include <utility>
 

@@ -4,10 +4,8 @@
 #include <cstddef>
 #include <mutex>
 #include <onchip/detail/core/attributes.cuh>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/driver.hpp>
 #include <onchip/detail/runtime/status.hpp>
-#include <onchip/error.cuh>
 #include <utility>
 #include <vector>
 

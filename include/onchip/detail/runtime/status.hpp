@@ -5,8 +5,7 @@
 
 #include <cstddef>
 #include <onchip/detail/core/attributes.cuh>
-#include <onchip/detail/core/text.hpp>
-#include <onchip/error.cuh>
+#include <onchip/detail/core/errors.hpp>
 
 namespace onchip::detail {
 

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
-#include <onchip/error.cuh>
 #include <vector>
 
 namespace onchip::detail {

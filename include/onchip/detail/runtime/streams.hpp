@@ -3,7 +3,6 @@
 
 #include <onchip/detail/runtime/context.hpp>
 #include <onchip/detail/runtime/status.hpp>
-#include <onchip/error.cuh>
 #include <utility>
 
 namespace onchip::detail {

@@ -6,10 +6,8 @@
 
 #include <cstddef>
 #include <onchip/detail/core/attributes.cuh>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
-#include <onchip/error.cuh>
 
 namespace onchip::detail {
 

@@ -5,7 +5,7 @@
 #include <onchip/detail/runtime/hardware.cuh>
 
 #ifndef __CUDACC_RTC__
-#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/errors.hpp>
 #endif
 
 namespace onchip::detail {

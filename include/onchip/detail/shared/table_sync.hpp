@@ -4,7 +4,6 @@
 #include <atomic>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
-#include <onchip/error.cuh>
 
 namespace onchip::detail {
 

@@ -1,9 +1,8 @@
 // The convergence criterion with which `stencil::run_until` stops early.
 #pragma once
 
-#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/stencil/monitors.cuh>
-#include <onchip/error.cuh>
 #include <type_traits>
 
 namespace onchip {

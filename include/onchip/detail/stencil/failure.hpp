@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/core/words.cuh>
 #include <onchip/detail/grid/message_memory.hpp>
 #include <onchip/detail/runtime/driver.hpp>
@@ -11,7 +10,6 @@
 #include <onchip/detail/stencil/failure_kernel.cuh>
 #include <onchip/detail/stencil/field.cuh>
 #include <onchip/detail/stencil/shape_probe.cuh>
-#include <onchip/error.cuh>
 #include <onchip/neighbourhood.cuh>
 #include <string>
 #include <type_traits>

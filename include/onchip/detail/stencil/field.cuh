@@ -5,7 +5,7 @@
 #include <cuda/std/type_traits>
 
 #ifndef __CUDACC_RTC__
-#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/stencil/pitch.hpp>
 #endif
 

@@ -3,9 +3,8 @@
 
 #include <cstddef>
 #include <onchip/budget.cuh>
-#include <onchip/detail/core/checks.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/core/math.cuh>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/stencil/patch_layout.cuh>
 #include <onchip/detail/stencil/plan.hpp>
 #include <onchip/device.cuh>

@@ -6,8 +6,8 @@
 #include <onchip/chain.cuh>
 #include <onchip/detail/core/address_range.hpp>
 #include <onchip/detail/core/math.cuh>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/status.hpp>
+#include <onchip/detail/stencil/boundaries.hpp>
 #include <onchip/detail/stencil/failure.hpp>
 #include <onchip/detail/stencil/fit.hpp>
 #include <onchip/detail/stencil/stage.cuh>

@@ -1,11 +1,9 @@
 // Observers: functors that receive cell values from a stencil while it runs.
 #pragma once
 
-#include <onchip/detail/core/checks.hpp>
-#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/stencil/field.cuh>
 #include <onchip/detail/stencil/monitors.cuh>
-#include <onchip/error.cuh>
 #include <type_traits>
 
 namespace onchip {

@@ -1,8 +1,7 @@
 // The distance between the rows of a field, with its unit.
 #pragma once
 
-#include <onchip/detail/core/text.hpp>
-#include <onchip/error.cuh>
+#include <onchip/detail/core/errors.hpp>
 #include <type_traits>
 
 namespace onchip {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/core/text.hpp>
-#include <onchip/detail/stencil/boundaries.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/stencil/field.cuh>
 #include <onchip/neighbourhood.cuh>
 #include <string>

@@ -10,9 +10,45 @@ namespace onchip {
 
 /// What `table.among<Places...>()` returns, for tuning and `visit`. It refers to the table.
 template <class Table, class... Places>
-class candidates : public detail::table_choices<Table, Places...> {
+class candidates : public detail::visitable<candidates<Table, Places...>> {
+  static_assert(sizeof...(Places) > 0, "onchip: name at least one placement");
+
  public:
-  explicit candidates(const Table& table) : detail::table_choices<Table, Places...>(table) {}
+  explicit candidates(const Table& table) : table_(&table) {}
+
+  static constexpr std::size_t count = sizeof...(Places);
+
+  static const char* name(std::size_t i) {
+    const char* const names[] = {Places::name..., ""};
+    return names[i];
+  }
+
+  static detail::precedence rank(std::size_t i) {
+    const detail::precedence ranks[] = {Places::rank..., detail::precedence{}};
+    return ranks[i];
+  }
+
+  static std::size_t without_param(std::size_t i) {
+    for (std::size_t k = 0; k < count && rank(i) == detail::precedence::param; ++k) {
+      if (rank(k) != detail::precedence::param) return k;
+    }
+    return i;
+  }
+
+  template <class Run>
+  void call(std::size_t i, Run&& run) const {
+    std::size_t k = 0;
+    (void)((i == k++ && ((void)run(in<Places>()), true)) || ...);
+  }
+
+ private:
+  template <class Place>
+  [[nodiscard]] auto in() const {
+    if constexpr (Place::rank == detail::precedence::param) detail::refuse_captured_fill(*table_);
+    return table_->template in<Place>();
+  }
+
+  const Table* table_;
 };
 
 namespace detail {

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/core/text.hpp>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/shared/table_sync.hpp>
 #include <onchip/detail/table/precedence.cuh>
-#include <onchip/error.cuh>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -92,49 +91,6 @@ class visitable : public any_choices {
     throw error(cudaErrorInvalidValue,
                 text("no candidate is named \"", name, "\". Choose one of ", known));
   }
-};
-
-/// The placements of one table.
-template <class Table, class... Places>
-class table_choices : public visitable<table_choices<Table, Places...>> {
-  static_assert(sizeof...(Places) > 0, "onchip: name at least one placement");
-
- public:
-  explicit table_choices(const Table& table) : table_(&table) {}
-
-  static constexpr std::size_t count = sizeof...(Places);
-
-  static const char* name(std::size_t i) {
-    const char* const names[] = {Places::name..., ""};
-    return names[i];
-  }
-
-  static precedence rank(std::size_t i) {
-    const precedence ranks[] = {Places::rank..., precedence{}};
-    return ranks[i];
-  }
-
-  static std::size_t without_param(std::size_t i) {
-    for (std::size_t k = 0; k < count && rank(i) == precedence::param; ++k) {
-      if (rank(k) != precedence::param) return k;
-    }
-    return i;
-  }
-
-  template <class Run>
-  void call(std::size_t i, Run&& run) const {
-    std::size_t k = 0;
-    (void)((i == k++ && ((void)run(in<Places>()), true)) || ...);
-  }
-
- private:
-  template <class Place>
-  [[nodiscard]] auto in() const {
-    if constexpr (Place::rank == precedence::param) refuse_captured_fill(*table_);
-    return table_->template in<Place>();
-  }
-
-  const Table* table_;
 };
 
 /// The Cartesian product of two lists of choices. The second varies fastest.

@@ -7,8 +7,7 @@
 #include <onchip/detail/table/refs.cuh>
 
 #ifndef __CUDACC_RTC__
-#include <onchip/detail/core/text.hpp>
-#include <onchip/error.cuh>
+#include <onchip/detail/core/errors.hpp>
 #endif
 
 namespace onchip::detail {

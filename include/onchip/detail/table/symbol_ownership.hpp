@@ -6,7 +6,6 @@
 #include <onchip/detail/runtime/context.hpp>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
-#include <onchip/error.cuh>
 #include <set>
 #include <utility>
 

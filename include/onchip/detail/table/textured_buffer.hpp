@@ -4,12 +4,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/detail/runtime/buffer.hpp>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
-#include <onchip/device.cuh>
-#include <onchip/error.cuh>
 #include <utility>
 
 namespace onchip::detail {

@@ -10,7 +10,6 @@
 #include <onchip/detail/runtime/driver.hpp>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/table/upload_kernel.cuh>
-#include <onchip/error.cuh>
 
 namespace onchip::detail {
 

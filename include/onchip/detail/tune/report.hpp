@@ -4,9 +4,8 @@
 #include <cstddef>
 #include <cstdio>
 #include <iosfwd>
-#include <onchip/detail/core/text.hpp>
-#include <onchip/detail/tune/winner.hpp>
-#include <onchip/error.cuh>
+#include <onchip/detail/core/errors.hpp>
+#include <onchip/detail/table/precedence.cuh>
 #include <string>
 #include <vector>
 

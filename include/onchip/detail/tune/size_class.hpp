@@ -8,7 +8,6 @@
 #include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/tune/trials.hpp>
-#include <onchip/error.cuh>
 #include <utility>
 #include <vector>
 

@@ -1,7 +1,6 @@
 // How a winner is picked from measured times. Plain C++, shared with the command-line tool.
 #pragma once
 
-#include <onchip/detail/table/precedence.cuh>
 namespace onchip::detail {
 
 /// A time within this fraction of the fastest ties with it.

@@ -1,12 +1,29 @@
-// Validates the sizes that a user passes: counts of any integer type, and grid and block shapes.
+// Helpers for throwing errors: building a message, and checking the sizes and shapes of a call.
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/core/text.hpp>
 #include <onchip/error.cuh>
+#include <string>
 #include <type_traits>
 
 namespace onchip::detail {
+
+template <class Part>
+void append(std::string& message, const Part& part) {
+  if constexpr (std::is_integral_v<Part>) {
+    message += std::to_string(part);
+  } else {
+    message += part;
+  }
+}
+
+/// Joins strings and integers; `<sstream>` would cost every user compile time.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::string message;
+  (detail::append(message, parts), ...);
+  return message;
+}
 
 /// Converts a size of any integer type to `unsigned`, and throws unless it is from `min` to `max`.
 /// The check comes first, so that a negative or huge size cannot wrap to a valid one.
