@@ -15,7 +15,7 @@ double busiest_seconds(const unit_rates& units, table_shape table, const index_c
   const auto misses = [&](unsigned cache_bytes) {
     return std::max(0.0, 1 - cache_bytes / static_cast<double>(counts.touched_bytes));
   };
-  const unit_rates::of_width& width = units.width(table.entry_bytes);
+  const unit_rates::of_width& width = units.widths.at(table.entry_bytes);
   const double from_l2 = misses(units.shared_bytes) * counts.sectors * units.missed_sector;
   switch (place) {
     case placement::shared: return counts.split_passes * units.bank_pass;
@@ -65,7 +65,7 @@ rates estimate(const unit_rates& units, table_shape table, const index_counts& c
     rate& row = result.placements.emplace_back(
         rate{place, why_unavailable(table, place, units.shared_bytes)});
     if (!row.why_unavailable.empty()) continue;
-    row.lookups_per_second = 32 / std::max(units.width(table.entry_bytes).broadcast.at(place),
+    row.lookups_per_second = 32 / std::max(units.widths.at(table.entry_bytes).broadcast.at(place),
                                            busiest_seconds(units, table, counts, place));
     if (is_staged(place)) row.staging_seconds = units.staging_seconds(table, place);
   }

@@ -126,7 +126,7 @@ std::string code(const advice& result) {
   const placement best = result.choice.best;
   const bool loops = is_staged(best) && !request.reads_per_block;
   const char* const shape = loops ? "onchip::one_wave, 1024" : "blocks, threads";
-  const std::string fixed = fmt::format(
+  return fmt::format(
       "{}  #include <onchip/table.cuh>\n"
       "\n"
       "  struct my_kernel {{\n"
@@ -136,12 +136,8 @@ std::string code(const advice& result) {
       "\n"
       "  const onchip::table<{}, {}> table(values, stream);\n"
       "  onchip::launch({{{}, stream}}, my_kernel{{}},\n"
-      "                 table.in<onchip::place::{}{}>());\n",
-      request.type.header.empty() ? "" : fmt::format("  #include <{}>\n", request.type.header),
-      loops ? "loop, read table[i]" : "read table[i]", request.type.in_cuda, request.entries, shape,
-      name_of(best), best == placement::replicated ? "<>" : "");
-  return fmt::format(
-      "{}\n"
+      "                 table.in<onchip::place::{}{}>());\n"
+      "\n"
       "Or let a tuner pick the placement from your kernel's real calls:\n"
       "\n"
       "  #include <onchip/tuner.cuh>\n"
@@ -150,7 +146,9 @@ std::string code(const advice& result) {
       "  tuner(table, n, stream, [&](auto placed) {{  // n is the size of this call's work\n"
       "    onchip::launch({{{}, stream}}, my_kernel{{}}, placed);\n"
       "  }});\n",
-      fixed, shape);
+      request.type.header.empty() ? "" : fmt::format("  #include <{}>\n", request.type.header),
+      loops ? "loop, read table[i]" : "read table[i]", request.type.in_cuda, request.entries, shape,
+      name_of(best), best == placement::replicated ? "<>" : "", shape);
 }
 
 }  // namespace
@@ -168,8 +166,7 @@ std::string as_json(const advice& result) {
   for (const rate& row : result.throughput.placements) {
     if (row.why_unavailable.empty()) {
       placements.push_back({{"name", name_of(row.place)},
-                            {"lookups_per_second", net_rate(result.throughput, row.place,
-                                                            result.request.reads_per_block)},
+                            {"lookups_per_second", rate_of(result, row.place)},
                             {"staging_seconds", row.staging_seconds}});
     } else {
       unavailable.push_back({{"name", name_of(row.place)}, {"reason", row.why_unavailable}});

@@ -48,16 +48,14 @@ class inspect_command {
     input::temporary_folder::delay_signals();
 
     const report::summary all = inspect(request_);
-    if (!all.failures.empty()) return {formatted(all), could_not_be_done};
-    return {formatted(all), all.count(level::warning) > 0 ? has_warnings : 0};
+    const int status = all.count(level::warning) > 0 ? has_warnings : 0;
+    return {format_ == "sarif"  ? as_sarif(all, ONCHIP_VERSION_TEXT)
+            : format_ == "json" ? as_json(all)
+                                : as_text(all),
+            all.failures.empty() ? status : could_not_be_done};
   }
 
  private:
-  [[nodiscard]] std::string formatted(const report::summary& all) const {
-    if (format_ == "sarif") return report::as_sarif(all, ONCHIP_VERSION_TEXT);
-    return format_ == "json" ? report::as_json(all) : report::as_text(all);
-  }
-
   inspect_request request_;
   std::vector<std::string> blocks_;
   std::string format_ = "text";

@@ -39,7 +39,10 @@ class probe_command {
     }
     std::optional<output_file> file;
     if (output_ && output_ != "-" && !writes_to("/dev/stdout")) file.emplace(*output_);
-    const std::string report = formatted(profile_ ? load_profile(*profile_) : measured());
+    const profile found = profile_ ? load_profile(*profile_) : measured();
+    const std::string report = wants("json")  ? as_json(found)
+                               : wants("svg") ? as_svg(found)
+                                              : as_text(found);
     if (!file) return {report};
     file->write(report);
     return {};
@@ -66,11 +69,6 @@ class probe_command {
   [[nodiscard]] bool wants(const std::string& format) const {
     return format_ ? format_ == format
                    : CLI::detail::to_lower(output_.value_or("")).ends_with('.' + format);
-  }
-
-  [[nodiscard]] std::string formatted(const profile& found) const {
-    if (wants("json")) return as_json(found);
-    return wants("svg") ? as_svg(found) : as_text(found);
   }
 
   [[nodiscard]] bool writes_to(const std::string& name) const {

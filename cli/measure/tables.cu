@@ -23,8 +23,7 @@ std::vector<T> random_entries(unsigned count) {
 
 /// These three call `use(argument, entries)`, where `argument` is the table as a kernel takes it.
 template <class T, class Use>
-void with_staged(unsigned size, placement where, const Use& use) {
-  const std::vector<T> entries = random_entries<T>(size);
+void with_staged(const std::vector<T>& entries, placement where, const Use& use) {
   const table<T> owner(entries, stream);
   if (where == placement::shared) {
     use(owner.template in<place::shared>(), entries);
@@ -34,8 +33,7 @@ void with_staged(unsigned size, placement where, const Use& use) {
 }
 
 template <class T, class Use>
-void with_constants(unsigned size, placement where, const Use& use) {
-  const std::vector<T> entries = random_entries<T>(size);
+void with_constants(const std::vector<T>& entries, placement where, const Use& use) {
   if (where == placement::param) {  // needs a static size, so pad the table to the largest
     std::vector<T> padded = entries;
     padded.resize(param_capacity / sizeof(T));
@@ -49,8 +47,7 @@ void with_constants(unsigned size, placement where, const Use& use) {
 }
 
 template <class T, class Use>
-void with_cached(unsigned size, placement where, const Use& use) {
-  const std::vector<T> entries = random_entries<T>(size);
+void with_cached(const std::vector<T>& entries, placement where, const Use& use) {
   const table<T> owner(entries, stream);
   if (where == placement::texture) {
     use(owner.template in<place::texture>(), entries);
@@ -59,27 +56,27 @@ void with_cached(unsigned size, placement where, const Use& use) {
   }
 }
 
-/// Calls `use` with a value of a type that is as wide as an entry is in that placement.
+/// Calls `use` with random entries of a type that is as wide as an entry is in that placement.
 template <class Use>
-void with_entry_type(table_shape table, placement where, const Use& use) {
+void with_entries(table_shape table, placement where, const Use& use) {
   switch (table.as_read_in(where).entry_bytes) {
-    case 1: return use(static_cast<unsigned char>(0));
-    case 2: return use(static_cast<unsigned short>(0));
-    case 4: return use(0U);
-    case 8: return use(uint2{});
-    default: return use(uint4{});
+    case 1: return use(random_entries<unsigned char>(table.entries));
+    case 2: return use(random_entries<unsigned short>(table.entries));
+    case 4: return use(random_entries<unsigned>(table.entries));
+    case 8: return use(random_entries<uint2>(table.entries));
+    default: return use(random_entries<uint4>(table.entries));
   }
 }
 
 template <class Use>
 void with_table(table_shape table, placement where, const Use& use) {
-  with_entry_type(table, where, [&](auto entry) {
+  with_entries(table, where, [&](const auto& entries) {
     if (is_staged(where)) {
-      with_staged<decltype(entry)>(table.entries, where, use);
+      with_staged(entries, where, use);
     } else if (where == placement::param || where == placement::constant) {
-      with_constants<decltype(entry)>(table.entries, where, use);
+      with_constants(entries, where, use);
     } else {
-      with_cached<decltype(entry)>(table.entries, where, use);
+      with_cached(entries, where, use);
     }
   });
 }
@@ -96,9 +93,8 @@ double staging_seconds(table_shape table, placement where, const device& limits)
     return median_of(5, [&] { return watch.seconds(run); });
   };
   double staged = 0;
-  with_entry_type(table, where, [&](auto entry) {
-    with_staged<decltype(entry)>(table.entries, where,
-                                 [&](const auto& placed, const auto&) { staged = idle(placed); });
+  with_entries(table, where, [&](const auto& entries) {
+    with_staged(entries, where, [&](const auto& placed, const auto&) { staged = idle(placed); });
   });
   return std::max(staged - idle(static_cast<const unsigned*>(nullptr)), 0.0) / blocks_per_sm;
 }
@@ -166,11 +162,10 @@ lookup_trial time_lookups(table_shape table, const std::string& pattern,
       if (!outgrows_l1) trial.lookups_per_second[where] = gpu.lookups_per_second(placed, entries);
     });
     if (!outgrows_l1) continue;
-    with_entry_type(table, where, [&](auto entry) {
-      with_cached<decltype(entry)>(
-          table.entries, where, [&](const auto& placed, const auto& entries) {
-            trial.lookups_per_second[where] = gpu.lookups_per_second<true>(placed, entries);
-          });
+    with_entries(table, where, [&](const auto& entries) {
+      with_cached(entries, where, [&](const auto& placed, const auto&) {
+        trial.lookups_per_second[where] = gpu.lookups_per_second<true>(placed, entries);
+      });
     });
   }
   return trial;

@@ -29,98 +29,82 @@ constexpr range a_rate{1e3, 1e18};
 
 // The schema is written once for both directions: `field` is either a `writer` or a `reader`.
 
-void describe(auto& field, gpu_identity& gpu) {
-  field("device", gpu.name);
-  field("compute_capability", gpu.compute_capability, a_count);
-  field("sm_count", gpu.sm_count, a_count);
-  field("clock_hz", gpu.clock_hz, a_rate);
-}
-
-void describe(auto& field, occupancy& row) {
+void describe(const auto& field, occupancy& row) {
   field("blocks", row.blocks, a_count);
   field("bytes", row.bytes, a_size);
 }
 
-void describe(auto& field, shared_budget& shared) {
-  field("without_opt_in", shared.without_opt_in, a_count);
-  field("with_opt_in", shared.with_opt_in, a_count);
-  field("reserved", shared.reserved, a_size);
-  field("dynamic_start", shared.dynamic_start, a_size);
-  field("taken_by_parameters", shared.taken_by_parameters, a_size);
-}
-
-void describe(auto& field, shared_persistence& found) {
-  field("after_nothing", found.after_nothing, a_share);
-  field("after_another_kernel", found.after_another_kernel, a_share);
-}
-
-void describe(auto& field, argument_cost& row) {
+void describe(const auto& field, argument_cost& row) {
   field("bytes", row.bytes, a_count);
   field("param", row.param, a_time);
   field("constant", row.constant, a_time);
   field("global", row.global, a_time);
 }
 
-void describe(auto& field, sync_latencies& seconds) {
-  field("launch", seconds.launch, a_time);
-  field("launch_and_wait", seconds.launch_and_wait, a_time);
-  field("grid_barrier", seconds.grid_barrier, a_time);
-  field("resident_call", seconds.resident_call, a_time);
-}
-
-void describe(auto& field, table_shape& table) {
+void describe(const auto& field, table_shape& table) {
   field.one_of("entry_bytes", table.entry_bytes, entry_widths);
   field("entries", table.entries, a_count);
 }
 
-void describe(auto& field, staging_trial& trial) {
+void describe(const auto& field, staging_trial& trial) {
   describe(field, trial.table);
   field("seconds", trial.seconds, a_time);
 }
 
-void describe(auto& field, lookup_trial& trial) {
+void describe(const auto& field, lookup_trial& trial) {
   describe(field, trial.table);
   field.one_of("pattern", trial.pattern, pattern_names);
   field("lookups_per_second", trial.lookups_per_second, a_rate);
   field("latency_cycles", trial.latency_cycles, a_count);
 }
 
-void describe(auto& field, profile& all) {
-  describe(field, all.gpu);
-  field.object("shared_bytes", all.shared);
+void describe(const auto& field, profile& all) {
+  field("device", all.gpu.name);
+  field("compute_capability", all.gpu.compute_capability, a_count);
+  field("sm_count", all.gpu.sm_count, a_count);
+  field("clock_hz", all.gpu.clock_hz, a_rate);
+  const auto shared = field.inside("shared_bytes");
+  shared("without_opt_in", all.shared.without_opt_in, a_count);
+  shared("with_opt_in", all.shared.with_opt_in, a_count);
+  shared("reserved", all.shared.reserved, a_size);
+  shared("dynamic_start", all.shared.dynamic_start, a_size);
+  shared("taken_by_parameters", all.shared.taken_by_parameters, a_size);
   field.list("blocks_per_sm", all.shared.blocks_per_sm);
   field("parameter_bytes", all.limits.parameter_bytes, a_count);
   field("constant_bytes", all.limits.constant_bytes, a_count);
-  field.object("marks_found", all.persistence);
+  const auto marks = field.inside("marks_found");
+  marks("after_nothing", all.persistence.after_nothing, a_share);
+  marks("after_another_kernel", all.persistence.after_another_kernel, a_share);
   field.list("delivery_seconds", all.argument_costs);
-  field.object("wait_seconds", all.seconds);
+  const auto waits = field.inside("wait_seconds");
+  waits("launch", all.seconds.launch, a_time);
+  waits("launch_and_wait", all.seconds.launch_and_wait, a_time);
+  waits("grid_barrier", all.seconds.grid_barrier, a_time);
+  waits("resident_call", all.seconds.resident_call, a_time);
   field.list("staging", all.staging);
   field.list("lookups", all.lookups);
 }
 
-class writer {
- public:
-  void operator()(const char* key, const auto& value, range /*valid*/ = {}) { out[key] = value; }
-  void operator()(const char* key, double value, range /*valid*/) { out[key] = rounded(value); }
-  void operator()(const char* key, const by_placement& figures, range /*valid*/) {
-    for (const auto& [place, figure] : figures) out[key][name_of(place)] = rounded(figure);
-  }
-  void one_of(const char* key, const auto& value, const auto& /*choices*/) { out[key] = value; }
-  void object(const char* key, auto& part) { out[key] = json_of(part); }
-  void list(const char* key, auto& rows) {
-    for (auto& row : rows) out[key].push_back(json_of(row));
-  }
+/// A writer from `inside` is valid only until the outer one writes its next field.
+struct writer {
+  nlohmann::ordered_json& out;
 
-  nlohmann::ordered_json out;
-
- private:
-  static double rounded(double value) { return std::stod(fmt::format("{:.4g}", value)); }
-
-  static nlohmann::ordered_json json_of(auto& part) {
-    writer inner;
-    describe(inner, part);
-    return inner.out;
+  void operator()(const char* key, const auto& value, range /*valid*/ = {}) const {
+    out[key] = value;
   }
+  void operator()(const char* key, double value, range /*valid*/) const {
+    out[key] = std::stod(fmt::format("{:.4g}", value));
+  }
+  void operator()(const char* key, const by_placement& figures, range valid) const {
+    for (const auto& [place, figure] : figures) inside(key)(name_of(place), figure, valid);
+  }
+  void one_of(const char* key, const auto& value, const auto& /*choices*/) const {
+    out[key] = value;
+  }
+  void list(const char* key, auto& rows) const {
+    for (auto& row : rows) describe(writer{out[key].emplace_back()}, row);
+  }
+  [[nodiscard]] writer inside(const char* key) const { return {out[key]}; }
 };
 
 /// Ignores unknown fields, which a later release may have added.
@@ -158,11 +142,6 @@ class reader {
     at(key).get_to(value);
   }
 
-  void object(const char* key, auto& part) const {
-    const reader inner = inside(key);
-    describe(inner, part);
-  }
-
   void list(const char* key, auto& rows) const {
     if (!at(key).is_array() || at(key).empty()) fail(key, "a list with something in it");
     for (const nlohmann::json& row : at(key)) {
@@ -171,15 +150,15 @@ class reader {
     }
   }
 
+  [[nodiscard]] reader inside(const char* key) const {
+    if (!at(key).is_object()) fail(key, "an object");
+    return {at(key), path_ + key + '.'};
+  }
+
  private:
   [[nodiscard]] const nlohmann::json& at(const char* key) const {
     if (!in_.contains(key)) throw std::runtime_error(fmt::format("{}{} is missing", path_, key));
     return in_[key];
-  }
-
-  [[nodiscard]] reader inside(const char* key) const {
-    if (!at(key).is_object()) fail(key, "an object");
-    return {at(key), path_ + key + '.'};
   }
 
   [[noreturn]] void fail(const char* key, const std::string& wanted) const {
@@ -223,14 +202,14 @@ profile from_json(const nlohmann::json& stored) {
 }  // namespace profile_format
 
 std::string as_json(const profile& found) {
-  profile_format::writer all{{{"schema", profile_schema}}};
+  nlohmann::ordered_json all{{"schema", profile_schema}};
   profile copy = found;
-  profile_format::describe(all, copy);
+  profile_format::describe(profile_format::writer{all}, copy);
   const auto dump = [](const nlohmann::ordered_json& value) {
     return value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
   };
   std::vector<std::string> members;
-  for (const auto& [key, value] : all.out.items()) {
+  for (const auto& [key, value] : all.items()) {
     std::vector<std::string> rows;
     if (value.is_array()) std::ranges::transform(value, std::back_inserter(rows), dump);
     members.push_back(

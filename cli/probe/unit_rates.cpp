@@ -58,7 +58,7 @@ unit_rates::unit_rates(const profile& found)
       shared_bytes(found.shared.with_opt_in),
       constant_cache_bytes(constant_cache_of(found)),
       bank_pass(warp_seconds(found, placement::shared, "linear", {32, 4})) {
-  for (const unsigned bytes : entry_widths) widths_[bytes] = rates_of_width(found, bytes);
+  for (const unsigned bytes : entry_widths) widths[bytes] = rates_of_width(found, bytes);
 
   const auto for_each_miss = [&](placement place, table_shape table, unsigned piece_bytes,
                                  unsigned cache_bytes) {

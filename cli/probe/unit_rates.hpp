@@ -23,16 +23,13 @@ class unit_rates {
   /// Throws `std::runtime_error` if the profile lacks a trial that is needed.
   explicit unit_rates(const profile& found);
 
-  [[nodiscard]] const of_width& width(unsigned entry_bytes) const {
-    return widths_.at(entry_bytes);
-  }
-
   /// Interpolated between the tables that were timed.
   [[nodiscard]] double staging_seconds(table_shape table, placement place) const;
 
   gpu_identity gpu;
   unsigned shared_bytes;  ///< the most for a block, and about the size of L1
   unsigned constant_cache_bytes = 0;
+  std::map<unsigned, of_width> widths;  ///< by the bytes of an entry
   double bank_pass;
   double missed_sector = 0;  ///< for each sector that L1 fetches from L2
   double texture_sector = 0;
@@ -43,7 +40,6 @@ class unit_rates {
   using layout = std::tuple<unsigned, placement, bool>;
   static layout layout_of(table_shape table, placement place);
 
-  std::map<unsigned, of_width> widths_;
   std::map<layout, std::map<double, double>> staging_;  // from bytes to seconds
 };
 

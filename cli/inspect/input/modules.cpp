@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <iomanip>
+#include <sstream>
 #include <stdexcept>
 
 #include "common/files.hpp"
@@ -65,7 +67,9 @@ std::string compile(const unit& work) {
   std::string includes;
   for (const std::string& header : work.flags.headers) includes += include_line(header);
   write_file(wrapper, includes + include_line(work.file));
-  write_file(host_flags, join_escaped(work.flags.for_host));
+  std::ostringstream response;  // std::quoted escapes as gcc and clang expect in a response file
+  for (const std::string& word : work.flags.for_host) response << std::quoted(word) << '\n';
+  write_file(host_flags, response.str());
 
   word_list words{find_nvcc(work), "-ptx", "-lineinfo", "-Xcompiler=@" + host_flags,
                   wrapper,         "-o",   ptx};

@@ -18,13 +18,8 @@ namespace {
 constexpr std::size_t max_options_bytes = std::size_t{1} << 20;
 constexpr int max_options_depth = 16;
 
-struct parsed_option {
-  const nvcc_option* option = nullptr;
-  std::optional<std::string> value;
-};
-
 /// Parses `-name`, `-name=value` and, for macros and folders, `-namevalue`.
-parsed_option recognise(const std::string& word) {
+std::pair<const nvcc_option*, std::optional<std::string>> recognise(const std::string& word) {
   const std::string name = word.substr(0, word.find('='));
   for (const nvcc_option& option : nvcc_options) {
     if (name == option.name || name == option.long_name) {

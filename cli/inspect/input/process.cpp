@@ -43,20 +43,6 @@ void count_out() {
 
 constexpr std::size_t max_error_bytes = std::size_t{64} << 20;
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (std::size_t k = 0; k < words.size(); ++k) pointers[k] = words[k].data();
-  return pointers;
-}
-
-std::vector<std::string> environment_with(const temporary_folder& scratch) {
-  std::vector<std::string> variables{"TMPDIR=" + scratch.path().string()};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.emplace_back(*variable);
-  }
-  return variables;
-}
-
 std::optional<std::filesystem::path> if_runnable(const std::filesystem::path& file) {
   if (access(file.c_str(), X_OK) != 0 || is_directory(file)) return std::nullopt;
   return absolute(file);
@@ -103,7 +89,14 @@ finished_program run_program(std::vector<std::string> words, const std::filesyst
                              const temporary_folder& scratch) {
   const std::filesystem::path output = scratch.path() / "stdout";
   const std::filesystem::path errors = scratch.path() / "stderr";
-  std::vector<std::string> variables = environment_with(scratch);
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  std::string tmpdir = "TMPDIR=" + scratch.path().string();
+  std::vector<char*> variables{tmpdir.data()};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.push_back(*variable);
+  }
+  variables.push_back(nullptr);
 
   constexpr int anew = O_WRONLY | O_CREAT | O_TRUNC;
   posix_spawn_file_actions_t actions;
@@ -113,8 +106,8 @@ finished_program run_program(std::vector<std::string> words, const std::filesyst
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), anew, 0600);
   posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
   pid_t child = 0;
-  int error = posix_spawn(&child, words[0].c_str(), &actions, nullptr, pointers_to(words).data(),
-                          pointers_to(variables).data());
+  int error =
+      posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), variables.data());
   posix_spawn_file_actions_destroy(&actions);
 
   int status = 0;

@@ -51,19 +51,6 @@ word_list split_list(std::string_view list) {
   return items;
 }
 
-std::string join_escaped(const word_list& words) {
-  std::string text;
-  for (const std::string& word : words) {
-    text += '"';
-    for (const char c : word) {
-      if (is_one_of(c, "\"\\")) text += '\\';
-      text += c;
-    }
-    text += "\"\n";
-  }
-  return text;
-}
-
 bool is_plain(char c) {
   const auto byte = static_cast<unsigned char>(c);
   return byte >= 0x80 || std::isalnum(byte) != 0 || is_one_of(c, "/._-+");

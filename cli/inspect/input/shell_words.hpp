@@ -1,4 +1,4 @@
-// Splits and quotes the words of command lines.
+// Splits the words of command lines.
 #pragma once
 
 #include <string>
@@ -14,9 +14,6 @@ word_list split_command(std::string_view command);
 
 /// As nvcc splits the value of -D: at commas that are neither in double quotes nor escaped.
 word_list split_list(std::string_view list);
-
-/// Quotes the words for a response file of gcc or clang.
-std::string join_escaped(const word_list& words);
 
 /// Whether the character can stand in a file name without a shell or nvcc interpreting it.
 bool is_plain(char c);

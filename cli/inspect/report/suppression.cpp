@@ -78,6 +78,12 @@ const nlohmann::json& findings_in(const nlohmann::json& earlier) {
   return earlier["findings"];
 }
 
+/// Quoting replaces invalid UTF-8, as writing the report did.
+std::array<std::string, 3> identify(const std::string& rule_name, const std::string& kernel,
+                                    const std::string& symbol) {
+  return {rule_name, quote(template_name(kernel)), quote(template_name(symbol))};
+}
+
 level level_named(const std::string& name) {
   for (const level each : {level::note, level::warning}) {
     if (name == name_of(each)) return each;
@@ -91,23 +97,18 @@ bool ignore_comments::silence(const finding& found) {
   bool silenced = false;
   for (const position& at : {found.where, found.inside}) {
     if (at.line == 0) continue;
-    silenced |= line_silences(at.file, at.line, false, found.violated);
-    silenced |= line_silences(at.file, at.line - 1, true, found.violated);
-  }
-  return silenced;
-}
-
-bool ignore_comments::line_silences(const std::string& file, unsigned line, bool must_be_alone,
-                                    rule violated) {
-  const split_line text = split_off_comments(sources_.line(file, line));
-  if (must_be_alone && text.has_code) return false;
-  const std::vector<std::string> names = ignored_rules(text.comments);
-  for (const std::string& name : names) {
-    if (std::ranges::none_of(all_rules, [&](rule each) { return name == name_of(each); })) {
-      warnings_.insert(fmt::format("{}:{}: no rule is named {}", file, line, quote(name)));
+    for (const unsigned line : {at.line, at.line - 1}) {
+      const split_line text = split_off_comments(sources_.line(at.file, line));
+      if (line != at.line && text.has_code) continue;
+      for (const std::string& name : ignored_rules(text.comments)) {
+        silenced |= name == name_of(found.violated);
+        if (std::ranges::any_of(all_rules, [&](rule each) { return name == name_of(each); }))
+          continue;
+        warnings_.insert(fmt::format("{}:{}: no rule is named {}", at.file, line, quote(name)));
+      }
     }
   }
-  return std::ranges::find(names, name_of(violated)) != names.end();
+  return silenced;
 }
 
 baseline::baseline(const std::string& file) {
@@ -132,39 +133,27 @@ baseline::baseline(const std::string& file) {
   }
 }
 
-baseline::identity baseline::identify(const std::string& rule_name, const std::string& kernel,
-                                      const std::string& symbol) {
-  // Quoting replaces invalid UTF-8, as writing the report did.
-  return {rule_name, quote(template_name(kernel)), quote(template_name(symbol))};
-}
-
 std::vector<merged_finding> baseline::new_among(const std::vector<merged_finding>& findings) const {
   std::vector<merged_finding> fresh = findings;
   auto unused = known_;
-  const auto silence_if = [&](auto matches) {
+  // The closest matches are paired first, so that the finding which remains is the new one.
+  constexpr int unrelated = 4;
+  const auto distance = [](const known_finding& then, const finding& now) {
+    if (then.severity != now.severity) return then.severity > now.severity ? 3 : unrelated;
+    return then.line == now.where.line ? 0 : then.column == now.where.column ? 1 : 2;
+  };
+  for (int wanted = 0; wanted < unrelated; ++wanted) {
     std::erase_if(fresh, [&](const finding& now) {
-      std::vector<known_finding>& earlier =
-          unused[identify(name_of(now.violated), now.kernel, now.symbol)];
+      auto& earlier = unused[identify(name_of(now.violated), now.kernel, now.symbol)];
       const std::string file = quote(now.where.file);
       const auto match = std::ranges::find_if(earlier, [&](const known_finding& then) {
-        return std::ranges::count(then.files, file) > 0 && matches(then, now);
+        return std::ranges::count(then.files, file) > 0 && distance(then, now) == wanted;
       });
       if (match == earlier.end()) return false;
       earlier.erase(match);
       return true;
     });
-  };
-  // The closest matches are paired first, so that the finding which remains is the new one.
-  silence_if([](const known_finding& then, const finding& now) {
-    return then.severity == now.severity && then.line == now.where.line;
-  });
-  silence_if([](const known_finding& then, const finding& now) {
-    return then.severity == now.severity && then.column == now.where.column;
-  });
-  silence_if(
-      [](const known_finding& then, const finding& now) { return then.severity == now.severity; });
-  silence_if(
-      [](const known_finding& then, const finding& now) { return then.severity > now.severity; });
+  }
   return fresh;
 }
 

@@ -23,8 +23,6 @@ class ignore_comments {
   [[nodiscard]] const std::set<std::string>& warnings() const { return warnings_; }
 
  private:
-  bool line_silences(const std::string& file, unsigned line, bool must_be_alone, rule violated);
-
   source_files sources_;
   std::set<std::string> warnings_;
 };
@@ -39,8 +37,6 @@ class baseline {
       const std::vector<merged_finding>& findings) const;
 
  private:
-  using identity = std::array<std::string, 3>;
-
   struct known_finding {
     /// The file's path, resolved from the current directory and from the report's folder. A report
     /// does not record where it was written, so that it works in any checkout.
@@ -50,10 +46,8 @@ class baseline {
     unsigned column;
   };
 
-  static identity identify(const std::string& rule_name, const std::string& kernel,
-                           const std::string& symbol);
-
-  std::map<identity, std::vector<known_finding>> known_;
+  /// By the rule and the template names of the kernel and the symbol.
+  std::map<std::array<std::string, 3>, std::vector<known_finding>> known_;
 };
 
 }  // namespace onchip::cli::report
