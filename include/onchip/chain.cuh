@@ -66,8 +66,8 @@ static chain_report try_to_fuse(state<Ts...>& tiles, cudaStream_t stream, chain_
 template <class... Ts, class... Steps>
 static chain_report chain(state<Ts...>& tiles, cudaStream_t stream, chain_mode mode,
                           const Steps&... steps) {
-  detail::state_access::require_device(tiles);
-  detail::state_access::throw_if_failed(tiles, stream);
+  detail::state_access::storage(tiles).require_device();
+  detail::state_access::storage(tiles).throw_if_failed(stream);
   chain_report report{false, "it was asked for"};
   if constexpr (detail::are_steps<Steps...>()) {
     const auto all = detail::in_sequence(steps...);

@@ -53,15 +53,15 @@ class resident<state<Ts...>, Steps...> {
 
   resident(state<Ts...>& tiles, const resident_options& options, const Steps&... stages)
       : blocks_(tiles.blocks()), tiles_(detail::state_access::tiles(tiles)) {
-    detail::state_access::require_device(tiles);
-    detail::state_storage& storage = detail::state_access::storage_of(tiles);
+    detail::state_storage& storage = detail::state_access::storage(tiles);
+    storage.require_device();
     if (storage.holder != nullptr && storage.holder->has_failed()) storage.detach_holder();
     if (storage.holder != nullptr) {
       throw error(cudaErrorInvalidValue,
                   "the state has a resident kernel already; give that one all the stages");
     }
     if constexpr (detail::are_resident_stages<Steps...>()) {
-      detail::state_access::throw_if_failed(tiles, tiles.stream());
+      storage.throw_if_failed(tiles.stream());
       const detail::relaxed_capture relaxed;
       client_ = std::make_shared<detail::client>(
           detail::plan_resident_kernel(tiles, options, stages...), options, storage);

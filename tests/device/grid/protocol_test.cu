@@ -56,7 +56,8 @@ class protocol : public gpu_test {
   /// Sets the epoch counters as if that many epochs had passed, all with short messages.
   static void set_epochs(onchip::state<unsigned>& tiles, unsigned epoch) {
     tiles.check();
-    const onchip::detail::message_buffers& buffers = onchip::detail::state_access::buffers(tiles);
+    const onchip::detail::message_buffers& buffers =
+        onchip::detail::state_access::storage(tiles).buffers;
     const std::vector<unsigned> epochs(std::size_t{tiles.blocks()} * 8, epoch);
     cuda_check(
         cudaMemcpy(buffers.exchange_epochs, epochs.data(), epochs.size() * 4, cudaMemcpyDefault));

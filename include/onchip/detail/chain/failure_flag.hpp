@@ -22,16 +22,14 @@ namespace onchip::detail {
 /// overwritten finds its failure only in a call that synchronises.
 class failure_flag {
  public:
-  ONCHIP_LOCAL failure_flag() {
+  /// Takes a word in the current context, and points `buffers` at it.
+  ONCHIP_LOCAL void connect(message_buffers& buffers) {
     const std::scoped_lock guard(all().lock);
     page& words = page_of_context();
     const std::size_t count = words.memory.bytes / sizeof *word_;
     word_ = static_cast<unsigned long long*>(words.memory.data) + words.taken % count;
     state_id_ = static_cast<unsigned short>(words.taken++ / count % 0xffff + 1);
     clear();
-  }
-
-  void connect(message_buffers& buffers) {
     buffers.failure_for_host = word_;
     buffers.state_id = state_id_;
     header_ = buffers.header;
@@ -41,8 +39,8 @@ class failure_flag {
   /// and a destructor cannot throw, so a failure that no call has thrown becomes a device
   /// assertion.
   ONCHIP_LOCAL void assert_reported(const buffer& memory) const noexcept {
-    if (!needs_report_ || memory.data() == nullptr || !memory.owning_context().is_alive() ||
-        memory.frees_after_stream() || std::uncaught_exceptions() != 0) {
+    if (!needs_report_ || !memory.owning_context().is_alive() || memory.frees_after_stream() ||
+        std::uncaught_exceptions() != 0) {
       return;
     }
     const context_scope scope(memory.owning_context());
@@ -99,8 +97,8 @@ class failure_flag {
     return *only;
   }
 
-  unsigned long long* word_;
-  unsigned short state_id_;
+  unsigned long long* word_ = nullptr;
+  unsigned short state_id_ = 0;
   bool needs_report_ = false;
   const sync_header* header_ = nullptr;
 };

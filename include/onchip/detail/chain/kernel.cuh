@@ -16,7 +16,7 @@
 //   launch.hpp        the layout of shared memory, the occupancy check, and the launch
 //   split.hpp         the fallback with one launch for each stage (onchip/chain.cuh chooses)
 //   state.hpp         owns the arrays; tile.cuh loads and stores one; state_ref.cuh views them
-//   state_lock.hpp    pauses a resident kernel while something else uses the state
+//   state_storage.hpp a state's memory and stream; pauses its resident kernel while it is in use
 //   failure_flag.hpp  brings failures to the host; failure_kernel.cuh asserts on an unreported one
 #pragma once
 

@@ -73,7 +73,7 @@ chain_launch<typename packed_of<Step>::type, Ts...> pack_launch(const state<Ts..
                                  : 0;
   const auto stages = detail::pack_steps(step, tiles.blocks(), shared);
   const state_config& config = state_access::config(tiles);
-  return {{state_access::buffers(tiles), workspace, header != 0, position,
+  return {{state_access::storage(tiles).buffers, workspace, header != 0, position,
            state_access::tiles(tiles, header), stages},
           config.blocks,
           config.threads,
@@ -126,10 +126,10 @@ static auto plan_launch(const state<Ts...>& tiles, const Step& step, split_posit
 /// must hold the returned lock while it enqueues the chain.
 template <class Step, class... Ts>
 [[nodiscard]] state_lock start_chain(state<Ts...>& tiles, const Step& step, cudaStream_t stream) {
-  state_lock lock = state_access::lock_for(tiles, stream);
+  state_lock lock = state_access::storage(tiles).lock_for(stream);
   detail::for_each_table(step, [stream](const table_sync& sync) { sync.before_read(stream); });
   if constexpr (!needs<typename packed_of<Step>::type, Ts...>::builtin) {
-    state_access::storage_of(tiles).flag.require_report();
+    state_access::storage(tiles).flag.require_report();
   }
   return lock;
 }

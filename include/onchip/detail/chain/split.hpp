@@ -68,7 +68,7 @@ static void run_split(State& tiles, cudaStream_t stream, const Step& all) {
   unsigned stages = 0;
   detail::require_fit(tiles, all, stream, stages);
   const state_lock lock = detail::start_chain(tiles, all, stream);
-  split_run run{stream, &state_access::buffers(tiles).header->continuing_vote};
+  split_run run{stream, &state_access::storage(tiles).buffers.header->continuing_vote};
   detail::enqueue_split(tiles, all, run, split_position{true}, false);
 }
 

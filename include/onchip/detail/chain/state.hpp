@@ -2,15 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/chain/state_lock.hpp>
 #include <onchip/detail/chain/state_ref.cuh>
+#include <onchip/detail/chain/state_storage.hpp>
 #include <onchip/detail/chain/tile.cuh>
-#include <onchip/detail/grid/message_memory.hpp>
-#include <onchip/detail/runtime/allocator.hpp>
+#include <onchip/detail/core/owning_ptr.hpp>
 #include <onchip/detail/runtime/host_values.hpp>
-#include <onchip/detail/runtime/status.hpp>
-#include <onchip/detail/runtime/streams.hpp>
-#include <onchip/detail/runtime/symbols.hpp>
 #include <onchip/device.cuh>
 #include <onchip/layout.cuh>
 #include <type_traits>
@@ -114,16 +110,10 @@ class state {
                                      "the number of blocks")),
         threads_(detail::checked_size(detail::volume(config.threads), 1, 1024,
                                       "the number of threads in a block")),
-        ordinal_(detail::current_ordinal()),
-        storage_({lay_out(nullptr, arrays...), config.stream, allocator}) {
-    lay_out(storage_.memory.data(), arrays...);
-    storage_.flag.connect(buffers_);
-    detail::check(cudaMemsetAsync(storage_.memory.data(), 0, storage_.memory.bytes(), stream()),
-                  "clear the state");
+        storage_(new detail::state_storage(blocks_, threads_, config.exchange_bytes,
+                                           lay_out(nullptr, arrays...), config.stream, allocator)) {
+    lay_out(storage_->arrays(), arrays...);
   }
-
-  state(state&&) noexcept = default;
-  state& operator=(state&&) noexcept = default;
 
   /// Replaces array `I` of all blocks, which `values` holds end to end. Blocks until it is done.
   template <std::size_t I = 0>
@@ -167,12 +157,12 @@ class state {
   void check() { check(stream()); }
 
   /// The same, after a graph that holds a chain was launched on `stream`.
-  void check(cudaStream_t stream) { (void)lock_and_check(stream); }
+  void check(cudaStream_t stream) { (void)storage().lock_and_check(stream); }
 
   /// Limits how long a block waits for another in chains enqueued from now on. By default there is
   /// no limit, and a wait fails only if all blocks wait for each other.
   void set_timeout(double seconds) {
-    buffers_.timeout_ticks = detail::checked_ticks(seconds, "a timeout");
+    storage().buffers.timeout_ticks = detail::checked_ticks(seconds, "a timeout");
   }
 
   [[nodiscard]] unsigned blocks() const { return blocks_; }
@@ -181,19 +171,18 @@ class state {
   /// The shared memory that the arrays take in each block. Each starts at a multiple of 16 bytes.
   [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
 
-  [[nodiscard]] cudaStream_t stream() const { return storage_.memory.stream(); }
+  [[nodiscard]] cudaStream_t stream() const {
+    return storage_.get() != nullptr ? storage_->memory.stream() : nullptr;
+  }
 
  private:
   friend struct detail::state_access;
 
-  /// Places the message buffers and arrays in `memory`, and returns their size. Null only measures.
+  /// Places the arrays in `memory`, and returns their size. Null only measures.
   std::size_t lay_out(void* memory, detail::state_array<Ts>... arrays) {
-    const device gpu = device::query(ordinal_);
+    const device gpu = device::current();
     detail::suballocator global(memory);
     detail::bump_allocator shared(0);
-    buffers_ =
-        detail::allocate_message_buffers(global, gpu, blocks_, threads_, config_.exchange_bytes);
-    buffers_bytes_ = global.bytes();
     tiles_ = {{detail::tile<Ts>{{global.take<Ts>(std::size_t{blocks_} * arrays.size), arrays.size},
                                 shared.take(detail::tile<Ts>::footprint_of(arrays.size)),
                                 arrays.is_transient}}...};
@@ -210,7 +199,7 @@ class state {
 
   template <std::size_t... Is>
   [[nodiscard]] state_ref<Ts...> ref(std::index_sequence<Is...> /*all*/) const {
-    require_memory();
+    (void)storage();  // throws if the state was moved from
     return {blocks_, {{tiles_.template get<Is>().in_global}...}};
   }
 
@@ -231,106 +220,35 @@ class state {
     return detail::checked_size(block, 0, blocks_ - 1, "the number of a block");
   }
 
-  void require_memory() const {
-    if (storage_.memory.data() == nullptr)
-      throw error(cudaErrorInvalidValue, "the state was moved from");
-  }
-
-  void require_device() const {
-    require_memory();
-    if (const int current = detail::current_ordinal(); current != ordinal_) {
-      throw error(cudaErrorInvalidDevice,
-                  detail::text("the state is on device ", ordinal_, ", but device ", current,
-                               " is current. Call cudaSetDevice, or make a state on that device"));
-    }
-  }
-
-  /// Pauses any resident kernel and makes `next` the state's stream, unless `next` is capturing.
-  /// The caller must hold the returned lock while it enqueues its work.
-  [[nodiscard]] detail::state_lock lock_for(cudaStream_t next) {
-    require_device();
-    const unsigned long long id = detail::stream_id(next);
-    if (id == 0) return {nullptr, next};
-    detail::state_lock lock(storage_.holder, next);
-    storage_.switch_stream(next, id);
-    return lock;
-  }
-
-  /// Synchronises. If a launch has failed, resets the message buffers and throws
-  /// `describe(failure)`.
-  template <class Describe = detail::chain_error>
-  detail::state_lock lock_and_check(cudaStream_t stream, Describe describe = {}) {
-    detail::failure why{};
-    try {
-      if (detail::capture_id(stream) != 0) {
-        throw refusal(cudaErrorStreamCaptureUnsupported,
-                      "write, read and check wait for their stream, so they cannot be captured. "
-                      "Call them outside the capture, or copy to and from the spans of ref()");
-      }
-      detail::state_lock lock = lock_for(stream);
-      copy_now(&why, &buffers_.header->failure_bits, sizeof why);
-      if (why.state_id == 0) return lock;
-      detail::check(cudaMemsetAsync(storage_.memory.data(), 0, buffers_bytes_, stream),
-                    "reset the state");
-      detail::check(cudaStreamSynchronize(stream), "reset the state");
-      storage_.flag.clear();
-    } catch (const error& problem) {
-      // After a device fault the copy fails, but the kernel may have left its reason in host
-      // memory.
-      why = storage_.flag.peek();
-      const bool asserted =
-          problem.code() == cudaErrorLaunchFailure || problem.code() == cudaErrorAssert;
-      if (!asserted || why.state_id == 0) throw;
-    }
-    throw describe(why);
-  }
-
-  /// Synchronises only if the host's flag shows a failure. During capture the failure cannot be
-  /// reset, so it is thrown and stays recorded.
-  template <class Describe = detail::chain_error>
-  void throw_if_failed(cudaStream_t stream, Describe describe = {}) {
-    require_memory();
-    const detail::failure why = storage_.flag.peek();
-    if (why.state_id == 0) return;
-    if (detail::capture_id(stream) == 0) {
-      (void)lock_and_check(stream, describe);
-      return;
-    }
-    storage_.flag.note_report();
-    throw describe(why);
-  }
-
-  void copy_now(void* to, const void* from, std::size_t bytes) const {
-    detail::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copy the state");
-    detail::check(cudaStreamSynchronize(stream()), "wait for the state");
+  [[nodiscard]] detail::state_storage& storage() const {
+    if (storage_.get() == nullptr) throw error(cudaErrorInvalidValue, "the state was moved from");
+    return *storage_.get();
   }
 
   template <class T, class Host>
   void write_to(cuda::std::span<T> to, detail::host_values<Host> values, cudaStream_t stream) {
     detail::require_equal_size(to.size(), values.size());
-    const detail::state_lock lock = lock_and_check(stream);
+    const detail::state_lock lock = storage().lock_and_check(stream);
     if (values.size() == 0) return;
-    copy_now(to.data(), detail::resolve_symbol(values.finder(), values.data(), values.size_bytes()),
-             values.size_bytes());
+    storage_->copy_now(to.data(),
+                       detail::resolve_symbol(values.finder(), values.data(), values.size_bytes()),
+                       values.size_bytes());
   }
 
   template <class Host, class T>
   std::vector<Host> read_from(cuda::std::span<T> from, cudaStream_t stream) {
-    const detail::state_lock lock = lock_and_check(stream);
+    const detail::state_lock lock = storage().lock_and_check(stream);
     std::vector<Host> values = detail::zeroed_vector<Host>(from.size());
-    copy_now(values.data(), from.data(), from.size_bytes());
+    storage_->copy_now(values.data(), from.data(), from.size_bytes());
     return values;
   }
 
   state_config config_;
   unsigned blocks_;
   unsigned threads_;
-  int ordinal_;
-  detail::message_buffers buffers_{};
-  std::size_t buffers_bytes_ = 0;  // the message buffers come first in the allocation
   detail::tuple<detail::tile<Ts>...> tiles_{};
   std::size_t shared_bytes_ = 0;
-  detail::state_storage storage_;
+  detail::owning_ptr<detail::state_storage> storage_;
 };
 
 template <class... Ts>
@@ -348,33 +266,12 @@ struct state_access {
     return of.config_;
   }
   template <class State>
-  static const message_buffers& buffers(const State& of) {
-    return of.buffers_;
+  static state_storage& storage(const State& of) {
+    return of.storage();
   }
   template <class State>
   static auto tiles(const State& of, unsigned header = 0) {
     return shifted_tiles(header, of.tiles_);
-  }
-  template <class State>
-  static state_storage& storage_of(State& of) {
-    return of.storage_;
-  }
-  template <class State>
-  static void require_device(const State& of) {
-    of.require_device();
-  }
-  /// Like `state::check`, but throws `describe(failure)`.
-  template <class State, class Describe>
-  static void check(State& of, cudaStream_t stream, Describe describe) {
-    (void)of.lock_and_check(stream, describe);
-  }
-  template <class State, class... Describe>
-  static void throw_if_failed(State& of, cudaStream_t stream, Describe... describe) {
-    of.throw_if_failed(stream, describe...);
-  }
-  template <class State>
-  [[nodiscard]] static state_lock lock_for(State& of, cudaStream_t stream) {
-    return of.lock_for(stream);
   }
 
  private:

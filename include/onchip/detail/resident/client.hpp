@@ -19,7 +19,7 @@
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <onchip/detail/chain/state_lock.hpp>
+#include <onchip/detail/chain/state_storage.hpp>
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/resident/launch_resources.hpp>
 #include <onchip/detail/resident/options.hpp>
@@ -119,11 +119,6 @@ class client final : public state_holder {
   void resume() noexcept override {
     const command_lock held = std::move(paused_lock_);
     ignoring_errors([&] { resources_.acquire_state(); });
-  }
-
-  void on_state_moved(state_storage& moved) noexcept override {
-    const command_lock held(*this);
-    storage_ = &moved;
   }
 
   void on_state_destroyed() noexcept override {

@@ -3,7 +3,7 @@
 
 #include <cstring>
 #include <functional>
-#include <onchip/detail/chain/state_lock.hpp>
+#include <onchip/detail/chain/state_storage.hpp>
 #include <onchip/detail/grid/message_memory.hpp>
 #include <onchip/detail/resident/protocol.cuh>
 #include <onchip/detail/runtime/mapped_memory.hpp>

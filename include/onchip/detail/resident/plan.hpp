@@ -153,7 +153,7 @@ static resident_plan plan_resident_kernel(const state<Ts...>& tiles,
       };
       std::vector<const table_sync*> tables;
       detail::for_each_table(all, [&](const table_sync& table) { tables.push_back(&table); });
-      return {channel, tiles.blocks(), state_access::buffers(tiles).header,
+      return {channel, tiles.blocks(), state_access::storage(tiles).buffers.header,
               enqueue, tiles.stream(), tables};
     }
     const std::string messages =

@@ -149,12 +149,12 @@ class stencil_memory {
   __forceinline__ void enqueue(cudaStream_t stream, const Stage& all,
                                const Arguments&... arguments) {
     throw_if_moved_from();
-    state_access::throw_if_failed(blocks_, stream, describe_);
+    state_access::storage(blocks_).throw_if_failed(stream, describe_);
     const array<uint4> scratch((fit_.halo_bytes() + fit_.coefficient_bytes()) / 16);
     onchip::chain(blocks_, stream, chain_mode::fused, onchip::stage(all, scratch, arguments...));
     allocation_.set_stream(blocks_.stream());
     if (in_trial_ || (!may_read_outside_ && timeout_ == 0)) return;
-    detail::enqueue_poisoning(state_access::buffers(blocks_).header, cells_,
+    detail::enqueue_poisoning(state_access::storage(blocks_).buffers.header, cells_,
                               static_cast<unsigned>(gpu_.sm_count), stream);
   }
 
@@ -184,8 +184,8 @@ class stencil_memory {
     }
     in_trial_ = false;
     copy(cells_.data(), pitch, saved.data(), row);
-    state_access::check(blocks_, stream,
-                        stencil_error{describe_.shape, ". The field is as it was"});
+    (void)state_access::storage(blocks_).lock_and_check(
+        stream, stencil_error{describe_.shape, ". The field is as it was"});
     tried_ = true;
   }
 
@@ -212,7 +212,7 @@ class stencil_memory {
   void wait_and_check(cudaStream_t stream) {
     throw_if_moved_from();
     allocation_.set_stream(stream);
-    state_access::check(blocks_, stream, describe_);
+    (void)state_access::storage(blocks_).lock_and_check(stream, describe_);
   }
 
   [[nodiscard]] state<> blocks_for(const stencil_plan& plan, const stencil_fit& fit,
