@@ -31,7 +31,7 @@ if(ONCHIP_BUILD_TOOL)
         message(FATAL_ERROR "The tests need nvcc 12.6 or later. Run ./test, which installs it, "
                             "or configure with -DBUILD_TESTING=OFF.")
       endif()
-      enable_testing()
+      include(cmake/testing.cmake)
       add_subdirectory(examples)
       add_subdirectory(benchmarks)
       add_subdirectory(tests)

@@ -1,9 +1,7 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(onchip-benchmarks
-  main.cpp advice.cpp aes128.cu cg512.cu chain_stages.cu collectives.cu compile_time.cpp
-  counting.cpp fir128.cu gathers.cu host_costs.cu inspect_time.cpp losing_chains.cu packed_codes.cu
-  round_trips.cu stencils.cu tuner.cu)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
+add_executable(onchip-benchmarks ${sources})
 target_link_libraries(onchip-benchmarks PRIVATE onchip_cli onchip_example_headers CLI11::CLI11)
 target_compile_definitions(onchip-benchmarks PRIVATE
   ONCHIP_NVCC="${CMAKE_CUDA_COMPILER}"
@@ -12,6 +10,11 @@ target_compile_definitions(onchip-benchmarks PRIVATE
   ONCHIP_SCRATCH_OBJECT="${CMAKE_CURRENT_BINARY_DIR}/compile_time.o")
 add_dependencies(onchip-benchmarks onchip_tool)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0) # it times nothing itself
+
+allow_syntax_only(onchip-benchmarks)
+if(NOT ONCHIP_DEVICE_SYNTAX_ONLY)
+  set_target_properties(onchip-benchmarks PROPERTIES EXCLUDE_FROM_ALL ON) # ./run builds it
+endif()
 
 # Only so that the linter and the warnings see them.
 add_library(onchip_compile_samples OBJECT EXCLUDE_FROM_ALL compile/span.cu compile/tune.cu)

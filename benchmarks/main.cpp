@@ -90,6 +90,7 @@ int run(int argc, char** argv) {
   app.add_option("--json", json_file, "Write the times to this file");
   app.add_option("--indices", files, "An index file for the advise cases; may be repeated")
       ->allow_extra_args(false);
+  app.footer("./run benchmarks --check also judges the run by benchmarks/floors.tsv.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& problem) {

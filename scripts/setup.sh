@@ -93,6 +93,12 @@ need_test_packages() {
   have cuobjdump || install_wheels nvidia-cuda-cuobjdump==13.2.86
 }
 
+# Older versions of clang cannot parse CUDA 13. Its runtime package has the sanitizers' headers.
+need_lint_packages() {
+  need_packages clang-format-22 clang-tidy-22 libclang-rt-22-dev shellcheck mypy git
+  [[ -x $wheels/bin/ruff ]] || install_wheels ruff==0.17.8
+}
+
 # architecture NVCC: CUDAARCHS if it is set, else the first GPU's if onchip and NVCC support it, else
 # sm_90, whose PTX also serves later GPUs. One architecture builds fastest.
 architecture() {
@@ -104,12 +110,20 @@ architecture() {
   echo "${CUDAARCHS:-$capability}"
 }
 
+# Prints ONCHIP_GPU_TESTS if it is set, else ON or OFF for whether there is a GPU.
+gpu_tests() {
+  local found=OFF
+  [[ $(nvidia-smi --list-gpus 2>/dev/null) != GPU* ]] || found=ON
+  echo "${ONCHIP_GPU_TESTS:-$found}"
+}
+
 # build PRESET [TARGET]: configures if the compiler or the GPU has changed, and builds.
 build() {
   local folder=$root/build/$1 nvcc options=(-DONCHIP_USE_CUDA=OFF)
   if nvcc=$(find_nvcc); then
     options=("-DCMAKE_CUDA_COMPILER=$nvcc" "-DCMAKE_CUDA_ARCHITECTURES=$(architecture "$nvcc")")
   fi
+  [[ $1 != dev ]] || options+=("-DONCHIP_GPU_TESTS=$(gpu_tests)")
   mkdir -p "$folder"
   (
     flock 9 # two commands may start at once

@@ -12,11 +12,15 @@ function(check_sass source variant)
 endfunction()
 
 list(APPEND nvcc -I${PROJECT_SOURCE_DIR}/examples -I${PROJECT_SOURCE_DIR}/tests/device)
-foreach(source aes chains codes constants gathers parameters resident shared_reads staged_reads
-    stencils)
+foreach(source aes chains codes constants gathers parameters resident shared_reads staged_reads)
   check_sass(${source} sm_75 ${nvcc} -arch=sm_75)
   check_sass(${source} sm_90 ${nvcc} -arch=sm_90)
 endforeach()
+if(ONCHIP_SLOW_TESTS)
+  check_sass(stencils sm_75 ${nvcc} -arch=sm_75)
+  check_sass(stencils sm_90 ${nvcc} -arch=sm_90)
+  set_tests_properties(codegen.stencils.sm_75 codegen.stencils.sm_90 PROPERTIES COST 60)
+endif()
 check_sass(shared_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
 check_sass(staged_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
 

@@ -1,5 +1,5 @@
-// Code that must not compile. Each `#ifdef` is a test, and its comment is part of the one error
-// that it must give. With none of them defined, the file must compile.
+// Code that must not compile. Each `#ifdef` is a case, and its comment is a regular expression for
+// the one error that it must give. With none of them defined, the file must compile.
 #include <array>
 #include <onchip/onchip.cuh>
 #include <string>
@@ -94,37 +94,55 @@ __global__ void reads_at_once(Placed placed, float* out) {
 
 __global__ void plain_kernel() {
 #ifdef STAGED_TOO_LARGE  // holds 48 KB.*an onchip::table and placed.load
-  __shared__ onchip::staged<float, 12'289> table;
+  {
+    __shared__ onchip::staged<float, 12'289> table;
+  }
 #endif
 #ifdef STAGED_WITH_TOO_MANY_COPIES  // or 384 replicated words. Use place::shared or fewer copies
-  __shared__ onchip::staged<float, 385, place::replicated<>> table;
+  {
+    __shared__ onchip::staged<float, 385, place::replicated<>> table;
+  }
 #endif
 #ifdef STAGED_IN_GLOBAL_MEMORY  // a staged table is in place::shared or place::replicated
-  __shared__ onchip::staged<float, 8, place::global> table;
+  {
+    __shared__ onchip::staged<float, 8, place::global> table;
+  }
 #endif
 #ifdef STAGED_FROM_A_SHORT_ARRAY  // the array is shorter than the staged table
-  __shared__ onchip::staged<float, 9> table;
-  table.load(symbol);
+  {
+    __shared__ onchip::staged<float, 9> table;
+    table.load(symbol);
+  }
 #endif
 #ifdef POINTER_TO_REPLICAS  // replicas are no plain array
-  __shared__ onchip::staged<float, 8, place::replicated<>> table;
-  (void)table.data();
+  {
+    __shared__ onchip::staged<float, 8, place::replicated<>> table;
+    (void)table.data();
+  }
 #endif
 #ifdef WRITE_A_STAGED_STRUCT  // no operator "=" matches
-  __shared__ onchip::staged<float2[2], 8> table;
-  table[0][0] = float2{1, 2};
+  {
+    __shared__ onchip::staged<float2[2], 8> table;
+    table[0][0] = float2{1, 2};
+  }
 #endif
 #ifdef STAGED_FROM_ANOTHER_TYPE  // the values are not of the staged table's type
-  __shared__ onchip::staged<int, 8> table;
-  table.load(symbol);
+  {
+    __shared__ onchip::staged<int, 8> table;
+    table.load(symbol);
+  }
 #endif
 #ifdef ADDRESS_OF_A_ROW  // deleted function
-  __shared__ onchip::staged<float[2], 8> table;
-  (void)&table[1];
+  {
+    __shared__ onchip::staged<float[2], 8> table;
+    (void)&table[1];
+  }
 #endif
 #ifdef STAGED_BY_VALUE  // deleted function
-  __shared__ onchip::staged<float, 8> table;
-  ignore{}(table);
+  {
+    __shared__ onchip::staged<float, 8> table;
+    ignore{}(table);
+  }
 #endif
 }
 

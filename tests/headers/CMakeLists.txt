@@ -1,20 +1,4 @@
-# Each public header compiles alone, included twice, with strict warnings and no special flag.
-
-execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known)
-string(REGEX MATCHALL "[0-9]+" known "${known}")
-list(SORT known COMPARE NATURAL)
-list(GET known -1 newest)
-
-set(compile ${nvcc} -c -o /dev/null -Werror=all-warnings
-  -Xcompiler=-Wall,-Wextra,-Wconversion,-Werror
-  -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_${newest},code=sm_${newest})
-
-function(check_header name source)
-  foreach(standard 17 20)
-    add_test(NAME headers.${name}.cpp${standard} COMMAND ${compile} -std=c++${standard} ${source})
-    set_tests_properties(headers.${name}.cpp${standard} PROPERTIES LABELS headers)
-  endforeach()
-endfunction()
+# The public headers compile with strict warnings and no special flag: each alone, and all in use.
 
 # What the reference promises of a header beyond its own rows.
 set(from_device device error refusal)
@@ -30,15 +14,23 @@ set(from_chain ${from_resident})
 set(from_stencil_planner ${from_device} boundary stencil_shape)
 set(from_stencil ${from_stencil_planner} allocator_ref plan_stencil)
 
+function(check_header name)
+  add_test(NAME headers.${name} COMMAND ${ARGN} -Werror=all-warnings)
+  set_tests_properties(headers.${name} PROPERTIES LABELS headers)
+endfunction()
+
+# Alone, a header only has to include what it needs, which the front end can tell.
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/onchip/*.cuh)
+set(every_header "")
 foreach(header IN LISTS headers)
   cmake_path(GET header STEM name)
+  string(APPEND every_header "#include <onchip/${name}.cuh>\n")
   string(REPEAT "#include <onchip/${name}.cuh>\n" 2 twice)
   foreach(promised IN LISTS from_${name})
     string(APPEND twice "using onchip::${promised};\n")
   endforeach()
   file(CONFIGURE OUTPUT ${name}.cu CONTENT "${twice}")
-  check_header(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
+  check_header(${name} ${front_end} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
 endforeach()
 
 # Most of the library is templates, which only a use compiles. The README's code is a whole file.
@@ -47,10 +39,19 @@ file(READ ${PROJECT_SOURCE_DIR}/README.md readme)
 if(NOT readme MATCHES "```cpp\n([^`]+)```")
   message(FATAL_ERROR "README.md has lost its code")
 endif()
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/readme.cu "${CMAKE_MATCH_1}")
-check_header(in_use ${CMAKE_CURRENT_BINARY_DIR}/readme.cu)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/in_use.cu "${CMAKE_MATCH_1}${every_header}")
 
-check_header(user_names ${CMAKE_CURRENT_SOURCE_DIR}/user_names.cu)
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known)
+string(REGEX MATCHALL "[0-9]+" known "${known}")
+list(SORT known COMPARE NATURAL)
+list(GET known -1 newest)
+
+set(compile ${nvcc} -c -o /dev/null -Xcompiler=-Wall,-Wextra,-Wconversion,-Werror)
+foreach(source ${CMAKE_CURRENT_BINARY_DIR}/in_use.cu ${CMAKE_CURRENT_SOURCE_DIR}/user_names.cu)
+  cmake_path(GET source STEM name)
+  check_header(${name}.cpp17.sm_75 ${compile} -std=c++17 -arch=sm_75 ${source})
+  check_header(${name}.cpp20.sm_${newest} ${compile} -std=c++20 -arch=sm_${newest} ${source})
+endforeach()
 
 add_test(NAME headers.follow_the_layers
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)

@@ -20,8 +20,13 @@ target_compile_definitions(inspect_tests PRIVATE
 add_dependencies(inspect_tests inspect_cases)
 gtest_discover_tests(inspect_tests TEST_PREFIX inspect. PROPERTIES LABELS inspect)
 
-file(GLOB examples ${PROJECT_SOURCE_DIR}/examples/*.cu)
-add_test(NAME inspect.finds_no_fault_in_the_examples
-  COMMAND onchip_tool inspect ${examples} -- -std=c++17 -arch=sm_90 -I${PROJECT_SOURCE_DIR}/include)
-set_tests_properties(inspect.finds_no_fault_in_the_examples PROPERTIES
-  LABELS inspect ENVIRONMENT CUDACXX=${CMAKE_CUDA_COMPILER})
+if(ONCHIP_SLOW_TESTS)
+  file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cu)
+  foreach(source IN LISTS examples)
+    cmake_path(GET source STEM name)
+    add_test(NAME inspect.finds_no_fault_in.${name} COMMAND onchip_tool inspect ${source} --
+      -std=c++17 -arch=sm_90 -I${PROJECT_SOURCE_DIR}/include -Werror=all-warnings)
+    set_tests_properties(inspect.finds_no_fault_in.${name} PROPERTIES
+      LABELS inspect COST 10 ENVIRONMENT CUDACXX=${CMAKE_CUDA_COMPILER})
+  endforeach()
+endif()

@@ -17,7 +17,7 @@ function(build_consumer name)
     --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer ${here}/${name}
     --build-generator ${CMAKE_GENERATOR}
     --build-options -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER} -DCMAKE_CUDA_ARCHITECTURES=75
-                    -DEXAMPLE=${example} ${ARGN}
+                    ${ARGN}
     --test-command consumer)
 endfunction()
 

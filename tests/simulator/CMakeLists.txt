@@ -16,12 +16,18 @@ foreach(folder IN LISTS CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES)
 endforeach()
 target_link_libraries(simulator PUBLIC Threads::Threads PRIVATE Boost::context fmt::fmt)
 target_compile_options(simulator PUBLIC -g1 -Wno-unknown-pragmas PRIVATE -O1)
+# __forceinline__ would only multiply the unoptimised code that the sanitizers instrument.
+target_compile_options(simulator INTERFACE -Dalways_inline=unused)
 if(ONCHIP_SANITIZERS)
-  target_compile_options(simulator PUBLIC -fsanitize=${ONCHIP_SANITIZERS} -fno-sanitize-recover=all)
+  # The three checks left out take a fifth of the time to build. AddressSanitizer still reports an
+  # access through a null, overflowed or dangling pointer.
+  target_compile_options(simulator PUBLIC -fsanitize=${ONCHIP_SANITIZERS} -fno-sanitize-recover=all
+    -fno-sanitize=null,pointer-overflow,vptr)
   target_link_options(simulator PUBLIC -fsanitize=${ONCHIP_SANITIZERS})
 endif()
 
-set(sources ${portable_tests} devices_test.cu hostility_test.cu)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cu)
+list(PREPEND sources ${portable_tests})
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
 add_executable(simulator_tests main.cpp ${sources})
 target_link_libraries(simulator_tests PRIVATE simulator onchip_test_support)
@@ -30,14 +36,29 @@ target_precompile_headers(simulator_tests PRIVATE include/builtins.hpp ../device
 
 # A hundred steps of a million cells would take many minutes unoptimised and under the sanitizers.
 # It is a program of its own, or the linker would pick the other tests' slow copies of templates.
-set_source_files_properties(../device/stencil_sizes_test.cu PROPERTIES LANGUAGE CXX
-  COMPILE_OPTIONS "-O2;-fno-sanitize=all;-include;builtins.hpp")
-add_executable(large_simulator_tests main.cpp ../device/stencil_sizes_test.cu)
+set_source_files_properties(${large_tests} PROPERTIES LANGUAGE CXX
+  COMPILE_OPTIONS "-O2;-fno-sanitize=all;-Ualways_inline;-include;builtins.hpp")
+add_executable(large_simulator_tests main.cpp ${large_tests})
 target_link_libraries(large_simulator_tests PRIVATE simulator onchip_test_support)
 
-foreach(pose 75 86 90)
-  foreach(program simulator_tests large_simulator_tests)
-    gtest_discover_tests(${program} TEST_PREFIX sm_${pose}. NO_PRETTY_TYPES NO_PRETTY_VALUES
-      DISCOVERY_TIMEOUT 60 PROPERTIES LABELS simulator ENVIRONMENT ONCHIP_POSE=${pose})
+# simulate(PROGRAM ARCHITECTURE SEED SHARDS [ARGUMENT...]). Starting a process under the sanitizers
+# takes longer than most tests do, so ctest sees shards and not single tests.
+function(simulate program architecture seed shards)
+  foreach(shard RANGE 1 ${shards})
+    set(name ${program}.sm_${architecture}.seed_${seed}.${shard}_of_${shards})
+    math(EXPR index "${shard} - 1")
+    set(settings ONCHIP_POSE=${architecture} ONCHIP_SEED=${seed}
+      GTEST_TOTAL_SHARDS=${shards} GTEST_SHARD_INDEX=${index})
+    add_test(NAME ${name} COMMAND ${on_one_core} $<TARGET_FILE:${program}> --gtest_brief=1 ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS simulator COST 20 ENVIRONMENT "${settings}")
   endforeach()
-endforeach()
+endfunction()
+
+simulate(simulator_tests 90 1 4)
+if(ONCHIP_SLOW_TESTS)
+  simulate(simulator_tests 86 2 4)
+  simulate(simulator_tests 75 3 4)
+  simulate(large_simulator_tests 90 1 2)
+else()
+  set_target_properties(large_simulator_tests PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

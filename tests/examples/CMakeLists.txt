@@ -1,0 +1,33 @@
+# Runs the examples that have no <<<>>> on the simulator. Each checks its own result.
+
+# The copies below find this header first, so they time nothing.
+configure_file(timing.cuh timing.cuh COPYONLY)
+
+# simulate_example(NAME [OLD NEW]...): a copy in which the sizes for a GPU are replaced by small ones.
+function(simulate_example name)
+  set(source ${PROJECT_SOURCE_DIR}/examples/${name}.cu)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  while(ARGN)
+    list(POP_FRONT ARGN old new)
+    string(FIND "${text}" "${old}" found)
+    if(found EQUAL -1)
+      message(FATAL_ERROR "${source} no longer has the size \"${old}\"")
+    endif()
+    string(REPLACE "${old}" "${new}" text "${text}")
+  endwhile()
+  file(CONFIGURE OUTPUT ${name}.cu @ONLY CONTENT "@text@")
+  add_simulated_program(simulated_${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
+endfunction()
+
+simulate_example(01_table "1 << 22" "1 << 10")
+simulate_example(03_all_of_shared_memory)
+simulate_example(04_aes "1 << 22" "1 << 8")
+simulate_example(09_hand_over)
+simulate_example(10_conjugate_gradients "rows_per_block = 1024" "rows_per_block = 128")
+simulate_example(11_resident "size = 128" "size = 32" "steps = 4000" "steps = 800" "1024" "64")
+simulate_example(12_tone_curve "6000, 4000" "600, 40")
+simulate_example(15_heat "width = 1000" "width = 50" "height = 600" "height = 30")
+simulate_example(16_wave "across = 400" "across = 40" "steps = 800" "steps = 80"
+  "{150, 120}" "{15, 12}" "probe_x = 230" "probe_x = 23" "probe_y = 120" "probe_y = 12")
+simulate_example(17_life "across = 1000" "across = 30" "123" "7")

@@ -1,0 +1,21 @@
+# add_simulated_program(NAME SOURCE): a test that builds a whole CUDA program with the host compiler
+# and runs it on the simulator. The program cannot use <<<>>>.
+function(add_simulated_program name source)
+  file(CONFIGURE OUTPUT ${name}.cpp @ONLY CONTENT [[
+#include <builtins.hpp>
+#include <simulator.hpp>
+
+#include "@source@"
+
+extern "C" int __real_main(int, char**);
+extern "C" int __wrap_main(int argc, char** argv) {
+  simulator::pose_as({90}, 1);
+  return __real_main(argc, argv);
+}
+]])
+  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_link_libraries(${name} PRIVATE simulator onchip::onchip onchip_example_headers)
+  target_link_options(${name} PRIVATE LINKER:--wrap=main)
+  add_test(NAME ${name} COMMAND ${on_one_core} $<TARGET_FILE:${name}>)
+  set_tests_properties(${name} PROPERTIES LABELS simulator)
+endfunction()
