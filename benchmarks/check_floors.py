@@ -76,7 +76,7 @@ def main() -> int:
             results = options.json or Path(scratch, "results.json")
             if options.run:
                 cases = dict.fromkeys(floor.case for floor in floors)
-                if subprocess.run([options.run, "--json", results, *cases]).returncode != 0:
+                if subprocess.call([options.run, "--json", results, *cases]) != 0:
                     raise ValueError("the benchmarks did not finish")
                 print()
             return 0 if judge(results, floors) else 1

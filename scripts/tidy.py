@@ -16,6 +16,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 BATCH_FILES = 24
+# These clash with their neighbours.
+ALONE = ("main.cpp", "without_cuda.cpp", "immediate_test.cu", "benchmarks/compile/*")
+BENCHMARKS = "onchip::benchmarks"
 SIMULATED = ("tests/simulator/*", "tests/host/*planning_test.cpp")
 MACROS = ("VERSION_TEXT", "TOOL", "NVCC", "SOURCE_DIR", "PTX_DIR", "SCRATCH_OBJECT")
 
@@ -23,17 +26,23 @@ MACROS = ("VERSION_TEXT", "TOOL", "NVCC", "SOURCE_DIR", "PTX_DIR", "SCRATCH_OBJE
 def flags_for(file: Path, cuda: Path, build: Path) -> tuple[str, ...]:
     """The compilation database holds nvcc's flags, so clang gets flags of its own."""
     flags = ["-Iinclude", "-Icli", "-Iexamples", "-Itests/device", "-std=c++20"]
-    flags += [f"-isystem{path}" for path in (build / "cli", cuda / "include", cuda / "include/cccl")]
+    flags += [
+        f"-isystem{path}" for path in (build / "cli", cuda / "include", cuda / "include/cccl")
+    ]
     flags += [f'-DONCHIP_{macro}="-"' for macro in MACROS]
     flags += ["-Wno-unknown-cuda-version"]  # CUDA 13
     flags += ["-Wno-deprecated-declarations"]  # libstdc++ 12's stable_sort
-    # The analyzer's budget for one function. With its default of 225,000 it takes most of the time.
-    flags += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]
+    # The analyzer's budget for one function. With its default of 225,000 it takes most of the time,
+    # above all in CUDA files, where it walks each instantiation of the library's templates.
+    nodes = 5_000 if file.suffix == ".cu" else 20_000
+    flags += ["-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={nodes}"]
     if any(file.match(pattern) for pattern in SIMULATED):
         return ("-xc++", "-Itests/simulator/include", "-include", "builtins.hpp", *flags)
     if file.suffix == ".cu":
         flags += ["-xcuda", "-std=c++17", "--cuda-gpu-arch=sm_90", "--cuda-host-only"]
         flags += [f"--cuda-path={cuda}"]
+    if file.is_relative_to("tests/device"):
+        flags += ["-Wshadow"]  # the build's batches turn it off
     return tuple(flags)
 
 
@@ -52,13 +61,16 @@ def joinable(file: Path, number: int) -> str:
 
     text = re.sub(r'^#include "(.+?)"', beside_file, text, flags=re.MULTILINE)
 
-    # Programs and tests reuse names such as main, so each gets a namespace after its includes.
-    # Files that open a namespace define what a header declares, and must stay in it.
-    if not re.search(r"^namespace [\w:]+ \{", text, re.MULTILINE):
+    # Programs, tests and benchmarks reuse names such as main, so each gets a namespace. The other
+    # files define what a header declares, and must stay in its namespace.
+    text = text.replace(f"namespace {BENCHMARKS} {{", f"namespace {BENCHMARKS}::file_{number} {{")
+    is_program = file.suffix == ".cu" or file.stem.endswith("_test")
+    if is_program and not re.search(r"^namespace [\w:]+ \{", text, re.MULTILINE):
         includes = re.match(r"(.*^#include .*?\n\n)?", text, re.MULTILINE | re.DOTALL)
         assert includes
         body = text[includes.end() :]
-        text = f"{includes[0]}namespace file_{number} {{\nstruct not_empty;\n{body}}}\n"
+        filler = "static_assert(true);"  # or clang-tidy asks to merge two nested namespaces
+        text = f"{includes[0]}namespace file_{number} {{\n{filler}\n{body}}}\n"
     return f"#undef ONCHIP_NEXT_FILE\n{text}"  # makes readability-duplicate-include start afresh
 
 
@@ -74,7 +86,9 @@ def join(files: list[Path], mirror: Path) -> Path:
 
 def findings(file: Path, flags: tuple[str, ...]) -> str:
     command = ["clang-tidy-22", "--quiet", str(file), "--", *flags]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    done = subprocess.run(
+        command, check=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
     return f"{done.stdout}clang-tidy failed on {file}\n" if done.returncode != 0 else ""
 
 
@@ -92,7 +106,8 @@ def main(cuda: Path, build: Path, files: list[Path]) -> int:
     groups = defaultdict(list)
     for file in files:
         flags = flags_for(file, cuda, build)
-        groups[file.parent.parts[:2], configurations_of(file)[0], flags].append(file)
+        place = file.parts if any(map(file.match, ALONE)) else file.parent.parts[:2]
+        groups[place, configurations_of(file)[0], flags].append(file)
 
     mirror = build / "tidy"
     shutil.rmtree(mirror, ignore_errors=True)

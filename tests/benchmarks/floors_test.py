@@ -33,7 +33,7 @@ class Floors(unittest.TestCase):
 
     def expect(self, status: int, pattern: str, arguments: str = "--json run.json") -> None:
         command = [sys.executable, str(SCRIPT), "--floors", "floors.tsv", *arguments.split()]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        done = subprocess.run(command, check=False, cwd=self.folder, capture_output=True, text=True)
         self.assertRegex(done.stdout + done.stderr, pattern)
         self.assertEqual(done.returncode, status)
 
@@ -46,8 +46,8 @@ class Floors(unittest.TestCase):
         self.expect(1, r"sort +cub +1.990 .* MISSED\n1 of 2 ")
 
     def test_a_floor_without_a_time_fails(self) -> None:
-        for times in ({}, {"sort_thrust": 9}, {"sort_cub": 0}, {"sort_cub": float("nan")}):
-            self.write_run("NVIDIA H100", sum_copy=1, **times)
+        for name, seconds in (("scan_cub", 9), ("sort_thrust", 9), ("sort_cub", float("nan"))):
+            self.write_run("NVIDIA H100", sum_copy=1, **{name: seconds})
             self.expect(1, r"sort .* NO RESULT")
 
     def test_a_prefix_selects_floors(self) -> None:

@@ -50,7 +50,9 @@ class Checker:
         self.runs += 1
         macros = [f"-D{case.macro}" for case in cases]
         command = [*self.nvcc, "-Xcudafe=--error_limit=1000", *macros, str(self.source)]
-        return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        return subprocess.run(
+            command, check=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
 
     def belongs_to(self, error: str, case: Case) -> bool:
         name = re.escape(self.source.name)

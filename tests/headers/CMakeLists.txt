@@ -53,6 +53,12 @@ foreach(source ${CMAKE_CURRENT_BINARY_DIR}/in_use.cu ${CMAKE_CURRENT_SOURCE_DIR}
   check_header(${name}.cpp20.sm_${newest} ${compile} -std=c++20 -arch=sm_${newest} ${source})
 endforeach()
 
+# The newest nvcc assembles stencils in the codegen tests, whose patterns the oldest need not match.
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+  check_header(in_use.stencil ${nvcc} -std=c++17 -arch=sm_75 -cubin -o /dev/null
+    ${PROJECT_SOURCE_DIR}/examples/16_wave.cu)
+endif()
+
 add_test(NAME headers.follow_the_layers
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 set_tests_properties(headers.follow_the_layers PROPERTIES LABELS headers)
