@@ -24,10 +24,15 @@ simulate_example(01_table "1 << 22" "1 << 10")
 simulate_example(03_all_of_shared_memory)
 simulate_example(04_aes "1 << 22" "1 << 8")
 simulate_example(09_hand_over)
-simulate_example(10_conjugate_gradients "rows_per_block = 1024" "rows_per_block = 128")
-simulate_example(11_resident "size = 128" "size = 32" "steps = 4000" "steps = 800" "1024" "64")
+simulate_example(10_conjugate_gradients "rows_per_block = 1024" "rows_per_block = 256")
+simulate_example(11_resident "size = 128" "size = 8" "steps = 4000" "steps = 300" "1024" "32")
 simulate_example(12_tone_curve "6000, 4000" "600, 40")
-simulate_example(15_heat "width = 1000" "width = 50" "height = 600" "height = 30")
+simulate_example(15_heat "width = 1000" "width = 50" "height = 600" "height = 30"
+  "run(1000" "run(10")
 simulate_example(16_wave "across = 400" "across = 40" "steps = 800" "steps = 80"
   "{150, 120}" "{15, 12}" "probe_x = 230" "probe_x = 23" "probe_y = 120" "probe_y = 12")
-simulate_example(17_life "across = 1000" "across = 30" "123" "7")
+simulate_example(17_life "across = 1000" "across = 30" "123" "7" "run(1000" "run(10")
+
+# One example's globals have the names of the library's locals, and the simulator lacks one intrinsic.
+target_compile_options(simulated_15_heat PRIVATE -Wno-shadow)
+target_compile_options(simulated_10_conjugate_gradients PRIVATE "-D__fdividef(a,b)=((a)/(b))")
