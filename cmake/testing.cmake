@@ -7,6 +7,11 @@ if(ONCHIP_GPU_TESTS AND ONCHIP_DEVICE_SYNTAX_ONLY)
   message(FATAL_ERROR "ONCHIP_GPU_TESTS needs the device code that ONCHIP_DEVICE_SYNTAX_ONLY omits")
 endif()
 
+if(ONCHIP_DEVICE_SYNTAX_ONLY) # examples and benchmarks that cannot run need no optimising
+  set(CMAKE_CXX_FLAGS_RELEASE "")
+  set(CMAKE_CUDA_FLAGS_RELEASE "")
+endif()
+
 enable_testing()
 
 # Takes targets that are of no use without a GPU out of the default build, unless their tests run
@@ -22,8 +27,7 @@ endfunction()
 function(allow_syntax_only)
   if(ONCHIP_DEVICE_SYNTAX_ONLY)
     foreach(target IN LISTS ARGN)
-      target_compile_options(${target} PRIVATE -O0
-        $<$<COMPILE_LANGUAGE:CUDA>:-fdevice-syntax-only>)
+      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-fdevice-syntax-only>)
     endforeach()
   endif()
 endfunction()
