@@ -65,3 +65,6 @@ target_compile_definitions(onchip_tool PRIVATE ONCHIP_VERSION_TEXT="${PROJECT_VE
 target_link_libraries(onchip_tool PRIVATE onchip_cli CLI11::CLI11)
 # Parsing a dozen arguments needs no speed, and optimising CLI11 doubles the time to build the tool.
 target_compile_options(onchip_tool PRIVATE -O0)
+# The linker keeps the first copy of an inline function, so the optimised code must come first.
+target_link_options(onchip_tool PRIVATE
+  LINKER:--whole-archive,$<TARGET_FILE:onchip_cli>,--no-whole-archive)

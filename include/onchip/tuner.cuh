@@ -196,9 +196,9 @@ class tuner {
 
   static void require_room(std::size_t bytes, const planned_call& next) {
     if (bytes > detail::max_static_bytes) {
-      const int most =
-          detail::attribute_of(detail::current_ordinal(), cudaDevAttrMaxSharedMemoryPerBlockOptin);
-      if (bytes > static_cast<std::size_t>(most)) budget(device::current(), 0).require(bytes);
+      const auto most = static_cast<std::size_t>(
+          detail::attribute_of(detail::current_ordinal(), cudaDevAttrMaxSharedMemoryPerBlockOptin));
+      if (bytes > most) budget(device::current(), 0).require(bytes);
     }
     if (bytes == 0 || bytes + detail::widest_load <= next.available_shared_bytes) return;
     throw refusal(cudaErrorInvalidValue,

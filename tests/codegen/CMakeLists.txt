@@ -12,11 +12,15 @@ function(check_sass source variant)
 endfunction()
 
 list(APPEND nvcc -I${PROJECT_SOURCE_DIR}/examples -I${PROJECT_SOURCE_DIR}/tests/device)
-foreach(source aes chains codes constants gathers parameters resident shared_reads staged_reads
-    stencils)
+foreach(source aes chains codes constants gathers parameters resident shared_reads staged_reads)
   check_sass(${source} sm_75 ${nvcc} -arch=sm_75)
   check_sass(${source} sm_90 ${nvcc} -arch=sm_90)
 endforeach()
+if(ONCHIP_SLOW_TESTS)
+  check_sass(stencils sm_75 ${nvcc} -arch=sm_75)
+  check_sass(stencils sm_90 ${nvcc} -arch=sm_90)
+  set_tests_properties(codegen.stencils.sm_75 codegen.stencils.sm_90 PROPERTIES COST 60)
+endif()
 check_sass(shared_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
 check_sass(staged_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
 
@@ -47,9 +51,21 @@ add_test(NAME codegen.nvrtc_compiles_the_bounds_checks
   COMMAND ${nvrtc} -std=c++17 -arch=sm_75 -DONCHIP_CHECK_BOUNDS -cubin -o /dev/null
           ${CMAKE_CURRENT_SOURCE_DIR}/staged_reads.cu)
 set_tests_properties(codegen.nvrtc_compiles_the_bounds_checks PROPERTIES LABELS codegen)
+check_sass(nvrtc_kernels nvrtc ${nvrtc} -arch=sm_90 -default-device)
+
+# Without -default-device NVRTC refuses any host function, which keeps those out of the .cuh files.
+set(library ${PROJECT_SOURCE_DIR}/include)
+file(GLOB includes RELATIVE ${library} CONFIGURE_DEPENDS ${library}/onchip/detail/*/*.cuh)
+list(TRANSFORM includes REPLACE ".+" "#include <\\0>\n")
+list(JOIN includes "" includes)
+file(CONFIGURE OUTPUT device_headers.cu CONTENT "${includes}")
+add_test(NAME codegen.nvrtc_compiles_every_device_header
+  COMMAND ${nvrtc} -std=c++17 -arch=sm_75 -cubin -o /dev/null device_headers.cu)
+set_tests_properties(codegen.nvrtc_compiles_every_device_header PROPERTIES LABELS codegen)
 
 # NVRTC opens its library of built-ins by name alone.
 cmake_path(GET NVRTC_LIBRARY PARENT_PATH nvrtc_folder)
 set_tests_properties(
-  codegen.codes.nvrtc codegen.staged_reads.nvrtc codegen.nvrtc_compiles_the_bounds_checks PROPERTIES
+  codegen.codes.nvrtc codegen.staged_reads.nvrtc codegen.nvrtc_compiles_the_bounds_checks
+  codegen.nvrtc_kernels.nvrtc codegen.nvrtc_compiles_every_device_header PROPERTIES
   ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${nvrtc_folder})

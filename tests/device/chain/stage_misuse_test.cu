@@ -131,7 +131,7 @@ struct divergent_lanes {
   }
 };
 
-TEST_F(stage_misuse, lanes_that_only_take_longer_are_no_error) {
+TEST_F(stage_misuse, lanes_may_take_longer_than_the_rest_of_their_warp) {
   onchip::state tiles({2, 96, stream}, onchip::array<unsigned>(1));
   onchip::chain(tiles, stream, onchip::repeat(20, divergent_lanes{}));
   EXPECT_THAT(tiles.read(stream), Each(20 * 3 * 190));

@@ -25,7 +25,7 @@ struct strip {
   device_array<unsigned> cells;
   onchip::stencil<unsigned, onchip::star_t<1>, hash> tested;
 
-  strip(unsigned tiles, cudaStream_t stream, onchip::allocator_ref allocator = {})
+  strip(unsigned tiles, cudaStream_t stream, const onchip::allocator_ref& allocator = {})
       : width(static_cast<int>(tiles) * 24),
         start(random_cells<unsigned>(width, height, tiles)),
         cells(start),
