@@ -2,6 +2,7 @@
 // launch. Limits are found by launching, not by asking the driver.
 #include <algorithm>
 #include <onchip/budget.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
 
 #include "measure/experiments.hpp"
 #include "measure/harness.cuh"

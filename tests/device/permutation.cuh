@@ -3,7 +3,7 @@
 
 #include <onchip/immediate.cuh>
 
-struct scramble {
+struct register_permutation {
   static constexpr unsigned size = 64;
   constexpr unsigned char operator()(unsigned i) const {
     return static_cast<unsigned char>((i * 37 + 11) % size);
@@ -11,7 +11,7 @@ struct scramble {
 };
 
 __device__ inline void permute_registers(const unsigned* in, unsigned* out) {
-  constexpr onchip::immediate<scramble> order;
+  constexpr onchip::immediate<register_permutation> order;
   unsigned held[64];
 #pragma unroll
   for (unsigned i = 0; i < 64; ++i) held[i] = in[i];

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <onchip/budget.cuh>
 #include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/limits.cuh>
 #include <onchip/detail/launch/checked_functor.cuh>
 #include <onchip/detail/launch/config.hpp>
 #include <onchip/detail/launch/kernel.cuh>
