@@ -21,7 +21,8 @@ __constant__ arguments<most_bytes> in_constant;
 
 template <unsigned Bytes>
 __global__ void from_parameters(const __grid_constant__ arguments<Bytes> in, unsigned* total) {
-  *total += in.words[0] * in.words[in.last];
+  const unsigned product = in.words[0] * in.words[in.last];
+  *total += product;
 }
 
 __global__ void from_constant(unsigned last, unsigned* total) {

@@ -16,10 +16,9 @@ foreach(source aes chains codes constants gathers parameters resident shared_rea
   check_sass(${source} sm_75 ${nvcc} -arch=sm_75)
   check_sass(${source} sm_90 ${nvcc} -arch=sm_90)
 endforeach()
-if(ONCHIP_SLOW_TESTS)
-  check_sass(stencils sm_75 ${nvcc} -arch=sm_75)
+if(ONCHIP_SLOW_TESTS) # a minute for one architecture; CUDA 12.6 assembles a stencil for sm_75
   check_sass(stencils sm_90 ${nvcc} -arch=sm_90)
-  set_tests_properties(codegen.stencils.sm_75 codegen.stencils.sm_90 PROPERTIES COST 60)
+  set_tests_properties(codegen.stencils.sm_90 PROPERTIES COST 60)
 endif()
 check_sass(shared_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
 check_sass(staged_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)

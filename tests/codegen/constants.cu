@@ -25,7 +25,7 @@ __global__ void registers_stay(unsigned* data) { permute_registers(data, data); 
 // unknown_index: LDG.E.U8.CONSTANT
 // unknown_index-NOT: {{STL|c\[0x3\]}}
 __global__ void unknown_index(unsigned* out) {
-  out[threadIdx.x] = onchip::immediate<scramble>{}[threadIdx.x];
+  out[threadIdx.x] = onchip::immediate<register_permutation>{}[threadIdx.x];
 }
 
 // The filter loads its 33 vectors of samples and nothing else.

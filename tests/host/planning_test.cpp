@@ -143,6 +143,7 @@ TEST(sizes, that_would_wrap_to_plausible_ones_throw) {
   EXPECT_THROW(onchip::budget(gpu, minus(1)), onchip::error);
   EXPECT_THROW((void)onchip::layout(onchip::array<float>(8)).shared_bytes(minus(16)),
                onchip::error);
+  simulator::use_devices({90}, 1);  // a view asks CUDA whether its address is a symbol
   const onchip::table_view<float> view(reinterpret_cast<const float*>(&gpu), 4);
   EXPECT_EQ(view.in<onchip::place::shared>().shared_bytes(16), 32);
   EXPECT_THROW((void)view.in<onchip::place::shared>().shared_bytes(minus(16)), onchip::error);
