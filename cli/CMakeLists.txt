@@ -12,52 +12,18 @@ foreach(gpu h100 h200)
 endforeach()
 file(CONFIGURE OUTPUT built_in_profiles.hpp @ONLY CONTENT "@profiles@")
 
-add_library(onchip_cli STATIC
-  advise/advise.cpp
-  advise/bank_model.cpp
-  advise/estimate.cpp
-  advise/report.cpp
-  common/files.cpp
-  common/strings.cpp
-  indices/binary.cpp
-  indices/index_file.cpp
-  indices/json.cpp
-  indices/layout.cpp
-  indices/npy_header.cpp
-  indices/numbers.cpp
-  indices/text.cpp
-  indices/thousands.cpp
-  inspect/block_shape.cpp
-  inspect/input/modules.cpp
-  inspect/input/nvcc_flags.cpp
-  inspect/input/process.cpp
-  inspect/input/shell_words.cpp
-  inspect/input/units.cpp
-  inspect/inspect.cpp
-  inspect/report/sarif.cpp
-  inspect/report/summary.cpp
-  inspect/report/suppression.cpp
-  probe/chart.cpp
-  probe/profile_file.cpp
-  probe/text_report.cpp
-  probe/unit_rates.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.cu)
 if(ONCHIP_HAS_CUDA)
-  target_sources(onchip_cli PRIVATE
-    measure/gpu.cu
-    measure/kernel_limits.cu
-    measure/launches.cu
-    measure/probe.cpp
-    measure/shared_memory.cu
-    measure/tables.cu)
+  list(FILTER sources EXCLUDE REGEX "/cli/(main|measure/without_cuda).cpp$")
 else()
-  target_sources(onchip_cli PRIVATE measure/without_cuda.cpp)
+  list(FILTER sources EXCLUDE REGEX "/cli/(main.cpp|measure/[a-z_]+.cu|measure/probe.cpp)$")
 endif()
+add_library(onchip_cli STATIC ${sources})
 # As one file, so that fmt and nlohmann-json are compiled once.
 set_target_properties(onchip_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(onchip_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(onchip_cli PUBLIC
   onchip::onchip fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads)
-add_subdirectory(inspect)
 
 add_executable(onchip_tool main.cpp)
 set_target_properties(onchip_tool PROPERTIES OUTPUT_NAME onchip)

@@ -3,9 +3,6 @@
 #include <csignal>
 #include <iostream>
 #include <stdexcept>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "commands/advise_command.hpp"
 #include "commands/inspect_command.hpp"

@@ -13,7 +13,7 @@ build dev inspect_cases
 
 folder=build/fuzz
 mkdir -p $folder/corpus
-printf '#include "%s"\n' cli/inspect/{analyse,names,{ptx,dataflow,rules}/*}.cpp \
+printf '#include "%s"\n' cli/inspect/{analyse,{ptx,dataflow,rules}/*}.cpp \
   cli/advise/{bank_model,estimate}.cpp cli/common/{files,strings}.cpp \
   cli/probe/{profile_file,unit_rates}.cpp tests/fuzz/ptx_fuzzer.cpp >$folder/all.cpp
 clang++-22 -std=c++20 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \

@@ -2,7 +2,6 @@
 
 #include <stdexcept>
 
-#include "advise/estimate.hpp"
 #include "common/strings.hpp"
 #include "indices/patterns.hpp"
 #include "measure/measure.hpp"

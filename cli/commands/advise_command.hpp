@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <string>
 #include <vector>
 
 #include "advise/advise.hpp"
@@ -14,10 +13,9 @@ namespace onchip::cli {
 class advise_command {
  public:
   explicit advise_command(CLI::App& app) {
-    std::vector<std::string> types;
-    types.reserve(entry_types.size());
-    for (const entry_type& type : entry_types) types.emplace_back(type.name);
-
+    std::vector<std::string> types(entry_types.size());
+    std::ranges::transform(entry_types, types.begin(), &entry_type::name);
+    const std::vector<std::string> patterns(pattern_names.begin(), pattern_names.end());
     CLI::App& command = *app.add_subcommand("advise", "Say where a read-only table should live");
     command.add_option("--entries", request_.entries, "Entries in the table")
         ->required()
@@ -28,8 +26,7 @@ class advise_command {
         ->capture_default_str();
     auto* pattern =
         command.add_option("--pattern", request_.pattern, "How the lanes of a warp read it")
-            ->check(
-                CLI::IsMember(std::vector<std::string>(pattern_names.begin(), pattern_names.end())))
+            ->check(CLI::IsMember(patterns))
             ->default_val("random");
     auto* indices =
         add_file_option(
@@ -39,7 +36,7 @@ class advise_command {
     command
         .add_option("--index-type", index_type_,
                     "Type of the numbers in a raw dump, or hex for text in hex without 0x")
-        ->check(CLI::IsMember(index_type_names()))
+        ->check(CLI::IsMember(index_type_names))
         ->needs(indices);
     command
         .add_option("--column", column_,

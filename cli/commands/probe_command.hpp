@@ -3,9 +3,7 @@
 
 #include <filesystem>
 #include <iostream>
-#include <optional>
 #include <stdexcept>
-#include <string>
 
 #include "commands/command.hpp"
 #include "common/files.hpp"

@@ -6,9 +6,7 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdio>
 #include <ctime>
-#include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <stdexcept>

@@ -1,5 +1,4 @@
-#include "indices/binary.hpp"
-
+// Reads .npy files and raw dumps.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -9,7 +8,7 @@
 #include <limits>
 #include <utility>
 
-#include "indices/numbers.hpp"
+#include "indices/readers.hpp"
 
 namespace onchip::cli {
 namespace {

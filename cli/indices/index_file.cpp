@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "common/strings.hpp"
-#include "indices/binary.hpp"
-#include "indices/text.hpp"
+#include "indices/readers.hpp"
 
 namespace onchip::cli {
 namespace {
@@ -33,10 +32,6 @@ void refuse_archives(std::string_view start) {
 
 std::string index_file::display_name() const {
   return name == "-" ? "standard input" : quote(name);
-}
-
-std::vector<std::string> index_type_names() {
-  return {"u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f16", "f32", "f64", "hex"};
 }
 
 std::string read_indices(const index_file& file, unsigned entries, const index_sink& sink) {

@@ -2,9 +2,9 @@
 //
 // The first bytes of a file select its reader. binary.cpp streams .npy files and raw dumps, and
 // transposes an array in Fortran order from a memory mapping. text.cpp maps the file, and parses it
-// as JSON objects (json.cpp), as a list in brackets (list.hpp), or as delimiter-separated values
-// (csv.hpp), whose dialect and header layout.cpp sniffs from the first 64 KB. Every reader refuses
-// input that could be read in two ways, and reports in a note whatever it skipped.
+// as a list in brackets (list.hpp), or as delimiter-separated values (csv.hpp), whose dialect and
+// header layout.cpp sniffs from the first 64 KB. Every reader refuses input that could be read in
+// two ways, and reports in a note whatever it skipped.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +28,8 @@ struct index_file {
 };
 
 /// The values of --index-type: the types of raw dumps, and "hex" for text.
-std::vector<std::string> index_type_names();
+inline const std::vector<std::string> index_type_names{"u8",  "i8",  "u16", "i16", "u32", "i32",
+                                                       "u64", "i64", "f16", "f32", "f64", "hex"};
 
 /// Returns a note on how the file was read and what was skipped, which is empty for a plain file.
 /// Throws `std::runtime_error`, with the position but not the file's name, if the file is damaged

@@ -8,7 +8,36 @@
 namespace onchip::cli {
 namespace {
 
+struct sample_row {
+  text_position at;
+  bool is_comment = false;
+  std::vector<std::string> fields;
+  std::size_t filled = 0;  ///< the number of fields that are not empty
+
+  [[nodiscard]] std::size_t numbers(bool hex = false) const {
+    const auto parses = [hex](const auto& field) { return parse_number(field, hex).has_value(); };
+    return static_cast<std::size_t>(std::ranges::count_if(fields, parses));
+  }
+};
+
 using row_span = std::span<const sample_row>;
+
+/// Omits empty rows, and the comments below line `last_comment`.
+std::vector<sample_row> split_rows(std::string_view sample, csv_dialect dialect,
+                                   text_position start = {}, std::uint64_t last_comment = 0) {
+  std::vector<sample_row> rows;
+  for (csv_reader in(sample, dialect, start, /*is_sample=*/true); in.next_row();) {
+    sample_row row{in.row, in.is_comment, {}};
+    while (in.next_field()) {
+      std::string& text = row.fields.emplace_back(in.field.text);
+      // Within quotes a quote is doubled. A field that is only "" stands for a missing value.
+      if (text.size() > 2) text = replace_all(text, R"("")", "\"");
+      row.filled += text.empty() ? 0U : 1U;
+    }
+    if (row.filled > 0 && (!row.is_comment || row.at.line <= last_comment)) rows.push_back(row);
+  }
+  return rows;
+}
 
 constexpr std::uint64_t no_line = std::numeric_limits<std::uint64_t>::max();
 
@@ -225,8 +254,8 @@ text_layout matrix_layout(std::string_view sample, row_span titles, row_span row
   if (commas_separate(split_rows(sample, all_but_commas, layout.start)))
     layout.dialect = any_separator;
   if (!titles.empty()) layout.notes = {fmt::format("from line {}", layout.start.line)};
-  find_thousands(sample, !titles.empty() && titles.back().fields.size() == 1, options, layout);
-  if (layout.thousands == 0) layout.notes.push_back(check_for_pandas(rows, !titles.empty()));
+  refuse_thousands(sample, !titles.empty() && titles.back().fields.size() == 1, options, layout);
+  layout.notes.push_back(check_for_pandas(rows, !titles.empty()));
   return layout;
 }
 
@@ -243,7 +272,7 @@ text_layout column_layout(std::string_view sample, row_span rows, const header_r
       static_cast<std::uint64_t>(std::ranges::find(names, name) - names.begin()) + 1;
   text_layout layout{header.dialect, header.first_row, column, names.size()};
   layout.notes = {fmt::format("column {}, from line {}", quote(name), layout.start.line)};
-  find_thousands(sample, false, options, layout);
+  refuse_thousands(sample, false, options, layout);
   return layout;
 }
 
@@ -264,34 +293,18 @@ void check_column_option(const std::optional<header_row>& header, const text_opt
 
 }  // namespace
 
-std::vector<sample_row> split_rows(std::string_view sample, csv_dialect dialect,
-                                   text_position start, std::uint64_t last_comment) {
-  std::vector<sample_row> rows;
-  for (csv_reader in(sample, dialect, start, /*is_sample=*/true); in.next_row();) {
-    sample_row row{in.row, in.is_comment, {}};
-    while (in.next_field()) {
-      std::string& text = row.fields.emplace_back(in.field.text);
-      // Within quotes a quote is doubled. A field that is only "" stands for a missing value.
-      if (text.size() > 2) text = replace_all(text, R"("")", "\"");
-      row.filled += text.empty() ? 0U : 1U;
-    }
-    if (row.filled > 0 && (!row.is_comment || row.at.line <= last_comment)) rows.push_back(row);
-  }
-  return rows;
-}
-
 std::optional<text_position> find_list(std::string_view sample) {
-  std::optional<text_position> count;
+  if (trimmed(sample, "[{ \t\r\n").starts_with('"') && opens_list(sample)) return text_position{};
+  std::size_t numbers = 0;  // in the titles, which may give a count or a shape
   for (const sample_row& row : split_rows(sample, any_separator)) {
     const std::string_view line = first_line(sample.substr(row.at.offset));
     // A name may come first, as in `indices = [` or `int indices[64] = {`.
     const std::size_t label = opens_list(line) ? 0 : line.find_first_of("=:") + 1;
     if (opens_list(line.substr(label))) {
       if (!encloses_all_numbers(sample.substr(row.at.offset + label))) return {};
-      return count.value_or(text_position{row.at.line, row.at.offset + label});
+      return text_position{row.at.line, row.at.offset + label};
     }
-    if (count || row.numbers() > max_dimensions) return {};
-    if (2 * row.numbers() > row.filled) count = row.at;
+    if ((numbers += row.numbers()) > max_dimensions) return {};
   }
   return {};
 }
@@ -305,10 +318,7 @@ text_layout find_layout(std::string_view sample, const text_options& options) {
   if (first == rows.begin() && rows.size() > 2 && first->filled <= max_dimensions &&
       !rows[1].is_comment && rows[1].numbers(options.hex) == 0 &&
       std::ranges::none_of(rows[1].fields, is_missing_value)) {
-    fail_at_first_word(
-        rows[1], options,
-        fmt::format(". If this is a header and line {} a count, start that with \"# \"",
-                    first->at.line));
+    fail_at_first_word(rows[1], options, ". If this is a header, remove the count above it");
   }
   const std::uint64_t last_line = first != rows.end() ? first->at.line : no_line;
   if (options.column) {

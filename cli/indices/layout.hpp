@@ -2,7 +2,6 @@
 // separates them, and which column holds the indices.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "indices/csv.hpp"
@@ -19,38 +18,18 @@ struct text_layout {
   text_position start;               ///< of the first row of numbers
   std::uint64_t column = 0;          ///< counted from 1, or 0 if every field is an index
   std::uint64_t width = 0;           ///< the number of fields in the header, if a column is picked
-  char thousands = 0;                ///< the thousands separator, if the numbers have one
   std::vector<std::string> notes{};  ///< on what is skipped, or may have been misunderstood
 };
 
-/// If the sample holds a list in brackets, returns where that or a count above it starts.
+/// If the sample holds a list in brackets, returns where that starts.
 std::optional<text_position> find_list(std::string_view sample);
 
 /// Throws `std::runtime_error` if the sample has no numbers, or could be read in two ways.
 text_layout find_layout(std::string_view sample, const text_options& options);
 
-/// Sets the layout's thousands separator, and a dialect that does not split at it, if the sample
-/// leaves no doubt about one. Throws `std::runtime_error` if it could be read in two ways.
-/// `has_one_name` says that a header with a single name stands above the numbers.
-void find_thousands(std::string_view sample, bool has_one_name, const text_options& options,
-                    text_layout& layout);
-
-struct sample_row {
-  text_position at;
-  bool is_comment = false;
-  std::vector<std::string> fields;
-  std::size_t filled = 0;  ///< the number of fields that are not empty
-
-  [[nodiscard]] std::size_t numbers(bool hex = false) const {
-    const auto is_number = [hex](const auto& field) {
-      return parse_number(field, hex).has_value();
-    };
-    return static_cast<std::size_t>(std::ranges::count_if(fields, is_number));
-  }
-};
-
-/// Omits empty rows, and the comments below line `last_comment`.
-std::vector<sample_row> split_rows(std::string_view sample, csv_dialect dialect,
-                                   text_position start = {}, std::uint64_t last_comment = 0);
+/// Throws `std::runtime_error` if the numbers may have a thousands separator or a decimal comma.
+/// `has_one_name` says that a header with a single name stands above them.
+void refuse_thousands(std::string_view sample, bool has_one_name, const text_options& options,
+                      const text_layout& layout);
 
 }  // namespace onchip::cli

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/strings.hpp"
-#include "indices/binary.hpp"
+#include "indices/readers.hpp"
 
 namespace onchip::cli {
 namespace {

@@ -26,13 +26,10 @@ std::optional<double> parse_as(std::string_view text, auto... base) {
   return problem == std::errc{} ? static_cast<double>(number) : std::numeric_limits<double>::max();
 }
 
-std::optional<double> parse_magnitude(std::string_view text, bool hex, char thousands) {
+std::optional<double> parse_magnitude(std::string_view text, bool hex) {
   const bool prefixed = text.starts_with("0x") || text.starts_with("0X");
   if (prefixed || hex) return parse_as<std::uint64_t>(text.substr(prefixed ? 2 : 0), 16);
   if (const auto whole = parse_as<std::uint64_t>(text)) return whole;
-  if (thousands != 0) {
-    if (const auto whole = parse_grouped(text, {&thousands, 1})) return whole;
-  }
   if (parse_grouped(text, ",")) return ambiguous;
   std::string with_point(text);
   std::ranges::replace(with_point, ',', '.');
@@ -46,18 +43,21 @@ std::optional<double> parse_magnitude(std::string_view text, bool hex, char thou
 
 }  // namespace
 
-std::optional<double> parse_number(std::string_view field, bool hex, char thousands) {
+std::optional<double> parse_number(std::string_view field, bool hex) {
   if (field.size() >= max_field_bytes) return {};
   const bool negative = field.starts_with('-');
   const auto magnitude =
-      parse_magnitude(field.substr(negative || field.starts_with('+') ? 1 : 0), hex, thousands);
+      parse_magnitude(field.substr(negative || field.starts_with('+') ? 1 : 0), hex);
   return magnitude && negative ? -*magnitude : magnitude;
 }
 
 std::optional<double> parse_grouped(std::string_view field, std::string_view separator) {
   const std::size_t lead = field.substr(0, 3 + separator.size()).find(separator);
   if (lead == std::string_view::npos || lead == 0 || field[0] == '0') return {};
-  field = whole_part(field, separator[0]);
+  const std::size_t mark = field.find_last_not_of('0');  // of a fraction that has only zeros
+  if (is_one_of(field[mark], ".,") && field[mark] != separator[0] && mark + 1 < field.size()) {
+    field = field.substr(0, mark);
+  }
   std::string digits(field.substr(0, lead));
   for (field.remove_prefix(digits.size()); !field.empty();
        field.remove_prefix(separator.size() + 3)) {
@@ -65,13 +65,6 @@ std::optional<double> parse_grouped(std::string_view field, std::string_view sep
     digits += field.substr(separator.size(), 3);
   }
   return parse_as<std::uint64_t>(digits);
-}
-
-std::string_view whole_part(std::string_view field, char thousands) {
-  const std::size_t mark = field.find_last_not_of('0');
-  const bool starts_fraction = mark != std::string_view::npos && mark + 1 < field.size() &&
-                               is_one_of(field[mark], ".,") && field[mark] != thousands;
-  return starts_fraction ? field.substr(0, mark) : field;
 }
 
 std::string why_not_index(double number, std::string_view spelling, unsigned entries) {
@@ -87,11 +80,11 @@ std::string why_not_index(std::string_view field, const text_options& options) {
   field = field.substr(0, max_field_bytes);
   const std::string excerpt =
       fmt::format("{:.40}{}", printable(field), field.size() > 40 ? "..." : "");
-  if (options.thousands == 0 && (parse_grouped(field, ",") || parse_grouped(field, "."))) {
+  if (parse_grouped(field, ",") || parse_grouped(field, ".")) {
     return quote(excerpt) +
            " may have a thousands separator or a fraction; save whole numbers without either";
   }
-  if (const auto number = parse_number(field, options.hex, options.thousands)) {
+  if (const auto number = parse_number(field, options.hex)) {
     return why_not_index(*number, excerpt, options.entries);
   }
   return fmt::format(

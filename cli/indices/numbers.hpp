@@ -13,7 +13,6 @@ struct text_options {
   unsigned entries = 0;
   bool hex = false;                     ///< numbers are in hex even without 0x
   std::optional<std::string> column{};  ///< the name in a header, or the key in JSON
-  char thousands = 0;                   ///< the thousands separator, once one has been detected
 };
 
 /// False for NaN.
@@ -28,15 +27,12 @@ bool is_index(Number number, unsigned entries) {
 }
 
 /// Parses hex, or decimal with an optional sign, fraction and exponent. A comma or a point starts
-/// the fraction unless it is `thousands`. A space, an apostrophe or an underscore always separates
-/// thousands. Returns NaN for a number that is ambiguous, such as 1,024, and nothing for a word.
-std::optional<double> parse_number(std::string_view field, bool hex = false, char thousands = 0);
+/// the fraction, and a space, an apostrophe or an underscore separates thousands. Returns NaN for a
+/// number that is ambiguous, such as 1,024, and nothing for a word.
+std::optional<double> parse_number(std::string_view field, bool hex = false);
 
 /// Parses only the forms 1,024, 1,048,576 and 1,024.00, with `separator` in the comma's place.
 std::optional<double> parse_grouped(std::string_view field, std::string_view separator);
-
-/// Removes a fraction that has only zeros.
-std::string_view whole_part(std::string_view field, char thousands);
 
 std::string why_not_index(double number, std::string_view spelling, unsigned entries);
 std::string why_not_index(std::string_view field, const text_options& options);

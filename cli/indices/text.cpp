@@ -1,10 +1,12 @@
-#include "indices/text.hpp"
-
+// Reads indices from text, as printf, Python, NumPy, pandas or a spreadsheet writes it.
 #include <iconv.h>
+
+#include <set>
 
 #include "indices/layout.hpp"
 #include "indices/leading_sizes.hpp"
 #include "indices/list.hpp"
+#include "indices/readers.hpp"
 
 namespace onchip::cli {
 namespace {
@@ -42,9 +44,47 @@ std::string sample_of(std::string_view text) {
   return std::string(end > 0 ? text.substr(0, end) : text);
 }
 
-bool has_json_objects(std::string_view sample) {
-  sample = trimmed(sample, "[ \t\r\n");
-  return sample.starts_with('{') && trimmed(sample.substr(1)).starts_with('"');
+/// Converts fields to indices, and passes those on in pieces.
+struct index_writer {
+  const text_options& options;
+  const index_sink& sink;
+  leading_sizes sizes{};
+  std::vector<std::uint32_t> indices{};
+
+  void add(const text_field& field) {
+    const double number = parse_number(field.text, options.hex).value_or(-1);
+    if (!is_index(number, options.entries)) {
+      const bool leads = sizes.count < max_dimensions && number >= options.entries;
+      fail_at_field(field, why_not_index(field.text, options) +
+                               (leads ? "; if it is a count or a dimension, remove it" : ""));
+    }
+    // Programs write a size in decimal even above indices in hex.
+    sizes.add(options.hex ? parse_number(field.text).value_or(number) : number);
+    indices.push_back(static_cast<std::uint32_t>(number));
+    if (indices.size() == 1U << 14) sink(std::exchange(indices, {}));
+  }
+};
+
+/// Reads the values of the key that --column names, or else of the only key that has numbers.
+/// Returns that key, which is empty for a plain list.
+std::string read_list(std::string_view text, text_position start, index_writer& out) {
+  std::set<std::string, std::less<>> keys;
+  list_scanner scanner;
+  scanner.on_value = [&](const text_field& value, std::string_view key) {
+    if (!keys.contains(key) && parse_number(value.text, out.options.hex)) keys.emplace(key);
+  };
+  scanner.scan(text, start);
+  const std::string wanted = out.options.column.value_or(keys.empty() ? "" : *keys.begin());
+  if (out.options.column ? !keys.contains(wanted) : keys.size() > 1) {
+    throw std::runtime_error("pick one of the keys that have numbers with --column: " +
+                             quoted_list({keys.begin(), keys.end()}));
+  }
+  scanner.on_value = [&](const text_field& value, std::string_view key) {
+    if (key == wanted || keys.empty()) out.add(value);
+  };
+  scanner.on_end = [&] { out.sizes.end_row(); };
+  scanner.scan(text, start);
+  return wanted;
 }
 
 /// Throws unless the row that `in` has just read fits the header.
@@ -119,8 +159,8 @@ class row_checker {
   std::uint64_t most_filled_ = 0;  // the highest such column since the width last changed
 };
 
-/// Passes every field to `out`, row by row. Returns the number of comments.
-std::uint64_t scan_matrix(csv_reader in, auto& out) {
+/// Reads every field, row by row. Returns the number of comments.
+std::uint64_t read_matrix(csv_reader in, index_writer& out) {
   std::uint64_t comments = 0;
   std::uint64_t first_column = 0;  // all rows of a sheet may start further right than column 1
   for (row_checker rows; in.next_row(); comments += in.is_comment ? 1 : 0) {
@@ -137,42 +177,31 @@ std::uint64_t scan_matrix(csv_reader in, auto& out) {
     }
     if (last_filled == 0) continue;
     rows.check(in, last_filled, second_field);
-    out.end_row();
+    out.sizes.end_row();
   }
   return comments;
 }
 
 }  // namespace
 
-std::string read_text(input_file& in, const text_options& given, const index_sink& sink) {
+std::string read_text(input_file& in, const text_options& options, const index_sink& sink) {
   std::string storage;
   const std::string sample = sample_of(as_utf8(in.window(), true, storage));
-  if (has_json_objects(sample))
-    return read_json_objects(as_utf8(in.map(), false, storage), given, sink);
-  const std::optional<text_position> list = given.column ? std::nullopt : find_list(sample);
-  text_layout layout = list ? text_layout{{}, *list} : find_layout(sample, given);
-  if (list && !trimmed(sample.substr(0, list->offset)).empty()) {
-    layout.notes = {fmt::format("the list from line {}", list->line)};
-  }
-  if (layout.thousands != 0)
-    layout.notes.push_back(fmt::format("with \"{}\" between thousands", layout.thousands));
-
-  const text_options options{given.entries, given.hex, given.column, layout.thousands};
+  const std::optional<text_position> list = find_list(sample);
+  text_layout layout = list ? text_layout{{}, *list} : find_layout(sample, options);
   const std::string_view text = as_utf8(in.map(), false, storage);
   const csv_reader rows(text, layout.dialect, layout.start);
-  const auto scan = [&](auto& out) {
-    if (!list) return scan_matrix(rows, out);
-    list_scanner(out).scan(text, *list);
-    return std::uint64_t{0};
-  };
-  leading_sizes sizes(options, list.has_value());
-  if (layout.column == 0) scan(sizes);
-  const auto [fields_to_skip, note] = sizes.decide();
-  index_writer out(options, sink, fields_to_skip);
-  const std::uint64_t comments = layout.column == 0 ? scan(out) : read_column(rows, layout, out);
-  out.flush();
-
-  layout.notes.push_back(note);
+  index_writer out{options, sink};
+  std::uint64_t comments = 0;
+  if (!list)
+    comments = layout.column == 0 ? read_matrix(rows, out) : read_column(rows, layout, out);
+  const std::string key = list ? read_list(text, *list, out) : "";
+  if (!key.empty()) layout.notes.push_back("key " + quote(key));
+  if (list && list->line > 1) layout.notes.push_back(fmt::format("from line {}", list->line));
+  sink(out.indices);
+  if (layout.column == 0 && key.empty()) {
+    layout.notes.push_back(out.sizes.check(layout.start.line, list.has_value()));
+  }
   if (comments > 0) layout.notes.push_back("less " + counted(comments, "comment", "comments"));
   std::erase(layout.notes, "");
   return fmt::to_string(fmt::join(layout.notes, ", "));

@@ -72,7 +72,7 @@ bool is_exempt(const std::string& kernel, const std::set<std::string>& tuned) {
 class module_analysis {
  public:
   module_analysis(std::string_view text, const given_shapes& shapes, const unit_rates& gpu)
-      : module_(ptx::parse(text)), given_(shapes), describer_(module_, gpu) {}
+      : module_(ptx::parse(text)), given_(shapes), describer_{module_, gpu} {}
 
   analysis run() && {
     std::vector<std::pair<const ptx::function*, std::string>> kernels;

@@ -1,10 +1,11 @@
 // Block shapes, and the --block option that gives them.
 #pragma once
 
+#include <charconv>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <stdexcept>
+
+#include "common/strings.hpp"
 
 namespace onchip::cli {
 
@@ -28,7 +29,23 @@ struct given_shapes {
   std::vector<named> by_kernel;
 };
 
-/// `text` is `[KERNEL=]X[,Y[,Z]]`. It replaces an earlier shape for the same kernels.
-void add_block_option(given_shapes& shapes, std::string_view text);
+/// `text` is `[KERNEL=]X[,Y[,Z]]`. It overrides an earlier shape for the same kernels.
+inline void add_block_option(given_shapes& shapes, std::string_view text) {
+  const std::size_t start = text.rfind('=') + 1;
+  block_shape shape;
+  const char* next = text.data() + start;
+  for (unsigned* const extent : {&shape.x, &shape.y, &shape.z}) {
+    const auto [end, error] = std::from_chars(next, text.end(), *extent);
+    const bool fits = *extent > 0 && std::max(*extent, shape.threads()) <= max_block_threads;
+    if (error != std::errc() || !fits || start == 1 || (end != text.end() && *end != ',')) break;
+    next = end + 1;
+    if (end != text.end()) continue;
+    if (start == 0) shapes.for_all = shape;
+    if (start != 0) shapes.by_kernel.push_back({std::string(text.substr(0, start - 1)), shape});
+    return;
+  }
+  throw std::runtime_error("--block " + quote(text) +
+                           ": must be [KERNEL=]X[,Y[,Z]], with 1 to 1024 threads in all");
+}
 
 }  // namespace onchip::cli

@@ -43,6 +43,8 @@ struct finding {
   std::string cause;
   std::string cost;
   std::string fix;
+
+  std::size_t instances = 1;  ///< how many instances of the kernel's template have it
 };
 
 }  // namespace onchip::cli

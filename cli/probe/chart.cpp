@@ -25,14 +25,10 @@ constexpr std::array pens{pen{placement::replicated, "#009e73", 5.5, "none"},
                           pen{placement::constant, "#cc79a7", 4, "none"},
                           pen{placement::param, "#7a1f00", 1.6, "4 3"}};
 
-struct panel {
-  const char* pattern;
-  const char* title;
-};
-
-constexpr std::array panels{panel{"random", "Each lane reads a random entry"},
-                            panel{"linear", "Lanes read 32 entries in a row"},
-                            panel{"uniform", "All lanes read one entry"}};
+/// The pattern and the title of each panel.
+constexpr std::array panels{std::pair{"random", "Each lane reads a random entry"},
+                            std::pair{"linear", "Lanes read 32 entries in a row"},
+                            std::pair{"uniform", "All lanes read one entry"}};
 
 std::string as_xml_text(std::string_view text) {
   std::string escaped;
@@ -75,8 +71,9 @@ class chart {
     draw_legend();
     for (std::size_t k = 0; k < panels.size(); ++k) {
       panel_left_ = left + static_cast<double>(k) * (panel_width + gap);
-      draw_axes(panels[k].title, k == 0);
-      for (const pen& with : pens) draw_line(panels[k].pattern, with);
+      const auto& [pattern, title] = panels[k];
+      draw_axes(title, k == 0);
+      for (const pen& with : pens) draw_line(pattern, with);
     }
     label(left + 1.5 * panel_width + gap, height - 12, "middle",
           "Size of the table. A line ends where the table no longer fits. Both axes are "

@@ -1,6 +1,4 @@
 // Reading .npy files and raw dumps: every form that NumPy writes, and every way to damage one.
-#include "indices/binary.hpp"
-
 #include <fmt/ranges.h>
 #include <unistd.h>
 
@@ -8,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "indices/readers.hpp"
 #include "npy_file.hpp"
 #include "reading.hpp"
 

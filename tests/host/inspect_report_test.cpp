@@ -19,14 +19,14 @@ finding at_line(unsigned line, level severity = level::warning,
           "lanes collide",     "stride", "eight times", "pad it"};
 }
 
-std::vector<unsigned> lines_of(const std::vector<merged_finding>& findings) {
+std::vector<unsigned> lines_of(const std::vector<finding>& findings) {
   std::vector<unsigned> lines(findings.size());
   std::ranges::transform(findings, lines.begin(), [](const finding& f) { return f.where.line; });
   return lines;
 }
 
 TEST(merging, keeps_the_worst_of_a_template_and_counts_its_kernels) {
-  const std::vector<merged_finding> merged = merge(
+  const std::vector<finding> merged = merge(
       {at_line(10, level::note, "void f<1>()", 32), at_line(10, level::warning, "void f<2>()", 4),
        at_line(10, level::warning, "void f<3>()", 16), at_line(10, level::note, "void f<1>()"),
        at_line(10, level::note, "e()"), at_line(9)});
@@ -139,7 +139,8 @@ using reports = folder_fixture;
 
 TEST_F(reports, in_text_look_like_a_compilers) {
   write("a.cu", "\n\t tile[i] = 0; // \a\r\n");
-  merged_finding found{at_line(2), 3};
+  finding found = at_line(2);
+  found.instances = 3;
   found.where.file = path("a.cu");
   found.inside = {"h.cuh", 7};
   EXPECT_EQ(as_text({{found}, {{"b.cu", "is empty"}}, 1, 4, 2}),
@@ -156,7 +157,9 @@ TEST_F(reports, in_text_look_like_a_compilers) {
 }
 
 TEST_F(reports, in_json_follow_the_contract) {
-  EXPECT_EQ(nlohmann::json::parse(as_json({{{at_line(2), 3}}, {{"\xff", "bad"}}, 1, 4, 2})),
+  finding found = at_line(2);
+  found.instances = 3;
+  EXPECT_EQ(nlohmann::json::parse(as_json({{found}, {{"\xff", "bad"}}, 1, 4, 2})),
             nlohmann::json::parse(R"json({
     "schema": 1, "files": 1, "kernels": 4, "silenced": 2,
     "failures": [{"file": "\ufffd", "message": "bad"}],
@@ -167,7 +170,7 @@ TEST_F(reports, in_json_follow_the_contract) {
 }
 
 TEST_F(reports, in_sarif_escape_uris_and_messages) {
-  merged_finding found{at_line(0)};
+  finding found = at_line(0);
   found.where.file = "c:d/é #.o";
   found.inside = {"/usr/a b.h", 7, 2};
   found.problem = "t[i] in {lambda}";

@@ -28,11 +28,13 @@ TEST(text_list, is_read_in_the_order_of_its_numbers) {
   }
 }
 
-TEST(text_list, is_read_past_the_top_and_after_its_count_or_shape) {
+TEST(text_list, is_read_past_the_sample_and_not_with_its_count_or_shape) {
   const std::vector<std::uint32_t> indices = scattered(30'000, 1000);
   const nlohmann::json list = indices;
-  for (const char* above : {"", "30000\n", "(30000,)\n", "torch.Size([100, 300])\n"}) {
-    EXPECT_TRUE(indices_in(above + list.dump()) == indices) << above;
+  EXPECT_TRUE(indices_in(list.dump()) == indices);
+  EXPECT_TRUE(indices_in("30000\n" + list.dump()) == indices);
+  for (const char* shape : {"(300, 100)\n", "torch.Size([100, 300])\n"}) {
+    EXPECT_THAT(error_from(shape + list.dump()), HasSubstr("may be the count or the dimensions"));
   }
   EXPECT_TRUE(indices_in(list.dump(2)) == indices);
   EXPECT_TRUE(indices_in(nlohmann::json{{"i", list}}.dump(2)) == indices);
@@ -51,37 +53,34 @@ TEST(text_list, names_the_position_and_the_cause_of_a_problem) {
            {"[1, null]", "line 1, field 2: \"null\" is not a number"},
            {"[1, 2.5]", "line 1, field 2: 2.5 is not a whole number"},
            {"[1,,2]", "line 1, field 2: the cell is empty"},
-           {"[1 2 ... 8 9]", "line 1, field 3: \"...\" stands for indices that were not printed"},
+           {"[1 2 ... 8 9]", "line 1, field 3: ... stands for missing indices"},
            {"[[1, 2],\n[3, 4]", "line 2: the file ends before a closing ]"},
-           {"{'i': [1, 2]}", "line 1, field 1: \"'i':\" is a key"},
-           {"# Run 3\n{\"i\":[1, 2]}", "with nothing above it"},
            {"[1, 2)", "line 1: a ) closes no bracket"},
-           {"[1, 2]\ndone", "line 2, field 1: \"done\" stands outside the brackets"},
+           {"[1, 2]\ndone", "line 2, field 1: this stands outside the brackets"},
            {std::string(200, '['), "nested too deeply"}}) {
     EXPECT_THAT(error_from(text), HasSubstr(words)) << text;
   }
 }
 
 TEST(json_objects, give_the_numbers_of_the_only_key_or_of_the_one_that_is_named) {
-  for (const char* text :
-       {R"({"name": "a [1]", "i": [[5], [17, 9.0]]})", R"([{"i": 5}, {"i": 17}, {"i": 9}])",
-        "{\"i\": [5, 17]}\n{\"i\": 9}\n", R"({"run": {"i": {"0": 5, "1": 17, "2": 9}}})"}) {
+  for (const char* text : {"{'i': [5, 17, 9]}", R"({"name": "a \"]1", "i": [[5], [17, 9.0]]})",
+                           R"([{"i": 5}, {"i": 17}, {"i": 9}])", "{\"i\": [5, 17]}\n{\"i\": 9}\n",
+                           R"({"run": {"i": {"0": 5, "1": 17, "2": 9}}})"}) {
     EXPECT_THAT(indices_in(text), testing::ElementsAre(5, 17, 9)) << text;
     EXPECT_EQ(read_string(text).note, "key \"i\"") << text;
   }
   const char* const several = R"({"count": 5000, "i": [5, 17, 9], "scale": 0.5})";
   EXPECT_THAT(indices_in(several, in_column("i")), testing::ElementsAre(5, 17, 9));
   EXPECT_THAT(error_from(several), HasSubstr(R"(--column: "count", "i", "scale")"));
-  EXPECT_THAT(error_from(several, in_column("j")), HasSubstr("no key \"j\""));
+  EXPECT_THAT(error_from(several, in_column("j")), HasSubstr("pick one of the keys"));
 }
 
 TEST(json_objects, name_the_position_and_the_cause_of_a_problem) {
-  EXPECT_THAT(error_from(R"({"i": [null, 5]})"),
-              HasSubstr("key \"i\", value 1: \"null\" is not a number"));
-  EXPECT_THAT(error_from(R"({"i": [5, -1]})"), HasSubstr("value 2: index -1 is outside"));
-  EXPECT_THAT(error_from("{\"i\":\n[5, 1"), HasSubstr("cut off: parse error at line 2"));
-  EXPECT_THAT(error_from("{\"i\": 5}\n{\"i\""), HasSubstr("the JSON of record 2 is damaged"));
-  EXPECT_THAT(error_from(R"({"i": "none"})"), HasSubstr("no key of the JSON has numbers"));
+  EXPECT_THAT(error_from(R"({"i": [null, 5]})"), HasSubstr("field 2: \"null\" is not a number"));
+  EXPECT_THAT(error_from(R"({"i": [5, -1]})"), HasSubstr("field 3: index -1 is outside"));
+  EXPECT_THAT(error_from("{\"i\":\n[5, 1"), HasSubstr("line 2: the file ends before a closing ]"));
+  EXPECT_THAT(error_from("{\"i\": 5}\n{\"i"), HasSubstr("the file ends before a closing }"));
+  EXPECT_THAT(error_from(R"({"i": "none"})"), HasSubstr("\"none\" is not a number"));
 }
 
 }  // namespace

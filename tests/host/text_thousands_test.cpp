@@ -30,29 +30,32 @@ std::string error_in_large_table(const std::string& text) {
   return read_string(text, {}, large_table).error_text;
 }
 
-TEST(text_thousands, are_read_in_columns_and_matrices) {
+TEST(text_thousands, are_read_if_the_separator_can_be_nothing_else_and_refused_otherwise) {
   const std::vector<std::uint32_t> indices = of_every_length();
-  for (const char* separator : {",", ".", "'", " ", "_", "\u2019", "\u00A0", "\u202F"}) {
+  for (const std::string separator : {",", ".", "'", " ", "_", "\u2019", "\u00A0", "\u202F"}) {
+    const auto check = [&](const reading& got, bool is_plain) {
+      if (is_plain) {
+        EXPECT_EQ(got.indices, indices) << separator << got.error_text;
+      } else {
+        EXPECT_THAT(got.error_text, HasSubstr("thousands separator")) << separator;
+      }
+    };
+    const bool is_mark = separator == "," || separator == ".";
     const std::vector<std::string> plain = spelled(indices, separator);
-    const std::vector<std::string> quoted = spelled(indices, separator, "\"{}\"");
-    for (const std::string& text :
-         {in_rows(plain, 1, ""), "index\n" + in_rows(plain, 1, ""), in_rows(quoted, 1, ""),
-          in_rows(plain, 8, ";"), in_rows(plain, 8, "\t"), "8;8\n" + in_rows(plain, 8, ";")}) {
-      const reading got = read_string(text, {}, large_table);
-      EXPECT_EQ(got.indices, indices) << text << got.error_text;
+    for (const std::string& text : {in_rows(plain, 1, ""), "index\n" + in_rows(plain, 1, ""),
+                                    in_rows(plain, 8, ";"), in_rows(plain, 8, "\t")}) {
+      check(read_string(text, {}, large_table), !is_mark && separator != " ");
     }
+    const std::string quoted = in_rows(spelled(indices, separator, "\"{}\""), 8, ",");
+    check(read_string(quoted, {}, large_table), !is_mark);
     const std::string table = "name;i\n" + in_rows(spelled(indices, separator, "a;{}"), 1, "");
-    EXPECT_EQ(indices_in(table, in_column("i"), large_table), indices) << separator;
+    check(read_string(table, in_column("i"), large_table), !is_mark);
   }
   for (const std::string& text :
-       {in_rows(spelled(indices, ",", "\"{}\""), 8, ","),
-        in_rows(spelled(indices, ",", "{}.00"), 1, ""),
+       {in_rows(spelled(indices, ",", "{}.00"), 1, ""),
         in_rows(spelled(indices, " ", "{},00"), 1, ""), in_rows(spelled(indices, " "), 8, ",")}) {
-    const reading got = read_string(text, {}, large_table);
-    EXPECT_EQ(got.indices, indices) << text << got.error_text;
+    EXPECT_THAT(error_in_large_table(text), HasSubstr("thousands separator")) << text;
   }
-  EXPECT_EQ(read_string(in_rows(spelled(indices, ","), 1, ""), {}, large_table).note,
-            "with \",\" between thousands");
 }
 
 TEST(text_thousands, are_refused_where_they_may_be_two_numbers_or_a_fraction) {

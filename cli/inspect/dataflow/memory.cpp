@@ -76,8 +76,7 @@ ptx::state_space memory::space_of(const step& now, const value& address) const {
 }
 
 std::uint32_t memory::number_of(const point& place) {
-  const auto [entry, is_new] =
-      points_.try_emplace({place.at, place.caller}, static_cast<std::uint32_t>(out_.points.size()));
+  const auto [entry, is_new] = points_.try_emplace({place.at, place.caller}, out_.points.size());
   if (is_new) out_.points.push_back(place);
   return entry->second;
 }
@@ -86,8 +85,8 @@ std::uint32_t memory::record(const step& now, ptx::state_space space, const valu
   std::uint32_t variable = variable_of(address);
   if (variable != none && module_.variables[variable].space != space) variable = none;
   const std::uint32_t place = number_of(now.place);
-  const auto [entry, is_new] = accesses_.try_emplace(
-      word{place} << 32 | variable, static_cast<std::uint32_t>(out_.accesses.size()));
+  const auto [entry, is_new] =
+      accesses_.try_emplace(word{place} << 32 | variable, out_.accesses.size());
   if (is_new) out_.accesses.push_back({place, space, variable, now.loop, false, false, {}});
   std::vector<observation>& observations = out_.accesses[entry->second].observations;
   const auto repeats = [&](const observation& seen) {

@@ -49,11 +49,7 @@ class memory {
   void finish();
 
  private:
-  struct point_hash {
-    std::size_t operator()(const std::pair<const void*, std::uint32_t>& key) const {
-      return std::hash<const void*>()(key.first) + (std::size_t{key.second} << 20);
-    }
-  };
+  using access_pairs = std::set<std::pair<std::uint32_t, std::uint32_t>>;
 
   /// Whether a store to shared memory ran more than once, and whether its address changed.
   struct store_history {
@@ -74,12 +70,11 @@ class memory {
   const ptx::module& module_;
   trace& out_;
   vector_pool& pool_;
-  std::unordered_map<std::pair<const void*, std::uint32_t>, std::uint32_t, point_hash> points_;
+  std::map<std::pair<const void*, std::uint32_t>, std::uint32_t> points_;
   std::unordered_map<word, std::uint32_t> accesses_;
-  std::map<std::uint32_t, store_history> stores_;             // by access
-  std::set<std::pair<std::uint32_t, std::uint32_t>> copies_;  // a read, and a store of its entries
-  std::set<std::pair<std::uint32_t, std::uint32_t>>
-      linked_reads_;  // reads that are staged together
+  std::map<std::uint32_t, store_history> stores_;  // by access
+  access_pairs copies_;                            // a read, and a store of its entries
+  access_pairs linked_reads_;                      // reads that are staged together
   std::vector<stack_array> replaced_;
   std::vector<stack_array> arrays_;  // their object numbers follow those of the variables
   std::map<std::pair<std::uint32_t, word>, std::uint32_t> array_numbers_;

@@ -13,7 +13,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <sstream>
-#include <string>
 #include <system_error>
 
 #include "common/files.hpp"
@@ -29,11 +28,6 @@ void end_if_signalled_and_clean() {
   if (delayed_signal == 0 || live_folders > 0) return;
   std::signal(delayed_signal, SIG_DFL);
   std::raise(delayed_signal);
-}
-
-void on_signal(int number) {
-  delayed_signal = number;
-  end_if_signalled_and_clean();
 }
 
 void count_out() {
@@ -70,6 +64,10 @@ temporary_folder::~temporary_folder() {
 }
 
 void temporary_folder::delay_signals() {
+  const auto on_signal = [](int number) {
+    delayed_signal = number;
+    end_if_signalled_and_clean();
+  };
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     if (std::signal(number, on_signal) == SIG_IGN) std::signal(number, SIG_IGN);  // as under nohup
   }

@@ -17,14 +17,10 @@ namespace onchip::cli::input {
 namespace {
 
 std::string first_bytes(const std::filesystem::path& file) {
-  std::error_code error;
-  const std::filesystem::file_status kind = status(file, error);
-  if (error) throw std::system_error(error);
-  if (is_directory(kind)) {
+  if (is_directory(file)) {
     throw std::runtime_error("is a folder; name its files, or a compile_commands.json");
   }
-  if (!is_regular_file(kind)) throw std::runtime_error("is not a regular file");
-
+  if (is_other(file)) throw std::runtime_error("is not a regular file");
   std::ifstream in(file, std::ios::binary);
   if (!in) throw std::system_error(errno, std::generic_category());
   std::string bytes(8, '\0');
@@ -50,10 +46,7 @@ word_list command_of(const nlohmann::json& entry) {
   word_list words = entry.contains("arguments")
                         ? entry.at("arguments").get<word_list>()
                         : split_command(entry.at("command").get<std::string>());
-  while (!words.empty() &&
-         (program_name(words[0]) == "ccache" || program_name(words[0]) == "sccache")) {
-    words.erase(words.begin());
-  }
+  while (!words.empty() && words[0].ends_with("ccache")) words.erase(words.begin());
   if (words.empty()) throw std::runtime_error("the command is empty");
   return words;
 }
@@ -89,8 +82,7 @@ std::optional<unit> unit_of(const nlohmann::json& entry, const std::filesystem::
   return result;
 }
 
-/// Reads the CUDA entries of a JSON compilation database. Throws if the file as a whole is
-/// unusable.
+/// Reads the CUDA entries of a compilation database. Throws if the file as a whole is unusable.
 std::vector<unit> read_compile_commands(const std::filesystem::path& database) {
   const nlohmann::json entries = read_json(database);
   if (!entries.is_array()) {

@@ -111,7 +111,6 @@ void lexer::skip_blanks() {
     if (static_cast<unsigned char>(rest_[0]) <= ' ') {  // cuobjdump may leave a NUL at the end
       if (rest_[0] == '\n') ++next_.line;
     } else if (rest_[0] == '#' || rest_.starts_with("//")) {
-      length = 1;
       while (length < rest_.size() && rest_[length] != '\n' && rest_[length] != '\r') ++length;
     } else if (rest_.starts_with("/*")) {
       length = rest_.find("*/", 2);

@@ -22,12 +22,6 @@ class parser {
  private:
   using source_point = std::array<std::uint32_t, 3>;
 
-  struct point_hash {
-    std::size_t operator()(const source_point& p) const {
-      return (std::size_t{p[0]} << 44) ^ (std::size_t{p[1]} << 12) ^ p[2];
-    }
-  };
-
   void parse_top_level() {
     if (in_.accept(";")) return;
     if (at_declaration()) {
@@ -126,7 +120,7 @@ class parser {
     function parsed;
     parsed.is_kernel = is_kernel;
     if (in_.at(".attribute")) parse_specifiers();
-    names_.open();
+    names_.open.emplace_back();
     parsed.results = parse_parameters();
     parsed.name = in_.take(token_kind::name, "a function's name").text;
     parsed.parameters = parse_parameters();
@@ -135,7 +129,8 @@ class parser {
     }
     parse_attributes(parsed);
     if (!in_.accept(";")) parse_body(parsed);
-    if (const std::string_view label = names_.close(parsed.targets); !label.empty()) {
+    names_.close(parsed.targets);
+    for (const auto& [label, slot] : names_.open[0].jumps) {
       in_.fail("the function that ends here has no label " + quote(label.substr(0, 40)));
     }
 
@@ -176,8 +171,8 @@ class parser {
     target_lists_.clear();
     do {
       if (in_.accept("{")) {
-        if (names_.depth() > max_nesting) in_.fail("scopes are nested more than 64 deep");
-        names_.open();
+        if (names_.open.size() > max_nesting + 1) in_.fail("scopes are nested more than 64 deep");
+        names_.open.emplace_back();
       } else if (in_.accept("}")) {
         names_.close(parsed.targets);
       } else if (at_declaration()) {
@@ -187,7 +182,7 @@ class parser {
       } else if (!in_.accept(";")) {
         parse_statement(parsed, operands);
       }
-    } while (names_.depth() > 1);
+    } while (names_.open.size() > 2);
     parsed.body.emplace_back().code.kind = op::ret;  // also the target of a label at the very end
   }
 
@@ -243,7 +238,8 @@ class parser {
     if (in_.accept("@")) made.guard = operands.parse_guard();
     std::string_view name = in_.take(token_kind::name, "an instruction or \"}\"").text;
     if (in_.accept(":")) {
-      names_.label(last_label_ = name, static_cast<std::uint32_t>(parsed.body.size()));
+      names_.open.back().labels[last_label_ = name] =
+          static_cast<std::uint32_t>(parsed.body.size());
       return;
     }
     if (in_.at(token_kind::directive)) {  // inline assembly may have a space before a modifier
@@ -277,7 +273,7 @@ class parser {
     made.target_count = static_cast<std::uint32_t>(labels.size());
     for (const std::string_view target : labels) {
       if (parsed.targets.size() == max_targets) in_.fail("a function has over 2^22 branches");
-      names_.add({target, static_cast<std::uint32_t>(parsed.targets.size())});
+      names_.open.back().jumps.emplace_back(target, parsed.targets.size());
       parsed.targets.push_back(0);
     }
   }
@@ -299,7 +295,7 @@ class parser {
   scopes names_;
   std::unordered_map<std::string_view, opcode> opcodes_;
   std::uint32_t location_ = none;
-  std::unordered_map<source_point, std::uint32_t, point_hash> latest_at_;
+  std::map<source_point, std::uint32_t> latest_at_;
   std::string_view last_label_;
   std::map<std::string_view, std::vector<std::string_view>> target_lists_;
 };

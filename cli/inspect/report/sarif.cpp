@@ -16,13 +16,8 @@ using sarif = nlohmann::ordered_json;
 
 constexpr const char* source_root = "SRCROOT";
 
-struct rule_description {
-  const char* brief;
-  const char* full;
-  const char* help;
-};
-
-constexpr std::array<rule_description, all_rules.size()> rule_descriptions{{
+/// For each rule: its short description, its full description and its help.
+constexpr std::array<std::array<const char*, 3>, all_rules.size()> rule_descriptions{{
     {"The lanes of a warp read constant memory at different addresses.",
      "Constant memory and kernel parameters serve a warp one address at a time, so a table that "
      "each lane indexes differently takes up to 32 turns for a read.",
@@ -70,15 +65,15 @@ sarif location_of(const position& at) {
 }
 
 sarif described(rule which) {
-  const rule_description& text = rule_descriptions.at(static_cast<std::size_t>(which));
+  const auto& [brief, full, help] = rule_descriptions.at(static_cast<std::size_t>(which));
   return {{"id", name_of(which)},
-          {"shortDescription", message_with(text.brief)},
-          {"fullDescription", message_with(text.full)},
-          {"help", message_with(text.help)},
+          {"shortDescription", message_with(brief)},
+          {"fullDescription", message_with(full)},
+          {"help", message_with(help)},
           {"properties", {{"tags", sarif::array({"performance"})}}}};
 }
 
-sarif result_of(const merged_finding& found) {
+sarif result_of(const finding& found) {
   sarif location = location_of(found.where);
   location["logicalLocations"].push_back({{"name", template_name(found.kernel)},
                                           {"fullyQualifiedName", found.kernel},
@@ -118,7 +113,7 @@ std::string as_sarif(const summary& all, std::string_view version) {
   run["invocations"].push_back(invocation_with(all.failures));
   run["columnKind"] = "unicodeCodePoints";
   run["results"] = sarif::array();
-  for (const merged_finding& found : all.findings) run["results"].push_back(result_of(found));
+  for (const finding& found : all.findings) run["results"].push_back(result_of(found));
 
   const sarif log{{"$schema",
                    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"

@@ -34,7 +34,7 @@ std::string labelled(std::string_view label, std::string_view text) {
   return text.empty() ? "" : fmt::format("  {:<8}{}\n", label, printable(text));
 }
 
-std::string diagnostic(const merged_finding& found, source_files& sources) {
+std::string diagnostic(const finding& found, source_files& sources) {
   const std::string others =
       found.instances > 1
           ? " and " + counted(found.instances - 1, "more instance", "more instances")
@@ -52,7 +52,7 @@ std::size_t summary::count(level wanted) const {
   return static_cast<std::size_t>(std::ranges::count(findings, wanted, &finding::severity));
 }
 
-std::vector<merged_finding> merge(const std::vector<finding>& findings) {
+std::vector<finding> merge(const std::vector<finding>& findings) {
   struct group {
     const finding* worst = nullptr;
     std::set<std::string_view> kernels;
@@ -69,9 +69,10 @@ std::vector<merged_finding> merge(const std::vector<finding>& findings) {
       worst = &found;
     }
   }
-  std::vector<merged_finding> merged;
+  std::vector<finding> merged;
   merged.reserve(groups.size());
-  for (const auto& [key, same] : groups) merged.push_back({*same.worst, same.kernels.size()});
+  for (const auto& [key, same] : groups)
+    merged.emplace_back(*same.worst).instances = same.kernels.size();
   return merged;
 }
 
@@ -88,7 +89,7 @@ std::string message_of(const finding& found) {
 std::string as_text(const summary& all) {
   source_files sources;
   std::string text;
-  for (const merged_finding& found : all.findings) text += diagnostic(found, sources) + '\n';
+  for (const finding& found : all.findings) text += diagnostic(found, sources) + '\n';
   return text + fmt::format("{}, {} and {} silenced in {} of {}{}\n",
                             counted(all.count(level::warning), "warning", "warnings"),
                             counted(all.count(level::note), "note", "notes"), grouped(all.silenced),
@@ -103,7 +104,7 @@ std::string as_json(const summary& all) {
   using json = nlohmann::ordered_json;
   const auto if_known = [](std::uint64_t number) { return number == 0 ? json() : json(number); };
   json findings = json::array();
-  for (const merged_finding& found : all.findings) {
+  for (const finding& found : all.findings) {
     const json inside{
         {"file", found.inside.file}, {"line", found.inside.line}, {"column", found.inside.column}};
     findings.push_back({{"rule", name_of(found.violated)},

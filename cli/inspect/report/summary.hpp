@@ -12,17 +12,13 @@
 
 namespace onchip::cli::report {
 
-struct merged_finding : finding {
-  std::size_t instances = 1;  ///< how many instances of the kernel's template have it
-};
-
 struct failure {
   std::string file;  ///< empty if no file is to blame
   std::string message;
 };
 
 struct summary {
-  std::vector<merged_finding> findings;
+  std::vector<finding> findings;
   std::vector<failure> failures;
   std::size_t files = 0;
   std::size_t kernels = 0;
@@ -32,7 +28,7 @@ struct summary {
 };
 
 /// Keeps the worst of the findings that share a line, a rule and template names, and sorts them.
-std::vector<merged_finding> merge(const std::vector<finding>& findings);
+std::vector<finding> merge(const std::vector<finding>& findings);
 
 /// Joins the problem, the cause, the cost and the fix into sentences.
 std::string message_of(const finding& found);

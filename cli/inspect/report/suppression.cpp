@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <stdexcept>
-#include <vector>
 
 #include "common/files.hpp"
 #include "common/strings.hpp"
@@ -71,11 +70,9 @@ const nlohmann::json& findings_in(const nlohmann::json& earlier) {
     throw std::runtime_error(
         fmt::format("has schema {:.20}, and this onchip reads schema 1", earlier["schema"].dump()));
   }
-  if (!earlier.contains("schema") || !earlier.contains("findings") ||
-      !earlier["findings"].is_array()) {
-    throw std::runtime_error("is not a report of onchip inspect --format json");
-  }
-  return earlier["findings"];
+  if (earlier.contains("schema") && earlier.contains("findings") && earlier["findings"].is_array())
+    return earlier["findings"];
+  throw std::runtime_error("is not a report of onchip inspect --format json");
 }
 
 /// Quoting replaces invalid UTF-8, as writing the report did.
@@ -85,10 +82,8 @@ std::array<std::string, 3> identify(const std::string& rule_name, const std::str
 }
 
 level level_named(const std::string& name) {
-  for (const level each : {level::note, level::warning}) {
-    if (name == name_of(each)) return each;
-  }
-  throw std::runtime_error("no level is named " + quote(name));
+  if (name != "note" && name != "warning") throw std::runtime_error("no level is " + quote(name));
+  return name == "note" ? level::note : level::warning;
 }
 
 }  // namespace
@@ -133,8 +128,8 @@ baseline::baseline(const std::string& file) {
   }
 }
 
-std::vector<merged_finding> baseline::new_among(const std::vector<merged_finding>& findings) const {
-  std::vector<merged_finding> fresh = findings;
+std::vector<finding> baseline::new_among(const std::vector<finding>& findings) const {
+  std::vector<finding> fresh = findings;
   auto unused = known_;
   // The closest matches are paired first, so that the finding which remains is the new one.
   constexpr int unrelated = 4;

@@ -33,8 +33,7 @@ class baseline {
   explicit baseline(const std::string& file);
 
   /// Returns the findings that are new. Each known finding suppresses at most one, on any line.
-  [[nodiscard]] std::vector<merged_finding> new_among(
-      const std::vector<merged_finding>& findings) const;
+  [[nodiscard]] std::vector<finding> new_among(const std::vector<finding>& findings) const;
 
  private:
   struct known_finding {

@@ -1,9 +1,10 @@
-// Reads .npy files and raw dumps. Each function throws `std::runtime_error`, with the position, if
+// The reader of each kind of index file. Each throws `std::runtime_error`, with the position, if
 // the file is damaged or holds a number that is not an index of the table.
 #pragma once
 
 #include "indices/index_file.hpp"
 #include "indices/input_file.hpp"
+#include "indices/numbers.hpp"
 
 namespace onchip::cli {
 
@@ -42,5 +43,8 @@ void read_npy(input_file& in, const npy_header& header, unsigned entries, const 
               std::uint64_t band_items = max_band_items);
 
 void read_raw(input_file& in, item_type type, unsigned entries, const index_sink& sink);
+
+/// Returns a note on what it skipped.
+std::string read_text(input_file& in, const text_options& options, const index_sink& sink);
 
 }  // namespace onchip::cli
