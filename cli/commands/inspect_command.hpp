@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "commands/command.hpp"
-#include "inspect/block_shape.hpp"
+#include "inspect/fix/fix.hpp"
 #include "inspect/input/process.hpp"
 #include "inspect/inspect.hpp"
 
@@ -24,12 +24,15 @@ class inspect_command {
                     ".cu, .ptx, compile_commands.json, or an object, library or program")
         ->type_name("")
         ->required();
-    command.add_option("--block", blocks_, "Shape of a block, for all kernels or one; may repeat")
+    command
+        .add_option("--block", blocks_,
+                    "Shape of a block, for all kernels or those that match; may repeat")
         ->type_name("[KERNEL=]X[,Y[,Z]]")
         ->allow_extra_args(false);
-    command.add_option("--format", format_, "Form of the report")
-        ->check(CLI::IsMember({"text", "json", "sarif"}))
+    command.add_option("--format", format_, "Form of the report; diff gives only the fixes")
+        ->check(CLI::IsMember({"text", "json", "sarif", "diff"}))
         ->capture_default_str();
+    command.add_flag("--fix", request_.applies_edits, "Apply the fixes, and report what remains");
     add_file_option(command, "--baseline", request_.baseline,
                     "An earlier JSON report, whose findings are silenced");
     add_profile_option(command, request_.profile, "Give costs for this GPU");
@@ -44,11 +47,16 @@ class inspect_command {
   [[nodiscard]] command_result run(std::vector<std::string> nvcc_flags) {
     for (const std::string& block : blocks_) add_block_option(request_.shapes, block);
     request_.nvcc_flags = std::move(nvcc_flags);
+    if (request_.applies_edits && format_ == "diff") {
+      throw std::runtime_error("--format diff changes nothing, so it cannot go with --fix");
+    }
+    request_.finds_edits = request_.applies_edits || format_ == "diff" || format_ == "sarif";
     input::temporary_folder::delay_signals();
 
     const report::summary all = inspect(request_);
     const int status = all.count(level::warning) > 0 ? has_warnings : 0;
     return {format_ == "sarif"  ? as_sarif(all, ONCHIP_VERSION_TEXT)
+            : format_ == "diff" ? fix::as_diff(fix::edited_files(all.findings))
             : format_ == "json" ? as_json(all)
                                 : as_text(all),
             all.failures.empty() ? status : could_not_be_done};

@@ -42,7 +42,8 @@ class probe_command {
                                : wants("svg") ? as_svg(found)
                                               : as_text(found);
     if (!file) return {report};
-    file->write(report);
+    file->prepare(report);
+    file->commit();
     return {};
   }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <ctime>
 #include <fstream>
@@ -52,6 +53,12 @@ std::string read_file(const std::filesystem::path& file, std::size_t max_bytes) 
   return text;
 }
 
+void write_file(const std::filesystem::path& file, std::string_view text) {
+  if (!(std::ofstream(file) << text << std::flush)) {
+    throw std::runtime_error("cannot write " + file.string());
+  }
+}
+
 nlohmann::json read_json(const std::filesystem::path& file, std::size_t max_bytes) {
   const std::string text = read_file(file, max_bytes);
   check_depth(text);
@@ -79,7 +86,11 @@ output_file::output_file(std::string name) : name_(std::move(name)) {
   target_ = target;
 }
 
-void output_file::write(std::string_view text) const {
+output_file::~output_file() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void output_file::prepare(std::string_view text) {
   const auto fill = [&](std::FILE* file) {
     check(file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
           std::fflush(file) == 0);
@@ -89,20 +100,23 @@ void output_file::write(std::string_view text) const {
     return;
   }
 
-  const std::string temporary = std::filesystem::path(target_).replace_filename(
-      fmt::format(".onchip-{}-{}", getpid(), std::time(nullptr)));
-  const open_file file(std::fopen(temporary.c_str(), "wbx"));
+  static std::atomic<unsigned> count;
+  const std::string name = std::filesystem::path(target_).replace_filename(
+      fmt::format(".onchip-{}-{}-{}", getpid(), std::time(nullptr), ++count));
+  const open_file file(std::fopen(name.c_str(), "wbx"));
   check(file != nullptr);
-  try {
-    if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
-      check(fchmod(fileno(file.get()), old.st_mode & 0777) == 0);
-    }
-    fill(file.get());
-    check(fsync(fileno(file.get())) == 0 && std::rename(temporary.c_str(), target_.c_str()) == 0);
-  } catch (const std::exception&) {
-    unlink(temporary.c_str());
-    throw;
+  temporary_ = name;
+  if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
+    std::ignore = fchown(fileno(file.get()), old.st_uid, old.st_gid);  // only root may always
+    check(fchmod(fileno(file.get()), old.st_mode & 0777) == 0);
   }
+  fill(file.get());
+  check(fsync(fileno(file.get())) == 0);
+}
+
+void output_file::commit() {
+  check(temporary_.empty() || std::rename(temporary_.c_str(), target_.c_str()) == 0);
+  temporary_.clear();
 }
 
 void output_file::check(bool succeeded) const {

@@ -21,6 +21,9 @@ using open_file = std::unique_ptr<std::FILE, file_closer>;
 
 std::string read_file(const std::filesystem::path& file, std::size_t max_bytes);
 
+/// For a file that nothing else uses yet.
+void write_file(const std::filesystem::path& file, std::string_view text);
+
 nlohmann::json read_json(const std::filesystem::path& file, std::size_t max_bytes = max_json_bytes);
 
 /// Returns an error's message. One from nlohmann-json loses its error code and is cut to 200 bytes.
@@ -32,14 +35,22 @@ class output_file {
   /// Checks that the file can be written, so that no work is done in vain. It changes nothing.
   explicit output_file(std::string name);
 
-  /// Renames a new file over the old, with its permissions. A device or pipe is written directly.
-  void write(std::string_view text) const;
+  output_file(const output_file&) = delete;
+  output_file& operator=(const output_file&) = delete;
+  ~output_file();
+
+  /// Writes a new file beside the old, with its permissions. A device or pipe is written directly.
+  void prepare(std::string_view text);
+
+  /// Renames the new file over the old. Without this call, the new file is removed.
+  void commit();
 
  private:
   void check(bool succeeded) const;
 
   std::string name_;
   std::string target_;  // the name with symbolic links resolved; empty for a device or a pipe
+  std::string temporary_;
 };
 
 /// Normalises an absolute path, and makes it relative if it lies under the current directory.

@@ -8,7 +8,7 @@
 
 #include "inspect/names.hpp"
 #include "inspect/rules/describe.hpp"
-#include "inspect/rules/rules.hpp"
+#include "inspect/rules/shapes.hpp"
 
 namespace onchip::cli {
 namespace {
@@ -25,8 +25,10 @@ struct shape_result {
 
   shape_result(const ptx::module& module, const ptx::function& kernel, block_shape tried,
                dataflow::flow_cache& flows)
-      : shape(tried), trace(dataflow::interpret(module, kernel, tried, flows)) {
-    for (const rules::assessment& assessed : rules::apply_rules(module, trace)) {
+      : shape(tried),
+        trace(dataflow::interpret(module, kernel, tried, flows)),
+        assessments(rules::apply_rules(module, trace)) {
+    for (const rules::assessment& assessed : assessments) {
       const rules::source_site place = rules::locate(module, trace, trace.points[assessed.point]);
       if (place.in_library) continue;
       // Local arrays have no variable, and are told apart by where they are declared.
@@ -41,6 +43,7 @@ struct shape_result {
 
   block_shape shape;
   dataflow::trace trace;
+  std::vector<rules::assessment> assessments;
   std::map<site, worst_case> sites;
 };
 
@@ -69,16 +72,25 @@ bool is_exempt(const std::string& kernel, const std::set<std::string>& tuned) {
   return template_name(kernel) == "onchip::detail::upload_kernel";
 }
 
+/// Including CUB or Thrust adds this kernel to a file, which must not hide that it has no other.
+bool is_placeholder(const std::string& kernel) {
+  return kernel.starts_with("void cub::") && template_name(kernel).ends_with("::EmptyKernel");
+}
+
 class module_analysis {
  public:
-  module_analysis(std::string_view text, const given_shapes& shapes, const unit_rates& gpu)
-      : module_(ptx::parse(text)), given_(shapes), describer_{module_, gpu} {}
+  module_analysis(std::string_view text, const given_shapes& shapes, const unit_rates& gpu,
+                  const launch_finder& find_launches)
+      : module_(ptx::parse(text)),
+        given_(shapes),
+        find_launches_(find_launches),
+        describer_{module_, gpu} {}
 
   analysis run() && {
     std::vector<std::pair<const ptx::function*, std::string>> kernels;
     std::set<std::string> tuned;
     for (const ptx::function& code : module_.functions) {
-      if (!code.is_kernel || code.body.empty()) continue;
+      if (!code.is_kernel || code.body.empty() || is_placeholder(demangle(code.name))) continue;
       const std::string& name = kernels.emplace_back(&code, demangle(code.name)).second;
       for (const std::string& stem : up_to_placement(name, "global")) tuned.insert(stem);
     }
@@ -88,22 +100,60 @@ class module_analysis {
           rules::shapes_for(module_, *code, name, given_, result_.names_used);
       if (is_exempt(name, tuned)) continue;
       try {
-        analyse_kernel(*code, name, shapes);
+        for (auto& [key, found] : analyse_kernel({*code, name}, shapes))
+          result_.findings.push_back(std::move(found));
       } catch (const ptx::too_complex& problem) {
         result_.failures.push_back(fmt::format("cannot analyse {}: {}", name, problem.what()));
       }
     }
+    result_.tables = std::move(tables_).finish();
     return std::move(result_);
   }
 
  private:
-  void analyse_kernel(const ptx::function& kernel, const std::string& name,
-                      const rules::candidate_shapes& shapes) {
+  struct named_kernel {
+    const ptx::function& code;
+    const std::string& name;
+  };
+
+  using site_findings = std::map<site, finding>;
+
+  std::vector<block_shape> launches_of(const named_kernel& kernel, shape_origin other) {
+    const bool is_known = other == shape_origin::option || kernel.code.required_shape;
+    if (is_known || !find_launches_ || !rules::depends_on_shape(module_, kernel.code)) return {};
+    if (!launches_) launches_ = find_launches_();
+    return rules::launches_of(*launches_, kernel.name);
+  }
+
+  /// Launches with a constant shape replace `shapes`, unless the kernel also has other launches.
+  site_findings analyse_kernel(const named_kernel& kernel, const rules::candidate_shapes& shapes) {
+    std::vector<block_shape> launched = launches_of(kernel, shapes.origin);
+    const bool has_others =
+        std::erase_if(launched, [](block_shape one) { return one.threads() == 0; }) > 0;
+    if (launched.empty()) return findings_under(kernel, shapes, true);
+
+    site_findings found = findings_under(kernel, {shape_origin::launch, launched}, true);
+    if (found.empty() && !has_others) return found;
+    site_findings guessed = findings_under(kernel, shapes, has_others);
+    for (auto& [key, each] : found) {
+      each.needs_launch = !guessed.contains(key) || guessed[key].severity == level::note;
+    }
+    if (!has_others) return found;
+    for (auto& [key, each] : guessed) {
+      if (!found.contains(key) || each.severity > found[key].severity) found[key] = std::move(each);
+    }
+    return found;
+  }
+
+  site_findings findings_under(const named_kernel& kernel, const rules::candidate_shapes& shapes,
+                               bool may_run) {
     std::vector<shape_result> results;
     std::map<site, std::size_t> worst_result;
     bool any_warning = false;
     for (const block_shape shape : shapes.usual) {
-      for (const auto& [key, found] : results.emplace_back(module_, kernel, shape, flows_).sites) {
+      const shape_result& result = results.emplace_back(module_, kernel.code, shape, flows_);
+      if (may_run) tables_.add(kernel.name, result.trace, result.assessments);
+      for (const auto& [key, found] : result.sites) {
         if (found.assessed.ways < 2) continue;
         std::size_t& worst = worst_result.try_emplace(key, results.size() - 1).first->second;
         if (found.assessed.rank() > results[worst].sites.at(key).assessed.rank())
@@ -112,48 +162,66 @@ class module_analysis {
       }
     }
     if (any_warning && shapes.unusual)
-      results.emplace_back(module_, kernel, *shapes.unusual, flows_);
-    for (const auto& [key, worst] : worst_result) report(name, key, results, worst, shapes);
+      results.emplace_back(module_, kernel.code, *shapes.unusual, flows_);
+
+    site_findings all;
+    for (const auto& [key, worst] : worst_result) {
+      const auto& [assessed, place] = results[worst].sites.at(key);
+      finding out = describer_.describe(results[worst].trace, assessed, place);
+      out.kernel = kernel.name;
+      out.block = results[worst].shape;
+      out.block_from = shapes.origin;
+      if (shapes.origin == shape_origin::launch && out.ways != 0 &&
+          !assessed.worst->address.from_data) {
+        out.cause += fmt::format("; it is launched with blocks of {}", text_of(out.block));
+      }
+      if (shapes.origin != shape_origin::guess ||
+          weigh_guess(key, results, shapes.usual.size(), out)) {
+        all.emplace(key, std::move(out));
+      }
+    }
+    return all;
   }
 
-  void report(const std::string& kernel, const site& key, const std::vector<shape_result>& results,
-              std::size_t worst, const rules::candidate_shapes& shapes) {
-    const auto& [assessed, place] = results[worst].sites.at(key);
+  /// Lowers a warning that does not hold under every shape. Returns whether to report it at all.
+  static bool weigh_guess(const site& key, const std::vector<shape_result>& results,
+                          std::size_t usual, finding& out) {
     bool always_warning = true;
     bool always_there = true;
     for (std::size_t i = 0; i < results.size(); ++i) {
       const auto found = results[i].sites.find(key);
       if (found == results[i].sites.end()) continue;  // blocks of that shape never get there
       always_warning = always_warning && found->second.assessed.is_warning;
-      always_there = always_there && (found->second.assessed.ways > 1 || i >= shapes.usual.size());
+      always_there = always_there && (found->second.assessed.ways > 1 || i >= usual);
     }
+    const bool is_conflict = out.violated == rule::bank_conflict;
     // A mild conflict under only one guessed shape is probably an artefact of the guess.
-    if (assessed.violated == rule::bank_conflict && !assessed.is_warning && !always_there) return;
-
-    finding out = describer_.describe(results[worst].trace, assessed, place);
-    out.kernel = kernel;
-    const bool guessed = shapes.unusual.has_value();
-    if (assessed.is_warning && !always_warning) out.severity = level::note;
-    if (guessed &&
-        ((assessed.is_warning && !always_warning) || assessed.violated == rule::bank_conflict)) {
+    if (is_conflict && out.severity == level::note && !always_there) return false;
+    const bool is_lowered = out.severity == level::warning && !always_warning;
+    if (is_lowered) out.severity = level::note;
+    if (is_lowered || is_conflict) {
       out.cause += fmt::format("; that is with blocks of {}, and --block gives the true shape",
-                               text_of(results[worst].shape));
+                               text_of(out.block));
     }
-    result_.findings.push_back(std::move(out));
+    return true;
   }
 
   ptx::module module_;
   const given_shapes& given_;
+  const launch_finder& find_launches_;
+  std::optional<launch_shapes> launches_;
   dataflow::flow_cache flows_;
   rules::describer describer_;
+  rules::table_use_collector tables_{module_};
   analysis result_;
 };
 
 }  // namespace
 
-analysis analyse(std::string_view ptx, const given_shapes& shapes, const unit_rates& gpu) {
+analysis analyse(std::string_view ptx, const given_shapes& shapes, const unit_rates& gpu,
+                 const launch_finder& find_launches) {
   if (ptx.size() > max_ptx_bytes) throw std::runtime_error("the PTX is larger than 512 MiB");
-  return module_analysis(ptx, shapes, gpu).run();
+  return module_analysis(ptx, shapes, gpu, find_launches).run();
 }
 
 }  // namespace onchip::cli

@@ -1,7 +1,9 @@
 // Block shapes, and the --block option that gives them.
 #pragma once
 
+#include <array>
 #include <charconv>
+#include <map>
 #include <optional>
 #include <stdexcept>
 
@@ -17,11 +19,23 @@ struct block_shape {
   unsigned z = 1;
 
   [[nodiscard]] unsigned threads() const { return x * y * z; }
+  bool operator==(const block_shape&) const = default;
 };
+
+enum class shape_origin : std::uint8_t { guess, option, attribute, launch };
+
+inline const char* name_of(shape_origin origin) {
+  constexpr std::array names{"guess", "option", "attribute", "launch"};
+  return names.at(static_cast<std::size_t>(origin));
+}
+
+/// The distinct shapes with which the host code launches each kernel, by its demangled name. A
+/// launch whose shape is not a constant has 0 threads.
+using launch_shapes = std::map<std::string, std::vector<block_shape>>;
 
 struct given_shapes {
   struct named {
-    std::string kernel;
+    std::string kernel;  ///< a name, or a pattern with * and ?
     block_shape shape;
   };
 

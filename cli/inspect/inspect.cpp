@@ -1,21 +1,11 @@
 #include "inspect/inspect.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <atomic>
 #include <iostream>
-#include <mutex>
 #include <sstream>
-#include <thread>
 
-#include "common/files.hpp"
-#include "common/status_line.hpp"
-#include "common/strings.hpp"
-#include "inspect/analyse.hpp"
-#include "inspect/input/units.hpp"
-#include "inspect/report/suppression.hpp"
-#include "probe/profile_file.hpp"
+#include "inspect/fix/fix.hpp"
+#include "inspect/report/baseline.hpp"
+#include "inspect/report/ignore_comments.hpp"
 
 namespace onchip::cli {
 namespace {
@@ -35,7 +25,7 @@ std::vector<input::unit> usable_units(const inspect_request& request, report::su
                                                     std::filesystem::current_path());
   std::vector<input::unit> units;
   for (const std::string& name : request.files) {
-    for (input::unit& work : input::units_of(name)) {
+    for (input::unit& work : input::units_of(name, input::forces_cuda(request.nvcc_flags))) {
       if (work.kind == input::unit_kind::refused) {
         add_failure(all, display_path(work.file), work.refusal);
       } else {
@@ -46,91 +36,66 @@ std::vector<input::unit> usable_units(const inspect_request& request, report::su
   return units;
 }
 
-/// Records failures and goes on, so that one bad module does not hide the others of its binary.
-analysis analyse_unit(const input::unit& work, const given_shapes& shapes, const unit_rates& gpu) {
-  analysis total;
-  try {
-    input::for_each_module(work, [&](std::string_view text) {
-      try {
-        analysis part = analyse(text, shapes, gpu);
-        total.kernels += part.kernels;
-        std::ranges::move(part.findings, std::back_inserter(total.findings));
-        std::ranges::move(part.failures, std::back_inserter(total.failures));
-        total.names_used.merge(part.names_used);
-      } catch (const std::exception& problem) {
-        total.failures.emplace_back(problem.what());
-      }
-    });
-  } catch (const std::exception& problem) {
-    total.failures.emplace_back(problem.what());
-  }
-  return total;
-}
-
-std::vector<analysis> analyse_in_parallel(const std::vector<input::unit>& units,
-                                          const inspect_request& request, const unit_rates& gpu) {
-  std::vector<analysis> results(units.size());
-  std::atomic<std::size_t> next = 0;
-  std::size_t done = 0;
-  std::mutex progress;
-  const status_line status;
-  const auto show_progress = [&](std::size_t files) {
-    status.show(fmt::format("onchip: {} of {} files done", files, units.size()));
-  };
-  const auto take_units = [&] {
-    for (std::size_t k = next++; k < units.size(); k = next++) {
-      results[k] = analyse_unit(units[k], request.shapes, gpu);
-      const std::scoped_lock lock(progress);
-      show_progress(++done);
+/// Counts what was analysed and names what was not. Returns all findings.
+std::vector<finding> account_for(const std::vector<input::unit>& units,
+                                 const std::vector<unit_analysis>& results,
+                                 const given_shapes& shapes, report::summary& all) {
+  std::vector<finding> findings;
+  std::set<std::string> names_used;
+  for (std::size_t k = 0; k < units.size(); ++k) {
+    const unit_analysis& result = results[k];
+    const std::string file = display_path(units[k].file);
+    for (const std::string& why : result.failures) add_failure(all, file, why);
+    if (result.failures.empty() && result.kernels == 0) {
+      all.without_kernels.push_back(file);
+      print_diagnostic(printable(file) + ": gives no kernel");
     }
-  };
-  show_progress(0);
-  std::vector<std::jthread> threads(std::min<std::size_t>(request.jobs, units.size()));
-  for (std::jthread& thread : threads) thread = std::jthread(take_units);
-  threads.clear();
-  return results;
+    if (!result.why_no_launches.empty()) {
+      print_diagnostic(printable(file) +
+                       ": its launches cannot be read, so block shapes are guessed; " +
+                       result.why_no_launches);
+    }
+    if (result.failures.empty() || result.kernels > 0) ++all.files;
+    all.kernels += result.kernels;
+    names_used.insert(result.names_used.begin(), result.names_used.end());
+    findings.insert(findings.end(), result.findings.begin(), result.findings.end());
+  }
+  if (all.kernels == 0 && all.failures.empty()) {
+    add_failure(all, "",
+                "no kernel was analysed. A template needs an instance, and code behind a macro "
+                "needs its flag after --");
+  }
+  for (const auto& [kernel, shape] : shapes.by_kernel) {
+    if (names_used.contains(kernel)) continue;
+    add_failure(all, "", "--block: no kernel that was analysed is named " + quote(kernel));
+  }
+  if (std::ranges::any_of(results, &unit_analysis::lacks_lines)) {
+    print_diagnostic("some PTX has no source lines; compile with -lineinfo to get them");
+  }
+  return findings;
 }
 
-/// Gives a finding the paths that the report shows. One with no source line names its unit's file.
-finding with_display_paths(finding found, const input::unit& work) {
-  for (position* const at : {&found.where, &found.inside}) {
-    if (!at->file.empty()) at->file = display_path(work.directory / at->file);
+void apply_edits(report::summary& all) {
+  try {
+    fix::write_all(fix::edited_files(all.findings));
+    all.fixed =
+        std::erase_if(all.findings, [](const finding& found) { return !found.edits.empty(); });
+  } catch (const std::runtime_error& problem) {
+    add_failure(all, "", std::string(problem.what()) + "; no file was changed");
   }
-  if (found.where.file.empty()) {
-    const unsigned line = work.kind == input::unit_kind::ptx ? found.where.line : 0;
-    found.where = {display_path(work.file), line};
-  }
-  return found;
 }
 
 }  // namespace
 
 report::summary inspect(const inspect_request& request) {
-  const unit_rates gpu = load_rates(request.profile);
+  const analysis_options options{request.shapes, load_rates(request.profile), request.jobs};
   const auto known = request.baseline ? report::baseline(*request.baseline) : report::baseline();
   report::summary all;
   const std::vector<input::unit> units = usable_units(request, all);
-  const std::vector<analysis> results = analyse_in_parallel(units, request, gpu);
-  std::vector<finding> findings;
-  std::set<std::string> names_used;
-  bool lacks_lines = false;
-  for (std::size_t k = 0; k < units.size(); ++k) {
-    const analysis& result = results[k];
-    for (const auto& why : result.failures) add_failure(all, display_path(units[k].file), why);
-    if (result.failures.empty() || result.kernels > 0) ++all.files;
-    all.kernels += result.kernels;
-    names_used.insert(result.names_used.begin(), result.names_used.end());
-    for (const finding& found : result.findings) {
-      lacks_lines |= found.where.file.empty();
-      findings.push_back(with_display_paths(found, units[k]));
-    }
-  }
-  for (const auto& [kernel, shape] : request.shapes.by_kernel) {
-    if (names_used.contains(kernel)) continue;
-    add_failure(all, "", "--block: no kernel that was analysed is named " + quote(kernel));
-  }
-  if (lacks_lines)
-    print_diagnostic("some PTX has no source lines; compile with -lineinfo to get them");
+  std::vector<unit_analysis> results(units.size());
+  in_parallel(units.size(), request.jobs, "analysed",
+              [&](std::size_t k) { results[k] = analyse_unit(units[k], options); });
+  std::vector<finding> findings = account_for(units, results, request.shapes, all);
 
   // Comments are applied before merging, since findings that merge may lie in different headers.
   const std::size_t before_silencing = report::merge(findings).size();
@@ -139,6 +104,12 @@ report::summary inspect(const inspect_request& request) {
   for (const std::string& warning : comments.warnings()) print_diagnostic(warning);
   all.findings = known.new_among(report::merge(findings));
   all.silenced = before_silencing - all.findings.size();
+
+  if (request.finds_edits) {
+    for (const std::string& why_none : fix::add_edits(all.findings, units, results, options))
+      print_diagnostic(why_none);
+  }
+  if (request.applies_edits) apply_edits(all);
   return all;
 }
 

@@ -1,6 +1,7 @@
 // `onchip inspect` is a static analyser for slow memory accesses. input/ obtains PTX, ptx/ parses
 // it and builds control-flow graphs, dataflow/ finds each access's addresses by abstract
-// interpretation, rules/ turns those into findings, and report/ filters and prints them.
+// interpretation, rules/ turns those into findings, report/ filters and prints them, and fix/
+// edits the source.
 #pragma once
 
 #include <optional>
@@ -19,6 +20,8 @@ struct inspect_request {
   std::optional<std::string> baseline;
   std::optional<std::string> profile;
   unsigned jobs = 1;
+  bool finds_edits = false;  ///< for the findings that are reported
+  bool applies_edits = false;
 };
 
 /// Failures, warnings and progress go to standard error. Throws only if the flags, the baseline or

@@ -10,6 +10,7 @@ add_executable(host_tests
   compatibility_test.cpp
   estimate_test.cpp
   inspect_command_test.cpp
+  inspect_fix_test.cpp
   inspect_input_test.cpp
   inspect_report_test.cpp
   probe_command_test.cpp

@@ -127,6 +127,55 @@ TEST_F(inspecting, goes_on_after_failures_and_names_each) {
   }
 }
 
+TEST_F(inspecting, names_a_file_with_no_kernel_and_fails_if_none_has_one) {
+  write("a.ptx", slow_ptx);
+  write("k.cpp", std::string("#ifdef ENABLE\n") + slow_source + "#endif\n");
+  EXPECT_THAT(places("k.cpp -- -x cu", 2), testing::IsEmpty());
+  EXPECT_THAT(err, AllOf(HasSubstr("k.cpp: gives no kernel"), HasSubstr("no kernel was analysed")));
+  EXPECT_THAT(places("k.cpp a.ptx -- --x=cu", 1), ElementsAre("a.ptx:17"));
+  EXPECT_EQ(json["files_without_kernels"], nlohmann::json::array({"k.cpp"}));
+  EXPECT_THAT(places("--block 64 k.cpp -- -x cu -DENABLE", 1), ElementsAre("k.cpp:4"));
+}
+
+TEST_F(inspecting, reads_block_shapes_from_the_launches) {
+  write("a.cu", R"(__device__ void flip(float* p) {
+  __shared__ float tile[32][32];
+  tile[threadIdx.y][threadIdx.x] = p[threadIdx.x];
+  __syncthreads();
+  p[threadIdx.x] = tile[threadIdx.x][threadIdx.y];
+}
+template <int N> __global__ void a_template(float* p) { flip(p); }
+namespace { __global__ void b_hidden(float* p) { flip(p); } }
+extern "C" __global__ void c_plain(float* p) { flip(p); }
+__global__ void d_runtime(float* p) { flip(p); }
+__global__ void e_variable(float* p) { flip(p); }
+__global__ void f_overridden(float* p) { flip(p); }
+float* elsewhere();
+static dim3 square(int side) { return dim3(side, side); }
+void run(float* p, int n) {
+  dim3 block(32);
+  block.y = 4;
+  for (int k = 0; k < n; ++k) a_template<3><<<n, block>>>(k % 2 ? p : elsewhere());
+  b_hidden<<<1, square(16)>>>(p);
+  c_plain<<<1, {8, 8}, 0, 0>>>(p);
+  void* arguments[] = {&p};
+  cudaLaunchCooperativeKernel((void*)d_runtime, 1, dim3(32, 2), arguments);
+  e_variable<<<1, dim3(n, 2)>>>(p);
+  f_overridden<<<1, block>>>(p);
+})");
+  places("a.cu --block 'f_*=16,2'", 1);
+  std::vector<std::string> found;
+  for (const nlohmann::json& each : json["findings"]) {
+    if (each["line"] != 5) continue;
+    found.push_back(each["level"].get<std::string>() + each["block"].dump() +
+                    each["block_from"].get<std::string>());
+  }
+  EXPECT_THAT(found,
+              ElementsAre("warning[32,4,1]launch", "warning[16,16,1]launch", "warning[8,8,1]launch",
+                          "warning[32,2,1]launch", "note[32,8,1]guess", "warning[16,2,1]option"))
+      << err;
+}
+
 TEST_F(inspecting, says_how_to_name_a_missing_nvcc) {
   write("a.cu", slow_source);
   EXPECT_EQ(run("inspect a.cu", "CUDACXX= PATH=/no/such/folder"), 2);
@@ -201,6 +250,7 @@ TEST_F(inspecting, refuses_bad_arguments_before_any_work) {
   expect_refused("inspect -- a.cu", "FILE is required");
   expect_refused("inspect a.cu -arch=sm_90 -Ia", "\"-arch=sm_90\"; flags for nvcc follow --");
   expect_refused("inspect a.cu --block 0", "--block \"0\"");
+  expect_refused("inspect a.cu --fix --format diff", "cannot go with --fix");
   expect_refused("inspect a.cu --jobs 0", "--jobs");
   expect_refused("inspect a.cu --format xml", "xml");
   expect_refused("inspect a.cu --baseline b.json", "baseline \"b.json\": No such file");

@@ -117,6 +117,41 @@ TEST_F(database, passes_over_host_code_and_names_other_compilers) {
   EXPECT_THAT(units[1].flags.for_host, ElementsAre("-DA=b c"));
 }
 
+TEST_F(database, takes_cpp_that_a_wrapper_compiles_as_cuda_and_never_runs_the_wrapper) {
+  for (const char* program :
+       {"/kokkos/bin/nvcc_wrapper", "ccache mpicxx -extended-lambda", "g++ -arch=sm_80"}) {
+    const unit work =
+        unit_for(program + std::string(" -DPAIR=a,b -std=gnu++17 -Wall -c a.cpp"), "a.cpp");
+    EXPECT_EQ(work.kind, unit_kind::source) << work.refusal;
+    EXPECT_EQ(work.nvcc, "");
+    EXPECT_THAT(work.flags.for_host, ElementsAre("-DPAIR=a,b"));
+    EXPECT_THAT(work.flags.for_nvcc, testing::Contains("-std=c++17"));
+  }
+  EXPECT_THAT(unit_for("nvcc_wrapper --host-only a.cpp", "a.cpp").refusal, HasSubstr("no entry"));
+}
+
+TEST_F(database, keeps_every_kind_of_include_folder) {
+  write("q/h.cuh", "");
+  for (const char* flags : {"-Xcompiler=-iquote,q,-idirafter,/usr", "-iquote q -idirafter/usr",
+                            "-Xcompiler -iquote -Xcompiler q -Xcompiler '-idirafter /usr'"}) {
+    EXPECT_THAT(unit_for(std::string("nvcc ") + flags).flags.for_host,
+                ElementsAre("-iquote" + path("q"), "-idirafter/usr"))
+        << flags;
+  }
+}
+
+TEST_F(database, loses_only_the_entries_that_are_damaged) {
+  const std::vector<unit> units = units_in(
+      R"([{"directory": "/", "file": "a.cpp", "command": "g++ -DNAME=it's a.cpp"},
+          {"directory": "/", "file": "b.cu", "command": "nvcc -DNAME=it's b.cu"},
+          {"directory": "/"},
+          {"directory": "/", "file": "d.cu", "command": "nvcc d.cu"}])");
+  ASSERT_EQ(units.size(), 3);
+  EXPECT_THAT(units[0].refusal, HasSubstr("a quote is not closed"));
+  EXPECT_EQ(units[1].refusal, "entry 3: key 'file' not found");
+  EXPECT_EQ(units[2].kind, unit_kind::source);
+}
+
 TEST_F(database, cannot_start_a_program_through_flags) {
   const unit work =
       unit_for("nvcc -ccbin ./x -fplugin=x -Xcompiler -wrapper,x,-Bx,@x -run a.cu && ./x");
@@ -146,7 +181,7 @@ TEST_F(database, is_refused_with_the_cause) {
 TEST(dump, is_split_into_modules) {
   std::istringstream dump(
       "member l.a:a.o:\n\nFatbin ptx code:\n====\narch = sm_80\n\n.version 9.0\nfirst:\n"
-      "Fatbin elf code:\narch = sm_90\nFatbin ptx code:\n .version 8.0\nmember l.a:b.o:\n");
+      "\tFatbin elf code:\narch = sm_90\n\tFatbin ptx code:\n .version 8.0\nmember l.a:b.o:\n");
   word_list modules;
   EXPECT_EQ(split_dump(dump, [&](std::string_view ptx) { modules.emplace_back(ptx); }), 2);
   EXPECT_THAT(modules, ElementsAre(".version 9.0\nfirst:\n", " .version 8.0\n"));

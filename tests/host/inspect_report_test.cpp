@@ -4,7 +4,9 @@
 #include "command.hpp"
 #include "common/files.hpp"
 #include "common/strings.hpp"
-#include "inspect/report/suppression.hpp"
+#include "inspect/report/baseline.hpp"
+#include "inspect/report/ignore_comments.hpp"
+#include "inspect/report/summary.hpp"
 
 namespace onchip::cli::report {
 namespace {
@@ -118,6 +120,30 @@ TEST_F(silencing, by_a_baseline_shows_a_note_that_became_a_warning) {
       IsEmpty());
 }
 
+TEST_F(silencing, by_a_baseline_of_release_0_1_covers_what_is_now_known_better) {
+  const auto stays_silent = [&](const finding& then, const finding& now, bool is_old = true) {
+    nlohmann::json report = nlohmann::json::parse(as_json({{then}, {}}));
+    if (is_old) report["findings"][0].erase("block");
+    write("base.json", report.dump());
+    return baseline(path("base.json")).new_among({now}).empty();
+  };
+  finding launched = at_line(6);
+  launched.needs_launch = true;
+  EXPECT_TRUE(stays_silent(at_line(5, level::note), launched));
+  EXPECT_FALSE(stays_silent(at_line(5, level::note), launched, false));
+  EXPECT_FALSE(stays_silent(at_line(5, level::note), at_line(6)));
+
+  finding other = at_line(5);
+  other.symbol = "shared memory";
+  EXPECT_TRUE(stays_silent(other, at_line(5)));
+  other.symbol = "i";
+  EXPECT_FALSE(stays_silent(other, at_line(5)));
+  finding computed = at_line(5);
+  other.violated = computed.violated = rule::per_thread_table;
+  computed.entries = 8;
+  EXPECT_TRUE(stays_silent(other, computed));
+}
+
 TEST_F(silencing, refuses_a_baseline_with_the_cause) {
   EXPECT_THAT(refusal_of(R"({"schema": 2, "findings": []})"), HasSubstr("has schema 2"));
   EXPECT_THAT(refusal_of(R"({"schema": 1, "best": "shared"})"), HasSubstr("is not a report"));
@@ -161,12 +187,12 @@ TEST_F(reports, in_json_follow_the_contract) {
   found.instances = 3;
   EXPECT_EQ(nlohmann::json::parse(as_json({{found}, {{"\xff", "bad"}}, 1, 4, 2})),
             nlohmann::json::parse(R"json({
-    "schema": 1, "files": 1, "kernels": 4, "silenced": 2,
+    "schema": 1, "files": 1, "kernels": 4, "silenced": 2, "fixed": 0, "files_without_kernels": [],
     "failures": [{"file": "\ufffd", "message": "bad"}],
     "findings": [{"rule": "bank-conflict", "level": "warning", "kernel": "k(int*)",
       "symbol": "tile", "file": "a.cu", "line": 2, "column": 3, "table_bytes": 128, "ways": 8,
       "message": "Lanes collide. Stride. Eight times. Pad it.", "fix": "pad it",
-      "instances": 3, "inside": null}]})json"));
+      "instances": 3, "inside": null, "block": [1, 1, 1], "block_from": "guess", "unsure": null}]})json"));
 }
 
 TEST_F(reports, in_sarif_escape_uris_and_messages) {

@@ -1,5 +1,5 @@
 # The analysis of `onchip inspect`. The command around it is tested in host/.
-foreach(name banks constants control shapes stack)
+foreach(name banks constants control shapes stack staged)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/cases/${name}.cu)
   add_custom_command(OUTPUT ${name}.ptx DEPENDS ${source} cases/lookups.cuh
     COMMAND ${nvcc} -std=c++17 -arch=sm_90 -ptx -lineinfo ${source} -o ${name}.ptx VERBATIM)

@@ -16,9 +16,15 @@ namespace {
 
 using testing::HasSubstr;
 
+std::string ptx_of(const std::string& name) {
+  const char* const folder = std::getenv("ONCHIP_PTX_DIR");  // for the PTX of another nvcc
+  const std::ifstream ptx(
+      fmt::format("{}/{}.ptx", folder != nullptr ? folder : ONCHIP_PTX_DIR, name));
+  return (std::ostringstream() << ptx.rdbuf()).str();
+}
+
 analysis analyse_case(const std::string& name, const given_shapes& shapes) {
-  const std::ifstream ptx(ONCHIP_PTX_DIR "/" + name + ".ptx");
-  return analyse((std::ostringstream() << ptx.rdbuf()).str(), shapes);
+  return analyse(ptx_of(name), shapes);
 }
 
 void expect_as_commented(const std::string& name, std::optional<block_shape> shape) {
@@ -59,6 +65,7 @@ TEST(cases, indices_into_constant_memory) { expect_as_commented("constants", blo
 TEST(cases, branches_loops_calls_and_shuffles) { expect_as_commented("control", block_shape{256}); }
 TEST(cases, arrays_on_the_stack) { expect_as_commented("stack", block_shape{256}); }
 TEST(cases, banks) { expect_as_commented("banks", block_shape{32, 8}); }
+TEST(cases, staged_tables) { expect_as_commented("staged", block_shape{256}); }
 TEST(cases, shapes_that_are_not_given) { expect_as_commented("shapes", {}); }
 
 TEST(cases, a_given_shape_settles_a_note) {
@@ -99,6 +106,39 @@ TEST(cases, stack_tables_have_their_sizes_and_fixes) {
   const finding copied = findings_in("stack", "parameter_copied").at(0);
   EXPECT_EQ(copied.table_bytes, 256);
   EXPECT_THAT(copied.fix, HasSubstr("__grid_constant__"));
+}
+
+TEST(cases, an_array_that_is_computed_is_not_to_become_constexpr) {
+  for (const char* kernel :
+       {"computed_and_folded", "initialised_from_an_argument", "table_of_halves"}) {
+    EXPECT_THAT(findings_in("stack", kernel).at(0).fix, Not(HasSubstr("constexpr"))) << kernel;
+  }
+}
+
+TEST(cases, padding_is_advised_only_where_it_is_safe) {
+  const auto fix_for = [](const char* kernel) {
+    return findings_in("banks", kernel, {block_shape{32, 8}, {}}).at(0).fix;
+  };
+  EXPECT_THAT(fix_for("column_read"), HasSubstr("pad each row by 4 bytes"));
+  EXPECT_THAT(fix_for("replicas_filled_by_row"), Not(HasSubstr("pad")));
+  EXPECT_THAT(fix_for("rows_of_a_fragment"), HasSubstr("16 bytes, and give the new stride"));
+}
+
+TEST(cases, launches_give_the_shape_and_the_option_wins) {
+  const std::string kernel = "column_of_a_tile";
+  const auto with_launches = [&](const std::vector<block_shape>& launched,
+                                 const given_shapes& given = {}) {
+    const auto find = [&] { return launch_shapes{{kernel + "(float*)", launched}}; };
+    std::vector<finding> found = analyse(ptx_of("shapes"), given, default_rates(), find).findings;
+    std::erase_if(found, [&](const finding& one) { return template_name(one.kernel) != kernel; });
+    return found;
+  };
+  const finding worst = with_launches({{1, 1}, {32, 32}}).at(0);
+  EXPECT_EQ(std::tuple(worst.severity, worst.ways, worst.block_from, worst.needs_launch),
+            std::tuple(level::warning, 32, shape_origin::launch, true));
+  EXPECT_THAT(with_launches({{1, 1}}), testing::IsEmpty());
+  EXPECT_EQ(with_launches({{1, 1}, {0, 0, 0}}).at(0).block_from, shape_origin::guess);
+  EXPECT_THAT(with_launches({{32, 32}}, {{}, {{"col*_ti?e", {1, 1}}}}), testing::IsEmpty());
 }
 
 }  // namespace

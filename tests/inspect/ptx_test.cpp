@@ -73,6 +73,64 @@ TEST(ptx, an_unknown_instruction_makes_only_its_results_unknown) {
   EXPECT_EQ(count_in(kernel_with("novel.b32 %r1, %r1;")), 0);
 }
 
+TEST(ptx, an_unknown_directive_hides_nothing_after_it) {
+  for (const char* directive :
+       {".loc_intermediate 2 1 1\n", ".novel a,\n b\n", ".novel\n(a; b) c;", ".novel 1;"}) {
+    EXPECT_EQ(count_in(kernel_with(std::string(directive) + "mov.u32 %r1, 0;")), 0) << directive;
+    EXPECT_EQ(count_in(kernel_with("", std::string("\n") + directive)), 1) << directive;
+  }
+  const std::string section =
+      ".nv_intermediate_source_section {\n.code_block {\n.ir_name: \"TileIR\"\n.source_begin\n"
+      "entry @k() { /* \" }}\n.source_end\n}\n}\n";
+  EXPECT_EQ(count_in(kernel_with("", section) + section), 1);
+  expect_refusal(kernel_with("") + ".section { .source_begin }", "a source section never ends");
+}
+
+TEST(ptx, a_matrix_takes_an_address_for_each_of_its_rows) {
+  // Only lanes 8 to 15 collide.
+  const auto ways = [](const std::string& shape) {
+    const std::string ptx = kernel_with(
+        ".shared .b8 s[4096]; and.b32 %m, %t, 8; mad.lo.u32 %m, %m, 14, 16; mov.u32 %s, s;"
+        "mad.lo.u32 %s, %t, %m, %s; ldmatrix.sync.aligned." +
+        shape + " {%x}, [%s]; mov.u32 %r1, 0;");
+    const std::vector<finding> found = analyse(ptx, {block_shape{32}, {}}).findings;
+    return found.empty() ? 1 : found[0].ways;
+  };
+  EXPECT_EQ(ways("m8n8.x1.shared.b16"), 1);
+  EXPECT_EQ(ways("m8n16.x1.shared.b8x16.b6x16_p32"), 1);
+  EXPECT_EQ(ways("m8n8.x2.shared.b16"), 8);
+  EXPECT_EQ(ways("m16n16.x1.trans.shared.b8"), 8);
+}
+
+TEST(ptx, a_parameter_is_still_a_copy_after_its_bytes_are_packed) {
+  for (const char* pack : {"shl.b16 %y, %y, 8; or.b16 %x, %x, %y;", "prmt.b32 %x, %x, %y, 0x3340;",
+                           "mov.b32 %x, {%x, %y};"}) {
+    const std::string ptx =
+        std::string(
+            ".version 9.0 .entry k(.param .b8 p[64]) { .local .b8 depot[64]; mov.u64 %s, depot;"
+            "ld.param.u8 %x, [p]; ld.param.u8 %y, [p+1];") +
+        pack + "st.local.u16 [%s], %x; add.u64 %s, %s, %tid.x; ld.local.u8 %x, [%s]; }";
+    EXPECT_EQ(analyse(ptx, {}).findings.at(0).violated, rule::per_thread_table) << pack;
+  }
+}
+
+TEST(ptx, a_doubtful_line_or_array_is_called_so) {
+  const std::string body =
+      ".shared .b8 a[4096]; .shared .b8 b[4096]; .loc 1 4 1\n setp.eq.u32 %p, %ctaid.x, 0;"
+      "mov.u32 %x, a; mov.u32 %y, b; selp.u32 %s, %x, %y, %p; mad.lo.u32 %s, %t, 128, %s;\n"
+      ".loc 1 5 1\n mov.u32 %r1, 0;\n .loc 1 6 1\n mov.u32 %z, 0;\n .loc 1 0 0\n st.shared.u32 "
+      "[%s], %r1;";
+  const finding found = analyse(kernel_with(body) + R"(.file 1 "a.cu")", {}).findings.at(0);
+  EXPECT_EQ(found.where.line, 5);
+  EXPECT_EQ(found.unsure,
+            "nvcc moved or merged this store, so its line is inferred; the array may also be 'b'");
+}
+
+TEST(ptx, the_empty_kernel_of_cub_does_not_count) {
+  EXPECT_EQ(analyse(".version 8.0 .entry _ZN3cub3v1_11EmptyKernelIvEEvv() { ret; }", {}).kernels,
+            0);
+}
+
 TEST(ptx, inline_assembly_has_its_own_names_and_labels) {
   const std::string block =
       "{ .reg.pred p; .reg .b32 table; again: mov .b32 table, %clock;"

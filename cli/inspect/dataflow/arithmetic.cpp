@@ -223,6 +223,28 @@ std::uint32_t cardinality_after(const ptx::opcode& code, const value& a, const v
   return static_cast<std::uint32_t>(std::min<word>(a.cardinality, most));
 }
 
+/// The bits of the type that are set in some thread, for some value of the base.
+word possible_ones(ptx::type as, const value& v) {
+  word known = v.offset;
+  for (unsigned t = 0; v.lanes != nullptr && t < v.lanes->of.size(); ++t) known |= v.at(t);
+  const word ones = v.is_known() ? known : known | ~low_bits(v.exact ? v.alignment : 0);
+  return ones & v.possible_ones & low_bits(as.bits);
+}
+
+/// A known-bits analysis. It shows where compilers have replaced an addition by `or`.
+word possible_ones_after(const ptx::opcode& code, const value& a, const value& b) {
+  const bool scales = code.kind == op::multiply && code.part != ptx::product::high &&
+                      std::has_single_bit(b.offset) && a.possible_ones != ~word{0};
+  const bool shifts = code.kind == op::shift_left || code.kind == op::shift_right;
+  if (code.kind == op::bit_and || ((scales || shifts) && b.is_constant())) {
+    return calculate(code, possible_ones(code.result, a), possible_ones(code.result, b));
+  }
+  if (code.kind == op::bit_or || code.kind == op::bit_xor) {
+    return possible_ones(code.result, a) | possible_ones(code.result, b);
+  }
+  return ~word{0};
+}
+
 bool commutes(op operation) {
   return operation == op::add || operation == op::multiply || operation == op::minimum ||
          operation == op::maximum || operation == op::bit_and || operation == op::bit_or ||
@@ -258,7 +280,15 @@ value binary(vector_pool& pool, const ptx::opcode& code, const value& a, const v
   if (a.is_known() && b.is_known() && code.kind != op::add) {
     return per_thread(pool, [&](unsigned t) { return calculate(code, a.at(t), b.at(t)); });
   }
-  value result = symbolic(pool, code, identity).apply(a, b);
+  symbolic algebra(pool, code, identity);
+  const bool adds = (code.kind == op::bit_or || code.kind == op::bit_xor) &&
+                    (possible_ones(code.result, a) & possible_ones(code.result, b)) == 0;
+  const bool keeps = code.kind == op::bit_and && b.is_constant() &&
+                     (possible_ones(code.result, a) & ~b.offset) == 0;
+  value result = adds || keeps ? algebra.sum(a, adds ? b : constant(0)) : algebra.apply(a, b);
+  if (result.kind == form::affine && result.base != 0) {
+    result.possible_ones = possible_ones_after(code, a, b);
+  }
   if (result.base != 0 && !(a.exact && b.exact)) result.exact = false;
   result.literal = a.is_literal() && b.is_literal() && result.base != 0;
   return result;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "inspect/dataflow/integers.hpp"
+#include "inspect/dataflow/provenance.hpp"
 #include "inspect/dataflow/transfer.hpp"
 
 namespace onchip::cli::dataflow {
@@ -43,7 +44,11 @@ unsigned source_thread(ptx::shuffle_mode mode, unsigned thread, word b, word c) 
 
 value special_register(vector_pool& pool, block_shape shape, const ptx::operand& name) {
   const auto which = static_cast<ptx::special>(name.id);
-  if (which == ptx::special::uniform) return uniform(hash_of({static_cast<word>(name.number)}));
+  if (which >= ptx::special::block) {
+    value result = uniform(hash_of({static_cast<word>(name.number)}));
+    result.from_block = which == ptx::special::block;
+    return result;
+  }
   return per_thread(pool, [&](unsigned t) { return special_at(which, shape, t); });
 }
 
@@ -80,6 +85,16 @@ value shuffle(vector_pool& pool, ptx::shuffle_mode mode, const value& sent, cons
   return result;
 }
 
+/// `elect` picks one active lane of each warp. Returns its predicate, or else that lane's number.
+value election(vector_pool& pool, const thread_set& active, bool as_predicate) {
+  value result = per_thread(pool, [&](unsigned t) -> word {
+    const auto leader = static_cast<unsigned>(std::countr_zero(active[t / warp_size]));
+    return as_predicate ? (leader == t % warp_size ? 1 : 0) : leader;
+  });
+  result.logical = as_predicate;
+  return result;
+}
+
 using ptx::op;
 using operand_form = ptx::operand::form;
 
@@ -90,8 +105,7 @@ ptx::opcode with_operation(op operation, ptx::opcode code) {
 
 /// The fewest inputs that `evaluate` reads.
 std::size_t inputs_needed(op operation) {
-  if (operation == op::multiply_add || operation == op::select || operation == op::extract_bits ||
-      operation == op::shuffle) {
+  if (operation == op::multiply_add || operation == op::select || operation == op::shuffle) {
     return 3;
   }
   if (operation == op::move || operation == op::convert || operation == op::negate ||
@@ -115,7 +129,10 @@ value executor::read(const frame& own, const ptx::operand& source) {
   if (source.kind == operand_form::function) result = uniform(hash_of({source.id}));
   if (source.kind == operand_form::variable) result = memory_.address_of(source.id);
   if (source.kind == operand_form::reg) result = own.registers[source.id];
-  if (result.kind == form::affine) result.offset += static_cast<word>(source.number);
+  if (result.kind == form::affine && source.number != 0) {
+    result.offset += static_cast<word>(source.number);
+    result.possible_ones = ~word{0};
+  }
   return source.negated ? negation(pool_, result) : result;
 }
 
@@ -133,21 +150,32 @@ void executor::run(frame& own, step now) {
   for (const ptx::operand& input : now.place.code->inputs_of(at)) in_.push_back(read(own, input));
   out_.assign(results.size(), unknown());
   if (!run_on_memory(own, now) && !out_.empty() && in_.size() >= inputs_needed(at.code.kind)) {
-    // A move that packs or unpacks, as in `mov.b64 {lo, hi}, x`, is treated as opaque.
-    const bool packs = at.code.kind == op::move && in_.size() + out_.size() > 2;
-    for (std::size_t i = 0; i < out_.size(); ++i) {
-      const bool plain = !packs && (i == 0 || at.code.kind == op::elect);
-      const ptx::opcode code =
-          plain || at.code.kind == op::unknown ? at.code : with_operation(op::opaque, at.code);
-      out_[i] = evaluate(code, hash_of({at.line, i}));
-      propagate_provenance(code, out_[i]);
-    }
+    for (std::size_t i = 0; i < out_.size(); ++i) out_[i] = result_of(now, i);
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (results[i].kind != operand_form::reg) continue;
     value& written = own.registers[results[i].id];
     written = guard.is_constant() ? out_[i] : select_by(pool_, guard, out_[i], written);
   }
+}
+
+value executor::result_of(const step& now, std::size_t part) {
+  const ptx::opcode& own = now.place.at->code;
+  if (own.kind == op::elect) return election(pool_, now.active, part + 1 == out_.size());
+  const bool packs = own.kind == op::move && in_.size() + out_.size() > 2;
+  const bool plain = own.kind == op::unknown || (!packs && part == 0);
+  const ptx::opcode code = plain ? own : with_operation(op::opaque, own);
+  const auto is_affine = [](const value& v) { return v.kind == form::affine; };
+  value result = packs && !own.result.is_float && std::ranges::all_of(in_, is_affine)
+                     ? repack(pool_, own, in_, part, out_.size())
+                     : evaluate(code, hash_of({now.place.at->line, part}));
+  if (code.kind == op::shuffle && code.mode == ptx::shuffle_mode::index && !in_[1].is_known()) {
+    memory_.note_lookup_by_shuffle(in_[0]);
+  }
+  if (code.kind != op::move && code.kind != op::select && code.kind != op::shuffle) {
+    propagate_provenance(memory_, packs ? op::insert_bits : code.kind, in_, result);
+  }
+  return result;
 }
 
 bool executor::passes_parameter(const ptx::opcode& code, const ptx::operand& address) const {
@@ -159,6 +187,14 @@ bool executor::run_on_memory(frame& own, const step& now) {
   const ptx::opcode& code = now.place.at->code;
   if (code.kind == op::unknown) {
     for (const value& input : in_) memory_.escape(input);
+  }
+  // ptxas reuses what a load gave until something may write shared memory or wait for other
+  // threads.
+  const bool elsewhere =
+      code.space != ptx::state_space::shared && code.space != ptx::state_space::generic;
+  if (code.kind == op::unknown || code.kind == op::no_result || code.kind == op::vote ||
+      (code.kind >= op::store && code.kind <= op::copy_async && !elsewhere)) {
+    memory_.forget_loads();
   }
   if (code.kind < op::load || code.kind > op::per_lane || code.kind == op::shuffle ||
       code.kind == op::vote || code.kind == op::elect) {
@@ -198,6 +234,9 @@ value executor::evaluate(const ptx::opcode& code, word salt) {
       (code.result.bits == 1 && code.kind >= op::move && code.kind <= op::bit_xor)) {
     return evaluate_logic(code);
   }
+  if (code.kind >= op::extract_bits && code.kind <= op::select_by_sign) {
+    return compound(pool_, code, in_, salt);
+  }
   switch (code.kind) {
     case op::unknown: return unknown();
     case op::opaque: return apply_opaque(pool_, in_, salt);
@@ -210,19 +249,9 @@ value executor::evaluate(const ptx::opcode& code, word salt) {
     case op::multiply_add:
       return binary(pool_, with_operation(op::add, code),
                     binary(pool_, with_operation(op::multiply, code), in_[0], in_[1]), in_[2]);
-    case op::extract_bits:
-      if (code.result.is_signed || !in_[2].is_constant()) return apply_opaque(pool_, in_, salt);
-      return binary(pool_, with_operation(op::bit_and, code),
-                    binary(pool_, with_operation(op::shift_right, code), in_[0], in_[1]),
-                    constant(low_bits(in_[2].offset & 255)));
     case op::select: return select_by(pool_, in_[2], in_[0], in_[1]);
     case op::shuffle: return shuffle(pool_, code.mode, in_[0], in_[1], in_[2]);
     case op::vote: return uniform(salt);
-    case op::elect: {
-      value elected = uniform(salt);
-      elected.selects = selectivity::mostly_false;
-      return elected;
-    }
     default: return binary(pool_, code, in_[0], in_[1]);
   }
 }
@@ -237,39 +266,6 @@ value executor::evaluate_logic(const ptx::opcode& code) {
   if (operation == op::bit_or) return disjunction(pool_, first, second);
   const value plain = conjunction(pool_, constant(1), first);
   return operation == op::bit_xor ? select_by(pool_, second, negation(pool_, first), plain) : plain;
-}
-
-/// Propagates which object a pointer points into, and which table read a value comes from.
-void executor::propagate_provenance(const ptx::opcode& code, value& result) {
-  if (code.kind == op::move || code.kind == op::select || code.kind == op::shuffle) return;
-  const auto points = [](const value& v) { return v.object != none; };
-  const bool offsets = code.kind == op::add || code.kind == op::convert ||
-                       (code.kind >= op::bit_and && code.kind <= op::bit_xor);
-  const value* pointer = nullptr;
-  if (offsets && std::ranges::count_if(in_, points) == 1)
-    pointer = &*std::ranges::find_if(in_, points);
-  if (code.kind == op::subtract && !points(in_[1])) pointer = in_.data();
-  if (code.kind == op::multiply_add) pointer = &in_[2];
-  result.object = pointer != nullptr ? pointer->object : none;
-  result.alias = pointer != nullptr ? pointer->alias : none;
-  if (code.kind == op::add) result = memory_.into_array(result);
-  result.from_shared = std::ranges::any_of(in_, &value::from_shared);
-  result.copy_of =
-      in_.size() == 1 && code.kind == op::convert ? in_[0].copy_of : entries_among_inputs();
-}
-
-/// Returns the table read that the result derives from. A read counts as staging if its entries are
-/// transformed or combined on their way to shared memory, but not with other data.
-std::uint32_t executor::entries_among_inputs() {
-  const auto is_other_data = [](const value& v) {
-    return (v.from_data || v.from_shared) && v.copy_of == none;
-  };
-  if (std::ranges::any_of(in_, is_other_data)) return none;
-  std::uint32_t entries = none;
-  for (const value& input : in_) {
-    if (input.from_data) entries = memory_.link_reads(entries, input.copy_of);
-  }
-  return entries;
 }
 
 }  // namespace onchip::cli::dataflow

@@ -27,10 +27,9 @@ class executor {
  private:
   [[nodiscard]] bool passes_parameter(const ptx::opcode& code, const ptx::operand& address) const;
   bool run_on_memory(frame& own, const step& now);
+  value result_of(const step& now, std::size_t part);
   value evaluate(const ptx::opcode& code, word salt);
   value evaluate_logic(const ptx::opcode& code);
-  void propagate_provenance(const ptx::opcode& code, value& result);
-  std::uint32_t entries_among_inputs();
   value special(const ptx::operand& name);
 
   const ptx::module& module_;

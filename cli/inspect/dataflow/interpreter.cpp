@@ -4,7 +4,6 @@
 // so divergent threads reconverge at the first block that both sides reach. Loops are unrolled at
 // first and then widened to a fixed point. Calls are inlined, or summarised once a budget is spent.
 #include <algorithm>
-#include <set>
 
 #include "inspect/dataflow/divergence_tree.hpp"
 #include "inspect/dataflow/execute.hpp"
@@ -36,6 +35,7 @@ struct activation {
   const ptx::function& code;
   const std::vector<ptx::block>& blocks;
   std::uint32_t caller;
+  std::uint32_t loop_depth;  // of the call
   frame own;
   std::map<std::uint32_t, states_by_path> waiting{};  // by basic block
   std::map<std::uint32_t, loop_progress> loops{};     // by loop header
@@ -47,6 +47,7 @@ class interpreter {
   interpreter(const ptx::module& module, block_shape shape, flow_cache& flows, trace& out)
       : module_(module),
         flows_(flows),
+        out_(out),
         pool_(*out.pool),
         memory_(module, out),
         executor_(module, shape, pool_, memory_),
@@ -55,7 +56,7 @@ class interpreter {
   void run_kernel(const ptx::function& kernel, unsigned threads) {
     thread_set all{};
     for (unsigned t = 0; t < threads; ++t) all[t / warp_size] |= 1U << t % warp_size;
-    run_function(kernel, none, {}, 0, all);
+    run_function(kernel, none, {}, 0, {{}, all});
     memory_.finish();
   }
 
@@ -65,15 +66,18 @@ class interpreter {
 
   parameter_values run_function(const ptx::function& code, std::uint32_t caller,
                                 parameter_values arguments, std::uint32_t path,
-                                const thread_set& active) {
+                                const step& at_call) {
     if (callers_.size() == ptx::max_nesting) throw ptx::too_complex("calls nest more than 64 deep");
-    if (seen_.insert(&code).second) budget_ += steps_per_instruction * code.body.size();
+    if (out_.functions.insert(&code).second) budget_ += steps_per_instruction * code.body.size();
     callers_.push_back(&code);
     steps_ += code.registers / 8;
     if (!flows_.contains(&code)) flows_[&code] = ptx::control_flow(code);
-    activation call{
-        code, flows_[&code], caller, {std::vector<value>(code.registers), std::move(arguments)}};
-    send(call, 0, path, active);
+    activation call{code,
+                    flows_[&code],
+                    caller,
+                    at_call.loop_depth,
+                    {std::vector<value>(code.registers), std::move(arguments)}};
+    send(call, 0, path, at_call.active);
     while (!call.waiting.empty()) {
       if (steps() > max_budget_multiple * budget_)
         throw ptx::too_complex("it has too many paths to follow");
@@ -127,8 +131,12 @@ class interpreter {
     for (std::size_t i = 0; i < block.live.size(); ++i)
       call.own.registers[block.live[i]] = now.live[i];
     steps_ += block.end - block.begin;
-    step running{
-        {&call.code, nullptr, call.caller}, now.active, divergence_.data_masked(path), block.loop};
+    step running{{&call.code, nullptr, call.caller},
+                 now.active,
+                 divergence_.data_masked(path),
+                 block.loop,
+                 call.loop_depth + block.depth};
+    memory_.forget_loads();
     for (std::uint32_t i = block.begin; i < block.end; ++i) {
       running.place.at = &call.code.body[i];
       const ptx::op operation = running.place.at->code.kind;
@@ -138,6 +146,7 @@ class interpreter {
       }
       if (operation == ptx::op::call) {
         run_call(call.own, running, path);
+        memory_.forget_loads();
       } else {
         executor_.run(call.own, running);
       }
@@ -201,6 +210,7 @@ class interpreter {
     }
     if (inputs.empty() || now.active == thread_set{}) return;
     const ptx::function* const callee = resolve_callee(inputs[0]);
+    out_.has_unknown_call |= callee == nullptr && !is_runtime_call(inputs[0]);
     parameter_values arguments;
     for (std::size_t i = 1; i < inputs.size(); ++i) {
       const bool received = callee != nullptr && i <= callee->parameters.size();
@@ -232,6 +242,12 @@ class interpreter {
     }
   }
 
+  [[nodiscard]] bool is_runtime_call(const ptx::operand& target) const {
+    if (target.kind != ptx::operand::form::function) return false;
+    const std::string_view name = module_.functions[target.id].name;
+    return name == "vprintf" || name == "__assertfail" || name == "malloc" || name == "free";
+  }
+
   /// Returns null for a call that is indirect, external or recursive, which is not followed.
   [[nodiscard]] const ptx::function* resolve_callee(const ptx::operand& target) const {
     if (target.kind != ptx::operand::form::function) return nullptr;
@@ -253,7 +269,7 @@ class interpreter {
   parameter_values run_or_reuse_summary(const ptx::function& callee, const step& now,
                                         parameter_values arguments, std::uint32_t path) {
     const std::uint32_t caller = memory_.number_of(now.place);
-    if (!over_budget()) return run_function(callee, caller, std::move(arguments), path, now.active);
+    if (!over_budget()) return run_function(callee, caller, std::move(arguments), path, now);
     word signature = static_cast<word>(&callee - module_.functions.data());
     for (auto& [place, passed] : arguments) {
       passed = with_symbolic_base(passed, hash_of({place.first, place.second}));
@@ -261,8 +277,7 @@ class interpreter {
       signature = hash_of({signature, static_cast<word>(passed.kind), differences, passed.object});
     }
     if (!summaries_.contains(signature)) {
-      parameter_values returned =
-          run_function(callee, caller, std::move(arguments), path, now.active);
+      parameter_values returned = run_function(callee, caller, std::move(arguments), path, now);
       for (auto& [place, passed] : returned) passed.exact = passed.kind != form::affine;
       for (auto& [place, passed] : returned) passed = with_symbolic_base(passed, signature);
       summaries_[signature] = std::move(returned);
@@ -272,12 +287,12 @@ class interpreter {
 
   const ptx::module& module_;
   flow_cache& flows_;
+  trace& out_;
   vector_pool& pool_;
   memory memory_;
   executor executor_;
   divergence_tree divergence_;
   std::vector<const ptx::function*> callers_;
-  std::set<const ptx::function*> seen_;
   std::map<word, parameter_values> summaries_;
   std::size_t steps_ = 0;
   std::size_t budget_ = spare_steps;

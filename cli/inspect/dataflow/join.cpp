@@ -41,6 +41,11 @@ value with_provenance(value result, const value& a, const value& b) {
   result.copy_of = a.copy_of != none ? a.copy_of : b.copy_of;
   result.from_shared = a.from_shared || b.from_shared;
   result.logical = a.logical || b.logical;
+  result.from_block = a.from_block || b.from_block;
+  result.fixed_by = a.fixed_by == b.fixed_by ? a.fixed_by : none;
+  const auto is_bounded = [](const value& v) { return v.clamped_to != 0 || v.lanes == nullptr; };
+  const bool clamped = result.kind == form::affine && is_bounded(a) && is_bounded(b);
+  result.clamped_to = clamped ? std::max(a.clamped_to, b.clamped_to) : 0;
   return result;
 }
 
@@ -113,7 +118,14 @@ value select_by(vector_pool& pool, const value& predicate, const value& a, const
     result.exact = a.exact && b.exact;
     return with_provenance(result, a, b);
   }
-  if (by_warp) return join(pool, a, b);
+  if (by_warp) {
+    value either = join(pool, a, b);
+    const auto may_clamp = [](const value& v) { return is_grid_index(v) || v.lanes == nullptr; };
+    if (predicate.from_block && either.lanes != nullptr && may_clamp(a) && may_clamp(b)) {
+      either.clamped_to = max_cardinality;  // as in x < 5 ? x : 5
+    }
+    return either;
+  }
   value result = apply_opaque(pool, std::array{a, b, predicate}, 0);
   const auto cardinality = [&](const value& v) {
     return groups_of(pool, v) != nullptr ? v.cardinality : 1;

@@ -42,6 +42,11 @@ value memory::address_of(std::uint32_t variable) const {
   return address;
 }
 
+bool memory::is_fixed_address(const value& pointer) const {
+  return pointer.object != none && pointer.kind == form::affine && pointer.lanes == nullptr &&
+         pointer.base == base_of_variable(variable_of(pointer));
+}
+
 value memory::into_array(value pointer) {
   if (!is_on_stack(pointer.object)) return pointer;
   const bool is_depot = module_.variables[pointer.object].space == ptx::state_space::local;
@@ -87,12 +92,13 @@ std::uint32_t memory::record(const step& now, ptx::state_space space, const valu
   const std::uint32_t place = number_of(now.place);
   const auto [entry, is_new] =
       accesses_.try_emplace(word{place} << 32 | variable, out_.accesses.size());
-  if (is_new) out_.accesses.push_back({place, space, variable, now.loop, false, false, {}});
+  if (is_new) out_.accesses.push_back({place, space, variable, now.loop});
+  out_.accesses[entry->second].is_opaque |= address.kind == form::unknown;
   std::vector<observation>& observations = out_.accesses[entry->second].observations;
   const auto repeats = [&](const observation& seen) {
     return seen.address.lanes == address.lanes && seen.address.kind == address.kind &&
            seen.address.exact == address.exact && seen.data_masked == now.data_masked &&
-           seen.active == now.active;
+           seen.address.clamped_to == address.clamped_to && seen.active == now.active;
   };
   if (address.lanes != nullptr && observations.size() < max_observations &&
       std::ranges::none_of(observations, repeats)) {
@@ -121,10 +127,24 @@ std::uint32_t memory::record_table_read(const step& now, const value& address) {
              : none;
 }
 
+bool memory::repeats_a_load(const step& now, const value& address) {
+  const ptx::opcode& code = now.place.at->code;
+  const bool comparable = address.kind == form::affine && address.exact && !code.is_volatile &&
+                          now.place.at->guard.kind == ptx::operand::form::other;
+  return comparable && !loaded_.insert(hash_of({address.hash(), code.bytes()})).second;
+}
+
 void memory::load(const step& now, const value& address, std::span<value> results) {
   const ptx::opcode& code = now.place.at->code;
   const ptx::state_space space = space_of(now, address);
-  if (space == ptx::state_space::shared) record(now, space, address);
+  if (space == ptx::state_space::shared && !repeats_a_load(now, address))
+    record(now, space, address);
+  const std::uint32_t variable = variable_of(address);
+  const bool of_table = variable != none &&
+                        (space == ptx::state_space::constant || space == ptx::state_space::global);
+  if (of_table) out_.read_depths[variable] = std::max(out_.read_depths[variable], now.loop_depth);
+  const bool is_fixed =
+      of_table && module_.variables[variable].is_initialised && is_fixed_address(address);
   const std::uint32_t own = record_table_read(now, address);
   std::uint32_t table_read = own;
   if (address.alias != none) {
@@ -141,6 +161,7 @@ void memory::load(const step& now, const value& address, std::span<value> result
   const bool on_stack =
       space == ptx::state_space::local || (space == ptx::state_space::param && own == none);
   stack_array* const array = on_stack ? array_at(address) : nullptr;
+  if (array != nullptr) array->note_index(address, now.place);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const value place = element(address, i, code);
     if (on_stack) {
@@ -151,6 +172,7 @@ void memory::load(const step& now, const value& address, std::span<value> result
     }
     results[i] = data(now, place);
     results[i].copy_of = address.from_data ? none : table_read;
+    results[i].fixed_by = is_fixed ? variable : none;
     results[i].from_shared = space == ptx::state_space::shared;
     if (results[i].kind == form::divergent && code.result.bits < 32)
       results[i].cardinality = 1U << code.result.bits;
@@ -180,6 +202,7 @@ void memory::store_on_stack(const step& now, const value& address, const value& 
                             unsigned bytes) {
   stack_array* const array = array_at(address);
   if (array == nullptr) return;
+  array->note_index(address, now.place);
   word caller = 0;
   if (const std::uint32_t at = now.place.at->location;
       at != none && module_.locations[at].inlined_at != none) {
@@ -218,6 +241,12 @@ void memory::escape(const value& pointer) {
   if (stack_array* const array = array_at(pointer)) array->escape();
 }
 
+void memory::note_lookup_by_shuffle(const value& entry) {
+  if (entry.copy_of == none) return;
+  access& read = out_.accesses[entry.copy_of];
+  read.staged |= read.loop == none;
+}
+
 /// Marks the reads whose entries are copied to shared memory. A store that keeps overwriting one
 /// address is not such a copy.
 void memory::mark_staged() {
@@ -236,6 +265,8 @@ void memory::finish() {
     for (const stack_array& array : *arrays) {
       if (const std::optional<stack_table> table = array.as_table())
         out_.stack_tables.push_back(*table);
+      if (const auto [place, table] = array.permutation(); table != none)
+        out_.permuted_arrays.push_back({number_of(place), table});
     }
   }
 }

@@ -17,6 +17,7 @@ struct step {
   thread_set active{};
   bool data_masked = false;
   std::uint32_t loop = none;
+  std::uint32_t loop_depth = 0;  ///< including the loops of its callers
 };
 
 class memory {
@@ -24,6 +25,9 @@ class memory {
   memory(const ptx::module& module, trace& out) : module_(module), out_(out), pool_(*out.pool) {}
 
   [[nodiscard]] value address_of(std::uint32_t variable) const;
+
+  /// Whether it points into a variable, at an offset that is known and the same for all threads.
+  [[nodiscard]] bool is_fixed_address(const value& pointer) const;
 
   /// nvcc puts all local arrays of a function into one variable, and addresses each by adding an
   /// offset to it. This tags such a pointer with its array, and leaves others unchanged.
@@ -35,6 +39,12 @@ class memory {
   /// Records an atomic or a matrix access, whose results reveal nothing about what was stored.
   void access_opaque(const step& now, const value& address);
   void escape(const value& pointer);
+
+  /// A load of shared memory that repeats one since the last call of this is not recorded.
+  void forget_loads() { loaded_.clear(); }
+
+  /// Records that lanes fetch `entry` from each other by an index, so the warp holds its table.
+  void note_lookup_by_shuffle(const value& entry);
 
   /// Returns a value that was loaded from memory. Lanes agree on it where they agree on `groups`.
   value data(const step& now, const value& groups);
@@ -61,6 +71,7 @@ class memory {
   [[nodiscard]] bool is_on_stack(std::uint32_t variable) const;
   std::uint32_t record_table_read(const step& now, const value& address);
   void store_on_stack(const step& now, const value& address, const value& stored, unsigned bytes);
+  bool repeats_a_load(const step& now, const value& address);
   void mark_staged();
   [[nodiscard]] std::uint32_t variable_of(const value& pointer) const;
   [[nodiscard]] ptx::state_space space_of(const step& now, const value& address) const;
@@ -75,6 +86,7 @@ class memory {
   std::map<std::uint32_t, store_history> stores_;  // by access
   access_pairs copies_;                            // a read, and a store of its entries
   access_pairs linked_reads_;                      // reads that are staged together
+  std::set<word> loaded_;
   std::vector<stack_array> replaced_;
   std::vector<stack_array> arrays_;  // their object numbers follow those of the variables
   std::map<std::pair<std::uint32_t, word>, std::uint32_t> array_numbers_;

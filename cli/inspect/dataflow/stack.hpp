@@ -1,4 +1,4 @@
-// Tracks the contents of arrays in local memory, to find those that are only constant tables.
+// Tracks the contents of arrays in local memory, to find those that need not be there.
 #pragma once
 
 #include <map>
@@ -42,6 +42,7 @@ class stack_array {
   value load(vector_pool& pool, const value& address, unsigned bytes, const ptx::instruction& by) {
     const std::optional<word> place = place_of(address);
     const word first_place = places_read_.try_emplace(&by, place.value_or(0)).first->second;
+    read_bytes_ = bytes;
     indexed_ = indexed_ || place != first_place;
     if (escaped_ || all_.kind == form::unset) return unknown();
     const word identity = hash_of({address.hash(), by.line});
@@ -54,6 +55,20 @@ class stack_array {
     value loaded = apply_opaque(pool, all_, address, identity);
     if (bytes == 8) loaded.object = all_.object;
     return loaded;
+  }
+
+  /// Records why an access keeps the array out of registers, if it does.
+  void note_index(const value& address, const point& place) {
+    if (function_ == nullptr) function_ = place.code;
+    needs_stack_ |= place.code != function_ || (!place_of(address) && address.fixed_by == none);
+    if (permutation_.second == none) permutation_ = {place, address.fixed_by};
+  }
+
+  /// If only fixed entries of a table keep the array on the stack: the first access that they
+  /// index, and that table. Else the table is `none`.
+  [[nodiscard]] std::pair<point, std::uint32_t> permutation() const {
+    const bool is_cause = !needs_stack_ && !escaped_ && !only_constants_ && !only_parameter_;
+    return {permutation_.first, is_cause ? permutation_.second : none};
   }
 
   /// Whether this store begins another table. nvcc overlays the arrays of inlined functions.
@@ -73,6 +88,7 @@ class stack_array {
     if (!only_constants_ || !indexed_ || all_ == constant(0)) return {};
     stack_table table{first_store_};
     for (const auto& [place, stored] : slots_) table.bytes += stored.bytes;
+    table.entry_bytes = read_bytes_;
     return table;
   }
 
@@ -96,6 +112,11 @@ class stack_array {
   value anywhere_;  // the join of the values stored at unknown addresses
   value all_;
   std::map<const ptx::instruction*, word> places_read_;
+
+  unsigned read_bytes_ = 1;
+  const ptx::function* function_ = nullptr;  // of the first access
+  std::pair<point, std::uint32_t> permutation_{{}, none};
+  bool needs_stack_ = false;
 
   std::uint32_t first_store_ = none;
   word caller_ = 0;  // a hash of the inlined call that made the first store

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "inspect/dataflow/value.hpp"
@@ -26,11 +27,12 @@ struct observation {
 struct access {
   std::uint32_t point = none;
   ptx::state_space space{};
-  std::uint32_t variable = none;          ///< `none` if it is not known
-  std::uint32_t loop = none;              ///< the header of the innermost loop in its function
-  bool staged = false;                    ///< what it loads is stored to shared memory, once
-  bool maybe_elsewhere = false;           ///< its pointer is generic, and may point to other memory
-  std::vector<observation> observations;  ///< only those whose address differs between threads
+  std::uint32_t variable = none;  ///< `none` if it is not known
+  std::uint32_t loop = none;      ///< the header of the innermost loop in its function
+  bool staged = false;            ///< once, it loads a table into shared memory or into lanes
+  bool maybe_elsewhere = false;   ///< its pointer is generic, and may point to other memory
+  bool is_opaque = false;         ///< at some time, nothing was known of its address
+  std::vector<observation> observations{};  ///< only those whose address differs between threads
 };
 
 /// An array that each thread fills with the same values and only reads afterwards.
@@ -38,6 +40,13 @@ struct stack_table {
   std::uint32_t point = none;      ///< of its first store
   std::uint32_t parameter = none;  ///< the kernel parameter that it copies, if any
   std::uint64_t bytes = 0;
+  unsigned entry_bytes = 1;
+};
+
+/// A local array that would be in registers, if its indices did not come from a fixed table.
+struct permuted_array {
+  std::uint32_t point = none;  ///< of the first access that the table indexes
+  std::uint32_t table = none;
 };
 
 struct trace {
@@ -45,6 +54,11 @@ struct trace {
   std::vector<point> points;
   std::vector<access> accesses;
   std::vector<stack_table> stack_tables;
+  std::vector<permuted_array> permuted_arrays;
+  /// For each constant or global variable that is read, the most loops around a read.
+  std::map<std::uint32_t, std::uint32_t> read_depths;
+  std::set<const ptx::function*> functions;  ///< the kernel, and the callees that were followed
+  bool has_unknown_call = false;
 };
 
 /// The symbolic base that stands for a variable's address.

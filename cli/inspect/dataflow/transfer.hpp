@@ -1,5 +1,5 @@
-// The transfer functions of the abstract domain. They are defined in arithmetic.cpp, predicates.cpp
-// and join.cpp. Sums with a symbolic base are assumed not to overflow.
+// The transfer functions of the abstract domain. They are defined in arithmetic.cpp, compound.cpp,
+// predicates.cpp and join.cpp. Sums with a symbolic base are assumed not to overflow.
 #pragma once
 
 #include <span>
@@ -10,6 +10,15 @@ namespace onchip::cli::dataflow {
 
 /// Applies one of the operations that `calculate` implements.
 value binary(vector_pool& pool, const ptx::opcode& code, const value& a, const value& b);
+
+/// Applies one of the operations from `op::extract_bits` to `op::select_by_sign`.
+value compound(vector_pool& pool, const ptx::opcode& code, std::span<const value> inputs,
+               word salt);
+
+/// Gives the result `part` of a move that packs `inputs` into one register, or unpacks one into
+/// `parts` registers.
+value repack(vector_pool& pool, const ptx::opcode& code, std::span<const value> inputs,
+             std::size_t part, std::size_t parts);
 
 value conversion(vector_pool& pool, const ptx::opcode& code, const value& a);
 

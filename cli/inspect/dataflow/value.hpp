@@ -37,6 +37,11 @@ struct value {
   /// If false, `lanes` is only an example: it shows which lanes differ, but not by how much.
   bool exact = true;
   bool literal = false;  ///< a compile-time constant, though its value is not computed here
+  word possible_ones = ~word{0};  ///< with a base, the bits of the whole value that may be set
+  bool from_block = false;        ///< depends on the block's index
+  /// If it is an index across the grid that was clamped, the most values that it can have. Else 0.
+  std::uint32_t clamped_to = 0;
+  std::uint32_t fixed_by = none;  ///< the initialised table from whose fixed entries it derives
 
   // Divergent:
   bool from_data = false;    ///< depends on loaded data, not only on the thread's index
@@ -99,6 +104,13 @@ value per_thread(vector_pool& pool, Function of_thread) {
 inline const thread_vector* groups_of(vector_pool& pool, const value& v) {
   const thread_vector* const own = v.kind == form::affine ? pool.groups_of(v.lanes) : v.lanes;
   return pool.meet(own, pool.groups_of(v.outcomes));
+}
+
+/// Whether it grows from warp to warp across the grid, as `blockIdx.x * blockDim.x + threadIdx.x`
+/// does, or is such an index after a clamp.
+inline bool is_grid_index(const value& v) {
+  return v.clamped_to != 0 ||
+         (v.kind == form::affine && v.exact && v.from_block && v.base != 0 && v.lanes != nullptr);
 }
 
 inline word low_bits(unsigned count) { return count >= 64 ? ~word{0} : (word{1} << count) - 1; }

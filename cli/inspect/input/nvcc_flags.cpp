@@ -59,15 +59,26 @@ class flag_sorter {
     }
   }
 
-  nvcc_flags flags;
+  /// An option and its value may come in separate lists, so the lists are sorted together.
+  nvcc_flags finish() && {
+    const word_list for_nvcc = flags_.for_nvcc;  // the host compiler's -std must not reach nvcc
+    for (word_list words; !host_words_.empty(); words.clear()) {
+      words.swap(host_words_);
+      if (++depth_ > max_options_depth)
+        throw std::runtime_error("options files include each other");
+      origin_ == flag_origin::user ? add_users_host_words(words) : add(words);
+    }
+    flags_.for_nvcc = for_nvcc;
+    return std::move(flags_);
+  }
 
  private:
   void add_unknown(const std::string& word) {
     const auto starts_word = [&](std::string_view start) { return word.starts_with(start); };
     if (std::ranges::any_of(preprocessor_options, starts_word)) {
-      flags.for_host.push_back(word);
+      flags_.for_host.push_back(word);
     } else if (origin_ == flag_origin::user) {
-      flags.for_nvcc.push_back(word);
+      flags_.for_nvcc.push_back(word);
     }
   }
 
@@ -75,24 +86,32 @@ class flag_sorter {
     const std::string name(option.name);
     switch (option.treated) {
       case treatment::keep:
-        flags.for_nvcc.push_back(option.has_value ? name + '=' + value : name);
+        flags_.for_nvcc.push_back(
+            option.has_value
+                ? name + '=' + (name == "-std" ? replace_all(value, "gnu++", "c++") : value)
+                : name);
         break;
       case treatment::drop: break;
       case treatment::macro:
-        for (const std::string& macro : split_list(value)) flags.for_host.push_back(name + macro);
+        for (const std::string& macro :
+             origin_ == flag_origin::wrapper ? word_list{value} : split_list(value))
+          flags_.for_host.push_back(name + macro);
         break;
       case treatment::folder:
-        for (const std::string& folder : paths_in(value)) flags.for_host.push_back(name + folder);
+        for (const std::string& folder : paths_in(value)) flags_.for_host.push_back(name + folder);
         break;
       case treatment::header:
-        for (const std::string& header : paths_in(value)) flags.headers.push_back(header);
+        for (const std::string& header : paths_in(value)) flags_.headers.push_back(header);
         break;
-      case treatment::host_list: add_host_list(value); break;
+      case treatment::host_list:
+        std::ranges::move(split_command(fmt::to_string(fmt::join(split_list(value), " "))),
+                          std::back_inserter(host_words_));
+        break;
       case treatment::options_file:
         for (const std::string& file : paths_in(value)) add_nested(options_in(file));
         break;
       case treatment::architecture: add_architecture(value); break;
-      case treatment::relocatable: flags.for_nvcc.emplace_back("-rdc=true"); break;
+      case treatment::relocatable: flags_.for_nvcc.emplace_back("-rdc=true"); break;
     }
   }
 
@@ -102,15 +121,17 @@ class flag_sorter {
     --depth_;
   }
 
-  void add_host_list(const std::string& list) {
-    const word_list words = split_command(fmt::to_string(fmt::join(split_list(list), " ")));
-    if (origin_ == flag_origin::user) {
-      flags.for_host.insert(flags.for_host.end(), words.begin(), words.end());
-      return;
+  /// Passes everything on, but joins each folder to its option and makes it absolute.
+  void add_users_host_words(const word_list& words) {
+    for (auto word = words.begin(); word != words.end(); ++word) {
+      const auto [option, value] = recognise(*word);
+      if (option == nullptr || option->treated != treatment::folder ||
+          (!value && word + 1 == words.end())) {
+        flags_.for_host.push_back(*word);
+      } else {
+        add_known(*option, value ? *value : *++word);
+      }
     }
-    const word_list before = flags.for_nvcc;  // the host compiler's -std must not reach nvcc
-    add_nested(words);
-    flags.for_nvcc = before;
   }
 
   /// Takes `sm_90` as well as `arch=compute_90,code=[compute_90,sm_90]`.
@@ -120,8 +141,8 @@ class flag_sorter {
     }
     if (name.starts_with("lto_")) name.replace(0, 3, "compute");
     if (name == "all" || name == "all-major") return;
-    if (architecture_order(name) >= architecture_order(flags.architecture))
-      flags.architecture = name;
+    if (architecture_order(name) >= architecture_order(flags_.architecture))
+      flags_.architecture = name;
   }
 
   /// Paths that exist become absolute. Others are kept, since a header may be on the include path.
@@ -147,6 +168,8 @@ class flag_sorter {
   flag_origin origin_;
   std::filesystem::path directory_;
   int depth_ = 0;
+  word_list host_words_;  // from -Xcompiler
+  nvcc_flags flags_;
 };
 // NOLINTEND(misc-no-recursion)
 
@@ -163,9 +186,19 @@ nvcc_flags sort_flags(const word_list& words, flag_origin origin,
                       const std::filesystem::path& directory) {
   flag_sorter sorter(origin, directory);
   sorter.add(words);
-  for (const std::string& word : sorter.flags.for_nvcc) refuse_shell_syntax(word, " =,:@%");
-  refuse_shell_syntax(sorter.flags.architecture, "");
-  return sorter.flags;
+  const nvcc_flags flags = std::move(sorter).finish();
+  for (const std::string& word : flags.for_nvcc) refuse_shell_syntax(word, " =,:@%");
+  refuse_shell_syntax(flags.architecture, "");
+  return flags;
+}
+
+bool forces_cuda(const word_list& words) {
+  for (std::size_t k = 0; k < words.size(); ++k) {
+    const bool apart = k > 0 && (words[k - 1] == "-x" || words[k - 1] == "--x");
+    const std::string flag = apart ? "-x=" + words[k] : words[k];
+    if (flag == "-x=cu" || flag == "--x=cu" || flag == "-x=cuda" || flag == "-xcuda") return true;
+  }
+  return false;
 }
 
 void refuse_shell_syntax(const std::string& word, std::string_view harmless) {

@@ -20,12 +20,16 @@ struct nvcc_flags {
   void append(const nvcc_flags& later);
 };
 
-/// A user's unknown flags are passed on. A database's are dropped, since some start programs.
-enum class flag_origin : std::uint8_t { user, database };
+/// A user's unknown flags are passed on. A database's are dropped, since some start programs. A
+/// database's wrapper around nvcc takes flags as the host compiler spells them.
+enum class flag_origin : std::uint8_t { user, database, wrapper };
 
 /// Relative paths start from `directory`.
 nvcc_flags sort_flags(const word_list& words, flag_origin origin,
                       const std::filesystem::path& directory);
+
+/// Whether the flags make any file CUDA, as `-x cu` does.
+bool forces_cuda(const word_list& words);
 
 /// Throws, naming the character, if `word` has one that is neither plain nor in `harmless`.
 void refuse_shell_syntax(const std::string& word, std::string_view harmless);

@@ -30,6 +30,8 @@ inline constexpr nvcc_option nvcc_options[] = {
     {"-U", "--undefine-macro", treatment::macro, true},
     {"-I", "--include-path", treatment::folder, true},
     {"-isystem", "--system-include", treatment::folder, true},
+    {"-iquote", "-iquote", treatment::folder, true},
+    {"-idirafter", "-idirafter", treatment::folder, true},
     {"-include", "--pre-include", treatment::header, true},
     {"-Xcompiler", "--compiler-options", treatment::host_list, true},
     {"-optf", "--options-file", treatment::options_file, true},

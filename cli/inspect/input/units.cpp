@@ -7,6 +7,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <sstream>
 #include <stdexcept>
 #include <system_error>
 
@@ -39,61 +40,75 @@ bool is_binary(const std::string& start) {
          start == "!<thin>\n";
 }
 
-std::string program_name(const std::filesystem::path& program) { return program.filename(); }
-
-/// Returns an entry's command line, without a leading compiler cache.
-word_list command_of(const nlohmann::json& entry) {
-  word_list words = entry.contains("arguments")
-                        ? entry.at("arguments").get<word_list>()
-                        : split_command(entry.at("command").get<std::string>());
-  while (!words.empty() && words[0].ends_with("ccache")) words.erase(words.begin());
-  if (words.empty()) throw std::runtime_error("the command is empty");
-  return words;
+unit refused(const std::filesystem::path& file, const std::string& why) {
+  return {
+      .kind = unit_kind::refused, .file = file, .directory = file.parent_path(), .refusal = why};
 }
 
-bool forces_cuda(const word_list& words) {
-  for (std::size_t k = 1; k < words.size(); ++k) {
-    const bool apart = words[k - 1] == "-x" || words[k - 1] == "--x";
-    const std::string flag = apart ? "-x=" + words[k] : words[k];
-    if (flag == "-x=cu" || flag == "--x=cu" || flag == "-x=cuda" || flag == "-xcuda") return true;
-  }
-  return false;
+/// Kokkos and Trilinos compile C++ as CUDA through the script `nvcc_wrapper`. It may hide behind
+/// mpicxx or a compiler launcher, and then only nvcc's flags give it away.
+bool is_wrapped(const word_list& words, const std::filesystem::path& file) {
+  constexpr std::array extensions{".cpp", ".cxx", ".cc", ".C", ".c++", ".cu"};
+  const auto is_nvccs = [](const std::string& word) {
+    return word.starts_with("-arch=sm_") || word.ends_with("-extended-lambda");
+  };
+  const std::string program = std::filesystem::path(words[0]).filename();
+  return program != "nvcc" && std::ranges::count(extensions, file.extension().string()) > 0 &&
+         std::ranges::count(words, "--host-only") == 0 &&
+         (program.starts_with("nvcc_wrapper") || std::ranges::any_of(words, is_nvccs));
 }
 
 std::optional<unit> unit_of(const nlohmann::json& entry, const std::filesystem::path& database) {
   const auto directory = database.parent_path() / entry.at("directory").get<std::string>();
   const auto file = directory / entry.at("file").get<std::string>();
-  const word_list words = command_of(entry);
-  if (file.extension() != ".cu" && !forces_cuda(words)) return std::nullopt;
-
-  unit result{unit_kind::source, file, directory};
+  word_list words;
+  std::string problem;
   try {
-    if (program_name(words[0]) != "nvcc") {
-      throw std::runtime_error(
-          fmt::format("is compiled by {}, and only nvcc is run; name a .ptx file made from it",
-                      quote(words[0])));
-    }
-    if (words[0] != "nvcc") result.nvcc = directory / words[0];
-    result.flags = sort_flags({words.begin() + 1, words.end()}, flag_origin::database, directory);
-  } catch (const std::runtime_error& problem) {
-    result.kind = unit_kind::refused;
-    result.refusal = problem.what();
+    words = entry.contains("arguments") ? entry.at("arguments").get<word_list>()
+                                        : split_command(entry.at("command").get<std::string>());
+  } catch (const std::runtime_error& unsplittable) {  // it matters only if the entry is CUDA
+    problem = fmt::format("its command cannot be read: {}", unsplittable.what());
+    std::istringstream command(entry.at("command").get<std::string>());
+    words.assign(std::istream_iterator<std::string>(command), {});
   }
-  return result;
+  while (!words.empty() && words[0].ends_with("ccache")) words.erase(words.begin());
+  if (words.empty()) throw std::runtime_error("the command is empty");
+  const bool wrapped = is_wrapped(words, file);
+  if (file.extension() != ".cu" && !forces_cuda(words) && !wrapped) return std::nullopt;
+  if (!problem.empty()) return refused(file, problem);
+  if (!wrapped && std::filesystem::path(words[0]).filename() != "nvcc") {
+    return refused(
+        file, fmt::format("is compiled by {}, and only nvcc is run; name a .ptx file made from it",
+                          quote(words[0])));
+  }
+  try {
+    const flag_origin origin = wrapped ? flag_origin::wrapper : flag_origin::database;
+    return unit{.kind = unit_kind::source,
+                .file = file,
+                .directory = directory,
+                .nvcc = wrapped || words[0] == "nvcc" ? "" : directory / words[0],
+                .flags = sort_flags({words.begin() + 1, words.end()}, origin, directory),
+                .is_from_database = true};
+  } catch (const std::runtime_error& bad_flags) {
+    return refused(file, bad_flags.what());
+  }
 }
 
 /// Reads the CUDA entries of a compilation database. Throws if the file as a whole is unusable.
 std::vector<unit> read_compile_commands(const std::filesystem::path& database) {
+  constexpr std::size_t max_damaged = 100;
   const nlohmann::json entries = read_json(database);
   if (!entries.is_array()) {
     throw std::runtime_error("is not a compilation database, which is an array of entries");
   }
   std::vector<unit> units;
-  for (std::size_t k = 0; k < entries.size(); ++k) {
+  for (std::size_t k = 0, damaged = 0; k < entries.size(); ++k) {
     try {
       if (std::optional<unit> found = unit_of(entries[k], database)) units.push_back(*found);
     } catch (const std::exception& problem) {
-      throw std::runtime_error(fmt::format("entry {}: {}", k + 1, cause_of(problem)));
+      units.push_back(refused(database, fmt::format("entry {}: {}", k + 1, cause_of(problem))));
+      if (++damaged > max_damaged)
+        throw std::runtime_error(units.back().refusal + ", and 100 more are damaged");
     }
   }
   if (units.empty()) throw std::runtime_error("has no entry that compiles CUDA");
@@ -102,19 +117,19 @@ std::vector<unit> read_compile_commands(const std::filesystem::path& database) {
 
 }  // namespace
 
-std::vector<unit> units_of(const std::string& name) {
+std::vector<unit> units_of(const std::string& name, bool is_cuda) {
   const std::filesystem::path here = std::filesystem::current_path();
   const std::filesystem::path file = here / name;
   try {
     if (is_binary(first_bytes(file))) return {{unit_kind::binary, file, here}};
-    if (has_extension(file, ".cu")) return {{unit_kind::source, file, here}};
     if (has_extension(file, ".ptx")) return {{unit_kind::ptx, file, here}};
     if (has_extension(file, ".json")) return read_compile_commands(file);
+    if (has_extension(file, ".cu") || is_cuda) return {{unit_kind::source, file, here}};
     throw std::runtime_error(
-        "is not a .cu or .ptx file, a compile_commands.json, an object, a library or a program");
+        "is not a .cu or .ptx file, a compile_commands.json, an object, a library or a program; "
+        "for CUDA under another name, add -- -x cu");
   } catch (const std::runtime_error& problem) {
-    return {
-        {.kind = unit_kind::refused, .file = file, .directory = here, .refusal = problem.what()}};
+    return {refused(file, problem.what())};
   }
 }
 

@@ -1,6 +1,6 @@
 // Turns the user's files into PTX. A unit is one source, PTX file or binary, and a compilation
-// database gives one for each CUDA entry. modules.cpp compiles a source with `nvcc -ptx`, using the
-// flags that nvcc_flags.hpp keeps, and extracts the PTX of a binary with cuobjdump.
+// database gives one for each CUDA entry. compiler.hpp compiles a source, with the flags that
+// nvcc_flags.hpp keeps, and modules.cpp extracts the PTX of a binary with cuobjdump.
 #pragma once
 
 #include <cstdint>
@@ -23,11 +23,13 @@ struct unit {
   std::filesystem::path directory;  ///< where nvcc runs, and relative paths in the PTX start
   std::string nvcc{};               ///< empty to use CUDACXX or PATH
   nvcc_flags flags{};
+  bool is_from_database = false;
   std::string refusal{};
 };
 
 /// Returns the file's unit, or a compilation database's units. An unusable one is `refused`.
-std::vector<unit> units_of(const std::string& name);
+/// `is_cuda` makes a file of an unknown kind a source.
+std::vector<unit> units_of(const std::string& name, bool is_cuda = false);
 
 using module_sink = std::function<void(std::string_view ptx)>;
 

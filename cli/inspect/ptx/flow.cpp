@@ -102,6 +102,7 @@ std::vector<block> nest_loops(std::vector<block> blocks) {
       if (member < header || blocks[member].loop == header) continue;
       if (keys[member].size() == max_nesting) throw too_complex("loops nest more than 64 deep");
       blocks[member].loop = header;
+      ++blocks[member].depth;
       blocks[header].loop_size += blocks[member].end - blocks[member].begin;
       keys[member].push_back(header);
       if (member != header)

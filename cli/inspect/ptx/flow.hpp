@@ -22,6 +22,7 @@ struct block {
   std::vector<std::uint32_t> next;  ///< a branch's targets, then the block that it falls into
   std::vector<std::uint32_t> live;  ///< registers that may be read before they are written
   std::uint32_t loop = none;        ///< the header of the innermost loop that holds this block
+  std::uint32_t depth = 0;          ///< how many loops hold it
 
   // Only a loop header has these.
   std::uint32_t latch = none;

@@ -113,15 +113,21 @@ void lexer::skip_blanks() {
     } else if (rest_[0] == '#' || rest_.starts_with("//")) {
       while (length < rest_.size() && rest_[length] != '\n' && rest_[length] != '\r') ++length;
     } else if (rest_.starts_with("/*")) {
-      length = rest_.find("*/", 2);
-      if (length == std::string_view::npos) fail("a comment never ends");
-      length += 2;
-      next_.line += static_cast<std::uint32_t>(std::ranges::count(rest_.substr(0, length), '\n'));
+      length = span_up_to("*/", "a comment never ends");
+    } else if (rest_[0] == '.' && rest_.starts_with(".source_begin")) {  // text in another language
+      length = span_up_to(".source_end", "a source section never ends");
     } else {
       return;
     }
     rest_.remove_prefix(length);
   }
+}
+
+std::size_t lexer::span_up_to(std::string_view closer, const char* problem) {
+  const std::size_t end = rest_.find(closer, 2);
+  if (end == std::string_view::npos) fail(problem);
+  next_.line += static_cast<std::uint32_t>(std::ranges::count(rest_.substr(0, end), '\n'));
+  return end + closer.size();
 }
 
 std::size_t lexer::word_length(bool with_dots) const {

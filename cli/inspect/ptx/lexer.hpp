@@ -46,6 +46,8 @@ class lexer {
  private:
   void advance();
   void skip_blanks();
+  /// The length of a comment with its closer. Counts its lines.
+  std::size_t span_up_to(std::string_view closer, const char* problem);
   [[nodiscard]] std::size_t word_length(bool with_dots) const;
   [[nodiscard]] std::size_t string_length() const;
 

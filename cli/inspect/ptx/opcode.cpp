@@ -37,10 +37,9 @@ const keyword_table<op> operations{
      "bar barrier membar fence nanosleep prefetch prefetchu cp sust sured pmevent brkpt "
      "griddepcontrol setmaxnreg discard applypriority stackrestore"},
     {op::opaque,
-     "abs addc subc madc fma sad popc clz bfind fns brev bfi bmsk szext dp2a dp4a rcp sqrt rsqrt "
-     "sin cos lg2 ex2 tanh testp copysign set slct cnot lop3 shf prmt isspacep mapa getctarank "
-     "createpolicy txq suq vadd vadd2 vadd4 vsub vsub2 vsub4 vmad vavrg2 vavrg4 vabsdiff "
-     "vabsdiff2 vabsdiff4 vmin vmin2 vmin4 vmax vmax2 vmax4 vshl vshr vset vset2 vset4"},
+     "addc subc madc fma fns rcp sqrt rsqrt sin cos lg2 ex2 tanh testp copysign isspacep mapa "
+     "getctarank createpolicy txq suq vadd vadd2 vadd4 vsub vsub2 vsub4 vmad vavrg2 vavrg4 "
+     "vabsdiff vabsdiff2 vabsdiff4 vmin vmin2 vmin4 vmax vmax2 vmax4 vshl vshr vset vset2 vset4"},
     {op::move, "mov cvta"},
     {op::convert, "cvt"},
     {op::add, "add"},
@@ -56,11 +55,27 @@ const keyword_table<op> operations{
     {op::bit_xor, "xor"},
     {op::shift_left, "shl"},
     {op::shift_right, "shr"},
-    {op::extract_bits, "bfe"},
     {op::minimum, "min"},
     {op::maximum, "max"},
     {op::compare, "setp"},
     {op::select, "selp"},
+    {op::extract_bits, "bfe"},
+    {op::insert_bits, "bfi"},
+    {op::extend_bits, "szext"},
+    {op::bit_mask, "bmsk"},
+    {op::funnel_shift, "shf"},
+    {op::permute_bytes, "prmt"},
+    {op::truth_table, "lop3"},
+    {op::absolute, "abs"},
+    {op::absolute_difference, "sad"},
+    {op::dot_product, "dp2a dp4a"},
+    {op::count_ones, "popc"},
+    {op::leading_zeros, "clz"},
+    {op::highest_bit, "bfind"},
+    {op::reverse_bits, "brev"},
+    {op::logical_not, "cnot"},
+    {op::compare_to_mask, "set"},
+    {op::select_by_sign, "slct"},
     {op::load, "ld ldu"},
     {op::store, "st"},
     {op::atomic, "atom red"},
@@ -122,6 +137,9 @@ opcode decode(std::string_view name) {
   }
   if (name.starts_with("match.all.")) name = "vote";
   operations.look_up(name.substr(0, name.find('.')), code.kind);
+  if (name.starts_with("wmma.load.") || name.starts_with("wmma.store.")) code.kind = op::fragment;
+  if (code.kind == op::dot_product) code.count = name.starts_with("dp2a") ? 2 : 4;
+  if (code.kind == op::permute_bytes && name != "prmt.b32") code.kind = op::opaque;  // has a mode
   for (std::size_t dot = name.find('.'); dot != std::string_view::npos;) {
     name.remove_prefix(dot + 1);
     dot = name.find('.');
@@ -133,7 +151,10 @@ opcode decode(std::string_view name) {
     products.look_up(modifier, code.part);
     relations.look_up(modifier, code.test);
     exchanges.look_up(modifier, code.mode);
-    if (modifier == "volatile") code.is_volatile = true;
+    code.is_volatile |= modifier == "volatile";
+    code.wraps |= modifier == "wrap";
+    code.from_top |= modifier == "l" || modifier == "shiftamt";
+    if (modifier == "m16n16") code.rows = 16;
     if (code.kind == op::no_result && modifier == "red") code.kind = op::vote;  // __syncthreads_or
   }
   return code;

@@ -27,16 +27,33 @@ enum class op : std::uint8_t {
   bit_xor,
   shift_left,
   shift_right,
-  extract_bits,
   minimum,
   maximum,
   compare,
   select,
+  extract_bits,  ///< the first of those that `compound` evaluates
+  insert_bits,
+  extend_bits,
+  bit_mask,
+  funnel_shift,
+  permute_bytes,
+  truth_table,
+  absolute,
+  absolute_difference,
+  dot_product,
+  count_ones,
+  leading_zeros,
+  highest_bit,
+  reverse_bits,
+  logical_not,
+  compare_to_mask,
+  select_by_sign,  ///< the last of them
   load,
   store,
   atomic,
   load_matrix,
   store_matrix,
+  fragment,    ///< a load or store of wmma
   copy_async,  ///< to shared memory, of as many bytes as its third operand says
   fetch,       ///< from a texture or surface
   shuffle,
@@ -65,11 +82,14 @@ struct opcode {
   type result;
   type source;
   std::uint8_t count = 1;  ///< elements of a vector, or matrices
+  std::uint8_t rows = 8;   ///< of each matrix
   relation test{};
   op combine_with{};  ///< how a comparison is combined with a third operand
   product part{};
   shuffle_mode mode{};
   bool is_volatile = false;
+  bool wraps = false;     ///< a count of bits is taken modulo 32, and not clamped
+  bool from_top = false;  ///< a funnel shift goes left, or bfind gives a shift amount
 
   [[nodiscard]] unsigned bytes() const { return count * result.bits / 8U; }
 };

@@ -20,14 +20,15 @@ inline std::optional<special> special_register(std::string_view name) {
   constexpr std::array<std::string_view, 12> by_lane{
       "%tid.x",  "%tid.y",       "%tid.z",       "%ntid.x",      "%ntid.y",      "%ntid.z",
       "%laneid", "%lanemask_eq", "%lanemask_lt", "%lanemask_le", "%lanemask_gt", "%lanemask_ge"};
-  constexpr std::array<std::string_view, 16> uniform_prefixes{
-      "%ctaid",   "%nctaid",   "%warpid",      "%nwarpid",  "%smid",         "%nsmid",
-      "%gridid",  "%clock",    "%globaltimer", "%envreg",   "%dynamic_smem", "%total_smem",
-      "%cluster", "%ncluster", "%is_explicit", "%aggr_smem"};
+  constexpr std::array<std::string_view, 15> uniform_prefixes{
+      "%nctaid",     "%warpid",  "%nwarpid",     "%smid",        "%nsmid",
+      "%gridid",     "%clock",   "%globaltimer", "%envreg",      "%dynamic_smem",
+      "%total_smem", "%cluster", "%ncluster",    "%is_explicit", "%aggr_smem"};
   if (name.size() < 5) return {};
   if (const auto* found = std::ranges::find(by_lane, name); found != by_lane.end()) {
     return static_cast<special>(found - by_lane.begin());
   }
+  if (name.starts_with("%ctaid")) return special::block;
   const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
   if (std::ranges::any_of(uniform_prefixes, begins)) return special::uniform;
   return {};
@@ -120,7 +121,7 @@ class operand_parser {
       const std::optional<special> which = special_register(name);
       entry->second = which ? operand{operand::form::special, false, static_cast<unsigned>(*which)}
                             : new_register();
-      if (which == special::uniform) {  // the name's hash is the register's symbolic base
+      if (which >= special::block) {  // the name's hash is the register's symbolic base
         entry->second.number = static_cast<std::int64_t>(std::hash<std::string_view>()(name));
       }
     }

@@ -24,23 +24,38 @@ class parser {
 
   void parse_top_level() {
     if (in_.accept(";")) return;
+    const bool is_linked = in_.accept(".visible") || in_.accept(".extern") || in_.accept(".weak") ||
+                           in_.accept(".common");
     if (at_declaration()) {
-      parse_declaration(nullptr);
+      parse_declaration(nullptr, is_linked);
       return;
     }
-    const std::string_view directive = in_.take(token_kind::directive, "a directive").text;
-    if (directive == ".entry" || directive == ".func") {
-      parse_function(directive == ".entry");
-    } else if (directive == ".file") {
+    const token directive = in_.take(token_kind::directive, "a directive");
+    if (directive.text == ".entry" || directive.text == ".func") {
+      parse_function(directive.text == ".entry");
+    } else if (directive.text == ".file") {
       parse_file();
-    } else if (directive == ".section") {
-      in_.skip_past("}");
-    } else if (directive == ".version" || directive == ".target" || directive == ".address_size") {
+    } else if (directive.text == ".version" || directive.text == ".target" ||
+               directive.text == ".address_size") {
       do in_.take();
       while (in_.accept(","));
-    } else if (directive != ".visible" && directive != ".extern" && directive != ".weak" &&
-               directive != ".common") {
-      in_.skip_past(";");
+    } else {
+      skip_directive(directive, /*may_have_body=*/true);
+    }
+  }
+
+  /// Some directives end with their line and others with a `;`, and each release of PTX adds more.
+  /// So one that is not needed ends at either, unless a comma or a bracket continues it.
+  void skip_directive(token last, bool may_have_body) {
+    if (in_.at(token_kind::end)) in_.fail_for_lack_of("the rest of a directive");
+    for (int depth = 0; depth > 0 || !in_.accept(";");) {
+      const bool continues = depth > 0 || in_.peek().line == last.line || last.text == "," ||
+                             in_.at("(") || (may_have_body && in_.at("{"));
+      if (!continues || (depth == 0 && (in_.at("}") || in_.at(token_kind::end)))) return;
+      last = in_.take();
+      if (last.text == "{" || last.text == "(") ++depth;
+      if (last.text == "}" || last.text == ")") --depth;
+      if (last.text == "}" && depth == 0) return;
     }
   }
 
@@ -55,9 +70,10 @@ class parser {
                               decoded(in_.peek().text).space != state_space::generic);
   }
 
-  void parse_declaration(operand_parser* operands) {
+  void parse_declaration(operand_parser* operands, bool is_linked = false) {
     const bool registers = in_.at(".reg") && operands != nullptr;
-    const variable common = parse_specifiers();
+    variable common = parse_specifiers();
+    common.is_linked = is_linked;
     do {
       if (registers) {
         const std::string_view name = in_.take(token_kind::name, "a register").text;
@@ -101,6 +117,7 @@ class parser {
       declared.bytes *= in_.at("]") ? 0 : in_.take_number();
       in_.skip_past("]");
     }
+    declared.is_initialised = in_.at("=");
     const auto id = static_cast<std::uint32_t>(module_.variables.size());
     module_.variables.push_back(declared);
     names_.declare(declared.name, {operand::form::variable, false, id});
@@ -187,17 +204,19 @@ class parser {
   }
 
   void parse_inner_directive() {
-    const std::string_view directive = in_.take().text;
-    if (directive == ".loc") {
+    const token directive = in_.take();
+    if (directive.text == ".loc") {
       parse_location();
-    } else if (directive == ".file") {
+    } else if (directive.text == ".file") {
       parse_file();
-    } else if (directive == ".branchtargets") {
+    } else if (directive.text == ".callprototype") {
+      in_.skip_past(";");
+    } else if (directive.text == ".branchtargets") {
       std::vector<std::string_view>& list = target_lists_[last_label_];
       do list.push_back(in_.take(token_kind::name, "a label").text);
       while (in_.accept(","));
     } else {
-      in_.skip_past(";");
+      skip_directive(directive, /*may_have_body=*/false);
     }
   }
 
@@ -218,7 +237,8 @@ class parser {
       }
     }
     const std::uint32_t id = add_location(parsed);
-    if (parsed.line != 0) location_ = id;  // moved code has line 0, and keeps the line before
+    has_location_ = parsed.line != 0;  // code that was moved or merged has line 0
+    if (has_location_) location_ = id;
   }
 
   std::uint32_t add_location(const location& added) {
@@ -235,6 +255,7 @@ class parser {
     instruction made;
     made.line = in_.peek().line;
     made.location = location_;
+    made.has_own_location = has_location_ || location_ == none;
     if (in_.accept("@")) made.guard = operands.parse_guard();
     std::string_view name = in_.take(token_kind::name, "an instruction or \"}\"").text;
     if (in_.accept(":")) {
@@ -295,6 +316,7 @@ class parser {
   scopes names_;
   std::unordered_map<std::string_view, opcode> opcodes_;
   std::uint32_t location_ = none;
+  bool has_location_ = false;
   std::map<source_point, std::uint32_t> latest_at_;
   std::string_view last_label_;
   std::map<std::string_view, std::vector<std::string_view>> target_lists_;

@@ -32,7 +32,8 @@ enum class special : std::uint8_t {
   lanes_up_to,
   lanes_above,
   lanes_from,
-  uniform,  ///< any warp-uniform register, such as the block's index or the clock
+  block,    ///< the block's index
+  uniform,  ///< any other warp-uniform register, such as the clock
 };
 
 struct operand {
@@ -51,6 +52,7 @@ struct instruction {
   std::uint16_t results = 0;       ///< how many of the first operands are written
   std::uint16_t count = 0;         ///< all operands
   std::uint32_t location = none;   ///< in `module::locations`
+  bool has_own_location = true;    ///< false if nvcc gave it none, so that it has the one before
   std::uint32_t line = 0;          ///< in the PTX text
   std::uint32_t first_target = 0;  ///< in `function::targets`
   std::uint32_t target_count = 0;
@@ -62,6 +64,8 @@ struct variable {
   std::uint64_t bytes = 0;  ///< 0 for an array of no stated size
   std::uint64_t alignment = 1;
   unsigned kernel_parameter = 0;  ///< its position among a kernel's parameters from 1, or 0
+  bool is_initialised = false;
+  bool is_linked = false;  ///< other modules of relocatable code can name it
 };
 
 struct function {

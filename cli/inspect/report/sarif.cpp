@@ -30,6 +30,14 @@ constexpr std::array<std::array<const char*, 3>, all_rules.size()> rule_descript
      "A bank serves one word at a time, so an access takes as many passes as there are different "
      "words in its busiest bank.",
      "Pad, swizzle or replicate the array, so that the lanes meet different banks."},
+    {"A fixed table of indices forces a local array to the stack.",
+     "An array stays in registers only if the compiler knows every index, and it does not read "
+     "them "
+     "from a table that the host could change.",
+     "Make the table an onchip::immediate or a constexpr array, and unroll its loops."},
+    {"A kernel reads a staged table that it never loads.",
+     "Shared memory starts with whatever an earlier block left, so the entries are arbitrary.",
+     "Call load on the table at the start of the kernel."},
 }};
 
 std::string percent_encoded(std::string_view path) {
@@ -53,12 +61,33 @@ sarif message_with(std::string_view plain) {
   return {{"text", text}};
 }
 
+sarif artifact_at(const std::string& file) {
+  if (file.starts_with('/')) return {{"uri", "file://" + percent_encoded(file)}};
+  return {{"uri", percent_encoded(file)}, {"uriBaseId", source_root}};
+}
+
+sarif fix_with(const std::vector<edit>& edits) {
+  sarif fix{{"description",
+             message_with(fmt::format("Declare it {}.", edits[0].inserted.empty()
+                                                            ? "__device__"
+                                                            : trimmed(edits[0].inserted)))}};
+  sarif& changes = fix["artifactChanges"];
+  for (const edit& each : edits) {
+    const sarif artifact = artifact_at(each.start.file);
+    if (changes.empty() || changes.back()["artifactLocation"] != artifact) {
+      changes.push_back({{"artifactLocation", artifact}});
+    }
+    const sarif region{{"startLine", each.start.line},
+                       {"startColumn", each.start.column},
+                       {"endColumn", each.start.column + each.removed.size()}};
+    changes.back()["replacements"].push_back(
+        {{"deletedRegion", region}, {"insertedContent", {{"text", each.inserted}}}});
+  }
+  return fix;
+}
+
 sarif location_of(const position& at) {
-  sarif physical;
-  physical["artifactLocation"] =
-      at.file.starts_with('/')
-          ? sarif{{"uri", "file://" + percent_encoded(at.file)}}
-          : sarif{{"uri", percent_encoded(at.file)}, {"uriBaseId", source_root}};
+  sarif physical{{"artifactLocation", artifact_at(at.file)}};
   if (at.line > 0) physical["region"]["startLine"] = at.line;
   if (at.line > 0 && at.column > 0) physical["region"]["startColumn"] = at.column;
   return {{"physicalLocation", physical}};
@@ -89,16 +118,19 @@ sarif result_of(const finding& found) {
     related["message"] = message_with("The access itself.");
     result["relatedLocations"].push_back(related);
   }
+  if (!found.edits.empty()) result["fixes"].push_back(fix_with(found.edits));
   return result;
 }
 
-sarif invocation_with(const std::vector<failure>& failures) {
-  sarif invocation{{"executionSuccessful", failures.empty()}};
-  for (const failure& failed : failures) {
-    sarif notification{{"level", "error"}, {"message", message_with(failed.message)}};
-    if (!failed.file.empty()) notification["locations"].push_back(location_of({failed.file}));
+sarif invocation_of(const summary& all) {
+  sarif invocation{{"executionSuccessful", all.failures.empty()}};
+  const auto notify = [&](const char* level, const std::string& file, std::string_view message) {
+    sarif notification{{"level", level}, {"message", message_with(message)}};
+    if (!file.empty()) notification["locations"].push_back(location_of({file}));
     invocation["toolExecutionNotifications"].push_back(notification);
-  }
+  };
+  for (const failure& failed : all.failures) notify("error", failed.file, failed.message);
+  for (const std::string& file : all.without_kernels) notify("warning", file, "gives no kernel");
   return invocation;
 }
 
@@ -110,7 +142,7 @@ std::string as_sarif(const summary& all, std::string_view version) {
   for (const rule each : all_rules) run["tool"]["driver"]["rules"].push_back(described(each));
   run["originalUriBaseIds"][source_root]["uri"] =
       "file://" + percent_encoded((std::filesystem::current_path() / "").string());
-  run["invocations"].push_back(invocation_with(all.failures));
+  run["invocations"].push_back(invocation_of(all));
   run["columnKind"] = "unicodeCodePoints";
   run["results"] = sarif::array();
   for (const finding& found : all.findings) run["results"].push_back(result_of(found));

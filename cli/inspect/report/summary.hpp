@@ -1,11 +1,12 @@
 // The result of a run. Findings that the instances of a template share are merged, those that
-// comments or a baseline suppress are removed (suppression.hpp), and the rest are written as
+// comments or a baseline silence are removed, and the rest are written as
 // compiler diagnostics, as JSON or as SARIF.
 #pragma once
 
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "inspect/finding.hpp"
@@ -23,14 +24,20 @@ struct summary {
   std::size_t files = 0;
   std::size_t kernels = 0;
   std::size_t silenced = 0;
+  std::size_t fixed = 0;
+  std::vector<std::string> without_kernels{};  ///< the files that gave no kernel
 
   [[nodiscard]] std::size_t count(level wanted) const;
 };
 
-/// Keeps the worst of the findings that share a line, a rule and template names, and sorts them.
+/// The file, the line, the rule, and the template names of the kernel and the symbol.
+using merge_key = std::tuple<std::string, unsigned, rule, std::string, std::string>;
+merge_key key_of(const finding& found);
+
+/// Keeps the worst of the findings that share a key, and sorts them.
 std::vector<finding> merge(const std::vector<finding>& findings);
 
-/// Joins the problem, the cause, the cost and the fix into sentences.
+/// Joins the clauses into sentences.
 std::string message_of(const finding& found);
 
 std::string as_text(const summary& all);

@@ -70,13 +70,15 @@ assessment check_banks(const ptx::module& module, const dataflow::trace& trace,
                        const dataflow::access& access) {
   const dataflow::point& place = trace.points[access.point];
   const ptx::opcode& code = place.at->code;
-  // Each matrix takes the addresses of its eight rows from eight lanes.
+  // A matrix takes the address of each of its 8 or 16 rows from a lane.
   const bool matrices = code.kind == ptx::op::load_matrix || code.kind == ptx::op::store_matrix;
-  const unsigned lanes_used = matrices ? std::min(8U * code.count, warp_size) : warp_size;
+  const unsigned lanes_used =
+      matrices ? std::min(unsigned{code.rows} * code.count, warp_size) : warp_size;
   const unsigned bytes = matrices ? detail::widest_load : bytes_of(place);
 
   assessment assessed{rule::bank_conflict, access.point, access.variable};
   if (access.variable != none) assessed.table_bytes = module.variables[access.variable].bytes;
+  if (code.kind == ptx::op::fragment) return assessed;  // which lane reads what is not documented
   for (const dataflow::observation& seen : access.observations) {
     if (seen.address.kind != dataflow::form::affine || !seen.address.exact) continue;
     unsigned width = 0;  // computed only once the narrow access is seen to conflict

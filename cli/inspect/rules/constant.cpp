@@ -20,6 +20,17 @@ double expected_addresses(const assessment& assessed, const dataflow::value& add
   return choices * (1 - std::pow(1 - 1 / choices, groups));
 }
 
+/// If an index across the grid is clamped to a few entries, all warps but those at the border read
+/// the entry at the limit.
+bool diverges_only_at_border(const assessment& assessed, const dataflow::value& address) {
+  constexpr std::uint64_t few = std::uint64_t{2} * warp_size;
+  if (address.clamped_to == 0) return false;
+  const auto stride = static_cast<std::uint32_t>(
+      std::abs(static_cast<std::int16_t>(address.at(1) - address.at(0))));
+  const std::uint64_t entries = assessed.table_bytes / std::max(assessed.entry_bytes, stride);
+  return address.clamped_to <= few || (entries != 0 && entries <= few);
+}
+
 /// Returns a hash that is equal for all copies which unrolling makes of one statement.
 dataflow::word statement_of(const ptx::module& module, const dataflow::point& place) {
   dataflow::word hash = place.caller;
@@ -67,6 +78,7 @@ assessment check_constant(const ptx::module& module, const dataflow::trace& trac
   if (access.variable != none) assessed.table_bytes = module.variables[access.variable].bytes;
   if (access.staged) return assessed;
   for (const dataflow::observation& seen : access.observations) {
+    if (diverges_only_at_border(assessed, seen.address)) continue;
     double total = 0;
     unsigned warps = 0;
     std::pair<unsigned, unsigned> most{};

@@ -7,10 +7,7 @@
 #include <filesystem>
 #include <numeric>
 #include <random>
-#include <set>
 #include <utility>
-
-#include "inspect/names.hpp"
 
 namespace onchip::cli::rules {
 namespace {
@@ -40,8 +37,6 @@ rates rates_for(const unit_rates& gpu, table_shape table, const warp_addresses& 
   return estimate(gpu, table, counter.counts());
 }
 
-constexpr std::string_view nameless_array = "a local array";
-
 std::string subject_of(const finding& out, bool parameter = false) {
   const bool named =
       out.symbol.find(' ') == std::string::npos || out.symbol.find('<') != std::string::npos;
@@ -52,13 +47,6 @@ std::string subject_of(const finding& out, bool parameter = false) {
 
 std::string ratio(double x) {
   return x < 9.95 ? fmt::format("{:.1f}", x) : fmt::format("{:.0f}", x);
-}
-
-/// Returns the kernel's first instruction, whose source line is that of the kernel's signature.
-dataflow::point start_of_kernel(const dataflow::trace& trace, const assessment& assessed) {
-  const dataflow::point* kernel = &trace.points[assessed.point];
-  while (kernel->caller != none) kernel = &trace.points[kernel->caller];
-  return {kernel->code, kernel->code->body.data()};
 }
 
 /// The greatest common divisor of the distances between a warp's addresses.
@@ -73,7 +61,7 @@ struct description {
   const ptx::module& module;
   const unit_rates& gpu;
   std::map<std::vector<std::int64_t>, costs>& known_costs;
-  source_files& sources;
+  attributor& places;
   const dataflow::trace& trace;
   const assessment& assessed;
 
@@ -81,7 +69,8 @@ struct description {
   const costs& costs_of() {
     warp_addresses in_order{};
     std::iota(in_order.begin(), in_order.end(), 0);
-    const unsigned width = std::bit_ceil(assessed.entry_bytes);
+    const bool on_stack = assessed.violated == rule::per_thread_table;  // it is stored in words
+    const unsigned width = on_stack ? 4 : std::bit_ceil(assessed.entry_bytes);
     std::uint64_t entries =
         assessed.table_bytes != 0 ? assessed.table_bytes / width : usual_entries;
     if (assessed.violated != rule::divergent_constant) entries = max_table_bytes;
@@ -112,108 +101,29 @@ struct description {
     return entry->second;
   }
 
-  finding run(source_site place) {
-    finding out;
+  finding run(const source_site& place) {
+    finding out = places.attribute(trace, assessed, place);
     out.violated = assessed.violated;
     out.severity = assessed.is_warning ? level::warning : level::note;
-    out.symbol = symbol_of(place);
-    if (assessed.violated == rule::divergent_constant) place = undo_hoisting(place, out.symbol);
-    if (assessed.violated == rule::per_thread_table && is_parameter()) {
-      const source_site declared = locate(module, trace, start_of_kernel(trace, assessed));
-      if (!declared.in_library) place = declared;
-    }
-    out.where = position_of(module, place.own);
-    if (place.innermost.file != place.own.file) out.inside = position_of(module, place.innermost);
     out.table_bytes = assessed.table_bytes;
-    if (assessed.violated != rule::per_thread_table) out.ways = assessed.ways;
     switch (assessed.violated) {
-      case rule::divergent_constant:
-        out.cause = why_lanes_differ(place);
-        describe_constant(out);
-        if (trace.points[assessed.point].at->code.space == ptx::state_space::generic) {
-          out.cost +=
-              "; but the pointer is generic, and unless ptxas resolves it the read goes through L1 "
-              "at the speed of global memory";
-        }
-        break;
+      case rule::divergent_constant: describe_constant(out); break;
       case rule::per_thread_table: describe_stack_table(out); break;
       case rule::bank_conflict: describe_conflict(out); break;
+      case rule::permuted_array: describe_permutation(out); break;
+      case rule::unloaded_table: describe_unloaded(out); break;
     }
     return out;
   }
 
-  [[nodiscard]] bool is_parameter() const {
-    return assessed.variable != none && module.variables[assessed.variable].kernel_parameter != 0;
-  }
+  [[nodiscard]] bool is_parameter() const { return rules::is_parameter(module, assessed); }
 
-  // A read that nvcc has hoisted out of a loop gets the line of whatever precedes it. If that line
-  // does not name the table and a line that uses the entry does, the read is reported at the
-  // latter.
-  source_site undo_hoisting(const source_site& place, std::string_view symbol) {
-    constexpr std::ptrdiff_t reach = 4096;
-    constexpr std::size_t max_steps = 16;
-    const auto names_table = [&](const source_site& candidate) {
-      return std::ranges::any_of(std::array{candidate.own, candidate.innermost},
-                                 [&](const auto& frame) {
-                                   const position line = position_of(module, frame);
-                                   return mentions(sources.line(line.file, line.line),
-                                                   symbol.substr(symbol.rfind(':') + 1));
-                                 });
-    };
-    const dataflow::point& read = trace.points[assessed.point];
-    if (place.own.file == none || names_table(place)) return place;
-    std::set<std::uint32_t> holding;  // the registers that depend on the entry
-    const auto holds = [&](const ptx::operand& used) {
-      return used.kind == ptx::operand::form::reg && holding.contains(used.id);
-    };
-    const ptx::instruction* const end =
-        read.at + std::min(reach, &read.code->body.back() - read.at);
-    for (const ptx::instruction* later = read.at; later != end && holding.size() < max_steps;
-         ++later) {
-      if (later != read.at && std::ranges::none_of(read.code->inputs_of(*later), holds)) continue;
-      const source_site used = locate(module, trace, {read.code, later, read.caller});
-      if (names_table(used)) return used;
-      for (const ptx::operand& result : read.code->results_of(*later)) holding.insert(result.id);
-    }
-    return place;
-  }
-
-  std::string parameter_name() {
-    const dataflow::point start = start_of_kernel(trace, assessed);
-    const ptx::function& code = *start.code;
-    const position defined = position_of(module, locate(module, trace, start).own);
-    const auto names = parameter_names(sources, defined, template_name(demangle(code.name)));
-    const unsigned number = module.variables[assessed.variable].kernel_parameter;
-    const bool found = names.size() == code.parameters.size() && number <= names.size() &&
-                       !names[number - 1].empty();
-    return found ? names[number - 1] : fmt::format("parameter {}", number);
-  }
-
-  std::string_view statement_at(const ptx::location& place) {
-    const position at = position_of(module, place);
-    const std::string_view line = sources.line(at.file, at.line);
-    return line.substr(std::min<std::size_t>(std::max(at.column, 1U) - 1, line.size()));
-  }
-
-  std::string symbol_of(const source_site& place) {
-    if (is_parameter()) return parameter_name();
-    if (assessed.variable != none) return name_in_source(module.variables[assessed.variable].name);
-    if (assessed.violated == rule::divergent_constant) return "constant memory";
-    if (assessed.violated == rule::bank_conflict) return "shared memory";
-    // The store may be in an entry's constructor, and the declaration is then on the caller's line.
-    std::string_view statement = statement_at(place.innermost);
-    if (statement.find('[') == std::string_view::npos && mentions(statement_at(place.own), "const"))
-      statement = statement_at(place.own);
-    const std::string_view name = array_declared_in(statement);
-    return std::string(name.empty() ? nameless_array : name);
-  }
-
-  [[nodiscard]] std::string why_lanes_differ(const source_site& place) const {
+  [[nodiscard]] std::string why_lanes_differ(const finding& out) const {
     const dataflow::value& address = assessed.worst->address;
     if (!address.from_data) return "the index is a function of the thread's index";
     const position loaded =
         position_of(module, locate(module, trace, trace.points[address.origin]).own);
-    const bool elsewhere = loaded.file != position_of(module, place.own).file;
+    const bool elsewhere = loaded.file != out.where.file;
     return fmt::format(
         "the index depends on data that each lane gets for itself at line {}{}", loaded.line,
         elsewhere ? " of " + std::filesystem::path(loaded.file).filename().string() : "");
@@ -226,6 +136,8 @@ struct description {
              cost.all.of(placement::constant).lookups_per_second;
     };
     const bool guessed = assessed.worst->address.from_data;
+    out.ways = assessed.ways;
+    out.cause = why_lanes_differ(out);
     out.problem = fmt::format(
         "the lanes of a warp read {} at {}, which the constant cache serves one by one",
         subject_of(out, is_parameter()),
@@ -239,14 +151,21 @@ struct description {
                     ratio(gain(placement::global)));
     out.fix = is_parameter() ? "pass a pointer to a copy in global memory"
                              : "declare it __device__ instead of __constant__";
-    if (!is_staged(best)) return;
-    out.cost +=
-        fmt::format(", and {} memory {} times",
-                    best == placement::shared ? "shared" : "replicated shared", ratio(gain(best)));
-    out.fix += fmt::format(
-        "; if a block reads it {} times or more, also load it into an onchip::staged<T, N{}>",
-        cost.choice.staging_pays_from.value_or(1),
-        best == placement::shared ? "" : ", onchip::place::replicated<>");
+    if (is_staged(best)) {
+      out.cost += fmt::format(", and {} memory {} times",
+                              best == placement::shared ? "shared" : "replicated shared",
+                              ratio(gain(best)));
+      out.fix += fmt::format(
+          "; if a block reads it {} times or more, also load it into an onchip::staged<T, N{}> in "
+          "every kernel that reads it",
+          cost.choice.staging_pays_from.value_or(1),
+          best == placement::shared ? "" : ", onchip::place::replicated<>");
+    }
+    if (trace.points[assessed.point].at->code.space == ptx::state_space::generic) {
+      out.cost +=
+          "; but the pointer is generic, and unless ptxas resolves it the read goes through L1 "
+          "at the speed of global memory";
+    }
   }
 
   void describe_stack_table(finding& out) {
@@ -265,19 +184,48 @@ struct description {
           "declare the parameter const __grid_constant__ and pass it on by reference if a warp's "
           "lanes read it together, "
           "and else pass a pointer to a copy in global memory";
-    } else {
-      // A few constants with no declaration are usually variables that nvcc has constant-folded.
-      if (out.symbol == nameless_array && assessed.table_bytes < 16) out.severity = level::note;
-      out.problem = fmt::format("every thread builds {} on its stack", subject_of(out));
-      // This threshold was observed in the code that ptxas generates for sm_90.
-      if (assessed.table_bytes <= 64)
-        out.cost =
-            "ptxas may turn a table this small into a compare and a move for each entry at every "
-            "read; on the stack, " +
-            out.cost;
-      out.cause = "it holds only constants, but its index is not known when it is compiled";
-      out.fix = "make it static constexpr, which leaves one copy in global memory";
+      return;
     }
+    // A few constants with no declaration are usually variables that nvcc has constant-folded.
+    if (out.declaration.line == 0 && assessed.table_bytes < 16) out.severity = level::note;
+    out.entries = assessed.table_bytes / std::max(assessed.entry_bytes, 1U);
+    out.problem = fmt::format("every thread builds {} on its stack", subject_of(out));
+    // This threshold was observed in the code that ptxas generates for sm_90.
+    if (assessed.table_bytes <= 64) {
+      out.cost =
+          "ptxas may turn a table this small into a compare and a move for each entry at every "
+          "read; on the stack, " +
+          out.cost;
+    }
+    out.cause = "it holds only constants, but its index is not known when it is compiled";
+    source_file& source = places.sources[out.declaration.file];
+    const std::size_t start = source.offset_of(out.declaration.line, out.declaration.column);
+    out.fix = out.declaration.line != 0 && has_only_literals(source.code().substr(start))
+                  ? "make it static constexpr, which leaves one copy in global memory"
+                  : "keep one copy of its values in a __device__ array, or compute an entry from "
+                    "its index";
+  }
+
+  static void describe_permutation(finding& out) {
+    out.problem = fmt::format("a local array is on the stack only because {} gives its indices",
+                              subject_of(out));
+    out.cause =
+        "every entry that indexes it is fixed, but the host could change the table, so the "
+        "compiler must load them";
+    out.cost = "each access to the array goes through L1, and would cost nothing in registers";
+    out.fix =
+        "if the host never changes the table, make it an onchip::immediate, and unroll the loops "
+        "that read it";
+  }
+
+  void describe_unloaded(finding& out) const {
+    out.problem =
+        fmt::format("the kernel reads the staged table {}, and never loads it", subject_of(out));
+    out.cause =
+        "shared memory starts with whatever an earlier block left, so the entries are arbitrary";
+    if (trace.has_unknown_call) out.cause += ", unless a function that cannot be followed loads it";
+    out.fix =
+        fmt::format("call {}.load(values) at the start of the kernel, in all threads", out.symbol);
   }
 
   void describe_conflict(finding& out) {
@@ -288,6 +236,7 @@ struct description {
     out.problem = fmt::format("{}{}-way bank conflict when a warp {} {}",
                               assessed.worst->data_masked ? "up to " : "", assessed.ways,
                               reads ? "reads" : "writes", subject_of(out));
+    out.ways = assessed.ways;
     const std::int64_t stride = stride_of(assessed);
     out.cause = fmt::format(
         "its {}-byte accesses are a function of the thread's index that puts {} of them in one "
@@ -299,18 +248,29 @@ struct description {
     out.cost =
         fmt::format("{:.0f} billion accesses a second on {}, where {:.0f} billion are possible",
                     rate / 1e9, cost.all.device, cost.in_order / 1e9);
-    out.fix = fmt::format(
-        "let neighbouring lanes take neighbouring entries; to go down a column, pad each row by {} "
-        "bytes or swizzle the index with xor",
-        std::max(assessed.entry_bytes, 4U));
+    out.fix = "let neighbouring lanes take neighbouring entries";
+    const unsigned padding = std::max(assessed.entry_bytes, assessed.holds_fragments ? 16U : 4U);
+    if (assessed.indexed_by_data) {
+      out.fix +=
+          ", and keep the layout: data indexes the array too, and if it is replicated, "
+          "another row length would give those reads conflicts";
+    } else if (assessed.holds_fragments) {
+      out.fix += fmt::format(
+          "; or pad each row by {} bytes, and give the new stride to every "
+          "load_matrix_sync and store_matrix_sync",
+          padding);
+    } else {
+      out.fix += fmt::format(
+          "; to go down a column, pad each row by {} bytes or swizzle the index with xor", padding);
+    }
   }
 };
 
 }  // namespace
 
 finding describer::describe(const dataflow::trace& trace, const assessment& assessed,
-                            source_site place) {
-  return description{module, gpu, known_costs, sources, trace, assessed}.run(place);
+                            const source_site& place) {
+  return description{module, gpu, known_costs, places, trace, assessed}.run(place);
 }
 
 }  // namespace onchip::cli::rules

@@ -4,8 +4,7 @@
 #include <map>
 
 #include "advise/estimate.hpp"
-#include "inspect/rules/rules.hpp"
-#include "inspect/rules/source_map.hpp"
+#include "inspect/rules/attribute.hpp"
 
 namespace onchip::cli::rules {
 
@@ -19,10 +18,11 @@ struct describer {
   const ptx::module& module;
   const unit_rates& gpu;
   std::map<std::vector<std::int64_t>, costs> known_costs{};
-  source_files sources{};
+  attributor places{module};
 
-  /// Fills in every member of the finding but `kernel`.
-  finding describe(const dataflow::trace& trace, const assessment& assessed, source_site place);
+  /// Leaves the kernel and the block to the caller.
+  finding describe(const dataflow::trace& trace, const assessment& assessed,
+                   const source_site& place);
 };
 
 }  // namespace onchip::cli::rules

@@ -11,6 +11,21 @@ bool is_toolkit_name(std::string_view name) {
   return name.starts_with("__cudart_") || name.starts_with("__internal_");
 }
 
+void note_other_accesses(const dataflow::trace& trace, std::span<assessment> all) {
+  std::set<std::uint32_t> indexed_by_data;
+  std::set<std::uint32_t> hold_fragments;
+  for (const dataflow::access& access : trace.accesses) {
+    const auto by_data = [](const dataflow::observation& seen) { return seen.address.from_data; };
+    if (std::ranges::any_of(access.observations, by_data)) indexed_by_data.insert(access.variable);
+    if (trace.points[access.point].at->code.kind == ptx::op::fragment)
+      hold_fragments.insert(access.variable);
+  }
+  for (assessment& each : all) {
+    each.indexed_by_data = indexed_by_data.contains(each.variable);
+    each.holds_fragments = hold_fragments.contains(each.variable);
+  }
+}
+
 }  // namespace
 
 warp_addresses addresses_of(const assessment& assessed, const dataflow::observation& seen,
@@ -42,9 +57,12 @@ std::vector<assessment> apply_rules(const ptx::module& module, const dataflow::t
                                                            : check_constant(module, trace, access));
   }
   ignore_remainder_loops(module, trace, all);
-  std::erase_if(all, [&](const assessment& assessed) {
-    return assessed.variable != none && is_toolkit_name(module.variables[assessed.variable].name);
-  });
+  note_other_accesses(trace, all);
+  std::ranges::copy(check_staged_tables(module, trace), std::back_inserter(all));
+  for (const auto& [point, table] : trace.permuted_arrays) {
+    all.push_back(
+        {rule::permuted_array, point, table, warp_size, true, 1, module.variables[table].bytes});
+  }
   for (const dataflow::stack_table& table : trace.stack_tables) {
     const bool one_number = table.parameter != none && module.variables[table.parameter].bytes <= 8;
     if (one_number || is_toolkit_name(trace.points[table.point].code->name)) continue;
@@ -52,8 +70,14 @@ std::vector<assessment> apply_rules(const ptx::module& module, const dataflow::t
         all.emplace_back(assessment{rule::per_thread_table, table.point, table.parameter});
     made.ways = warp_size;
     made.is_warning = true;
+    made.entry_bytes = table.entry_bytes;
     made.table_bytes =
         table.parameter != none ? module.variables[table.parameter].bytes : table.bytes;
+  }
+  for (assessment& each : all) {
+    if (each.variable != none && is_toolkit_name(module.variables[each.variable].name)) {
+      each = {each.violated, each.point, each.variable};
+    }
   }
   return all;
 }

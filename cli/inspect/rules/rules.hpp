@@ -1,10 +1,9 @@
-// Applies the three rules to a trace. Constant memory serialises a warp's distinct addresses
-// (constant.cpp), shared memory serialises those in one bank (banks.cpp), and a constant table on
-// the stack is rebuilt by every thread (rules.cpp). shapes.cpp guesses block shapes where none is
-// given, and describe.hpp turns an assessment into a finding at a line of the user's source.
+// Applies the rules to a trace. Constant memory serialises a warp's distinct addresses
+// (constant.cpp), and shared memory those in one bank (banks.cpp). A local array may be on the
+// stack for no good reason (rules.cpp), and a staged table may never be loaded (staged.cpp).
+// shapes.hpp chooses the block shapes to try, and describe.hpp turns an assessment into a finding.
 #pragma once
 
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +27,9 @@ struct assessment {
   std::uint64_t table_bytes = 0;
   const dataflow::observation* worst = nullptr;
   unsigned warp = 0;  ///< the warp of `worst` with the most ways
+  // How else a shared array is accessed, which decides whether it can be padded.
+  bool indexed_by_data = false;
+  bool holds_fragments = false;
 
   [[nodiscard]] auto rank() const { return std::pair(is_warning, ways); }
 };
@@ -43,7 +45,11 @@ assessment check_banks(const ptx::module& module, const dataflow::trace& trace,
 void ignore_remainder_loops(const ptx::module& module, const dataflow::trace& trace,
                             std::span<assessment> assessments);
 
-/// Assesses every access and every stack table.
+/// Assesses the first read of each `onchip::staged` table that the kernel never writes.
+std::vector<assessment> check_staged_tables(const ptx::module& module,
+                                            const dataflow::trace& trace);
+
+/// Assesses every access, in the order of `trace.accesses`, and then the arrays.
 std::vector<assessment> apply_rules(const ptx::module& module, const dataflow::trace& trace);
 
 /// A warp's addresses relative to its lowest, with -1 for an inactive lane. A lane that would fall
@@ -51,15 +57,5 @@ std::vector<assessment> apply_rules(const ptx::module& module, const dataflow::t
 using warp_addresses = std::array<std::int64_t, warp_size>;
 warp_addresses addresses_of(const assessment& assessed, const dataflow::observation& seen,
                             unsigned warp);
-
-struct candidate_shapes {
-  std::vector<block_shape> usual;      ///< a warning must hold in all of them
-  std::optional<block_shape> unusual;  ///< can only turn a warning into a note
-};
-
-/// Also adds to `names_used` each name in `given` that matches the kernel.
-candidate_shapes shapes_for(const ptx::module& module, const ptx::function& kernel,
-                            const std::string& demangled, const given_shapes& given,
-                            std::set<std::string>& names_used);
 
 }  // namespace onchip::cli::rules

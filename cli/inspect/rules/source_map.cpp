@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 namespace onchip::cli::rules {
 namespace {
@@ -19,25 +18,14 @@ bool is_library(std::string_view file) {
 constexpr std::size_t nowhere = std::string_view::npos;
 constexpr unsigned max_signature_lines = 100;
 
-bool in_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
-
-std::size_t find_word(std::string_view text, std::string_view name) {
-  for (std::size_t at = text.find(name); at != nowhere; at = text.find(name, at + 1)) {
-    const std::size_t end = at + name.size();
-    if ((at == 0 || !in_name(text[at - 1])) && (end == text.size() || !in_name(text[end])))
-      return at;
-  }
-  return nowhere;
-}
+}  // namespace
 
 std::string_view name_at_end(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of(" \t\r") + 1);
+  text = text.substr(0, text.find_last_not_of(blanks) + 1);
   std::size_t start = text.size();
-  while (start > 0 && in_name(text[start - 1])) --start;
+  while (start > 0 && is_in_name(text[start - 1])) --start;
   return text.substr(start);
 }
-
-}  // namespace
 
 source_site locate(const ptx::module& module, const dataflow::trace& trace,
                    const dataflow::point& place) {
@@ -71,8 +59,40 @@ position position_of(const ptx::module& module, const ptx::location& place) {
   return {file != module.files.end() ? file->second : "", place.line, place.column};
 }
 
-bool mentions(std::string_view line, std::string_view name) {
-  return find_word(line, name) != nowhere;
+std::size_t find_word(std::string_view text, std::string_view name, std::size_t from) {
+  for (std::size_t at = text.find(name, from); at != nowhere; at = text.find(name, at + 1)) {
+    const std::size_t end = at + name.size();
+    if ((at == 0 || !is_in_name(text[at - 1])) && (end == text.size() || !is_in_name(text[end])))
+      return at;
+  }
+  return nowhere;
+}
+
+bool declares_with_initialiser(std::string_view code) {
+  const std::string_view head = code.substr(0, code.find_first_of("[={;"));
+  const std::string_view name = name_at_end(head);
+  const bool has_type = !trimmed(head.substr(0, head.rfind(name)), " \t\r\n*").empty();
+  const std::size_t next = code.find_first_of("={;");
+  return !name.empty() && has_type && head.find_first_of("(.-+") == nowhere && next != nowhere &&
+         code[next] != ';';
+}
+
+bool has_only_literals(std::string_view code) {
+  constexpr std::array<std::string_view, 15> keywords{
+      "const", "constexpr", "signed", "unsigned", "bool", "char",  "short", "int",
+      "long",  "float",     "double", "std",      "true", "false", "uint"};
+  code = code.substr(0, code.find(';'));
+  const std::string_view name = array_declared_in(code);
+  for (std::size_t at = 0, end = 0; at < code.size(); at = end + 1) {
+    for (end = at; end < code.size() && (is_in_name(code[end]) || code[end] == '.');) ++end;
+    const std::string_view word = code.substr(at, end - at);
+    const bool is_macro = std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+    const bool is_builtin =
+        std::ranges::count(keywords, trimmed(word, "234")) > 0 || word.ends_with("_t");
+    if (!is_macro && !is_builtin && !is_one_of(word[0], "0123456789.") && word != name)
+      return false;
+  }
+  return true;
 }
 
 std::string_view array_declared_in(std::string_view line) {
@@ -82,11 +102,10 @@ std::string_view array_declared_in(std::string_view line) {
 
 std::vector<std::string> parameter_names(source_files& sources, const position& where,
                                          std::string_view function) {
-  std::string text;
-  for (unsigned i = 0; i < max_signature_lines; ++i) {
-    const std::string_view line = sources.line(where.file, where.line + i);
-    text.append(line.substr(0, line.find("//"))).append(" ");
-  }
+  source_file& source = sources[where.file];
+  const std::size_t first = source.offset_of(where.line);
+  const std::string_view text =
+      source.code().substr(first, source.offset_of(where.line + max_signature_lines) - first);
   std::vector<std::string> names;
   std::size_t start = text.find('(', find_word(text, name_at_end(function)));
   int depth = 0;
@@ -95,7 +114,7 @@ std::vector<std::string> parameter_names(source_files& sources, const position& 
     if (c == '(' || c == '<' || c == '{') ++depth;
     if (c == ')' || c == '>' || c == '}') --depth;
     if (depth != (c == ',' ? 1 : 0)) continue;
-    const std::string_view parameter = std::string_view(text).substr(start, i - start);
+    const std::string_view parameter = text.substr(start, i - start);
     names.emplace_back(name_at_end(parameter.substr(0, parameter.find('='))));
     if (depth == 0) return names;
     start = i;

@@ -25,11 +25,21 @@ source_site locate(const ptx::module& module, const dataflow::trace& trace,
 
 position position_of(const ptx::module& module, const ptx::location& place);
 
-/// Whether `name` is in the line as a whole word.
-bool mentions(std::string_view line, std::string_view name);
+/// Where `name` is in the text as a whole word, or `npos`.
+std::size_t find_word(std::string_view text, std::string_view name, std::size_t from = 0);
+
+/// The name with which the text ends, or nothing.
+std::string_view name_at_end(std::string_view text);
 
 /// The name in `const int name[2][3] = {` or `constexpr levels name = `, or nothing.
 std::string_view array_declared_in(std::string_view line);
+
+/// Whether the statement at the start of `code` declares one thing, with an initialiser.
+bool declares_with_initialiser(std::string_view code);
+
+/// Whether such a declaration has only built-in types, literals and macros, and so could surely be
+/// a constant expression.
+bool has_only_literals(std::string_view code);
 
 /// The names in the parameter list of `function`, which is defined at `where`.
 std::vector<std::string> parameter_names(source_files& sources, const position& where,

@@ -203,3 +203,58 @@ extern "C" __global__ void copied_down_a_column(const float4* in, float4* out) {
   __syncthreads();
   out[rank()] = rows[rank()];
 }
+
+__global__ void fields_of_bits(const float* in, float* out, unsigned k) {
+  __shared__ float tile[1024];
+  fill(tile, in);
+  out[rank()] = tile[rank() % 32 * 32 + k % 32];  // warning: bank-conflict tile 32
+  out[rank() + 256] = tile[k % 32 * 32 + rank() % 32];
+  out[rank() + 512] = tile[threadIdx.x << 3 | (k >> 4 & 7)];  // warning: bank-conflict tile 8
+  out[rank() + 768] = tile[__brev(rank()) >> 22];             // warning: bank-conflict tile 32
+}
+
+__global__ void read_twice(const float* in, float* out) {
+  __shared__ float tile[1024];
+  fill(tile, in);
+  const float first = tile[threadIdx.x * 32];  // warning: bank-conflict tile 32
+  asm volatile("" ::: "memory");
+  const float second = tile[threadIdx.x * 32];  // ptxas reuses the first
+  __syncthreads();
+  out[rank()] = first * second + tile[threadIdx.x * 32];  // warning: bank-conflict tile 32
+}
+
+__global__ void stores_that_nvcc_merges(const int* p, const int* q, int* out, int columns) {
+  extern __shared__ int pool[];
+  const int x = static_cast<int>(threadIdx.x);
+  const int y = static_cast<int>(threadIdx.y);
+  for (int base = 0; base < columns; base += 32) {
+    if (base + x < columns) {
+      pool[y * 32 + x] = p[base + x];
+      pool[256 + x * 8 + y] = q[base + x];  // warning: bank-conflict pool 8
+    } else {
+      pool[y * 32 + x] = 0;
+      pool[256 + x * 8 + y] = 0;
+    }
+    __syncthreads();
+    out[base + x] = pool[x] * pool[256 + x];
+    __syncthreads();
+  }
+}
+
+__global__ void replicas_filled_by_row(const unsigned* values, unsigned* state) {
+  __shared__ unsigned copies[256][32];
+  for (unsigned& copy : copies[rank()]) copy = values[rank()];  // warning: bank-conflict copies
+  __syncthreads();
+  state[rank()] = copies[state[rank()] & 255][threadIdx.x];
+}
+
+__global__ void rows_of_a_fragment(const float* in, float* out) {
+  __shared__ float rows[32][32];
+  rows[threadIdx.x][threadIdx.y] = in[rank()];  // warning: bank-conflict rows 32
+  __syncthreads();
+  asm volatile(
+      "{ .reg .b32 a<4>; wmma.load.a.sync.aligned.row.m16n16k8.tf32 {a0, a1, a2, a3}, [%1], 32;"
+      "mov.b32 %0, a0; }"
+      : "=f"(out[rank()])
+      : "l"(rows));
+}

@@ -173,3 +173,33 @@ __global__ void either_of_two_tables(const int* in, float* out, bool first) {
   // next: warning: divergent-constant taps 28
   out[place()] = table[in[place()]];  // warning: divergent-constant curve 28
 }
+
+__global__ void clamped_at_the_border(float* image, int width) {
+  image[place()] *= curve[min(place(), 5)];
+  image[place() + width] *= curve[min(min(place(), width - 1 - place()), 40)];
+  image[place() + 2 * width] *= colours[max(place() - width + 8, 0)].x;
+}
+
+__global__ void clamped_and_still_different(float* image, int width) {
+  const int x = min(place(), width - 1);
+  image[x] *= colours[x % 4].x;  // warning: divergent-constant colours 4
+  image[x + width] *= taps[x];   // warning: divergent-constant taps 32
+  image[x + 2 * width] *= curve[min(threadIdx.x % 32, 5U)];  // warning: divergent-constant curve 6
+}
+
+__global__ void table_in_lanes(const unsigned char* in, float* out, int n) {
+  const float own = curve[threadIdx.x & 15];
+  float sum = 0;
+  for (int k = 0; k < n; ++k) sum += __shfl_sync(~0U, own, in[k * 256 + threadIdx.x] & 15);
+  out[threadIdx.x] = sum;
+}
+
+__global__ void entries_that_are_only_summed(float* out) {
+  const float own = curve[threadIdx.x & 15];  // warning: divergent-constant curve 16
+  out[threadIdx.x] = own + __shfl_xor_sync(~0U, own, 1);
+}
+
+__global__ void entry_per_warp_through_bit_tricks(float* out) {
+  out[place()] = taps[__popc(threadIdx.x & 0xe0)] + taps[__brev(threadIdx.x) >> 24 & 7] +
+                 taps[__byte_perm(threadIdx.x * 8, 0, 0x4441)];
+}

@@ -190,3 +190,17 @@ __global__ void index_of_the_warp_s_largest(const float* in, float* out) {
   }
   out[threadIdx.x] = curve[owner];
 }
+
+__device__ __forceinline__ bool is_elected() {
+  unsigned chosen = 0;
+  asm volatile("{ .reg .pred p; elect.sync _|p, -1; @p mov.u32 %0, 1; }" : "+r"(chosen));
+  return chosen != 0;
+}
+
+__global__ void elected_lane(const int* in, float* out) {
+  if (is_elected()) {
+    out[0] = curve[in[threadIdx.x]];
+  } else {
+    out[threadIdx.x] = other[threadIdx.x % 32];  // warning: divergent-constant other 31
+  }
+}

@@ -105,3 +105,56 @@ __global__ void table_of_halves(const int* in, __half* out) {
   const __half levels[] = {1.5F, 2.F, 3.F, 5.F, 8.F, 13.F};  // warning: per-thread-table levels
   out[threadIdx.x] = levels[in[threadIdx.x]];
 }
+
+__device__ unsigned byte_of_product(unsigned length, unsigned at) {
+  unsigned char bytes[8];
+  // next: note: per-thread-table bytes
+  for (int i = 0; i < 8; ++i) bytes[i] = length * 0x01030507ULL >> 8 * i;
+  return bytes[at & 7];
+}
+
+__global__ void computed_and_folded(const unsigned* in, unsigned* out) {
+  out[threadIdx.x] = byte_of_product(200, in[threadIdx.x]);
+}
+
+__device__ int multiple(int n, int at) {
+  const int steps[6] = {n, 3 * n, 4 * n, 7 * n, 9 * n, 1};  // warning: per-thread-table steps
+  return steps[at];
+}
+
+__global__ void initialised_from_an_argument(const int* in, int* out) {
+  out[threadIdx.x] = multiple(3, in[threadIdx.x]);
+}
+
+struct small_entries {
+  unsigned char v[64];
+};
+
+__device__ __noinline__ int pick_byte(const unsigned char* table, int at) { return table[at]; }
+
+// next: warning: per-thread-table s
+__global__ void parameter_of_bytes(small_entries s, const int* in, int* out) {
+  out[threadIdx.x] = pick_byte(s.v, in[0]);
+}
+
+__constant__ unsigned char order[8] = {0, 5, 1, 6, 2, 7, 3, 4};
+__constant__ unsigned char order_from_the_host[8];
+
+__global__ void permuted(const int* in, int* out) {
+  int v[8];
+  for (int i = 0; i < 8; ++i) v[i] = in[i * 256 + threadIdx.x] * 3;
+  for (int i = 0; i < 8; ++i)
+    out[i * 256 + threadIdx.x] = v[order[i]];  // warning: permuted-array order
+}
+
+__global__ void permuted_as_the_host_says(const int* in, int* out) {
+  int v[8];
+  for (int i = 0; i < 8; ++i) v[i] = in[i * 256 + threadIdx.x] * 3;
+  for (int i = 0; i < 8; ++i) out[i * 256 + threadIdx.x] = v[order_from_the_host[i]];
+}
+
+__global__ void permuted_and_indexed_by_data(const int* in, int* out) {
+  int v[8];
+  for (int i = 0; i < 8; ++i) v[i] = in[i * 256 + threadIdx.x] * 3;
+  for (int i = 0; i < 8; ++i) out[i * 256 + threadIdx.x] = v[order[i]] + v[in[0]];
+}
