@@ -38,16 +38,18 @@ need_tool_packages() {
   need_packages "${packages[@]}" "$@"
 }
 
-# Unpacks wheels into the build folder.
+# install_wheels FOLDER WHEEL...: unpacks them there.
 install_wheels() {
+  local folder=$1
+  shift
   python3 -m pip --version &>/dev/null || need_packages python3-pip ca-certificates
-  echo "onchip: installing $* into $wheels" >&2
-  local fresh=$wheels.new # pip replaces a folder that wheels share, where it should add to it
+  echo "onchip: installing $* into $folder" >&2
+  local fresh=$folder.new # pip replaces a folder that wheels share, where it should add to it
   rm -rf "$fresh"
   python3 -m pip install --quiet --only-binary :all: --no-deps --target "$fresh" "$@" >&2 ||
     die "cannot install $*"
-  mkdir -p "$wheels"
-  cp -alf "$fresh/." "$wheels"
+  mkdir -p "$folder"
+  cp -alf "$fresh/." "$folder"
   rm -rf "$fresh"
 }
 
@@ -66,7 +68,7 @@ find_nvcc() {
 
 need_nvcc() {
   find_nvcc >/dev/null && return
-  install_wheels nvidia-{cuda-nvcc,cuda-crt,nvvm}==13.0.88 nvidia-cuda-runtime==13.0.96 \
+  install_wheels "$wheels" nvidia-{cuda-nvcc,cuda-crt,nvvm}==13.0.88 nvidia-cuda-runtime==13.0.96 \
     nvidia-cuda-cccl==13.0.85
   ln -sfn lib "$wheels/nvidia/cu13/lib64" # where nvcc looks
 }
@@ -88,15 +90,15 @@ need_test_packages() {
     need_packages "${tools:-llvm-dev}"
   fi
   need_nvcc
-  have_nvrtc || install_wheels nvidia-cuda-nvrtc==13.0.88
-  have nvdisasm || install_wheels nvidia-cuda-nvdisasm==13.2.86
-  have cuobjdump || install_wheels nvidia-cuda-cuobjdump==13.2.86
+  have_nvrtc || install_wheels "$wheels" nvidia-cuda-nvrtc==13.0.88
+  have nvdisasm || install_wheels "$wheels" nvidia-cuda-nvdisasm==13.2.86
+  have cuobjdump || install_wheels "$wheels" nvidia-cuda-cuobjdump==13.2.86
 }
 
 # Older versions of clang cannot parse CUDA 13. Its runtime package has the sanitizers' headers.
 need_lint_packages() {
   need_packages clang-format-22 clang-tidy-22 libclang-rt-22-dev shellcheck mypy git
-  [[ -x $wheels/bin/ruff ]] || install_wheels ruff==0.17.8
+  [[ -x $wheels/bin/ruff ]] || install_wheels "$wheels" ruff==0.17.8
 }
 
 # architecture NVCC: CUDAARCHS if it is set, else the first GPU's if onchip and NVCC support it, else

@@ -118,16 +118,26 @@ class module_analysis {
 
   using site_findings = std::map<site, finding>;
 
-  std::vector<block_shape> launches_of(const named_kernel& kernel, shape_origin other) {
-    const bool is_known = other == shape_origin::option || kernel.code.required_shape;
-    if (is_known || !find_launches_ || !rules::depends_on_shape(module_, kernel.code)) return {};
-    if (!launches_) launches_ = find_launches_();
-    return rules::launches_of(*launches_, kernel.name);
+  std::vector<block_shape> launches_of(const named_kernel& kernel,
+                                       const rules::candidate_shapes& others) {
+    if (others.origin == shape_origin::option || kernel.code.required_shape || !find_launches_)
+      return {};
+    const auto is_slow_under = [&](block_shape shape) {
+      return std::ranges::any_of(
+          shape_result(module_, kernel.code, shape, flows_).sites, [](const auto& entry) {
+            return entry.second.assessed.worst != nullptr && entry.second.assessed.ways > 1;
+          });
+    };
+    if (!launches_ && (std::ranges::any_of(others.usual, is_slow_under) ||
+                       std::ranges::any_of(rules::screening_shapes, is_slow_under))) {
+      launches_ = find_launches_();
+    }
+    return launches_ ? rules::launches_of(*launches_, kernel.name) : std::vector<block_shape>();
   }
 
   /// Launches with a constant shape replace `shapes`, unless the kernel also has other launches.
   site_findings analyse_kernel(const named_kernel& kernel, const rules::candidate_shapes& shapes) {
-    std::vector<block_shape> launched = launches_of(kernel, shapes.origin);
+    std::vector<block_shape> launched = launches_of(kernel, shapes);
     const bool has_others =
         std::erase_if(launched, [](block_shape one) { return one.threads() == 0; }) > 0;
     if (launched.empty()) return findings_under(kernel, shapes, true);

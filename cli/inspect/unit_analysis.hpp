@@ -44,8 +44,7 @@ inline unit_analysis analyse_unit(const input::unit& work, const analysis_option
   unit_analysis total;
   const launch_finder find_launches = [&] {
     try {
-      if (launches != nullptr) return *launches;
-      if (work.kind == input::unit_kind::source) return input::find_launches(work);
+      return launches != nullptr ? *launches : input::find_launches(work);
     } catch (const std::runtime_error& problem) {
       total.why_no_launches = problem.what();
     }
@@ -54,7 +53,9 @@ inline unit_analysis analyse_unit(const input::unit& work, const analysis_option
   try {
     input::for_each_module(work, [&](std::string_view text) {
       try {
-        analysis part = analyse(text, options.shapes, options.gpu, find_launches);
+        analysis part =
+            analyse(text, options.shapes, options.gpu,
+                    work.kind == input::unit_kind::source ? find_launches : launch_finder());
         total.kernels += part.kernels;
         for (finding& found : part.findings) {
           total.lacks_lines |= found.where.file.empty();

@@ -150,6 +150,9 @@ extern "C" __global__ void c_plain(float* p) { flip(p); }
 __global__ void d_runtime(float* p) { flip(p); }
 __global__ void e_variable(float* p) { flip(p); }
 __global__ void f_overridden(float* p) { flip(p); }
+__global__ void g_picked(float* p) { flip(p); }
+__global__ void h_picked(float* p) { flip(p); }
+void pick(float* p, bool first) { (first ? g_picked : h_picked)<<<1, dim3(32, 16)>>>(p); }
 float* elsewhere();
 static dim3 square(int side) { return dim3(side, side); }
 void run(float* p, int n) {
@@ -172,7 +175,8 @@ void run(float* p, int n) {
   }
   EXPECT_THAT(found,
               ElementsAre("warning[32,4,1]launch", "warning[16,16,1]launch", "warning[8,8,1]launch",
-                          "warning[32,2,1]launch", "note[32,8,1]guess", "warning[16,2,1]option"))
+                          "warning[32,2,1]launch", "note[32,8,1]guess", "warning[16,2,1]option",
+                          "warning[32,16,1]launch", "warning[32,16,1]launch"))
       << err;
 }
 

@@ -5,6 +5,7 @@
 // call is replaced by a temporary object, whose destructor writes the shape into the assembly. So
 // in the optimised assembly, each call of a stub is followed by a marker with the shape of its
 // launch.
+#include <set>
 #include <sstream>
 
 #include "inspect/input/compiler.hpp"
@@ -64,46 +65,84 @@ std::string kernel_named_by(std::string_view symbol) {
   return demangle(name.substr(stub_prefix.size(), name.find('(') - stub_prefix.size()));
 }
 
-launch_shapes launches_in(const std::string& assembly) {
-  constexpr std::size_t max_shapes = 16;  // of one kernel; further launches count as not constant
-  launch_shapes all;
-  std::string called;
-  bool in_stub = false;  // before CUDA 13, a stub itself calls cudaLaunchKernel
-  std::istringstream lines(assembly);
-  for (std::string line; std::getline(lines, line);) {
+class assembly_reader {
+ public:
+  launch_shapes read(const std::string& assembly) && {
+    std::istringstream lines(assembly);
+    for (std::string line; std::getline(lines, line);) read_line(line);
+    end_function();
+    return std::move(all_);
+  }
+
+ private:
+  struct function_state {
+    bool is_stub = false;              // before CUDA 13, a stub itself calls cudaLaunchKernel
+    std::string called{};              // the stub whose marker comes next
+    std::set<std::string> launched{};  // by name
+    std::set<std::string> mentioned{};
+    std::vector<block_shape> indirect{};  // the shapes of its launches through a pointer
+  };
+
+  void read_line(const std::string& line) {
     std::istringstream words(line);
     std::string first;
     std::string second;
     words >> first >> second;
-    const bool is_function = first.ends_with(':') && !first.starts_with('.');
-    if (is_function) in_stub = first.find(stub_prefix) != std::string::npos;
-    if (is_function || first == "jmp" || first == "b") called.clear();
-    if ((first.starts_with("call") || first == "bl") &&
-        second.find(stub_prefix) != std::string::npos)
-      called = second;
-    if (second != "\"onchip-launch" || in_stub) continue;
+    if (first.ends_with(':') && !first.starts_with('.')) {
+      end_function();
+      current_ = {first.find(stub_prefix) != std::string::npos};
+    } else if (second == "\"onchip-launch") {
+      block_shape shape;
+      words >> shape.x >> shape.y >> shape.z >> second;
+      if (!current_.is_stub) add_marker(shape, second);
+    } else if (first == "jmp" || first == "b") {
+      current_.called.clear();
+    } else if (second.find(stub_prefix) != std::string::npos) {
+      if (first.starts_with("call") || first == "bl") current_.called = second;
+    } else if (const std::size_t at = line.find("_Z");
+               at != std::string::npos && !first.starts_with('.')) {
+      current_.mentioned.insert(line.substr(at, line.find_first_of(",( \t", at) - at));
+    }
+  }
 
-    block_shape shape;
-    std::string address;
-    words >> shape.x >> shape.y >> shape.z >> address;
-    const std::string symbol = trimmed(address, "$#") == "0" ? std::exchange(called, "") : address;
-    std::vector<block_shape>& shapes = all[kernel_named_by(symbol)];
+  void add_marker(block_shape shape, const std::string& address) {
+    const std::string symbol =
+        trimmed(address, "$#") == "0" ? std::exchange(current_.called, "") : address;
+    add(symbol.empty() ? current_.indirect
+                       : all_[*current_.launched.insert(kernel_named_by(symbol)).first],
+        shape);
+  }
+
+  /// A function that picks a kernel and launches it through a pointer names the kernels to pick
+  /// from. If all such launches have one shape, it is theirs.
+  void end_function() {
+    if (current_.indirect.size() != 1) return;
+    for (const std::string& symbol : current_.mentioned) {
+      const std::string kernel = kernel_named_by(symbol);
+      if (!current_.launched.contains(kernel)) add(all_[kernel], current_.indirect[0]);
+    }
+  }
+
+  static void add(std::vector<block_shape>& shapes, block_shape shape) {
+    constexpr std::size_t max_shapes = 16;  // further launches count as not constant
     const bool is_valid =
         std::max({shape.x, shape.y, shape.z, shape.threads()}) <= max_block_threads;
     if (std::ranges::count(shapes, shape) == 0 && (!is_valid || shapes.size() >= max_shapes))
       shape = {0, 0, 0};
     if (std::ranges::count(shapes, shape) == 0) shapes.push_back(shape);
   }
-  return all;
-}
+
+  launch_shapes all_;
+  function_state current_;
+};
 
 }  // namespace
 
 launch_shapes find_launches(const unit& work) {
   compiler nvcc(work);
   const std::string host_code = nvcc.run({"-cuda", "-fdevice-syntax-only"});
-  return launches_in(nvcc.run({"-c", "-Xcompiler=-S,-O1,-finline-functions,-fno-pic,-w"},
-                              with_markers(host_code)));
+  return assembly_reader().read(nvcc.run({"-c", "-Xcompiler=-S,-O1,-finline-functions,-fno-pic,-w"},
+                                         with_markers(host_code)));
 }
 
 }  // namespace onchip::cli::input

@@ -72,14 +72,16 @@ struct attribution {
     if (inputs.size() < 2 || inputs[1].kind != ptx::operand::form::reg) return {};
     const auto* const first =
         access.at - std::min(search_reach, access.at - access.code->body.data());
+    std::optional<source_site> literal;  // the branch that stores a plain 0 is the less telling one
     for (const auto* earlier = access.at; earlier != first;) {
       const auto results = access.code->results_of(*--earlier);
-      if (earlier->has_own_location &&
-          std::ranges::count(results, inputs[1].id, &ptx::operand::id) > 0) {
-        return site_of(*earlier);
-      }
+      if (!earlier->has_own_location ||
+          std::ranges::count(results, inputs[1].id, &ptx::operand::id) == 0)
+        continue;
+      if (earlier->code.kind != ptx::op::move) return site_of(*earlier);
+      if (!literal) literal = site_of(*earlier);
     }
-    return {};
+    return literal;
   }
 
   [[nodiscard]] std::string parameter_name() const {

@@ -11,30 +11,21 @@ namespace {
 
 constexpr unsigned usual_threads = 256;
 
-/// The kernel, and every function that it names directly or through others.
-std::vector<const ptx::function*> with_callees(const ptx::module& module,
-                                               const ptx::function& kernel) {
-  std::vector<const ptx::function*> all{&kernel};
-  std::set<const ptx::function*> seen{&kernel};
-  for (std::size_t next = 0; next < all.size(); ++next) {
-    for (const ptx::operand& used : all[next]->operands) {
-      if (used.kind == ptx::operand::form::function &&
-          seen.insert(&module.functions[used.id]).second) {
-        all.push_back(&module.functions[used.id]);
-      }
-    }
-  }
-  return all;
-}
-
 /// Returns 1, 2 or 3 for the highest dimension of `threadIdx` that the kernel or its callees read.
 unsigned dimensions_used(const ptx::module& module, const ptx::function& kernel) {
   unsigned dimensions = 1;
-  for (const ptx::function* const code : with_callees(module, kernel)) {
-    for (const ptx::operand& used : code->operands) {
+  std::set<const ptx::function*> seen{&kernel};
+  for (std::vector<const ptx::function*> pending{&kernel}; !pending.empty();) {
+    const ptx::function& code = *pending.back();
+    pending.pop_back();
+    for (const ptx::operand& used : code.operands) {
       if (used.kind == ptx::operand::form::special &&
           used.id <= static_cast<unsigned>(ptx::special::thread_z)) {
         dimensions = std::max(dimensions, used.id + 1);
+      }
+      if (used.kind == ptx::operand::form::function &&
+          seen.insert(&module.functions[used.id]).second) {
+        pending.push_back(&module.functions[used.id]);
       }
     }
   }
@@ -57,23 +48,6 @@ bool is_called(const std::string& name, std::string_view mangled, const std::str
 }
 
 }  // namespace
-
-bool depends_on_shape(const ptx::module& module, const ptx::function& kernel) {
-  for (const ptx::function* const code : with_callees(module, kernel)) {
-    for (const ptx::instruction& each : code->body) {
-      for (const ptx::operand& used : code->inputs_of(each)) {
-        if (used.kind != ptx::operand::form::variable) continue;
-        const ptx::variable& named = module.variables[used.id];
-        const bool indexes_parameter =
-            named.kernel_parameter != 0 && each.code.kind != ptx::op::load;
-        if (indexes_parameter || named.space == ptx::state_space::shared ||
-            named.space == ptx::state_space::constant)
-          return true;
-      }
-    }
-  }
-  return false;
-}
 
 std::vector<block_shape> launches_of(const launch_shapes& all, const std::string& demangled) {
   if (all.contains(demangled)) return all.at(demangled);

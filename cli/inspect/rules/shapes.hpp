@@ -19,8 +19,10 @@ candidate_shapes shapes_for(const ptx::module& module, const ptx::function& kern
                             const std::string& demangled, const given_shapes& given,
                             std::set<std::string>& names_used);
 
-/// Whether the kernel or a callee names memory in which a block's shape could cause a finding.
-bool depends_on_shape(const ptx::module& module, const ptx::function& kernel);
+/// Between them these reach every thread, and give a warp one row or several in each dimension. A
+/// kernel that is fast under all of them is not worth compiling the host code for its launches.
+inline constexpr std::array<block_shape, 5> screening_shapes{
+    {{2, 128}, {64}, {1024}, {2, 2, 64}, {32, 32}}};
 
 /// The shapes of a kernel's launches.
 std::vector<block_shape> launches_of(const launch_shapes& all, const std::string& demangled);
