@@ -20,6 +20,12 @@ BATCH_FILES = 24
 ALONE = ("main.cpp", "without_cuda.cpp", "immediate_test.cu", "benchmarks/compile/*")
 BENCHMARKS = "onchip::benchmarks"
 SIMULATED = ("tests/simulator/*", "tests/host/*planning_test.cpp")
+# These are about host containers and strings, or need C++20, and take a fifth of the time.
+NOT_FOR_CUDA = (
+    "-bugprone-standalone-empty,-bugprone-stringview-nullptr,-bugprone-suspicious-string-compare,"
+    "-bugprone-not-null-terminated-result,-bugprone-optional-value-conversion,"
+    "-readability-container-contains,-modernize-use-starts-ends-with"
+)
 MACROS = ("VERSION_TEXT", "TOOL", "NVCC", "SOURCE_DIR", "PTX_DIR", "SCRATCH_OBJECT")
 
 
@@ -85,7 +91,8 @@ def join(files: list[Path], mirror: Path) -> Path:
 
 
 def findings(file: Path, flags: tuple[str, ...]) -> str:
-    command = ["clang-tidy-22", "--quiet", str(file), "--", *flags]
+    skipped = [f"--checks={NOT_FOR_CUDA}"] if file.suffix == ".cu" else []
+    command = ["clang-tidy-22", "--quiet", *skipped, str(file), "--", *flags]
     done = subprocess.run(
         command, check=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )

@@ -15,6 +15,17 @@ if(CMAKE_CUDA_HOST_COMPILER)
 endif()
 set(front_end ${nvcc} -std=c++17 -arch=sm_75 -fdevice-syntax-only -ptx -o /dev/null)
 
+# check_syntax(LABEL SOURCE...): a test for each source, in place of a program that could not run.
+function(check_syntax label)
+  set(folders tests/device examples cli)
+  list(TRANSFORM folders PREPEND -I${PROJECT_SOURCE_DIR}/)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source STEM name)
+    add_test(NAME ${label}.${name} COMMAND ${front_end} -Werror=all-warnings ${folders} ${source})
+    set_tests_properties(${label}.${name} PROPERTIES LABELS ${label} COST 10)
+  endforeach()
+endfunction()
+
 set(on_one_core ${PROJECT_SOURCE_DIR}/scripts/on_one_core.sh ${CMAKE_CURRENT_BINARY_DIR})
 
 include(device/sources.cmake)

@@ -17,30 +17,26 @@ target_compile_options(fast_math_tests PRIVATE --use_fast_math)
 target_compile_definitions(fast_math_tests PRIVATE ONCHIP_VALUES_SUITE=special_values_fast_math)
 target_link_libraries(fast_math_tests PRIVATE onchip_test_support)
 
-add_executable(device_tests ${separate_tests} ${gpu_only_tests} ${stream_tests})
-set_source_files_properties(${stream_tests} PROPERTIES COMPILE_OPTIONS --default-stream=per-thread)
+add_executable(device_tests $<TARGET_OBJECTS:debug_tests>)
 set_target_properties(device_tests PROPERTIES CUDA_RESOLVE_DEVICE_SYMBOLS ON)
-target_link_libraries(device_tests PRIVATE
-  debug_tests relocatable_tests onchip_test_support GTest::gtest_main)
+target_link_libraries(device_tests PRIVATE relocatable_tests onchip_test_support GTest::gtest_main)
+needs_gpu(device_tests debug_tests relocatable_tests)
 
 if(ONCHIP_DEVICE_SYNTAX_ONLY)
-  # The simulator's build gives these to the host compiler, so nvcc's front end is enough here.
-  foreach(source IN LISTS batched_tests large_tests)
-    cmake_path(GET source STEM name)
-    add_test(NAME device_syntax.${name} COMMAND ${front_end} -Werror=all-warnings
-      -I${CMAKE_CURRENT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/examples ${source})
-    set_tests_properties(device_syntax.${name} PROPERTIES LABELS device_syntax COST 15)
-  endforeach()
+  # The simulator or clang-tidy compiles the host side of these, so nvcc's front end is enough.
+  check_syntax(portable_syntax ${portable_tests} ${large_tests})
+  check_syntax(device_syntax ${gpu_only_tests} ${stream_tests} ${probe_tests})
 else()
-  target_sources(device_tests PRIVATE ${batched_tests} ${large_tests})
+  target_sources(device_tests PRIVATE
+    ${portable_tests} ${large_tests} ${gpu_only_tests} ${stream_tests})
+  set_source_files_properties(${stream_tests} PROPERTIES
+    COMPILE_OPTIONS --default-stream=per-thread)
   target_link_libraries(device_tests PRIVATE fast_math_tests)
+
+  add_executable(probe_tests ${probe_tests})
+  target_link_libraries(probe_tests PRIVATE onchip_cli onchip_test_support GTest::gtest_main)
+  needs_gpu(probe_tests)
 endif()
-
-add_executable(probe_tests ${probe_tests})
-target_link_libraries(probe_tests PRIVATE onchip_cli onchip_test_support GTest::gtest_main)
-
-needs_gpu(device_tests debug_tests relocatable_tests probe_tests)
-allow_syntax_only(device_tests probe_tests) # the device linker gets real code
 
 if(ONCHIP_GPU_TESTS)
   gtest_discover_tests(device_tests TEST_PREFIX gpu. NO_PRETTY_TYPES PROPERTIES LABELS gpu)

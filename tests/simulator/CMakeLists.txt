@@ -56,7 +56,9 @@ endfunction()
 
 simulate(simulator_tests 90 1 4)
 if(ONCHIP_SLOW_TESTS)
-  simulate(simulator_tests 86 2 4)
+  # sm_86 differs from the other two only in its limits, on which these long tests do not depend.
+  simulate(simulator_tests 86 2 2
+    --gtest_filter=-*smoothing.*:*_protocol.*:stage_misuse.*:random_chains.*:fault_detection.*)
   simulate(simulator_tests 75 3 4)
   simulate(large_simulator_tests 90 1 2)
 else()

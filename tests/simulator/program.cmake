@@ -15,6 +15,9 @@ extern "C" int __wrap_main(int argc, char** argv) {
 ]])
   add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   target_link_libraries(${name} PRIVATE simulator onchip::onchip onchip_example_headers)
+  # These run for a moment, so calling the sanitizer saves more in compiling than it costs.
+  target_compile_options(${name} PRIVATE
+    $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   target_link_options(${name} PRIVATE LINKER:--wrap=main)
   add_test(NAME ${name} COMMAND ${on_one_core} $<TARGET_FILE:${name}>)
   set_tests_properties(${name} PROPERTIES LABELS simulator)
