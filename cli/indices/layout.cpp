@@ -304,7 +304,8 @@ std::optional<text_position> find_list(std::string_view sample) {
       if (!encloses_all_numbers(sample.substr(row.at.offset + label))) return {};
       return text_position{row.at.line, row.at.offset + label};
     }
-    if ((numbers += row.numbers()) > max_dimensions) return {};
+    numbers += row.numbers();
+    if (numbers > max_dimensions) return {};
   }
   return {};
 }

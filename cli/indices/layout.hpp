@@ -2,6 +2,7 @@
 // separates them, and which column holds the indices.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "indices/csv.hpp"

@@ -145,7 +145,8 @@ value compound(vector_pool& pool, const ptx::opcode& code, std::span<const value
     return code.wraps ? f.masked(n, 31) : f.apply(op::minimum, n, constant(32));
   };
   const auto holds = [&](ptx::relation test, const value& a, const value& b) {
-    return comparison(pool, {.kind = op::compare, .result = {}, .source = code.source, .test = test}, a, b);
+    return comparison(
+        pool, {.kind = op::compare, .result = {}, .source = code.source, .test = test}, a, b);
   };
   switch (code.kind) {
     case op::extract_bits:

@@ -103,6 +103,16 @@ ptx::opcode with_operation(op operation, ptx::opcode code) {
   return code;
 }
 
+/// Whether it may write shared memory, or wait for threads that do. Until then ptxas reuses loads.
+bool may_change_shared_memory(const ptx::opcode& code) {
+  const bool may_be_shared =
+      code.space == ptx::state_space::shared || code.space == ptx::state_space::generic;
+  const bool writes =
+      code.kind >= op::store && code.kind <= op::copy_async && code.kind != op::load_matrix;
+  return (writes && may_be_shared) || code.kind == op::unknown || code.kind == op::no_result ||
+         code.kind == op::vote;
+}
+
 /// The fewest inputs that `evaluate` reads.
 std::size_t inputs_needed(op operation) {
   if (operation == op::multiply_add || operation == op::select || operation == op::shuffle) {
@@ -188,14 +198,7 @@ bool executor::run_on_memory(frame& own, const step& now) {
   if (code.kind == op::unknown) {
     for (const value& input : in_) memory_.escape(input);
   }
-  // ptxas reuses what a load gave until something may write shared memory or wait for other
-  // threads.
-  const bool elsewhere =
-      code.space != ptx::state_space::shared && code.space != ptx::state_space::generic;
-  if (code.kind == op::unknown || code.kind == op::no_result || code.kind == op::vote ||
-      (code.kind >= op::store && code.kind <= op::copy_async && !elsewhere)) {
-    memory_.forget_loads();
-  }
+  if (may_change_shared_memory(code)) memory_.forget_loads();
   if (code.kind < op::load || code.kind > op::per_lane || code.kind == op::shuffle ||
       code.kind == op::vote || code.kind == op::elect) {
     return false;

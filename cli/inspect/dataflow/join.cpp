@@ -49,6 +49,15 @@ value with_provenance(value result, const value& a, const value& b) {
   return result;
 }
 
+/// A selection such as `x < 5 ? x : 5` clamps an index across the grid, as `min` does.
+value with_clamp(value either, const value& predicate, const value& a, const value& b) {
+  const auto may_clamp = [](const value& v) { return is_grid_index(v) || v.lanes == nullptr; };
+  if (predicate.from_block && either.lanes != nullptr && may_clamp(a) && may_clamp(b)) {
+    either.clamped_to = max_cardinality;
+  }
+  return either;
+}
+
 }  // namespace
 
 value apply_opaque(vector_pool& pool, std::span<const value> inputs, word salt) {
@@ -118,14 +127,7 @@ value select_by(vector_pool& pool, const value& predicate, const value& a, const
     result.exact = a.exact && b.exact;
     return with_provenance(result, a, b);
   }
-  if (by_warp) {
-    value either = join(pool, a, b);
-    const auto may_clamp = [](const value& v) { return is_grid_index(v) || v.lanes == nullptr; };
-    if (predicate.from_block && either.lanes != nullptr && may_clamp(a) && may_clamp(b)) {
-      either.clamped_to = max_cardinality;  // as in x < 5 ? x : 5
-    }
-    return either;
-  }
+  if (by_warp) return with_clamp(join(pool, a, b), predicate, a, b);
   value result = apply_opaque(pool, std::array{a, b, predicate}, 0);
   const auto cardinality = [&](const value& v) {
     return groups_of(pool, v) != nullptr ? v.cardinality : 1;

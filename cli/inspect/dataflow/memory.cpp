@@ -127,6 +127,17 @@ std::uint32_t memory::record_table_read(const step& now, const value& address) {
              : none;
 }
 
+/// Records how deep in loops a constant or global variable is read. Returns that variable if the
+/// read gives a fixed entry of its initialiser, and else `none`.
+std::uint32_t memory::record_depth(const step& now, const value& address) {
+  const ptx::state_space space = space_of(now, address);
+  const std::uint32_t table = variable_of(address);
+  if (table == none || (space != ptx::state_space::constant && space != ptx::state_space::global))
+    return none;
+  out_.read_depths[table] = std::max(out_.read_depths[table], now.loop_depth);
+  return module_.variables[table].is_initialised && is_fixed_address(address) ? table : none;
+}
+
 bool memory::repeats_a_load(const step& now, const value& address) {
   const ptx::opcode& code = now.place.at->code;
   const bool comparable = address.kind == form::affine && address.exact && !code.is_volatile &&
@@ -139,12 +150,7 @@ void memory::load(const step& now, const value& address, std::span<value> result
   const ptx::state_space space = space_of(now, address);
   if (space == ptx::state_space::shared && !repeats_a_load(now, address))
     record(now, space, address);
-  const std::uint32_t variable = variable_of(address);
-  const bool of_table = variable != none &&
-                        (space == ptx::state_space::constant || space == ptx::state_space::global);
-  if (of_table) out_.read_depths[variable] = std::max(out_.read_depths[variable], now.loop_depth);
-  const bool is_fixed =
-      of_table && module_.variables[variable].is_initialised && is_fixed_address(address);
+  const std::uint32_t fixed_by = record_depth(now, address);
   const std::uint32_t own = record_table_read(now, address);
   std::uint32_t table_read = own;
   if (address.alias != none) {
@@ -172,7 +178,7 @@ void memory::load(const step& now, const value& address, std::span<value> result
     }
     results[i] = data(now, place);
     results[i].copy_of = address.from_data ? none : table_read;
-    results[i].fixed_by = is_fixed ? variable : none;
+    results[i].fixed_by = fixed_by;
     results[i].from_shared = space == ptx::state_space::shared;
     if (results[i].kind == form::divergent && code.result.bits < 32)
       results[i].cardinality = 1U << code.result.bits;

@@ -71,6 +71,7 @@ class memory {
   [[nodiscard]] bool is_on_stack(std::uint32_t variable) const;
   std::uint32_t record_table_read(const step& now, const value& address);
   void store_on_stack(const step& now, const value& address, const value& stored, unsigned bytes);
+  std::uint32_t record_depth(const step& now, const value& address);
   bool repeats_a_load(const step& now, const value& address);
   void mark_staged();
   [[nodiscard]] std::uint32_t variable_of(const value& pointer) const;

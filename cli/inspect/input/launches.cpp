@@ -5,8 +5,10 @@
 // call is replaced by a temporary object, whose destructor writes the shape into the assembly. So
 // in the optimised assembly, each call of a stub is followed by a marker with the shape of its
 // launch.
+#include <algorithm>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "inspect/input/compiler.hpp"
 #include "inspect/names.hpp"
@@ -60,7 +62,7 @@ std::string with_markers(std::string code) {
 /// The kernel that a symbol stands for. A stub has the kernel's mangled name within its own.
 std::string kernel_named_by(std::string_view symbol) {
   symbol = trimmed(symbol, "$#");
-  const std::string name = demangle(symbol.substr(0, symbol.find_first_of(".@")));
+  std::string name = demangle(symbol.substr(0, symbol.find_first_of(".@")));
   if (!name.starts_with(stub_prefix)) return name;
   return demangle(name.substr(stub_prefix.size(), name.find('(') - stub_prefix.size()));
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 
 #include "common/strings.hpp"
 #include "inspect/ptx/lexer.hpp"

@@ -73,6 +73,32 @@ unsigned place_for(match wanted, unsigned line, unsigned column) {
   return wanted == match::line ? line : wanted == match::column ? column : 0;
 }
 
+struct pairing {
+  const std::vector<known_finding>& known;
+  const std::vector<finding>& findings;
+  std::vector<bool> is_used = std::vector<bool>(known.size());
+  std::vector<bool> is_silenced = std::vector<bool>(findings.size());
+
+  /// Pairs those of two groups with the same identity that are still single and agree as wanted.
+  void add(match wanted, const std::vector<std::size_t>& earlier,
+           const std::vector<std::size_t>& current) {
+    std::map<std::pair<level, unsigned>, std::vector<std::size_t>> unused;
+    for (const std::size_t k : std::views::reverse(earlier)) {
+      const known_finding& then = known[k];
+      if (wanted == match::launch && then.has_block) continue;
+      unused[{then.severity, place_for(wanted, then.line, then.column)}].push_back(k);
+    }
+    for (const std::size_t k : current) {
+      const finding& now = findings[k];
+      if (is_silenced[k] || (wanted == match::launch && !now.needs_launch)) continue;
+      auto& candidates =
+          unused[{level_for(wanted, now), place_for(wanted, now.where.line, now.where.column)}];
+      while (!candidates.empty() && is_used[candidates.back()]) candidates.pop_back();
+      if (!candidates.empty()) is_silenced[k] = is_used[candidates.back()] = true;
+    }
+  }
+};
+
 }  // namespace
 
 baseline::baseline(const std::string& file) {
@@ -109,34 +135,17 @@ std::vector<finding> baseline::new_among(const std::vector<finding>& findings) c
       groups[identify(name_of(now.violated), now.kernel, symbol, now.where.file)].push_back(k);
     }
   }
-  std::vector<bool> is_used(known_.size());
-  std::vector<bool> is_silenced(findings.size());
-  const auto pair_up = [&](match wanted, const auto& earlier, const auto& current) {
-    std::map<std::pair<level, unsigned>, std::vector<std::size_t>> unused;
-    for (const std::size_t k : std::views::reverse(earlier)) {
-      const known_finding& then = known_[k];
-      if (wanted == match::launch && then.has_block) continue;
-      unused[{then.severity, place_for(wanted, then.line, then.column)}].push_back(k);
-    }
-    for (const std::size_t k : current) {
-      const finding& now = findings[k];
-      if (is_silenced[k] || (wanted == match::launch && !now.needs_launch)) continue;
-      auto& candidates =
-          unused[{level_for(wanted, now), place_for(wanted, now.where.line, now.where.column)}];
-      while (!candidates.empty() && is_used[candidates.back()]) candidates.pop_back();
-      if (!candidates.empty()) is_silenced[k] = is_used[candidates.back()] = true;
-    }
-  };
+  pairing pairs{known_, findings};
   // The closest matches are paired first, so that the finding which remains is the new one.
   for (const match wanted :
        {match::line, match::column, match::level, match::milder, match::launch}) {
     for (const auto& [key, members] : groups) {
-      if (by_identity_.contains(key)) pair_up(wanted, by_identity_.at(key), members);
+      if (by_identity_.contains(key)) pairs.add(wanted, by_identity_.at(key), members);
     }
   }
   std::vector<finding> fresh;
   for (std::size_t k = 0; k < findings.size(); ++k) {
-    if (!is_silenced[k]) fresh.push_back(findings[k]);
+    if (!pairs.is_silenced[k]) fresh.push_back(findings[k]);
   }
   return fresh;
 }

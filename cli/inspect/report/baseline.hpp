@@ -7,6 +7,13 @@
 
 namespace onchip::cli::report {
 
+struct known_finding {
+  level severity;
+  unsigned line;
+  unsigned column;
+  bool has_block;  ///< release 0.1 wrote no such field, and read no launches
+};
+
 class baseline {
  public:
   baseline() = default;
@@ -16,13 +23,6 @@ class baseline {
   [[nodiscard]] std::vector<finding> new_among(const std::vector<finding>& findings) const;
 
  private:
-  struct known_finding {
-    level severity;
-    unsigned line;
-    unsigned column;
-    bool has_block;
-  };
-
   /// The rule, the kernel's template, the file and the symbol's template.
   using identity = std::array<std::string, 4>;
 
