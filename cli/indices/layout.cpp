@@ -294,7 +294,9 @@ void check_column_option(const std::optional<header_row>& header, const text_opt
 }  // namespace
 
 std::optional<text_position> find_list(std::string_view sample) {
-  if (trimmed(sample, "[{ \t\r\n").starts_with('"') && opens_list(sample)) return text_position{};
+  const std::string_view start =
+      trimmed(sample, "[ \t\r\n");  // of JSON, whose strings may hold anything
+  if (start.starts_with('{') && trimmed(start.substr(1)).starts_with('"')) return text_position{};
   std::size_t numbers = 0;  // in the titles, which may give a count or a shape
   for (const sample_row& row : split_rows(sample, any_separator)) {
     const std::string_view line = first_line(sample.substr(row.at.offset));

@@ -11,14 +11,13 @@ namespace onchip::cli {
 
 class list_scanner {
  public:
-  /// Gets each value with the last key that is not a number, since pandas makes row labels keys.
+  /// Gets each value with its key. A number within another key is a row label from pandas.
   std::function<void(const text_field& value, std::string_view key)> on_value;
   /// Called after each outermost list.
   std::function<void()> on_end = [] {};
 
   void scan(std::string_view text, text_position start) {
     field_ = {{}, start.line};
-    key_ = {};
     for (std::size_t at = start.offset, end = 0; at < text.size(); at = end) {
       end = at + 1;
       if (text[at] == '#') {
@@ -32,7 +31,7 @@ class list_scanner {
           while (end < text.size() && text[end] != text[at]) end += text[end] == '\\' ? 2U : 1U;
         }
         while (end < text.size() && !is_punctuation(text[end])) ++end;
-        word(text.substr(at, end - at), text.substr(std::min(end, text.size()), 2));
+        word(text.substr(at, end - at), text.substr(std::min(end, text.size())));
       }
     }
     if (!closers_.empty()) fail("the file ends before a closing {}", closers_.back());
@@ -44,16 +43,18 @@ class list_scanner {
   void punctuation(char c) {
     constexpr std::size_t max_depth = 100;
     if (c == ',' || c == ';') {
-      if (needs_value_) on_value({"", field_.line, field_.column + 1}, key_);
+      if (needs_value_) on_value({"", field_.line, field_.column + 1}, keys_.back());
       needs_value_ = true;
     } else if (c == '[' || c == '(' || c == '{') {
       if (closers_.size() == max_depth) fail("the lists are nested too deeply at a {}", c);
       closers_ += c == '[' ? ']' : c == '(' ? ')' : '}';
+      keys_.push_back(keys_.back());
       needs_value_ = true;
     } else if (c == ']' || c == ')' || c == '}') {
       if (!closers_.ends_with(c)) fail("a {} closes no bracket", c);
       if (closers_.size() == keywords_depth_) keywords_depth_ = 0;
       closers_.pop_back();
+      keys_.pop_back();
       if (closers_.empty()) on_end();
       needs_value_ = false;
     }
@@ -70,10 +71,12 @@ class list_scanner {
     if (text == "...") {
       fail_at_field(field_, "... stands for missing indices; print tolist(), or use numpy.save");
     }
-    if (!closers_.ends_with('}') || !trimmed(after).starts_with(':')) {
-      on_value(field_, key_);
-    } else if (key_.empty() || !parse_number(field_.text)) {
-      key_ = field_.text;
+    after.remove_prefix(std::min(after.find_first_not_of(blanks), after.size()));
+    if (closers_.ends_with('}') && after.starts_with(':')) {
+      const std::string_view outer = keys_[keys_.size() - 2];
+      keys_.back() = parse_number(field_.text) && !outer.empty() ? outer : field_.text;
+    } else {
+      on_value(field_, keys_.back());
     }
   }
 
@@ -82,7 +85,7 @@ class list_scanner {
   }
 
   text_field field_;
-  std::string_view key_;
+  std::vector<std::string_view> keys_{""};  // outside all brackets, and within each open one
   std::string closers_;             // the closing brackets that must follow, the innermost last
   std::size_t keywords_depth_ = 0;  // of the call whose keyword arguments are being skipped
   bool needs_value_ = false;

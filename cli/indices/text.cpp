@@ -196,6 +196,11 @@ std::string read_text(input_file& in, const text_options& options, const index_s
   if (!list)
     comments = layout.column == 0 ? read_matrix(rows, out) : read_column(rows, layout, out);
   const std::string key = list ? read_list(text, *list, out) : "";
+  if (list && key.empty()) {
+    std::string bare = sample.substr(list->offset);
+    std::erase_if(bare, [](char c) { return is_one_of(c, "[](){}"); });
+    refuse_thousands(bare, false, options, {any_separator, {list->line, 0}});
+  }
   if (!key.empty()) layout.notes.push_back("key " + quote(key));
   if (list && list->line > 1) layout.notes.push_back(fmt::format("from line {}", list->line));
   sink(out.indices);

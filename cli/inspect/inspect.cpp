@@ -25,7 +25,7 @@ std::vector<input::unit> usable_units(const inspect_request& request, report::su
                                                     std::filesystem::current_path());
   std::vector<input::unit> units;
   for (const std::string& name : request.files) {
-    for (input::unit& work : input::units_of(name, input::forces_cuda(request.nvcc_flags))) {
+    for (input::unit& work : input::units_of(name, flags.is_cuda)) {
       if (work.kind == input::unit_kind::refused) {
         add_failure(all, display_path(work.file), work.refusal);
       } else {
@@ -92,6 +92,7 @@ report::summary inspect(const inspect_request& request) {
   const auto known = request.baseline ? report::baseline(*request.baseline) : report::baseline();
   report::summary all;
   const std::vector<input::unit> units = usable_units(request, all);
+  const bool is_complete = all.failures.empty();
   std::vector<unit_analysis> results(units.size());
   in_parallel(units.size(), request.jobs, "analysed",
               [&](std::size_t k) { results[k] = analyse_unit(units[k], options); });
@@ -106,7 +107,8 @@ report::summary inspect(const inspect_request& request) {
   all.silenced = before_silencing - all.findings.size();
 
   if (request.finds_edits) {
-    for (const std::string& why_none : fix::add_edits(all.findings, units, results, options))
+    for (const std::string& why_none :
+         fix::add_edits(all.findings, {units, results, options, is_complete}))
       print_diagnostic(why_none);
   }
   if (request.applies_edits) apply_edits(all);

@@ -153,6 +153,9 @@ __global__ void f_overridden(float* p) { flip(p); }
 __global__ void g_picked(float* p) { flip(p); }
 __global__ void h_picked(float* p) { flip(p); }
 void pick(float* p, bool first) { (first ? g_picked : h_picked)<<<1, dim3(32, 16)>>>(p); }
+__global__ void i_passed_on(float* p) { flip(p); }
+void launch_elsewhere(void (*)(float*));
+void warm_up(float* p) { i_passed_on<<<1, 1>>>(p); launch_elsewhere(i_passed_on); }
 float* elsewhere();
 static dim3 square(int side) { return dim3(side, side); }
 void run(float* p, int n) {
@@ -166,7 +169,7 @@ void run(float* p, int n) {
   e_variable<<<1, dim3(n, 2)>>>(p);
   f_overridden<<<1, block>>>(p);
 })");
-  places("a.cu --block 'f_*=16,2'", 1);
+  places("a.cu --block 'f_*=16,2' -- --default-stream per-thread -O0 -Xcompiler -flto", 1);
   std::vector<std::string> found;
   for (const nlohmann::json& each : json["findings"]) {
     if (each["line"] != 5) continue;
@@ -176,7 +179,7 @@ void run(float* p, int n) {
   EXPECT_THAT(found,
               ElementsAre("warning[32,4,1]launch", "warning[16,16,1]launch", "warning[8,8,1]launch",
                           "warning[32,2,1]launch", "note[32,8,1]guess", "warning[16,2,1]option",
-                          "warning[32,16,1]launch", "warning[32,16,1]launch"))
+                          "warning[32,16,1]launch", "warning[32,16,1]launch", "note[32,8,1]guess"))
       << err;
 }
 

@@ -51,6 +51,21 @@ TEST_F(editing, makes_a_local_array_static_constexpr) {
   EXPECT_EQ(made_static("const char* t[] = {0};"), "static constexpr const char* t[] = {0};");
 }
 
+TEST_F(editing, makes_an_array_const_only_if_its_entries_are_only_read) {
+  EXPECT_NO_THROW(made_static("int t[][1] = {{1}}; x = a & t[t[0][0]] [0] == 1; } f(t);"));
+  for (const char* use : {"f(t);", "f(t[0]);", "p = &t[0][0];", "t[0][0] += 1;", "++t[0][0];",
+                          "(int&)t[0][0] = 1;"}) {
+    EXPECT_THROW(made_static(std::string("int t[][1] = {{1}};") + use), std::runtime_error) << use;
+  }
+  EXPECT_THROW(made_static("int t[] = {1}, n = 0;"), std::runtime_error);
+}
+
+TEST_F(editing, knows_a_header_that_hides_the_keyword_from_host_compilers) {
+  write("a.cu", "#ifndef __CUDACC__\n#  define __constant__\n#endif\n");
+  source_file source(path("a.cu"));
+  EXPECT_TRUE(hides_only_constant(source));
+}
+
 TEST_F(editing, refuses_a_file_that_has_changed_since) {
   write("a.cu", "int t[] = {1};");
   source_file source(path("a.cu"));
@@ -149,6 +164,24 @@ __global__ void a(const int* in, float* p, int n) {
                                   "-__constant__ float good[64];\n+__device__ float good[64];\n"
                                   " __constant__ float hoisted[64];\n"));
   EXPECT_THAT(err, HasSubstr("would read 'hoisted' within a loop"));
+}
+
+TEST_F(fixing, moves_a_linked_table_in_all_its_files_and_no_other_of_that_name) {
+  write("project/a.cu", R"(extern __constant__ float t[64];
+__global__ void a(float* p) { p[threadIdx.x] = t[threadIdx.x]; })");
+  write("project/b.cu", "__constant__ float t[64];");
+  write("project/db.json", R"([{"directory": ".", "file": "a.cu", "command": "nvcc -dc a.cu"},
+                               {"directory": ".", "file": "b.cu", "command": "nvcc -dc b.cu"}])");
+  EXPECT_EQ(inspect("db.json --fix"), 0) << err;
+  EXPECT_THAT(read("project/a.cu"), testing::StartsWith("extern __device__ float t[64];"));
+  EXPECT_EQ(read("project/b.cu"), "__device__ float t[64];");
+
+  write("project/a.cu", R"(namespace x { __constant__ float t[64]; }
+namespace y { __constant__ float t[64]; }
+__global__ void a(float* p) { p[threadIdx.x] = x::t[threadIdx.x]; })");
+  EXPECT_EQ(inspect("a.cu --fix"), 0) << err;
+  EXPECT_THAT(read("project/a.cu"),
+              AllOf(HasSubstr("x { __device__"), HasSubstr("y { __constant__")));
 }
 
 TEST_F(fixing, offers_no_edit_that_does_not_compile) {

@@ -119,7 +119,8 @@ TEST_F(database, passes_over_host_code_and_names_other_compilers) {
 
 TEST_F(database, takes_cpp_that_a_wrapper_compiles_as_cuda_and_never_runs_the_wrapper) {
   for (const char* program :
-       {"/kokkos/bin/nvcc_wrapper", "ccache mpicxx -extended-lambda", "g++ -arch=sm_80"}) {
+       {"/kokkos/bin/nvcc_wrapper", "ccache mpicxx -extended-lambda", "g++ -arch sm_80",
+        "mpicxx -gencode arch=compute_90,code=sm_90", "launcher /bin/nvcc_wrapper g++ g++"}) {
     const unit work =
         unit_for(program + std::string(" -DPAIR=a,b -std=gnu++17 -Wall -c a.cpp"), "a.cpp");
     EXPECT_EQ(work.kind, unit_kind::source) << work.refusal;
@@ -128,6 +129,11 @@ TEST_F(database, takes_cpp_that_a_wrapper_compiles_as_cuda_and_never_runs_the_wr
     EXPECT_THAT(work.flags.for_nvcc, testing::Contains("-std=c++17"));
   }
   EXPECT_THAT(unit_for("nvcc_wrapper --host-only a.cpp", "a.cpp").refusal, HasSubstr("no entry"));
+}
+
+TEST_F(database, finds_the_language_in_an_options_file) {
+  write("f.rsp", "-x cu");
+  EXPECT_EQ(unit_for("nvcc --options-file f.rsp -c a.cpp", "a.cpp").kind, unit_kind::source);
 }
 
 TEST_F(database, keeps_every_kind_of_include_folder) {

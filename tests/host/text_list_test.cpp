@@ -41,7 +41,8 @@ TEST(text_list, is_read_past_the_sample_and_not_with_its_count_or_shape) {
 }
 
 TEST(text_list, is_not_found_in_a_title_or_a_header) {
-  for (const char* text : {"[run 3]\n\n5\n17\n", "index(0)\n5\n17\n", "Shape: (2,)\n\n5\n17\n"}) {
+  for (const char* text : {"[run 3]\n\n5\n17\n", "[\"a\"]\n\n5\n17\n", "index(0)\n5\n17\n",
+                           "Shape: (2,)\n\n5\n17\n"}) {
     EXPECT_THAT(indices_in(text), testing::ElementsAre(5, 17)) << text;
   }
   EXPECT_THAT(error_from("t(s),i\n1,5\n2,17\n"), HasSubstr("pick one with --column"));
@@ -63,7 +64,7 @@ TEST(text_list, names_the_position_and_the_cause_of_a_problem) {
 }
 
 TEST(json_objects, give_the_numbers_of_the_only_key_or_of_the_one_that_is_named) {
-  for (const char* text : {"{'i': [5, 17, 9]}", R"({"name": "a \"]1", "i": [[5], [17, 9.0]]})",
+  for (const char* text : {"{'i'  : [5, 17, 9]}", R"({"name": "a \"]1", "i": [[5], [17, 9.0]]})",
                            R"([{"i": 5}, {"i": 17}, {"i": 9}])", "{\"i\": [5, 17]}\n{\"i\": 9}\n",
                            R"({"run": {"i": {"0": 5, "1": 17, "2": 9}}})"}) {
     EXPECT_THAT(indices_in(text), testing::ElementsAre(5, 17, 9)) << text;
@@ -72,6 +73,10 @@ TEST(json_objects, give_the_numbers_of_the_only_key_or_of_the_one_that_is_named)
   const char* const several = R"({"count": 5000, "i": [5, 17, 9], "scale": 0.5})";
   EXPECT_THAT(indices_in(several, in_column("i")), testing::ElementsAre(5, 17, 9));
   EXPECT_THAT(error_from(several), HasSubstr(R"(--column: "count", "i", "scale")"));
+  for (const char* text : {R"({"0": {"0": 5, "1": 7}, "1": {"0": 9, "1": 2}})",
+                           R"({"176": 1, "82": 3})", R"([{"i": [5, 7]}, 9])"}) {
+    EXPECT_THAT(error_from(text), HasSubstr("pick one of the keys")) << text;
+  }
   EXPECT_THAT(error_from(several, in_column("j")), HasSubstr("pick one of the keys"));
 }
 

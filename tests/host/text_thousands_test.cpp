@@ -80,6 +80,13 @@ TEST(text_thousands, are_refused_where_the_same_character_separates_the_numbers)
   }
 }
 
+TEST(text_thousands, are_refused_in_a_list) {
+  const std::string list = '[' + in_rows(spelled(of_every_length(), ","), 8, ", ") + ']';
+  EXPECT_THAT(error_in_large_table(list), HasSubstr("thousands separator"));
+  EXPECT_THAT(indices_in("[[1,200],[3,400]]", {}, large_table),
+              testing::ElementsAre(1, 200, 3, 400));
+}
+
 TEST(text_thousands, are_refused_where_they_start_below_the_top) {
   const std::string small = in_rows(std::vector(40'000, 7), 1, "");
   for (const char* last : {"1 024\n", "1,024\n", "1.024\n"}) {

@@ -126,6 +126,15 @@ TEST(ptx, a_doubtful_line_or_array_is_called_so) {
             "nvcc moved or merged this store, so its line is inferred; the array may also be 'b'");
 }
 
+TEST(ptx, an_instruction_with_too_few_operands_is_passed_over) {
+  for (const char* name :
+       {"bfi.b32", "prmt.b32", "mad.lo.s32", "min.s32", "shl.b32", "popc.b32", "elect.sync"}) {
+    for (const char* operands : {" %x;", " %x, %ctaid.x;"}) {
+      EXPECT_EQ(count_in(kernel_with(std::string(name) + operands)), 1) << name << operands;
+    }
+  }
+}
+
 TEST(ptx, the_empty_kernel_of_cub_does_not_count) {
   EXPECT_EQ(analyse(".version 8.0 .entry _ZN3cub3v1_11EmptyKernelIvEEvv() { ret; }", {}).kernels,
             0);

@@ -47,6 +47,7 @@ value special_register(vector_pool& pool, block_shape shape, const ptx::operand&
   if (which >= ptx::special::block) {
     value result = uniform(hash_of({static_cast<word>(name.number)}));
     result.from_block = which == ptx::special::block;
+    result.block_stride = result.from_block ? 1 : 0;
     return result;
   }
   return per_thread(pool, [&](unsigned t) { return special_at(which, shape, t); });

@@ -42,6 +42,7 @@ value with_provenance(value result, const value& a, const value& b) {
   result.from_shared = a.from_shared || b.from_shared;
   result.logical = a.logical || b.logical;
   result.from_block = a.from_block || b.from_block;
+  result.block_stride = a.block_stride == b.block_stride ? a.block_stride : 0;
   result.fixed_by = a.fixed_by == b.fixed_by ? a.fixed_by : none;
   const auto is_bounded = [](const value& v) { return v.clamped_to != 0 || v.lanes == nullptr; };
   const bool clamped = result.kind == form::affine && is_bounded(a) && is_bounded(b);
@@ -51,10 +52,9 @@ value with_provenance(value result, const value& a, const value& b) {
 
 /// A selection such as `x < 5 ? x : 5` clamps an index across the grid, as `min` does.
 value with_clamp(value either, const value& predicate, const value& a, const value& b) {
-  const auto may_clamp = [](const value& v) { return is_grid_index(v) || v.lanes == nullptr; };
-  if (predicate.from_block && either.lanes != nullptr && may_clamp(a) && may_clamp(b)) {
-    either.clamped_to = max_cardinality;
-  }
+  const bool clamps =
+      (is_grid_index(a) && b.is_constant()) || (is_grid_index(b) && a.is_constant());
+  if (predicate.from_block && clamps) either.clamped_to = max_cardinality;
   return either;
 }
 

@@ -110,6 +110,7 @@ std::uint32_t memory::record(const step& now, ptx::state_space space, const valu
 value memory::data(const step& now, const value& groups) {
   value loaded = apply_opaque(pool_, std::array{groups}, now.place.at->line);
   loaded.literal = false;
+  loaded.from_block = groups.from_block;
   if (loaded.kind == form::divergent) {
     loaded.from_data = true;
     loaded.origin = number_of(now.place);

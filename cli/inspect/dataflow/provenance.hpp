@@ -24,27 +24,54 @@ inline std::uint32_t entries_among(memory& memory, ptx::op kind, std::span<const
   const bool packs = kind == op::shift_left || kind == op::bit_or || kind == op::bit_and ||
                      kind == op::insert_bits || kind == op::permute_bytes;
   const auto is_copy = [](const value& v) { return v.copy_of != none || v.is_constant(); };
-  if (entries != none || !packs || !std::ranges::all_of(in, is_copy)) return entries;
+  if (entries != none || !packs || in.empty() || !std::ranges::all_of(in, is_copy)) return entries;
   return std::ranges::min(in, {}, &value::copy_of).copy_of;
 }
 
-/// A clamp is remembered through linear steps. `x & 1` of a clamped x still differs in every warp.
-inline std::uint32_t clamp_after(ptx::op kind, std::span<const value> in) {
+/// The one input that depends on the block's index, if the operation is linear in it. `x & 1` or
+/// `x - blockIdx.x * n` of an index across the grid is no such index.
+inline const value* linear_input(ptx::op kind, std::span<const value> in) {
   using ptx::op;
-  const bool clamps = kind == op::minimum || kind == op::maximum;
-  const bool linear = (kind >= op::convert && kind <= op::multiply_add) || kind == op::negate ||
-                      kind == op::bit_not || kind == op::shift_left;
-  if (!clamps && !linear) return 0;
-  word range = 0;
-  word bound = max_cardinality;
-  for (const value& input : in) {
-    if (kind == op::minimum && input.is_constant() && input.offset < bound)
-      bound = input.offset + 1;
-    if (input.lanes == nullptr) continue;
-    if (clamps ? !is_grid_index(input) : input.clamped_to == 0) return 0;
-    range = std::max<word>(range, input.clamped_to != 0 ? input.clamped_to : max_cardinality);
+  const bool scales = kind == op::multiply || kind == op::multiply_add || kind == op::shift_left;
+  const bool offsets = kind == op::convert || kind == op::add || kind == op::subtract ||
+                       kind == op::negate || kind == op::bit_not || kind == op::bit_or;
+  if ((!scales && !offsets) || std::ranges::count_if(in, &value::from_block) != 1) return nullptr;
+  const value* const own = &*std::ranges::find_if(in, &value::from_block);
+  const auto is_plain = [&](const value& v) {
+    return &v == own || (v.kind == form::affine && (own->lanes == nullptr || v.lanes == nullptr));
+  };
+  const bool by_constant =
+      !scales || own == &in.back() || in[0].is_constant() || in[1].is_constant();
+  return by_constant && std::ranges::all_of(in, is_plain) ? own : nullptr;
+}
+
+/// Sets `block_stride` and `clamped_to`.
+inline void follow_grid_index(ptx::op kind, std::span<const value> in, value& result) {
+  using ptx::op;
+  result.block_stride = result.clamped_to = 0;
+  if (const value* const own = linear_input(kind, in)) {
+    word factor = 1;
+    if (kind == op::shift_left) factor = in[1].is_constant() ? word{1} << in[1].offset % 32 : 0;
+    if (kind == op::multiply || (kind == op::multiply_add && own != &in[2])) {
+      const value& other = in[own == in.data() ? 1 : 0];
+      factor = other.is_constant() ? other.offset : 0;
+    }
+    result.block_stride = static_cast<std::uint32_t>(own->block_stride * factor);
+    result.clamped_to = own->clamped_to;
+  } else if (kind == op::minimum || kind == op::maximum) {
+    const auto runs = [](const value& v) {
+      return is_grid_index(v) || (v.lanes == nullptr && !v.from_block);
+    };
+    if (!runs(in[0]) || !runs(in[1]) || in[0].lanes == in[1].lanes) return;
+    result.block_stride = std::max(in[0].block_stride, in[1].block_stride);
+    const value& bound = in[0].is_constant() ? in[0] : in[1];
+    result.clamped_to = std::max(in[0].clamped_to, in[1].clamped_to);
+    if (!bound.is_constant()) return;  // min(x, n - 1) only keeps the last warp within the array
+    const word range = kind == op::minimum ? std::min<word>(bound.offset, max_cardinality - 1) + 1
+                                           : max_cardinality;
+    result.clamped_to = static_cast<std::uint32_t>(
+        result.clamped_to != 0 ? std::min<word>(range, result.clamped_to) : range);
   }
-  return static_cast<std::uint32_t>(std::min(range, bound));
 }
 
 inline std::uint32_t fixed_table_among(const memory& memory, std::span<const value> in) {
@@ -75,7 +102,7 @@ inline void propagate_provenance(memory& memory, ptx::op kind, std::span<const v
   result.from_block = !result.is_known() && std::ranges::any_of(in, &value::from_block);
   result.copy_of =
       in.size() == 1 && kind == op::convert ? in[0].copy_of : entries_among(memory, kind, in);
-  result.clamped_to = clamp_after(kind, in);
+  follow_grid_index(kind, in, result);
   result.fixed_by = fixed_table_among(memory, in);
 }
 

@@ -37,9 +37,11 @@ struct value {
   /// If false, `lanes` is only an example: it shows which lanes differ, but not by how much.
   bool exact = true;
   bool literal = false;  ///< a compile-time constant, though its value is not computed here
-  word possible_ones = ~word{0};  ///< with a base, the bits of the whole value that may be set
-  bool from_block = false;        ///< depends on the block's index
-  /// If it is an index across the grid that was clamped, the most values that it can have. Else 0.
+  word possible_ones = ~word{0};   ///< with a base, the bits of the whole value that may be set
+  bool from_block = false;         ///< depends on the block's index
+  std::uint32_t block_stride = 0;  ///< if it is linear in the block's index, by how much; else 0
+  /// If it is an index across the grid that a constant clamped, the most values that it can have.
+  /// Else 0.
   std::uint32_t clamped_to = 0;
   std::uint32_t fixed_by = none;  ///< the initialised table from whose fixed entries it derives
 
@@ -106,11 +108,9 @@ inline const thread_vector* groups_of(vector_pool& pool, const value& v) {
   return pool.meet(own, pool.groups_of(v.outcomes));
 }
 
-/// Whether it grows from warp to warp across the grid, as `blockIdx.x * blockDim.x + threadIdx.x`
-/// does, or is such an index after a clamp.
+/// Whether it runs across the grid, as `blockIdx.x * blockDim.x + threadIdx.x` does.
 inline bool is_grid_index(const value& v) {
-  return v.clamped_to != 0 ||
-         (v.kind == form::affine && v.exact && v.from_block && v.base != 0 && v.lanes != nullptr);
+  return v.kind == form::affine && v.lanes != nullptr && v.block_stride > 1;
 }
 
 inline word low_bits(unsigned count) { return count >= 64 ? ~word{0} : (word{1} << count) - 1; }

@@ -1,7 +1,7 @@
 // Writes the two fixes that are mechanical: `__constant__` becomes `__device__`, and a local table
-// becomes `static constexpr`. declarations.cpp proposes the edits from the text of a declaration.
-// verify.cpp compiles and analyses a patched copy of the sources, and keeps only the edits that
-// do what they should. patch.cpp turns those into new files or a diff.
+// becomes `static constexpr`. proposals.hpp finds a warning's declarations, and declarations.cpp
+// edits their text. select.cpp compiles and analyses a patched copy of the sources, and keeps only
+// the edits that pass the checks of verify.hpp. patch.cpp turns those into new files or a diff.
 #pragma once
 
 #include "inspect/source_files.hpp"
@@ -9,18 +9,26 @@
 
 namespace onchip::cli::fix {
 
+struct analysed_run {
+  const std::vector<input::unit>& units;
+  const std::vector<unit_analysis>& results;
+  const analysis_options& options;
+  bool is_complete;  ///< no file or entry was refused
+};
+
 /// Gives the warnings their verified edits. Returns why each of the others that could have had one
 /// has none.
-std::vector<std::string> add_edits(std::vector<finding>& findings,
-                                   const std::vector<input::unit>& units,
-                                   const std::vector<unit_analysis>& results,
-                                   const analysis_options& options);
+std::vector<std::string> add_edits(std::vector<finding>& findings, const analysed_run& run);
 
 /// The edits for each declaration of `name` with `__constant__` in a file.
 std::vector<edit> edits_to_device(const std::string& file, source_file& source,
                                   std::string_view name);
 
-/// The edit for the local array that is declared at `at`.
+/// Whether the file defines `__constant__` away for host compilers, and not `__device__`.
+bool hides_only_constant(source_file& source);
+
+/// The edit for the local array that is declared at `at`. Throws if making it const could change
+/// what the code does.
 edit edit_to_static(const position& at, source_file& source);
 
 struct edited_file {

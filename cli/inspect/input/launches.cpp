@@ -37,10 +37,10 @@ constexpr const char* before_host_code = R"c++(
 
 /// The runtime's launch functions take the kernel's address, so their marker names it.
 constexpr const char* after_host_code = R"c++(
-#define ONCHIP_LAUNCH(name, block, ...)                    \
-    extern "C" ONCHIP_INLINE cudaError_t name(__VA_ARGS__) { \
-      ONCHIP_MARK(kernel, block);                            \
-      return cudaGetLastError();                             \
+#define ONCHIP_LAUNCH(name, block, ...)                            \
+    extern "C" ONCHIP_INLINE cudaError_t name##SUFFIX(__VA_ARGS__) { \
+      ONCHIP_MARK(kernel, block);                                    \
+      return cudaGetLastError();                                     \
     }
   ONCHIP_LAUNCH(cudaLaunchKernel, b, const void* kernel, dim3, dim3 b, void**, size_t, cudaStream_t)
   ONCHIP_LAUNCH(cudaLaunchCooperativeKernel, b, const void* kernel, dim3, dim3 b, void**, size_t,
@@ -56,7 +56,10 @@ std::string with_markers(std::string code) {
   // A call that cannot throw stays in one basic block with its marker.
   code = replace_all(code, "void __device_stub_",
                      "__attribute__((noinline, nothrow)) void __device_stub_");
-  return before_host_code + code + after_host_code;
+  // With --default-stream per-thread, the runtime's functions have other names.
+  const bool is_per_thread = code.find("cudaLaunchKernel_ptsz") != std::string::npos;
+  return before_host_code + code +
+         replace_all(after_host_code, "##SUFFIX", is_per_thread ? "##_ptsz" : "");
 }
 
 /// The kernel that a symbol stands for. A stub has the kernel's mangled name within its own.
@@ -73,12 +76,17 @@ class assembly_reader {
     std::istringstream lines(assembly);
     for (std::string line; std::getline(lines, line);) read_line(line);
     end_function();
+    for (const auto& [kernel, shapes] : by_pointer_) {
+      // A kernel that is launched by name has its address taken for other reasons, as a rule.
+      const bool is_launched = all_.contains(kernel);
+      for (const block_shape shape : shapes) add(all_[kernel], is_launched ? not_constant : shape);
+    }
     return std::move(all_);
   }
 
  private:
   struct function_state {
-    bool is_stub = false;              // before CUDA 13, a stub itself calls cudaLaunchKernel
+    bool is_generated = false;         // nvcc's own code names and launches every kernel
     std::string called{};              // the stub whose marker comes next
     std::set<std::string> launched{};  // by name
     std::set<std::string> mentioned{};
@@ -92,18 +100,21 @@ class assembly_reader {
     words >> first >> second;
     if (first.ends_with(':') && !first.starts_with('.')) {
       end_function();
-      current_ = {first.find(stub_prefix) != std::string::npos};
+      current_ = {first.find(stub_prefix) != std::string::npos ||
+                  first.find("cudaEntityRegister") != std::string::npos};
     } else if (second == "\"onchip-launch") {
       block_shape shape;
       words >> shape.x >> shape.y >> shape.z >> second;
-      if (!current_.is_stub) add_marker(shape, second);
+      if (!current_.is_generated) add_marker(shape, second);
     } else if (first == "jmp" || first == "b") {
       current_.called.clear();
     } else if (second.find(stub_prefix) != std::string::npos) {
       if (first.starts_with("call") || first == "bl") current_.called = second;
-    } else if (const std::size_t at = line.find("_Z");
-               at != std::string::npos && !first.starts_with('.')) {
-      current_.mentioned.insert(line.substr(at, line.find_first_of(",( \t", at) - at));
+    } else if (const std::size_t at = line.find("_Z"); at != std::string::npos) {
+      const std::string symbol = line.substr(at, line.find_first_of(",( \t", at) - at);
+      if (!first.starts_with('.')) current_.mentioned.insert(symbol);
+      if (first == ".quad" || first == ".xword")
+        add(by_pointer_[kernel_named_by(symbol)], not_constant);
     }
   }
 
@@ -116,12 +127,14 @@ class assembly_reader {
   }
 
   /// A function that picks a kernel and launches it through a pointer names the kernels to pick
-  /// from. If all such launches have one shape, it is theirs.
+  /// from. If all its such launches have one shape, it is theirs. A kernel whose address is taken
+  /// for anything else may be launched anywhere.
   void end_function() {
-    if (current_.indirect.size() != 1) return;
+    if (current_.is_generated) return;
+    const block_shape shape = current_.indirect.size() == 1 ? current_.indirect[0] : not_constant;
     for (const std::string& symbol : current_.mentioned) {
       const std::string kernel = kernel_named_by(symbol);
-      if (!current_.launched.contains(kernel)) add(all_[kernel], current_.indirect[0]);
+      if (!current_.launched.contains(kernel)) add(by_pointer_[kernel], shape);
     }
   }
 
@@ -130,21 +143,28 @@ class assembly_reader {
     const bool is_valid =
         std::max({shape.x, shape.y, shape.z, shape.threads()}) <= max_block_threads;
     if (std::ranges::count(shapes, shape) == 0 && (!is_valid || shapes.size() >= max_shapes))
-      shape = {0, 0, 0};
+      shape = not_constant;
     if (std::ranges::count(shapes, shape) == 0) shapes.push_back(shape);
   }
 
+  static constexpr block_shape not_constant{0, 0, 0};
+
   launch_shapes all_;
+  launch_shapes by_pointer_;
   function_state current_;
 };
 
 }  // namespace
 
 launch_shapes find_launches(const unit& work) {
-  compiler nvcc(work);
+  unit optimised = work;
+  std::erase_if(optimised.flags.for_nvcc,
+                [](const std::string& flag) { return flag == "-O0" || flag == "-g"; });
+  compiler nvcc(optimised);
   const std::string host_code = nvcc.run({"-cuda", "-fdevice-syntax-only"});
-  return assembly_reader().read(nvcc.run({"-c", "-Xcompiler=-S,-O1,-finline-functions,-fno-pic,-w"},
-                                         with_markers(host_code)));
+  return assembly_reader().read(
+      nvcc.run({"-c", "-Xcompiler=-S,-O1,-finline-functions,-fno-pic,-fno-lto,-w"},
+               with_markers(host_code)));
 }
 
 }  // namespace onchip::cli::input

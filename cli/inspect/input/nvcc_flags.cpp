@@ -91,7 +91,7 @@ class flag_sorter {
                 ? name + '=' + (name == "-std" ? replace_all(value, "gnu++", "c++") : value)
                 : name);
         break;
-      case treatment::drop: break;
+      case treatment::drop: flags_.is_cuda |= name == "-x" && value == "cu"; break;
       case treatment::macro:
         for (const std::string& macro :
              origin_ == flag_origin::wrapper ? word_list{value} : split_list(value))
@@ -190,15 +190,6 @@ nvcc_flags sort_flags(const word_list& words, flag_origin origin,
   for (const std::string& word : flags.for_nvcc) refuse_shell_syntax(word, " =,:@%");
   refuse_shell_syntax(flags.architecture, "");
   return flags;
-}
-
-bool forces_cuda(const word_list& words) {
-  for (std::size_t k = 0; k < words.size(); ++k) {
-    const bool apart = k > 0 && (words[k - 1] == "-x" || words[k - 1] == "--x");
-    const std::string flag = apart ? "-x=" + words[k] : words[k];
-    if (flag == "-x=cu" || flag == "--x=cu" || flag == "-x=cuda" || flag == "-xcuda") return true;
-  }
-  return false;
 }
 
 void refuse_shell_syntax(const std::string& word, std::string_view harmless) {

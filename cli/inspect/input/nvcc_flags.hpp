@@ -15,6 +15,7 @@ struct nvcc_flags {
   word_list for_host;        ///< any text, for a response file of the host's preprocessor
   word_list headers;         ///< the files of -include
   std::string architecture;  ///< the newest that was named, since -ptx takes only one
+  bool is_cuda = false;      ///< -x cu makes any file CUDA
 
   /// The architecture of `later`, if it has one, replaces this one.
   void append(const nvcc_flags& later);
@@ -27,9 +28,6 @@ enum class flag_origin : std::uint8_t { user, database, wrapper };
 /// Relative paths start from `directory`.
 nvcc_flags sort_flags(const word_list& words, flag_origin origin,
                       const std::filesystem::path& directory);
-
-/// Whether the flags make any file CUDA, as `-x cu` does.
-bool forces_cuda(const word_list& words);
 
 /// Throws, naming the character, if `word` has one that is neither plain nor in `harmless`.
 void refuse_shell_syntax(const std::string& word, std::string_view harmless);

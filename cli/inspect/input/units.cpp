@@ -1,6 +1,6 @@
 #include "inspect/input/units.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <cerrno>
@@ -50,12 +50,21 @@ unit refused(const std::filesystem::path& file, const std::string& why) {
 bool is_wrapped(const word_list& words, const std::filesystem::path& file) {
   constexpr std::array extensions{".cpp", ".cxx", ".cc", ".C", ".c++", ".cu"};
   const auto is_nvccs = [](const std::string& word) {
-    return word.starts_with("-arch=sm_") || word.ends_with("-extended-lambda");
+    return word.starts_with("-arch=sm_") || (word.starts_with("sm_") && !is_one_of('.', word)) ||
+           word.starts_with("-gencode") || word.ends_with("-extended-lambda") ||
+           std::filesystem::path(word).filename() == "nvcc_wrapper";
   };
   const std::string program = std::filesystem::path(words[0]).filename();
   return program != "nvcc" && std::ranges::count(extensions, file.extension().string()) > 0 &&
-         std::ranges::count(words, "--host-only") == 0 &&
-         (program.starts_with("nvcc_wrapper") || std::ranges::any_of(words, is_nvccs));
+         std::ranges::count(words, "--host-only") == 0 && std::ranges::any_of(words, is_nvccs);
+}
+
+/// Whether the flags make any file CUDA, as nvcc or clang spells it.
+bool forces_cuda(const word_list& words) {
+  const std::string line = fmt::format("{} ", fmt::join(words, " "));
+  return std::ranges::any_of(
+      std::array{"-x cu ", "-x=cu ", "-x cuda ", "-xcuda "},
+      [&](const char* flag) { return line.find(flag) != std::string::npos; });
 }
 
 std::optional<unit> unit_of(const nlohmann::json& entry, const std::filesystem::path& database) {
@@ -74,21 +83,21 @@ std::optional<unit> unit_of(const nlohmann::json& entry, const std::filesystem::
   while (!words.empty() && words[0].ends_with("ccache")) words.erase(words.begin());
   if (words.empty()) throw std::runtime_error("the command is empty");
   const bool wrapped = is_wrapped(words, file);
-  if (file.extension() != ".cu" && !forces_cuda(words) && !wrapped) return std::nullopt;
+  const bool is_cuda = file.extension() == ".cu" || forces_cuda(words) || wrapped;
+  const bool by_nvcc = std::filesystem::path(words[0]).filename() == "nvcc";
+  if (!is_cuda && (!by_nvcc || !problem.empty())) return std::nullopt;
   if (!problem.empty()) return refused(file, problem);
-  if (!wrapped && std::filesystem::path(words[0]).filename() != "nvcc") {
+  if (!wrapped && !by_nvcc) {
     return refused(
         file, fmt::format("is compiled by {}, and only nvcc is run; name a .ptx file made from it",
                           quote(words[0])));
   }
   try {
     const flag_origin origin = wrapped ? flag_origin::wrapper : flag_origin::database;
-    return unit{.kind = unit_kind::source,
-                .file = file,
-                .directory = directory,
-                .nvcc = wrapped || words[0] == "nvcc" ? "" : directory / words[0],
-                .flags = sort_flags({words.begin() + 1, words.end()}, origin, directory),
-                .is_from_database = true};
+    const nvcc_flags flags = sort_flags({words.begin() + 1, words.end()}, origin, directory);
+    if (!is_cuda && !flags.is_cuda) return std::nullopt;  // an options file may have -x cu
+    const std::string nvcc = wrapped || words[0] == "nvcc" ? "" : directory / words[0];
+    return unit{unit_kind::source, file, directory, nvcc, flags, /*is_from_database=*/true};
   } catch (const std::runtime_error& bad_flags) {
     return refused(file, bad_flags.what());
   }

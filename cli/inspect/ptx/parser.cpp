@@ -24,10 +24,11 @@ class parser {
 
   void parse_top_level() {
     if (in_.accept(";")) return;
-    const bool is_linked = in_.accept(".visible") || in_.accept(".extern") || in_.accept(".weak") ||
-                           in_.accept(".common");
+    const bool is_extern = in_.accept(".extern");
+    const bool is_linked =
+        is_extern || in_.accept(".visible") || in_.accept(".weak") || in_.accept(".common");
     if (at_declaration()) {
-      parse_declaration(nullptr, is_linked);
+      parse_declaration(nullptr, is_linked, is_extern);
       return;
     }
     const token directive = in_.take(token_kind::directive, "a directive");
@@ -70,10 +71,11 @@ class parser {
                               decoded(in_.peek().text).space != state_space::generic);
   }
 
-  void parse_declaration(operand_parser* operands, bool is_linked = false) {
+  void parse_declaration(operand_parser* operands, bool is_linked = false, bool is_extern = false) {
     const bool registers = in_.at(".reg") && operands != nullptr;
     variable common = parse_specifiers();
     common.is_linked = is_linked;
+    common.is_extern = is_extern;
     do {
       if (registers) {
         const std::string_view name = in_.take(token_kind::name, "a register").text;

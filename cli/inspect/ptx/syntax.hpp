@@ -66,6 +66,7 @@ struct variable {
   unsigned kernel_parameter = 0;  ///< its position among a kernel's parameters from 1, or 0
   bool is_initialised = false;
   bool is_linked = false;  ///< other modules of relocatable code can name it
+  bool is_extern = false;
 };
 
 struct function {

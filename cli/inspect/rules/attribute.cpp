@@ -116,6 +116,10 @@ struct attribution {
           start < line.size() && (is_alpha(line[start]) || line[start] == '_');
       if (is_statement && distance(start) < distance(nearest)) nearest = start;
     }
+    if (nearest < line.size() &&
+        line.substr(nearest).starts_with("alignas")) {  // it must stay first
+      nearest = line.find_first_not_of(blanks, line.find(')', nearest) + 1);
+    }
     if (nearest < line.size()) at.column = static_cast<unsigned>(nearest) + 1;
     return at;
   }

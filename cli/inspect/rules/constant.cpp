@@ -20,15 +20,14 @@ double expected_addresses(const assessment& assessed, const dataflow::value& add
   return choices * (1 - std::pow(1 - 1 / choices, groups));
 }
 
-/// If an index across the grid is clamped to a few entries, all warps but those at the border read
-/// the entry at the limit.
-bool diverges_only_at_border(const assessment& assessed, const dataflow::value& address) {
-  constexpr std::uint64_t few = std::uint64_t{2} * warp_size;
-  if (address.clamped_to == 0) return false;
-  const auto stride = static_cast<std::uint32_t>(
-      std::abs(static_cast<std::int16_t>(address.at(1) - address.at(0))));
-  const std::uint64_t entries = assessed.table_bytes / std::max(assessed.entry_bytes, stride);
-  return address.clamped_to <= few || (entries != 0 && entries <= few);
+/// If an index across the grid is clamped, only the warps at the border read anything but the entry
+/// at the limit. Returns how many entries lie before that, or a large number if there is no clamp.
+std::uint64_t border_width(const assessment& assessed, const dataflow::value& address) {
+  if (address.clamped_to == 0) return dataflow::max_cardinality;
+  const auto step = static_cast<std::int16_t>(address.at(1) - address.at(0));
+  const std::uint64_t entries =
+      assessed.table_bytes / std::max(assessed.entry_bytes, static_cast<unsigned>(std::abs(step)));
+  return entries != 0 ? std::min<std::uint64_t>(entries, address.clamped_to) : address.clamped_to;
 }
 
 /// Returns a hash that is equal for all copies which unrolling makes of one statement.
@@ -78,7 +77,8 @@ assessment check_constant(const ptx::module& module, const dataflow::trace& trac
   if (access.variable != none) assessed.table_bytes = module.variables[access.variable].bytes;
   if (access.staged) return assessed;
   for (const dataflow::observation& seen : access.observations) {
-    if (diverges_only_at_border(assessed, seen.address)) continue;
+    const std::uint64_t border = border_width(assessed, seen.address);
+    if (border <= warp_size) continue;
     double total = 0;
     unsigned warps = 0;
     std::pair<unsigned, unsigned> most{};
@@ -93,7 +93,7 @@ assessment check_constant(const ptx::module& module, const dataflow::trace& trac
     const auto ways = warps != 0 ? static_cast<unsigned>(std::lround(total / warps)) : 0;
     if (ways <= assessed.ways) continue;
     assessed.ways = ways;
-    assessed.is_warning = !access.maybe_elsewhere;
+    assessed.is_warning = !access.maybe_elsewhere && border > std::uint64_t{2} * warp_size;
     assessed.worst = &seen;
     assessed.warp = most.second;
   }

@@ -120,6 +120,10 @@ struct description {
 
   [[nodiscard]] std::string why_lanes_differ(const finding& out) const {
     const dataflow::value& address = assessed.worst->address;
+    if (address.clamped_to != 0) {
+      return "the index runs across the grid and is clamped, so the lanes differ only in the warps "
+             "before the limit";
+    }
     if (!address.from_data) return "the index is a function of the thread's index";
     const position loaded =
         position_of(module, locate(module, trace, trace.points[address.origin]).own);

@@ -73,8 +73,9 @@ bool declares_with_initialiser(std::string_view code) {
   const std::string_view name = name_at_end(head);
   const bool has_type = !trimmed(head.substr(0, head.rfind(name)), " \t\r\n*").empty();
   const std::size_t next = code.find_first_of("={;");
-  return !name.empty() && has_type && head.find_first_of("(.-+") == nowhere && next != nowhere &&
-         code[next] != ';';
+  return !name.empty() && has_type &&
+         head.find_first_of(head.find("__align__") != nowhere ? ".-+" : "(.-+") == nowhere &&
+         next != nowhere && code[next] != ';';
 }
 
 bool has_only_literals(std::string_view code) {

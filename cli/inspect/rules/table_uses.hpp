@@ -11,6 +11,7 @@ struct table_use {
   std::string name;  ///< as in the source
   bool is_constant = false;
   bool is_linked = false;
+  bool is_extern = false;
   /// A function in which a warp may read it at one address, which constant memory serves best.
   std::string uniform_reader{};
   /// For each kernel that reads it, the most loops around a read.
@@ -58,6 +59,9 @@ class table_use_collector {
         }
       }
     }
+    for (std::uint32_t table = 0; table < module_.variables.size(); ++table) {
+      if (module_.variables[table].space == ptx::state_space::constant) use_of(table);
+    }
     table_uses all;
     for (auto& [table, use] : uses_)
       all.emplace(demangle(module_.variables[table].name), std::move(use));
@@ -70,7 +74,7 @@ class table_use_collector {
     const ptx::variable& declared = module_.variables[table];
     if (is_new) {
       entry->second = {name_in_source(declared.name), declared.space == ptx::state_space::constant,
-                       declared.is_linked};
+                       declared.is_linked, declared.is_extern};
     }
     return entry->second;
   }

@@ -174,17 +174,27 @@ __global__ void either_of_two_tables(const int* in, float* out, bool first) {
   out[place()] = table[in[place()]];  // warning: divergent-constant curve 28
 }
 
+__constant__ float damping[16];
+
 __global__ void clamped_at_the_border(float* image, int width) {
   image[place()] *= curve[min(place(), 5)];
-  image[place() + width] *= curve[min(min(place(), width - 1 - place()), 40)];
-  image[place() + 2 * width] *= colours[max(place() - width + 8, 0)].x;
+  image[place() + width] *= curve[min(min(place(), width - 1 - place()), 20)];
+  image[place() + 2 * width] *= damping[max(place() - width + 8, 0)];
+  image[place() + 3 * width] *= curve[min(place(), 40)];  // note: divergent-constant curve 32
 }
 
-__global__ void clamped_and_still_different(float* image, int width) {
+__global__ void clamped_and_still_different(float* image, const int* starts, int width) {
   const int x = min(place(), width - 1);
-  image[x] *= colours[x % 4].x;  // warning: divergent-constant colours 4
-  image[x + width] *= taps[x];   // warning: divergent-constant taps 32
+  const auto block = static_cast<int>(blockIdx.x);
+  image[x] *= damping[x % 4];      // warning: divergent-constant damping 4
+  image[x + width] *= damping[x];  // warning: divergent-constant damping 16
   image[x + 2 * width] *= curve[min(threadIdx.x % 32, 5U)];  // warning: divergent-constant curve 6
+  // next: warning: divergent-constant damping 16
+  image[x + 3 * width] *= damping[min(place() - block * width, 15)];
+  // next: warning: divergent-constant damping 16
+  image[x + 4 * width] *= damping[max(place() - starts[block], 0)];
+  // next: warning: divergent-constant damping 16
+  image[x + 5 * width] *= damping[min(threadIdx.x + blockIdx.x % 2 * 8, 15U)];
 }
 
 __global__ void table_in_lanes(const unsigned char* in, float* out, int n) {
