@@ -51,9 +51,10 @@ std::vector<finding> account_for(const std::vector<input::unit>& units,
       print_diagnostic(printable(file) + ": gives no kernel");
     }
     if (!result.why_no_launches.empty()) {
-      print_diagnostic(printable(file) +
-                       ": its launches cannot be read, so block shapes are guessed; " +
-                       result.why_no_launches);
+      print_diagnostic(
+          printable(file) +
+          ": its host code does not compile with these flags, so block shapes are guessed: " +
+          result.why_no_launches);
     }
     if (result.failures.empty() || result.kernels > 0) ++all.files;
     all.kernels += result.kernels;

@@ -46,7 +46,7 @@ inline unit_analysis analyse_unit(const input::unit& work, const analysis_option
     try {
       return launches != nullptr ? *launches : input::find_launches(work);
     } catch (const std::runtime_error& problem) {
-      total.why_no_launches = problem.what();
+      total.why_no_launches = input::first_error_in(problem.what());
     }
     return launch_shapes();
   };

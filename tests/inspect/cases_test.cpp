@@ -99,6 +99,12 @@ TEST(cases, a_read_in_a_header_names_both_lines) {
   EXPECT_EQ(found.inside.line, 4);
 }
 
+TEST(cases, a_read_is_unsure_only_if_no_line_names_its_table) {
+  EXPECT_EQ(findings_in("constants", "moved_out_of_a_loop").at(0).unsure, "");
+  EXPECT_THAT(findings_in("constants", "either_of_two_tables").at(0).unsure,
+              HasSubstr("does not name"));
+}
+
 TEST(cases, stack_tables_have_their_sizes_and_fixes) {
   const finding built = findings_in("stack", "table_per_thread").at(0);
   EXPECT_EQ(built.table_bytes, 64);

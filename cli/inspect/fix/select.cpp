@@ -12,11 +12,6 @@ struct proposal {
   std::vector<finding*> findings{};
 };
 
-std::string first_error_in(const std::string& log) {
-  const std::size_t at = log.find("error");
-  return at == std::string::npos ? log : log.substr(at, log.find('\n', at) - at);
-}
-
 class selection {
  public:
   explicit selection(const analysed_run& run) : run_(run), proposer_(run) {}
@@ -133,7 +128,7 @@ class selection {
       return why_no_better(run_.results[k], analyse_unit(copy.unit(), run_.options, &launches),
                            wanted, movable_);
     } catch (const std::exception& problem) {
-      return "the patched copy does not compile: " + first_error_in(problem.what());
+      return "the patched copy does not compile: " + input::first_error_in(problem.what());
     }
   }
 

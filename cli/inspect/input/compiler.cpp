@@ -68,6 +68,13 @@ std::string compiler::run(word_list flags, const std::string& code) {
   throw std::runtime_error("nvcc failed:\n" + errors_);
 }
 
+std::string first_error_in(const std::string& log) {
+  const std::size_t at = log.find("error");
+  if (at == std::string::npos) return log;
+  const std::size_t start = log.find_last_of("/\n", at) + 1;
+  return log.substr(start, log.find('\n', at) - start);
+}
+
 std::string compile_to_ptx(const unit& work) { return compiler(work).run({"-ptx", "-lineinfo"}); }
 
 std::vector<std::filesystem::path> files_of(const unit& work) {

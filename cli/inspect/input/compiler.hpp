@@ -30,6 +30,9 @@ class compiler {
   std::string errors_;
 };
 
+/// The line of a compiler's output that has its first error, without the file's folder.
+std::string first_error_in(const std::string& log);
+
 std::string compile_to_ptx(const unit& work);
 
 /// The source and every header that it includes, spelled as the preprocessor found them.

@@ -36,11 +36,19 @@ struct attribution {
     return locate(module, trace, {access.code, &at, access.caller});
   }
 
+  /// Whether the line, or the rest of its last statement, has the symbol.
   [[nodiscard]] bool names(const source_site& place, std::string_view symbol) const {
+    constexpr std::size_t max_statement_bytes = 1024;
+    const std::string name = template_name(symbol);
     return std::ranges::any_of(std::array{place.own, place.innermost}, [&](const auto& frame) {
       const position at = position_of(module, frame);
-      return find_word(sources[at.file].line(at.line), symbol.substr(symbol.rfind(':') + 1)) !=
-             std::string_view::npos;
+      const std::string_view code =
+          code_at({at.file, at.line, 1}, false).substr(0, max_statement_bytes);
+      const std::string_view line = trimmed(code.substr(0, code.find('\n')));
+      const bool is_whole = line.empty() || is_one_of(line.back(), ";{})");
+      const std::string_view statement =
+          is_whole ? line : code.substr(0, code.find(';', code.find('\n')));
+      return find_word(statement, name.substr(name.rfind(':') + 1)) != std::string_view::npos;
     });
   }
 
@@ -146,6 +154,13 @@ struct attribution {
     return name_in_source(module.variables[other].name);
   }
 
+  /// For a read whose table no line names. It may go through a pointer, or have been moved.
+  [[nodiscard]] std::string doubt_about_read(const source_site& place, bool has_line) const {
+    if (!has_line) return "nvcc moved or merged this read, so its line is inferred";
+    if (assessed.variable == none || code_at(position_of(module, place.own)).empty()) return {};
+    return "the line does not name the table, so nvcc may have moved the read there";
+  }
+
   [[nodiscard]] finding run(source_site place) const {
     finding out;
     if (is_parameter(module, assessed)) {
@@ -169,7 +184,7 @@ struct attribution {
                (assessed.violated == rule::divergent_constant || !has_line)) {
       const std::optional<source_site> use = use_that_names(out.symbol);
       place = use.value_or(place);
-      if (!use && !has_line) out.unsure = "nvcc moved or merged this read, so its line is inferred";
+      if (!use) out.unsure = doubt_about_read(place, has_line);
     }
     if (const std::string other = other_array();
         assessed.violated == rule::bank_conflict && !other.empty()) {

@@ -139,7 +139,7 @@ struct description {
       return cost.all.of(place).lookups_per_second /
              cost.all.of(placement::constant).lookups_per_second;
     };
-    const bool guessed = assessed.worst->address.from_data;
+    const bool guessed = assessed.worst->address.kind == dataflow::form::divergent;
     out.ways = assessed.ways;
     out.cause = why_lanes_differ(out);
     out.problem = fmt::format(
@@ -210,7 +210,19 @@ struct description {
                     "its index";
   }
 
-  static void describe_permutation(finding& out) {
+  /// Whether a line of the finding's file has the table and a call such as cudaMemcpyToSymbol.
+  [[nodiscard]] bool is_set_by_host(const finding& out) const {
+    source_file& source = places.sources[out.where.file];
+    for (std::size_t at = 0; (at = source.code().find("Symbol", at)) != std::string_view::npos;
+         ++at) {
+      if (find_word(source.line(source.line_at(at)), out.symbol) != std::string_view::npos)
+        return true;
+    }
+    return false;
+  }
+
+  void describe_permutation(finding& out) const {
+    if (is_set_by_host(out)) out.severity = level::note;
     out.problem = fmt::format("a local array is on the stack only because {} gives its indices",
                               subject_of(out));
     out.cause =
@@ -218,8 +230,8 @@ struct description {
         "compiler must load them";
     out.cost = "each access to the array goes through L1, and would cost nothing in registers";
     out.fix =
-        "if the host never changes the table, make it an onchip::immediate, and unroll the loops "
-        "that read it";
+        "if the host never changes the table, declare it const or make it an onchip::immediate, "
+        "and unroll the loops that read it";
   }
 
   void describe_unloaded(finding& out) const {

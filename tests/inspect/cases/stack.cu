@@ -158,3 +158,14 @@ __global__ void permuted_and_indexed_by_data(const int* in, int* out) {
   for (int i = 0; i < 8; ++i) v[i] = in[i * 256 + threadIdx.x] * 3;
   for (int i = 0; i < 8; ++i) out[i * 256 + threadIdx.x] = v[order[i]] + v[in[0]];
 }
+
+__constant__ unsigned char default_order[4] = {2, 0, 3, 1};
+
+void set_order(const unsigned char* given) { cudaMemcpyToSymbol(default_order, given, 4); }
+
+__global__ void permuted_unless_the_host_says_otherwise(int* data) {
+  int v[4];
+  for (int i = 0; i < 4; ++i) v[i] = data[i * 256 + threadIdx.x] * 3;
+  // next: note: permuted-array default_order
+  for (int i = 0; i < 4; ++i) data[i * 256 + threadIdx.x] = v[default_order[i]];
+}
