@@ -156,6 +156,8 @@ void pick(float* p, bool first) { (first ? g_picked : h_picked)<<<1, dim3(32, 16
 __global__ void i_passed_on(float* p) { flip(p); }
 void launch_elsewhere(void (*)(float*));
 void warm_up(float* p) { i_passed_on<<<1, 1>>>(p); launch_elsewhere(i_passed_on); }
+__global__ void j_one_thread(float* p) { flip(p); }
+void alone(float* p) { j_one_thread<<<1, 1>>>(p); }
 float* elsewhere();
 static dim3 square(int side) { return dim3(side, side); }
 void run(float* p, int n) {

@@ -86,9 +86,8 @@ class assembly_reader {
 
  private:
   struct function_state {
-    bool is_generated = false;         // nvcc's own code names and launches every kernel
-    std::string called{};              // the stub whose marker comes next
-    std::set<std::string> launched{};  // by name
+    bool is_generated = false;  // nvcc's own code names and launches every kernel
+    std::string called{};       // the stub whose marker comes next
     std::set<std::string> mentioned{};
     std::vector<block_shape> indirect{};  // the shapes of its launches through a pointer
   };
@@ -100,8 +99,8 @@ class assembly_reader {
     words >> first >> second;
     if (first.ends_with(':') && !first.starts_with('.')) {
       end_function();
-      current_ = {first.find(stub_prefix) != std::string::npos ||
-                  first.find("cudaEntityRegister") != std::string::npos};
+      const auto has = [&](std::string_view part) { return first.find(part) != std::string::npos; };
+      current_ = {has(stub_prefix) || has("cudaEntityRegister") || has("cudaRegisterAll")};
     } else if (second == "\"onchip-launch") {
       block_shape shape;
       words >> shape.x >> shape.y >> shape.z >> second;
@@ -121,9 +120,7 @@ class assembly_reader {
   void add_marker(block_shape shape, const std::string& address) {
     const std::string symbol =
         trimmed(address, "$#") == "0" ? std::exchange(current_.called, "") : address;
-    add(symbol.empty() ? current_.indirect
-                       : all_[*current_.launched.insert(kernel_named_by(symbol)).first],
-        shape);
+    add(symbol.empty() ? current_.indirect : all_[kernel_named_by(symbol)], shape);
   }
 
   /// A function that picks a kernel and launches it through a pointer names the kernels to pick
@@ -133,8 +130,7 @@ class assembly_reader {
     if (current_.is_generated) return;
     const block_shape shape = current_.indirect.size() == 1 ? current_.indirect[0] : not_constant;
     for (const std::string& symbol : current_.mentioned) {
-      const std::string kernel = kernel_named_by(symbol);
-      if (!current_.launched.contains(kernel)) add(by_pointer_[kernel], shape);
+      add(by_pointer_[kernel_named_by(symbol)], shape);
     }
   }
 
