@@ -146,6 +146,22 @@ bool memory::repeats_a_load(const step& now, const value& address) {
   return comparable && !loaded_.insert(hash_of({address.hash(), code.bytes()})).second;
 }
 
+/// Records the read of the other object that the address may point into. `own` is the read of the
+/// first, and the result stands for both.
+std::uint32_t memory::load_alias(const step& now, const value& address, std::uint32_t own) {
+  const ptx::opcode& code = now.place.at->code;
+  const value other = alias_of(address);
+  const std::uint32_t second = other.object != none ? record_table_read(now, other) : none;
+  const std::uint32_t table_read = link_reads(own, second);
+  if (code.space == ptx::state_space::generic && table_read != none &&
+      (own == none || second == none)) {
+    out_.accesses[table_read].maybe_elsewhere = true;
+  }
+  if (stack_array* const array = array_at(other))
+    array->load(pool_, other, code.bytes(), *now.place.at);
+  return table_read;
+}
+
 void memory::load(const step& now, const value& address, std::span<value> results) {
   const ptx::opcode& code = now.place.at->code;
   const ptx::state_space space = space_of(now, address);
@@ -153,18 +169,7 @@ void memory::load(const step& now, const value& address, std::span<value> result
     record(now, space, address);
   const std::uint32_t fixed_by = record_depth(now, address);
   const std::uint32_t own = record_table_read(now, address);
-  std::uint32_t table_read = own;
-  if (address.alias != none) {
-    const value other = alias_of(address);
-    const std::uint32_t second = other.object != none ? record_table_read(now, other) : none;
-    table_read = link_reads(own, second);
-    if (code.space == ptx::state_space::generic && table_read != none &&
-        (own == none || second == none)) {
-      out_.accesses[table_read].maybe_elsewhere = true;
-    }
-    if (stack_array* const array = array_at(other))
-      array->load(pool_, other, code.bytes(), *now.place.at);
-  }
+  const std::uint32_t table_read = address.alias != none ? load_alias(now, address, own) : own;
   const bool on_stack =
       space == ptx::state_space::local || (space == ptx::state_space::param && own == none);
   stack_array* const array = on_stack ? array_at(address) : nullptr;

@@ -72,6 +72,7 @@ class memory {
   std::uint32_t record_table_read(const step& now, const value& address);
   void store_on_stack(const step& now, const value& address, const value& stored, unsigned bytes);
   std::uint32_t record_depth(const step& now, const value& address);
+  std::uint32_t load_alias(const step& now, const value& address, std::uint32_t own);
   bool repeats_a_load(const step& now, const value& address);
   void mark_staged();
   [[nodiscard]] std::uint32_t variable_of(const value& pointer) const;

@@ -45,32 +45,38 @@ inline const value* linear_input(ptx::op kind, std::span<const value> in) {
   return by_constant && std::ranges::all_of(in, is_plain) ? own : nullptr;
 }
 
+/// What a linear operation multiplies its input `own` by, or 0 if that is not a constant.
+inline word factor_of(ptx::op kind, std::span<const value> in, const value* own) {
+  using ptx::op;
+  if (kind == op::shift_left) return in[1].is_constant() ? word{1} << in[1].offset % 32 : 0;
+  if (kind != op::multiply && (kind != op::multiply_add || own == &in[2])) return 1;
+  const value& other = in[own == in.data() ? 1 : 0];
+  return other.is_constant() ? other.offset : 0;
+}
+
+/// Only a constant bound is a clamp: `min(x, n - 1)` just keeps the last warp within the array.
+inline std::uint32_t range_after(ptx::op kind, const value& a, const value& b) {
+  const std::uint32_t before = std::max(a.clamped_to, b.clamped_to);
+  const value& bound = a.is_constant() ? a : b;
+  if (!bound.is_constant()) return before;
+  const word range = before != 0 ? before : max_cardinality;
+  return static_cast<std::uint32_t>(kind == ptx::op::minimum ? std::min(range - 1, bound.offset) + 1
+                                                             : range);
+}
+
 /// Sets `block_stride` and `clamped_to`.
 inline void follow_grid_index(ptx::op kind, std::span<const value> in, value& result) {
-  using ptx::op;
+  const auto may_clamp = [](const value& v) {
+    return is_grid_index(v) || (v.lanes == nullptr && !v.from_block);
+  };
   result.block_stride = result.clamped_to = 0;
   if (const value* const own = linear_input(kind, in)) {
-    word factor = 1;
-    if (kind == op::shift_left) factor = in[1].is_constant() ? word{1} << in[1].offset % 32 : 0;
-    if (kind == op::multiply || (kind == op::multiply_add && own != &in[2])) {
-      const value& other = in[own == in.data() ? 1 : 0];
-      factor = other.is_constant() ? other.offset : 0;
-    }
-    result.block_stride = static_cast<std::uint32_t>(own->block_stride * factor);
+    result.block_stride = static_cast<std::uint32_t>(own->block_stride * factor_of(kind, in, own));
     result.clamped_to = own->clamped_to;
-  } else if (kind == op::minimum || kind == op::maximum) {
-    const auto runs = [](const value& v) {
-      return is_grid_index(v) || (v.lanes == nullptr && !v.from_block);
-    };
-    if (!runs(in[0]) || !runs(in[1]) || in[0].lanes == in[1].lanes) return;
+  } else if ((kind == ptx::op::minimum || kind == ptx::op::maximum) &&
+             std::ranges::all_of(in, may_clamp) && in[0].lanes != in[1].lanes) {
     result.block_stride = std::max(in[0].block_stride, in[1].block_stride);
-    const value& bound = in[0].is_constant() ? in[0] : in[1];
-    result.clamped_to = std::max(in[0].clamped_to, in[1].clamped_to);
-    if (!bound.is_constant()) return;  // min(x, n - 1) only keeps the last warp within the array
-    const word range = kind == op::minimum ? std::min<word>(bound.offset, max_cardinality - 1) + 1
-                                           : max_cardinality;
-    result.clamped_to = static_cast<std::uint32_t>(
-        result.clamped_to != 0 ? std::min<word>(range, result.clamped_to) : range);
+    result.clamped_to = range_after(kind, in[0], in[1]);
   }
 }
 
