@@ -17,13 +17,8 @@ std::string printable(std::string_view text) {
   std::string safe;
   for (std::size_t at = 0; at < valid.size(); ++at) {
     const bool is_c1_control = byte(at) == 0xc2 && byte(at + 1) < 0xa0;
-    if (valid[at] == '\t') {
-      safe += ' ';
-    } else if (byte(at) < 0x20 || byte(at) == 0x7f || is_c1_control) {
-      safe += "\uFFFD";
-    } else {
-      safe += valid[at];
-    }
+    const bool is_control = byte(at) < 0x20 || byte(at) == 0x7f || is_c1_control;
+    safe += valid[at] == '\t' ? " " : is_control ? "\uFFFD" : valid.substr(at, 1);
     if (is_c1_control) ++at;
   }
   return safe;

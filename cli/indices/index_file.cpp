@@ -19,9 +19,7 @@ bool looks_like_text(std::string_view start) {
 
 void refuse_archives(std::string_view start) {
   if (start.starts_with("PK\3\4")) {
-    fail_at_byte(0,
-                 "this is a zip archive, such as .npz or .xlsx; save one array with numpy.save, or "
-                 "a sheet as CSV");
+    fail_at_byte(0, "this is a zip archive, such as .npz or .xlsx; use numpy.save, or save as CSV");
   }
   if (start.starts_with("\x1f\x8b")) {
     fail_at_byte(0, "this file is compressed; pipe it through zcat into --indices -");

@@ -34,7 +34,7 @@ class list_scanner {
         word(text.substr(at, end - at), text.substr(std::min(end, text.size())));
       }
     }
-    if (!closers_.empty()) fail("the file ends before a closing {}", closers_.back());
+    if (!closers_.empty()) fail(std::string("the file ends before a closing ") + closers_.back());
   }
 
  private:
@@ -46,12 +46,12 @@ class list_scanner {
       if (needs_value_) on_value({"", field_.line, field_.column + 1}, keys_.back());
       needs_value_ = true;
     } else if (c == '[' || c == '(' || c == '{') {
-      if (closers_.size() == max_depth) fail("the lists are nested too deeply at a {}", c);
+      if (closers_.size() == max_depth) fail("the lists are nested too deeply");
       closers_ += c == '[' ? ']' : c == '(' ? ')' : '}';
       keys_.push_back(keys_.back());
       needs_value_ = true;
     } else if (c == ']' || c == ')' || c == '}') {
-      if (!closers_.ends_with(c)) fail("a {} closes no bracket", c);
+      if (!closers_.ends_with(c)) fail(fmt::format("a {} closes no bracket", c));
       if (closers_.size() == keywords_depth_) keywords_depth_ = 0;
       closers_.pop_back();
       keys_.pop_back();
@@ -80,9 +80,7 @@ class list_scanner {
     }
   }
 
-  [[noreturn]] void fail(fmt::format_string<char&> problem, char bracket) const {
-    fail_at_line(field_.line, fmt::format(problem, bracket));
-  }
+  [[noreturn]] void fail(const std::string& problem) const { fail_at_line(field_.line, problem); }
 
   text_field field_;
   std::vector<std::string_view> keys_{""};  // outside all brackets, and within each open one
