@@ -17,5 +17,6 @@ if(NOT ONCHIP_DEVICE_SYNTAX_ONLY)
 endif()
 
 # Only so that the linter and the warnings see them.
-add_library(onchip_compile_samples OBJECT EXCLUDE_FROM_ALL compile/span.cu compile/tune.cu)
+add_library(onchip_compile_samples OBJECT EXCLUDE_FROM_ALL
+  compile/heat.cu compile/span.cu compile/tune.cu)
 target_link_libraries(onchip_compile_samples PRIVATE onchip::onchip)

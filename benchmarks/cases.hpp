@@ -59,6 +59,9 @@ std::vector<benchmark> gather_cases();
 /// hand.
 std::vector<benchmark> stencil_cases();
 
+/// The same for stencils with several arrays.
+std::vector<benchmark> solver_cases();
+
 /// Thirty streams of indices, and one case for each file and each size of table that holds its
 /// indices.
 std::vector<benchmark> advice_cases(const std::vector<std::string>& files);

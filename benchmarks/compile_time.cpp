@@ -27,8 +27,8 @@ std::vector<timing> compile_time() {
 }
 
 std::vector<timing> compile_heat() {
-  return medians({{"onchip", [] { return host_seconds([] { compile("examples/15_heat.cu"); }); }}},
-                 3);
+  return medians(
+      {{"onchip", [] { return host_seconds([] { compile("benchmarks/compile/heat.cu"); }); }}}, 3);
 }
 
 }  // namespace onchip::benchmarks

@@ -45,6 +45,7 @@ std::vector<benchmark> select(const std::vector<std::string>& prefixes,
                              {"inspect-10mb", [] { return inspect_time(10); }, false},
                              {"inspect-100mb", [] { return inspect_time(100); }, false}};
   std::ranges::move(stencil_cases(), std::back_inserter(all));
+  std::ranges::move(solver_cases(), std::back_inserter(all));
   std::ranges::move(gather_cases(), std::back_inserter(all));
   std::ranges::move(counting_cases(), std::back_inserter(all));
   std::ranges::move(advice_cases(files), std::back_inserter(all));

@@ -1,15 +1,11 @@
 // `onchip::stencil` beside the best per-step kernel in a graph, and beside kernels written by hand.
-#include <cstring>
-#include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/stencil.cuh>
 #include <onchip/table.cuh>
-#include <random>
 
 #include "device_array.cuh"
 #include "graph.cuh"
 #include "heat_by_hand.cuh"
-#include "step_kernel.cuh"
-#include "timing.hpp"
+#include "stencil_variants.cuh"
 #include "wave.cuh"
 
 namespace onchip::benchmarks {
@@ -67,116 +63,41 @@ struct wave_rule {
   }
 };
 
-/// Collects the variants of one case. All must give the same bits as the first.
-template <class T>
-class variant_set {
- public:
-  variant_set(int width, int height, unsigned steps)
-      : width_(width),
-        height_(height),
-        steps_(steps),
-        start_(random_cells()),
-        arrays_{device_array<T>(cells()), device_array<T>(cells())} {}
-
-  [[nodiscard]] std::size_t cells() const {
-    return static_cast<std::size_t>(width_) * static_cast<std::size_t>(height_);
-  }
-  [[nodiscard]] T* data() const { return arrays_[0].data(); }
-  [[nodiscard]] const device_array<T>& start() const { return start_; }
-
-  /// Adds graphs with 1, 2 and 4 rows for each thread. `rule_of(step)` is the kernel's rule.
-  template <int Radius, int Cells, class RuleOf>
-  void add_graphs(RuleOf rule_of) {
-    add_graph<Radius, Cells, 1>(rule_of);
-    if (height_ % 2 == 0) add_graph<Radius, Cells, 2>(rule_of);
-    if (height_ % 4 == 0) add_graph<Radius, Cells, 4>(rule_of);
-  }
-
-  template <class Run, class Result>
-  void add(const std::string& variant, const Run& run, Result result) {
-    for (const device_array<T>& one : arrays_) {
-      cuda_check(cudaMemcpyAsync(one.data(), start_.data(), cells() * sizeof(T), cudaMemcpyDefault,
-                                 stream));
-    }
-    run();
-    const std::vector<T> got = result();
-    if (wanted_.empty()) wanted_ = got;
-    if (std::memcmp(got.data(), wanted_.data(), cells() * sizeof(T)) != 0) {
-      throw std::runtime_error("a stencil gave a wrong result in " + variant);
-    }
-    contenders_.push_back({variant, [this, run] { return watch_.seconds(run); }});
-  }
-
-  template <class Run>
-  void add(const std::string& variant, const Run& run) {
-    add(variant, run, [this] { return arrays_[0].read(); });
-  }
-
-  /// Among variants with the same name, only the fastest is reported.
-  [[nodiscard]] std::vector<timing> best_times() const {
-    std::vector<timing> best;
-    for (const timing& one : medians(contenders_, cells() * steps_ > 10'000'000'000 ? 3 : 11)) {
-      if (best.empty() || best.back().variant != one.variant) best.push_back(one);
-      best.back().seconds = std::min(best.back().seconds, one.seconds);
-    }
-    return best;
-  }
-
-  cudaStream_t stream = cudaStreamPerThread;
-
- private:
-  [[nodiscard]] std::vector<T> random_cells() const {
-    std::minstd_rand random(1);
-    std::vector<T> values(cells());
-    for (T& value : values) value = static_cast<T>(random() % (1 << 24)) / (1 << 24);
-    return values;
-  }
-
-  template <int Radius, int Cells, int Rows, class RuleOf>
-  void add_graph(RuleOf rule_of) {
-    const dim3 blocks(static_cast<unsigned>(width_ / Cells + 63) / 64,
-                      static_cast<unsigned>(height_ / Rows + 3) / 4);
-    const auto record = [&] {
-      for (unsigned t = 0; t < steps_; ++t) {
-        step_kernel<T, Radius, Cells, Rows><<<blocks, dim3(64, 4), 0, stream>>>(
-            arrays_[t % 2].data(), arrays_[1 - t % 2].data(), width_, height_, rule_of(t));
-      }
-    };
-    add("graph", graph_of(stream, record), [this] { return arrays_[steps_ % 2].read(); });
-  }
-
-  int width_;
-  int height_;
-  unsigned steps_;
-  device_array<T> start_;
-  device_array<T> arrays_[2];
-  detail::stopwatch watch_{stream};
-  std::vector<T> wanted_;
-  std::vector<contender> contenders_;
-};
+template <int Radius, class Update, class T>
+void add_diffusion_graphs(variant_set<T>& all, int width) {
+  const auto rule_of = [](unsigned /*step*/) { return each_cell<Update>{}; };
+  constexpr int vector = 16 / sizeof(T);
+  if (width % vector == 0) return all.template add_graphs<Radius, vector>(rule_of);
+  all.template add_graphs<Radius, Radius>(rule_of);
+}
 
 /// `add_more(variants)` adds further variants.
 template <class T, int Radius, class Update, class More>
-std::vector<timing> diffusion(int width, int height, unsigned steps, More add_more) {
-  variant_set<T> all(width, height, steps);
-  const auto rule_of = [](unsigned /*step*/) { return each_cell<Update>{}; };
-  constexpr int vector = 16 / sizeof(T);
-  if (width % vector == 0) {
-    all.template add_graphs<Radius, vector>(rule_of);
-  } else {
-    all.template add_graphs<Radius, Radius>(rule_of);
-  }
-  stencil ours(field(all.data(), width, height), star<Radius>, boundary::fixed, all.stream,
-               Update{});
-  all.add("onchip", [&] { ours.run(steps, all.stream); });
+std::vector<timing> diffusion(int width, int height, More add_more) {
+  variant_set<T> all(width, height, many_steps);
+  add_diffusion_graphs<Radius, Update>(all, width);
   add_more(all);
-  const std::vector<timing> times = all.best_times();
-  ours.check();
-  return times;
+  return all.best_times_with(
+      [&] { return stencil(all.plane(0), star<Radius>, boundary::fixed, all.stream, Update{}); });
 }
 
-std::vector<timing> heat(int width, int height, unsigned steps) {
-  return diffusion<float, 1, five_points>(width, height, steps, [](variant_set<float>& /*all*/) {});
+std::vector<timing> heat(int width, int height) {
+  return diffusion<float, 1, five_points>(width, height, [](variant_set<float>& /*all*/) {});
+}
+
+/// A few steps, captured like their baseline. With `applies`, one step into the other array.
+std::vector<timing> short_run(int size, unsigned steps, bool applies) {
+  variant_set<float> all(size, size, steps);
+  add_diffusion_graphs<1, five_points>(all, size);
+  stencil ours(all.plane(0), star<1>, boundary::fixed, all.stream, five_points{});
+  const auto record = [&] {
+    if (applies) return ours.apply(field(all.data(1), size, size), all.stream);
+    ours.run(steps, all.stream);
+  };
+  all.add("onchip", graph_of(all.stream, record), [&] { return all.read(applies ? 1 : 0); });
+  const std::vector<timing> times = all.best_times();
+  ours.check(all.stream);
+  return times;
 }
 
 /// The two hand-written kernels have tiles of the same size.
@@ -207,7 +128,7 @@ std::vector<timing> heat_by_hand() {
         reinterpret_cast<unsigned*>(halo.data()), many_steps);
   };
   return diffusion<float, 1, five_points>(tile * by_hand::tiles_x, tile * by_hand::tiles_y,
-                                          many_steps, add_both);
+                                          add_both);
 }
 
 struct record_probe {
@@ -255,23 +176,24 @@ std::vector<benchmark> stencil_cases() {
                              {"heat-1152x1056", heat_by_hand<32, 3, 14, 8>},
                              {"heat-2016x1848", heat_by_hand<28, 6, 16, 12>},
                              {"heat-2304x2112", heat_by_hand<32, 6, 18, 12>},
-                             {"heat-1001x999", [] { return heat(1001, 999, many_steps); }}};
+                             {"heat-1001x999", [] { return heat(1001, 999); }}};
   const auto square = [](int size) { return detail::text(size, "x", size); };
   for (const int size : {64, 1000, 2048, 3000, 8192}) {
-    all.push_back({"heat-" + square(size), [=] { return heat(size, size, many_steps); }});
+    all.push_back({"heat-" + square(size), [=] { return heat(size, size); }});
   }
   for (const int size : {512, 1000, 2048, 4096}) {
     all.push_back({"diffuse-f64-" + square(size), [=] {
-                     return diffusion<double, 2, nine_points>(size, size, many_steps,
+                     return diffusion<double, 2, nine_points>(size, size,
                                                               [](variant_set<double>& /*all*/) {});
                    }});
     all.push_back({"wave-" + square(size), [=] { return wave(size); }});
   }
   for (const int size : {64, 1000, 4096}) {
-    for (const unsigned steps : {1U, 2U, 4U, 8U, 16U, 32U}) {
+    for (const unsigned steps : {1U, 2U, 4U, 8U, 16U}) {
       all.push_back({detail::text("short-", square(size), "-", steps),
-                     [=] { return heat(size, size, steps); }});
+                     [=] { return short_run(size, steps, false); }});
     }
+    all.push_back({"apply-" + square(size), [=] { return short_run(size, 1, true); }});
   }
   return all;
 }

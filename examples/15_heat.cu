@@ -2,11 +2,11 @@
 // chip for the whole run. Given a file name as its argument, the program saves a picture.
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <iostream>
 #include <onchip/stencil.cuh>
 
 #include "device_array.cuh"
+#include "picture.cuh"
 #include "timing.cuh"
 
 constexpr int width = 1000;
@@ -38,15 +38,6 @@ std::vector<float> exact_plate(unsigned steps) {
   return cells;
 }
 
-void save_picture(const char* name, const std::vector<float>& cells) {
-  const auto [cold, hot] = std::minmax_element(cells.begin(), cells.end());
-  std::ofstream file(name, std::ios::binary);
-  file << "P5 " << width << ' ' << height << " 255\n";
-  for (const float cell : cells)
-    file.put(static_cast<char>(std::lround(255 * (cell - *cold) / (*hot - *cold))));
-  if (!file.flush()) throw std::runtime_error(std::string("cannot write ") + name);
-}
-
 int main(int argc, char** argv) try {
   cudaStream_t stream = cudaStreamPerThread;
   const device_array<float> plate(exact_plate(0));
@@ -64,7 +55,7 @@ int main(int argc, char** argv) try {
   const bool right = outcome.converged && std::equal(got.begin(), got.end(), wanted.begin(), close);
   std::cout << (right ? "The result is right.\n" : "The result is wrong.\n");
   if (!right) return 1;
-  if (argc > 1) save_picture(argv[1], got);
+  if (argc > 1) save_picture(argv[1], got, width, height);
 
   print_time("1,000 steps", stream, [&] { heat.run(1000, stream); });
   heat.check();

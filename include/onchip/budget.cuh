@@ -102,7 +102,7 @@ ONCHIP_LOCAL inline kernel_info& opt_in(const void* kernel) {
   // The calls above may have created the context, so read its id last. Only a success is cached.
   return kernel_cache::of_this_thread().insert(
       {kernel, context_id(), handle, static_cast<unsigned>(most),
-       static_cast<unsigned>(attributes.maxThreadsPerBlock), 0, 0, 0});
+       static_cast<unsigned>(attributes.maxThreadsPerBlock), attributes.ptxVersion, 0, 0, 0});
 }
 
 /// Makes `kernel` launchable with `dynamic_bytes` in the current context.

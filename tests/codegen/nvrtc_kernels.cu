@@ -5,7 +5,7 @@
 #include <onchip/detail/gather/kernel.cuh>
 #include <onchip/detail/launch/kernel.cuh>
 #include <onchip/detail/resident/kernel.cuh>
-#include <onchip/detail/stencil/stage.cuh>
+#include <onchip/detail/stencil/kernel.cuh>
 #include <onchip/load.cuh>
 
 namespace detail = onchip::detail;
@@ -39,12 +39,21 @@ struct doubles {
 using commands = detail::group<detail::grouping::block_local, detail::packed_stage<doubles>>;
 __device__ auto* resident = onchip_detail::resident_kernel<commands, float>;
 
+// The three kernels of a stencil, with two phases, a source, a receiver and a residual.
 // multiplies_neighbours: FMUL
 struct multiplies_neighbours {
-  __device__ float operator()(onchip::neighbourhood<float> u) const { return u(-1, 0) * u(0, 1); }
+  __device__ float operator()(onchip::neighbourhood<float> u, float v, float scale) const {
+    return u(-1, 0) * u(0, 1) + v * scale;
+  }
 };
-using patches = detail::patch_traits<float, onchip::star_t<1>, detail::patch_form::small, 0>;
-using steps =
-    detail::stencil_stage<patches, multiplies_neighbours, detail::no_functor, detail::no_functor>;
-__device__ auto* stencil =
-    onchip_detail::chain_kernel<detail::packed_stage<steps, onchip::array<uint4>>>;
+template <int Field>
+using phase = onchip::phase_t<onchip::writes_t<Field>, onchip::star_t<1>, multiplies_neighbours,
+                              onchip::pointwise_t<float>>;
+using solver = detail::description<detail::type_list<float, float>, phase<0>, phase<1>>;
+using run = detail::stencil_work<
+    solver, detail::stop_rule<onchip::residual_t<multiplies_neighbours>, detail::no_functor>,
+    detail::source_monitor<0, float>, detail::receiver_monitor<1, float>>;
+__device__ auto* one_phase = onchip_detail::phase_kernel<1, solver>;
+__device__ auto* per_step = onchip_detail::stencil_kernel<detail::per_step_backend<run>, run>;
+__device__ auto* tiled =
+    onchip_detail::stencil_kernel<detail::tiled_backend<detail::patch_form::small, run>, run>;

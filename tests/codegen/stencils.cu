@@ -31,7 +31,7 @@ struct long_update {
   }
 };
 
-// `__half2` is not trivially copyable, but must still work as a cell in the halo exchange.
+// `__half2` is not trivially copyable, but must still work as a cell.
 // half_pairs: HADD2
 struct half_pairs {
   __device__ __half2 operator()(onchip::neighbourhood<__half2> u) const {
@@ -39,8 +39,29 @@ struct half_pairs {
   }
 };
 
+// So they do for offsets from a constexpr array in an unrolled loop.
+// streams_nine-NOT: {{CONSTANT|CALL|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
+// streams_nine: STG
+// streams_nine-NOT: {{CONSTANT|CALL|(LDL|STL)[.A-Z0-9]* .*\[R([02-9]|1[0-9])}}
+struct nine {
+  float f[9];
+};
+
+struct streams_nine {
+  __device__ nine operator()(onchip::neighbourhood<nine> u) const {
+    constexpr int cx[] = {0, 1, 0, -1, 0, 1, -1, -1, 1};
+    constexpr int cy[] = {0, 0, 1, 0, -1, 1, 1, -1, -1};
+    nine moved;
+#pragma unroll
+    for (int q = 0; q < 9; ++q) moved.f[q] = u(-cx[q], -cy[q]).f[q];
+    return moved;
+  }
+};
+
 void instantiate(onchip::field<float> cells, onchip::field<float> weights,
-                 onchip::field<__half2> pairs) {
+                 onchip::field<__half2> pairs, onchip::field<nine> nines) {
+  onchip::stencil(nines, onchip::box<1>, onchip::boundary::fixed, nullptr, streams_nine{})
+      .run(9, nullptr);
   onchip::stencil(pairs, onchip::star<1>, onchip::boundary::fixed, nullptr, half_pairs{})
       .run(9, nullptr);
   onchip::stencil(cells, onchip::star<1>, onchip::boundary::fixed, nullptr, five_points{})

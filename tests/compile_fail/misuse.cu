@@ -424,16 +424,16 @@ void misuse_a_stencil([[maybe_unused]] float* cells, [[maybe_unused]] int* count
 #ifdef OBSERVER_WITH_THE_STEP_LAST  // in that order
   observe_with<int, int, int, int, unsigned>(counts);
 #endif
-#ifdef STENCIL_OF_RADIUS_FIVE  // radius is from 1 to 4
-  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<5>, fixed, nullptr, keep_cell{});
+#ifdef STENCIL_OF_RADIUS_17  // radius is from 0 to 16
+  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<17>, fixed, nullptr, keep_cell{});
 #endif
 #ifdef STENCIL_ON_CONST_CELLS  // it cannot be const
   onchip::stencil(onchip::field<const float>(cells, 9, 9), onchip::star<1>, fixed, nullptr,
                   keep_cell{});
 #endif
-#ifdef STENCIL_ON_HUGE_CELLS  // a cell has at most 64 bytes
-  onchip::stencil(onchip::field(reinterpret_cast<std::array<float, 17>*>(cells), 9, 9),
-                  onchip::star<1>, fixed, nullptr, keep_cell{});
+#ifdef STENCIL_ON_STRINGS  // a cell must be trivially copyable
+  onchip::stencil(onchip::field(reinterpret_cast<std::string*>(cells), 9, 9), onchip::star<1>,
+                  fixed, nullptr, keep_cell{});
 #endif
 #ifdef MEASURE_OF_ONE_CELL  // takes a cell before and after a step
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{})
@@ -450,5 +450,46 @@ void misuse_a_stencil([[maybe_unused]] float* cells, [[maybe_unused]] int* count
 #ifdef UPDATE_LACKS_AN_ARGUMENT  // and then the stencil's arguments
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{}, 5)
       .run(1, nullptr);
+#endif
+}
+
+struct add_cells {
+  __device__ float operator()(float a, float b) const { return a + b; }
+};
+
+struct sum_of_all {
+  __device__ float operator()(float a, float b, float c, float d) const { return a + b + c + d; }
+};
+
+struct swap_cells {
+  __device__ float2 operator()(float a, float b) const { return {b, a}; }
+};
+
+void misuse_phases([[maybe_unused]] onchip::field<float> a, [[maybe_unused]] onchip::field<int> b,
+                   [[maybe_unused]] const onchip::points& points) {
+  [[maybe_unused]] const auto with = [=](const auto&... phases) {
+    return onchip::stencil(onchip::fields(a, a), onchip::boundary::fixed, nullptr, phases...);
+  };
+  [[maybe_unused]] const auto add = onchip::phase(onchip::writes<0>, onchip::star<0>, add_cells{});
+#ifdef PHASE_WRITES_A_MISSING_FIELD  // writes lists fields by their positions
+  with(onchip::phase(onchip::writes<2>, onchip::star<0>, add_cells{}));
+#endif
+#ifdef PHASE_WRITES_A_FIELD_TWICE  // each once
+  with(onchip::phase(onchip::writes<1, 1>, onchip::star<0>, swap_cells{}));
+#endif
+#ifdef PHASE_RETURNS_MORE_THAN_IT_WRITES  // returns the new cell of each field that it writes
+  with(onchip::phase(onchip::writes<0>, onchip::star<0>, swap_cells{})).run(1, nullptr);
+#endif
+#ifdef TOO_FEW_SHAPES  // a shape for each field
+  with(onchip::phase(onchip::writes<0>, onchip::shapes(onchip::star<1>), add_cells{}));
+#endif
+#ifdef SIGNALS_OF_ANOTHER_TYPE  // have the type of their field's cells
+  with(add).run(1, nullptr, onchip::inject<0>(points, b));
+#endif
+#ifdef SOURCE_IN_A_CONSTANT_FIELD  // a field that some phase writes
+  with(add).run(1, nullptr, onchip::inject<1>(points, a));
+#endif
+#ifdef MEASURE_OF_A_FIELD_WRITTEN_TWICE  // Use an onchip::residual
+  with(add, add).run_until(1, nullptr, onchip::converged(sum_of_all{}, 0));
 #endif
 }

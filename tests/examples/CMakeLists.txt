@@ -32,6 +32,10 @@ simulate_example(15_heat "width = 1000" "width = 50" "height = 600" "height = 30
 simulate_example(16_wave "across = 400" "across = 40" "steps = 800" "steps = 80"
   "{150, 120}" "{15, 12}" "probe_x = 230" "probe_x = 23" "probe_y = 120" "probe_y = 12")
 simulate_example(17_life "across = 1000" "across = 30" "123" "7" "run(1000" "run(10")
+simulate_example(18_cavity "across = 256" "across = 16" "passes = 30" "passes = 7"
+  "tolerance = 0.0125" "tolerance = 0.03")
+simulate_example(19_resonator "nx = 150" "nx = 18" "tolerance = 0.001" "tolerance = 0.01")
+simulate_example(20_gray_scott "across = 768" "across = 12" "10'000" "10")
 
 # One example's globals have the names of the library's locals, and the simulator lacks one intrinsic.
 target_compile_options(simulated_15_heat PRIVATE -Wno-shadow)

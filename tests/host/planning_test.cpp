@@ -156,7 +156,7 @@ TEST(kernel_cache, never_answers_for_another_kernel_or_context_however_many_ther
     const char* const kernel = &kernels[i / 3];
     const unsigned context = 1 + i % 3 * 251;
     ASSERT_EQ(cache.find(kernel, context), nullptr);
-    cache.insert({kernel, context, nullptr, i, 0, 0, 0, 0});
+    cache.insert({kernel, context, nullptr, i, 0, 0, 0, 0, 0});
     ASSERT_EQ(cache.find(kernel, context)->max_dynamic_bytes, i);
   }
   EXPECT_EQ(cache.find(&kernels.back(), 0), nullptr);

@@ -22,7 +22,7 @@ gtest_discover_tests(inspect_tests TEST_PREFIX inspect. PROPERTIES LABELS inspec
 
 if(ONCHIP_SLOW_TESTS)
   file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cu)
-  list(FILTER examples EXCLUDE REGEX "/1._(heat|life).cu") # stencils are slow; the wave stands for all
+  list(FILTER examples EXCLUDE REGEX "_(heat|life|cavity|resonator|gray_scott).cu") # slow; the wave stands for all
   foreach(source IN LISTS examples)
     cmake_path(GET source STEM name)
     add_test(NAME inspect.finds_no_fault_in.${name} COMMAND onchip_tool inspect ${source} --

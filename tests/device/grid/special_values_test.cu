@@ -72,9 +72,8 @@ TEST_F(ONCHIP_VALUES_SUITE, pass_through_the_halos_of_a_stencil) {
     start[k] = special_bits[k % std::size(special_bits)];
     wanted[k] = special_bits[(k + steps) % std::size(special_bits)];
   }
-  const onchip::stencil_plan tried[] = {{method::overlapped, 8, 8, 3, 3, 3},
-                                        {method::exchange, 12, 14, 1, 1, 1},
-                                        {method::streamed, 8, 8, 2, 2, 4}};
+  const onchip::stencil_plan tried[] = {
+      {method::overlapped, 8, 8, 3, 3, 3}, {method::per_step}, {method::streamed, 8, 8, 2, 2, 4}};
   for (const auto& plan : tried) {
     const device_array<unsigned> cells(start);
     onchip::stencil drift(onchip::field(reinterpret_cast<float*>(cells.data()), width, 14),

@@ -15,7 +15,7 @@ MATCHER(IsNan, "") { return std::isnan(arg); }
 class stencil_errors : public gpu_test {
  protected:
   static constexpr int width = 72;
-  static constexpr int height = 14;
+  static constexpr int height = 30;
   static constexpr std::size_t cells = std::size_t{width} * height;
 };
 
@@ -36,7 +36,7 @@ struct delay_observer {
 };
 
 constexpr onchip::stencil_plan three_methods[] = {{stencil_method::overlapped, 8, 8, 4, 3, 3},
-                                                  {stencil_method::exchange, 12, 14, 2, 1, 1},
+                                                  {stencil_method::per_step},
                                                   {stencil_method::streamed, 8, 8, 2, 2, 2}};
 
 TEST_F(stencil_errors, a_failed_run_leaves_nans_and_the_next_call_throws) {
@@ -64,7 +64,9 @@ TEST_F(stencil_errors, a_failed_run_leaves_nans_and_the_next_call_throws) {
 
     tested.set_timeout(300e-6);
     const delay_observer late{on_gpu_or_simulator(20'000, 10'000)};
-    tested.run(4, stream, onchip::observe(late).within(0, 0, 1, 1));
+    // The per-step back end has a barrier only in a long run. Step 5 is the one that fails.
+    tested.run(plan.method == stencil_method::per_step ? 9 : 4, stream,
+               onchip::observe(late).within(0, 0, 1, 1), 6);
     expect_all(IsNan());
     EXPECT_THAT(message_of([&] { tested.check(); }),
                 AllOf(HasSubstr("timed out"), HasSubstr("all NaNs")));
@@ -133,12 +135,16 @@ TEST_F(stencil_errors, a_constant_offset_outside_the_shape_throws_before_any_run
               HasSubstr("a box of radius 1. Give the stencil a larger radius"));
 }
 
+template <class Shape, class Update>
+bool may_read_outside() {
+  using namespace onchip::detail;
+  using described = description<type_list<float>, onchip::phase_t<writes_all, Shape, Update>>;
+  return onchip::detail::may_read_outside<described, 0, reads_all<Shape>, Update>("it");
+}
+
 TEST_F(stencil_errors, an_update_with_constant_offsets_needs_no_second_kernel) {
-  using onchip::detail::probe_shape;
-  using onchip::detail::reads_outside;
-  EXPECT_EQ((probe_shape<float, onchip::star_t<2>, smooth<2>>()), reads_outside::never);
-  EXPECT_EQ((probe_shape<float, onchip::star_t<1>, reads_outside_once<float>>()),
-            reads_outside::maybe);
+  EXPECT_FALSE((may_read_outside<onchip::star_t<2>, smooth<2>>()));
+  EXPECT_TRUE((may_read_outside<onchip::star_t<1>, reads_outside_once<float>>()));
 }
 
 #endif
@@ -163,12 +169,12 @@ TEST_F(stencil_errors, arguments_that_would_do_nothing_throw_and_leave_the_field
                          reads_outside_once<float>{});
   const auto observing = onchip::observe(delay_observer{0});
   EXPECT_THAT(message_of([&] { tested.run(2, stream, observing.within(3, height, 1, 1)); }),
-              HasSubstr("outside the field of 72 x 14"));
+              HasSubstr("outside the field of 72 x 30"));
   EXPECT_THAT(message_of([&] { tested.run(2, stream, observing.every(3)); }),
               HasSubstr("first_step"));
   EXPECT_THAT(memory.read(), Each(1));
   tested.run(2, stream, observing.every(3), 0);
-  tested.run(2, stream, observing.every(2).within(70, 13, 9, 9));
+  tested.run(2, stream, observing.every(2).within(70, 29, 9, 9));
   EXPECT_THAT(memory.read(), Each(5));
 }
 

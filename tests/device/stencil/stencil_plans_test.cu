@@ -22,27 +22,20 @@ struct record {
   }
 };
 
-struct stencil_plans : gpu_test {
-  std::mt19937 random{7};
-
-  int from_to(int least, int most) { return std::uniform_int_distribution(least, most)(random); }
-
+struct stencil_plans : gpu_test, random_choices {
   template <class T, class Shape>
-  void expect_reference_bits(Shape shape) {
+  void expect_reference_bits(Shape shape, int least_tiled_runs = 4) {
     using update = scramble<T, Shape::radius, Shape::corners>;
     int runs[4] = {};
     for (unsigned trial = 0; trial < 24; ++trial) {
-      // The width is a multiple of the patch width, a multiple of the chunk width, or arbitrary.
-      const auto patch =
-          onchip::detail::patch_for(onchip::detail::patch_form::large, sizeof(T), 0, shape).halo;
-      const int width = trial % 3 == 0   ? patch.width * from_to(1, 4)
-                        : trial % 3 == 1 ? 4 * from_to(1, 12)
-                                         : from_to(1, 50);
-      const int height = trial % 3 == 0 ? patch.height * from_to(1, 4) : from_to(1, 40);
-      const int pitch = width + (trial % 2 == 0 ? 4 : 1) * from_to(0, 2);
+      // The first fields are smaller than most shapes. Later, half the widths are whole chunks.
+      const int most = trial < 4 ? static_cast<int>(trial) + 1 : 56;
+      const int width = trial % 2 == 0 || trial < 4 ? from_to(1, most) : 4 * from_to(2, 14);
+      const int height = from_to(trial < 8 ? 1 : 14, most);
+      const int pitch = width + (trial % 4 == 1 ? 4 : 1) * from_to(0, 2);
       const int offset = trial % 5 == 4 ? 1 : 0;
-      const boundary across = every_boundary[from_to(0, 2)];
-      const auto edges = boundaries_of(across, every_boundary[from_to(0, 2)], static_cast<T>(77U));
+      const boundary across = any_boundary();
+      const auto edges = boundaries_of(across, any_boundary(), static_cast<T>(77U));
       const auto first = static_cast<unsigned>(from_to(0, 1000));
       const auto steps = static_cast<unsigned>(from_to(1, 9));
       SCOPED_TRACE(testing::Message()
@@ -66,8 +59,7 @@ struct stencil_plans : gpu_test {
       onchip::stencil tested(
           onchip::field(cells.data() + offset, width, height, onchip::pitch_cells(pitch)), shape,
           edges, stream, update{});
-      for (const auto method :
-           {stencil_method::overlapped, stencil_method::exchange, stencil_method::streamed}) {
+      for (const auto method : every_method) {
         if (!take_a_random_plan(tested, method)) continue;
         refill(cells, start);
         tested.run(steps, stream, first);
@@ -76,26 +68,10 @@ struct stencil_plans : gpu_test {
         ++runs[static_cast<int>(method)];
       }
     }
-    for (int method = 1; method < 4; ++method) EXPECT_GE(runs[method], 4) << "method " << method;
-  }
-
-  template <class Stencil>
-  bool take_a_random_plan(Stencil& tested, stencil_method method) {
-    using onchip::detail::patch_form;
-    const bool exchanges = method == stencil_method::exchange;
-    for (int attempt = 0; attempt < 200; ++attempt) {
-      const patch_form form =
-          exchanges || from_to(0, 1) == 0 ? patch_form::large : patch_form::small;
-      const auto patch = onchip::detail::patch_for(form, tested.problem()).halo;
-      const onchip::stencil_plan plan{method,        patch.width,   patch.height,
-                                      from_to(1, 9), from_to(1, 9), exchanges ? 1 : from_to(1, 5)};
-      const onchip::detail::stencil_fit fit(onchip::device::current(), tested.problem(), plan);
-      if (!fit.can_run() || fit.tile_count() > 40) continue;
-      if (fit.tile_count() == 1 && attempt < 100) continue;
-      tested.set_plan(plan);
-      return true;
+    for (const auto method : every_method) {
+      EXPECT_GE(runs[static_cast<int>(method)],
+                method == stencil_method::per_step ? 24 : least_tiled_runs);
     }
-    return false;
   }
 };
 
@@ -106,8 +82,11 @@ TEST_F(stencil_plans, six_bytes_in_a_star_of_3) {
   expect_reference_bits<record<unsigned short, 3>>(onchip::star<3>);
 }
 TEST_F(stencil_plans, words_in_a_box_of_4) { expect_reference_bits<unsigned>(onchip::box<4>); }
-TEST_F(stencil_plans, nine_floats_in_a_box_of_1) {
-  expect_reference_bits<record<float, 9>>(onchip::box<1>);
+TEST_F(stencil_plans, words_in_a_star_of_16) {
+  expect_reference_bits<unsigned>(onchip::star<16>, 0);
+}
+TEST_F(stencil_plans, nine_doubles_in_a_box_of_1) {
+  expect_reference_bits<record<double, 9>>(onchip::box<1>, 0);
 }
 
 }  // namespace

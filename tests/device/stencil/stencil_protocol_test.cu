@@ -33,7 +33,7 @@ struct strip {
                boundary::periodic, stream, hash{}) {}
 
   static constexpr onchip::stencil_plan plans[] = {{stencil_method::overlapped, 8, 8, 4, 3, 3},
-                                                   {stencil_method::exchange, 12, 14, 2, 1, 1},
+                                                   {stencil_method::per_step},
                                                    {stencil_method::streamed, 8, 8, 2, 2, 2}};
 
   void restart(const onchip::stencil_plan& plan) {
@@ -51,23 +51,13 @@ struct strip {
 
 class stencil_protocol : public gpu_test {};
 
-TEST_F(stencil_protocol, refuses_one_tile_too_many_and_plans_around_it) {
-  strip field(sm_count() + 1, stream);
-  for (const auto& plan : {strip::plans[0], strip::plans[1]}) {
-    EXPECT_THAT(message_of<onchip::refusal>([&] { field.tested.set_plan(plan); }),
-                HasSubstr("tiles, and the limit is " + std::to_string(sm_count())));
-  }
+TEST_F(stencil_protocol, refuses_more_tiles_than_stay_on_chip_and_plans_around_it) {
+  const unsigned most = onchip::detail::max_blocks_per_sm * sm_count();
+  strip field(most + 1, stream);
+  EXPECT_THAT(message_of<onchip::refusal>([&] { field.tested.set_plan(strip::plans[0]); }),
+              HasSubstr("cannot run: the field takes " + std::to_string(most + 1) + " tiles"));
   field.tested.run(5, stream);
   EXPECT_TRUE(field.is_after(5));
-}
-
-TEST_F(stencil_protocol, refuses_the_plan_of_a_larger_device) {
-  strip field(4 * sm_count(), stream);
-  onchip::device larger = onchip::device::current();
-  larger.sm_count *= 64;
-  const auto plan = onchip::plan_stencil(larger, field.tested.problem(), stencil_method::exchange);
-  EXPECT_THAT(message_of<onchip::refusal>([&] { field.tested.set_plan(plan); }),
-              HasSubstr("cannot run: the field takes"));
 }
 
 TEST_F(stencil_protocol, finishes_twice_at_once_on_two_streams) {
@@ -77,7 +67,7 @@ TEST_F(stencil_protocol, finishes_twice_at_once_on_two_streams) {
   // The blocks are so large that those of the two stencils cannot share an SM.
   const auto rows = static_cast<int>(
       std::min<std::size_t>(unless_brief(on_gpu_or_simulator(128, 3), 3),
-                            onchip::device::current().shared_bytes_per_block / 1200));
+                            onchip::device::current().shared_bytes_per_block / 1500));
   const onchip::stencil_plan tried[] = {{stencil_method::overlapped, 8, 8, 4, rows, 3},
                                         strip::plans[1]};
   for (const auto& plan : tried) {
@@ -108,14 +98,14 @@ TEST_F(stencil_protocol, gives_the_same_in_many_calls_with_one_late_block) {
   }
 }
 
-/// Records its last allocation, which after `set_plan` holds the new grid's message buffers.
-struct spying_allocator {
-  void* last = nullptr;
+struct counting_allocator {
+  int calls = 0;
   int live = 0;
 
   void* allocate(std::size_t bytes, cudaStream_t stream) {
     ++live;
-    return last = onchip::allocator_ref().allocate(bytes, stream);
+    ++calls;
+    return onchip::allocator_ref().allocate(bytes, stream);
   }
 
   void deallocate(void* memory, std::size_t bytes, cudaStream_t stream) {
@@ -124,20 +114,12 @@ struct spying_allocator {
   }
 };
 
-TEST_F(stencil_protocol, replays_in_a_graph_with_new_input_while_the_epochs_wrap) {
+TEST_F(stencil_protocol, replays_in_a_graph_with_new_input) {
   const own_stream captured;
-  spying_allocator spy;
+  counting_allocator spy;
   for (const auto& plan : strip::plans) {
     strip field(3, captured, spy);
     field.restart(plan);
-    if (plan.method == stencil_method::exchange) {
-      onchip::detail::suballocator memory(spy.last);
-      const auto buffers =
-          onchip::detail::allocate_message_buffers(memory, onchip::device::current(), 3, 32, 0);
-      const std::vector<unsigned> epochs(std::size_t{3} * 8, 0U - 50);
-      cuda_check(
-          cudaMemcpy(buffers.exchange_epochs, epochs.data(), epochs.size() * 4, cudaMemcpyDefault));
-    }
     const graph steps(captured, [&] { field.tested.run(4, captured); });
     for (unsigned k = 0; k < repetitions(100, 20); ++k) {
       field.start = random_cells<unsigned>(field.width, strip::height, k);
@@ -147,7 +129,7 @@ TEST_F(stencil_protocol, replays_in_a_graph_with_new_input_while_the_epochs_wrap
       ASSERT_TRUE(field.is_after(4)) << ", replay " << k;
     }
   }
-  EXPECT_NE(spy.last, nullptr);
+  EXPECT_NE(spy.calls, 0);
   EXPECT_EQ(spy.live, 0);
 }
 

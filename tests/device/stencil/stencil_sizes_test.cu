@@ -37,11 +37,10 @@ struct stencil_sizes : gpu_test, testing::WithParamInterface<boundary> {
 };
 
 TEST_P(stencil_sizes, small_fields) {
-  const int methods = GetParam() == boundary::periodic ? 2 : 3;  // exchange needs whole patches
-  for (const auto& [width, height] : {std::pair(1, 1), std::pair(33, 31)}) {
-    EXPECT_EQ(expect_reference_bits<1>(width, height), methods);
-    EXPECT_EQ(expect_reference_bits<4>(width, height), methods);
-  }
+  EXPECT_EQ(expect_reference_bits<1>(1, 1), 1);
+  EXPECT_EQ(expect_reference_bits<4>(1, 1), 1);
+  EXPECT_EQ(expect_reference_bits<1>(33, 31), 3);
+  EXPECT_EQ(expect_reference_bits<4>(33, 31), 3);
 }
 
 TEST_P(stencil_sizes, one_column_and_one_row) {
@@ -57,8 +56,8 @@ TEST_P(stencil_sizes, a_million_cells) {
 }
 
 TEST_P(stencil_sizes, a_field_that_does_not_fit) {
-  EXPECT_EQ(expect_reference_bits<1>(1001, too_long()), 1);
-  EXPECT_EQ(expect_reference_bits<4>(too_long(), 1001), 1);
+  EXPECT_EQ(expect_reference_bits<1>(1001, too_long()), 2);
+  EXPECT_EQ(expect_reference_bits<4>(too_long(), 1001), 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(all, stencil_sizes, testing::ValuesIn(every_boundary), name_of_boundary);

@@ -15,10 +15,11 @@ using onchip::neighbourhood;
 using onchip::stencil_method;
 
 inline constexpr boundary every_boundary[] = {boundary::fixed, boundary::clamped,
-                                              boundary::periodic};
+                                              boundary::periodic, boundary::mirrored};
 
 inline std::string name_of_boundary(const testing::TestParamInfo<boundary>& one) {
   if (one.param == boundary::fixed) return "fixed";
+  if (one.param == boundary::mirrored) return "mirrored";
   return one.param == boundary::clamped ? "clamped" : "periodic";
 }
 
@@ -63,6 +64,10 @@ struct scramble {
 __host__ __device__ inline int resolve(int at, int size, boundary kind) {
   if (0 <= at && at < size) return at;
   if (kind == boundary::periodic) return (at % size + size) % size;
+  if (kind == boundary::mirrored && size > 1) {
+    const int turn = (at < 0 ? -at : at) % (2 * size - 2);
+    return turn < size ? turn : 2 * size - 2 - turn;
+  }
   return kind == boundary::fixed ? -1 : at < 0 ? 0 : size - 1;
 }
 
@@ -165,7 +170,7 @@ template <class Stencil, class Check>
 int for_each_method(Stencil& tested, Check check) {
   int methods = 0;
   for (const auto method :
-       {stencil_method::overlapped, stencil_method::exchange, stencil_method::streamed}) {
+       {stencil_method::overlapped, stencil_method::per_step, stencil_method::streamed}) {
     try {
       tested.set_plan(method);
     } catch (const onchip::refusal&) {
@@ -177,5 +182,42 @@ int for_each_method(Stencil& tested, Check check) {
   }
   return methods;
 }
+
+/// Seeded choices for the properties.
+class random_choices {
+ public:
+  int from_to(int least, int most) { return std::uniform_int_distribution(least, most)(random_); }
+  boundary any_boundary() { return every_boundary[from_to(0, 3)]; }
+
+  /// Gives the stencil a random plan of that method, with several tiles if it can. Returns whether
+  /// it found any.
+  template <class Stencil>
+  bool take_a_random_plan(Stencil& tested, stencil_method method) {
+    if (method == stencil_method::per_step) {
+      tested.set_plan(method);
+      return true;
+    }
+    const onchip::device gpu = onchip::device::current();
+    for (int attempt = 0; attempt < 200; ++attempt) {
+      const auto patch = onchip::detail::profile_in(tested.problem()).kernels[from_to(0, 1)].patch;
+      const onchip::stencil_plan plan{method,        patch.width,   patch.height,
+                                      from_to(1, 9), from_to(1, 9), from_to(1, 5)};
+      const onchip::detail::stencil_fit fit(gpu, tested.problem(), plan);
+      if (!fit.can_run() || fit.tile_count() > 40) continue;
+      if (fit.tile_count() == 1 && attempt < 100) continue;
+      const bool stays = fit.tile_count() == fit.blocks();
+      if (method == stencil_method::streamed && stays && attempt < 100) continue;
+      tested.set_plan(plan);
+      return true;
+    }
+    return false;
+  }
+
+ private:
+  std::mt19937 random_{7};
+};
+
+inline constexpr stencil_method every_method[] = {
+    stencil_method::overlapped, stencil_method::per_step, stencil_method::streamed};
 
 }  // namespace stencil_support

@@ -14,8 +14,8 @@ struct stencil : gpu_test {
   int height = 28;
 
   /// One plan for each method, each with several tiles.
-  static constexpr onchip::stencil_plan plans[] = {{stencil_method::overlapped, 8, 8, 3, 5, 3},
-                                                   {stencil_method::exchange, 12, 14, 1, 2, 1},
+  static constexpr onchip::stencil_plan plans[] = {{stencil_method::overlapped, 8, 8, 3, 3, 3},
+                                                   {stencil_method::per_step},
                                                    {stencil_method::streamed, 8, 8, 2, 2, 3}};
 };
 
@@ -76,8 +76,7 @@ TEST_F(stencil, reads_coefficient_fields_and_tables) {
       EXPECT_TRUE(same_bits(cells.read(), wanted, width));
     };
     EXPECT_GE(for_each_method(tested, expect_right), 2);
-    const onchip::stencil_plan best = tested.plan();
-    tested.set_plan({stencil_method::streamed, best.patch_width, best.patch_height, 3, 3, 2});
+    ASSERT_TRUE(random_choices().take_a_random_plan(tested, stencil_method::streamed));
     expect_right();
   }
 }
@@ -252,11 +251,10 @@ TEST_P(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
   const std::pair<onchip::stencil_plan, const char*> cases[] = {
       {{stencil_method::automatic, 8, 8, 4, 4, 1}, "must name its method"},
       {{stencil_method::overlapped, 8, 4, 4, 4, 1}, "patches of 8 x 8 or 12 x 14"},
-      {{stencil_method::exchange, 8, 8, 4, 4, 1}, "patches of 12 x 14"},
       {{stencil_method::streamed, 8, 8, 32, 17, 1}, "from 1 to 512 threads"},
       {{stencil_method::streamed, 8, 8, -4, -4, 1}, "from 1 to 512 threads"},
       {{stencil_method::streamed, 8, 8, 4, 4, 0}, "from 1 to 64 steps"},
-      {{stencil_method::exchange, 12, 14, 4, 4, 2}, "1 step a round"},
+      {{stencil_method::streamed, 8, 8, 2, 2, 1, -1}, "min_steps cannot be negative"},
       {{stencil_method::streamed, 8, 8, 2, 2, 8}, "the ghost zones leave a tile no cells"}};
   for (const auto& one : cases) {
     EXPECT_THAT(message_of<onchip::refusal>([&] { tested.set_plan(one.first); }),
@@ -288,7 +286,7 @@ TEST_F(stencil, rounds_a_source_term_alike_in_every_plan) {
                            update);
     std::vector<std::vector<float>> results;
     const onchip::stencil_plan tried[] = {
-        plans[0], plans[1], plans[2], {stencil_method::overlapped, 12, 14, 2, 2, 2}};
+        plans[0], plans[1], plans[2], {stencil_method::overlapped, 12, 14, 2, 1, 2}};
     for (const auto& plan : tried) {
       tested.set_plan(plan);
       refill(cells, start);
@@ -311,8 +309,7 @@ struct dynamic_offset {
   }
 };
 
-// Small cells and coefficients leave room for two halo buffers, so a step has only one barrier.
-TEST_F(stencil, copies_the_next_coefficients_only_when_a_tile_is_done) {
+TEST_F(stencil, takes_an_offset_that_varies) {
   const std::vector<float> added = random_cells<float>(width, height);
   std::vector<float> wanted(added.size());
   const device_array<float> cells(wanted);
@@ -325,7 +322,7 @@ TEST_F(stencil, copies_the_next_coefficients_only_when_a_tile_is_done) {
   onchip::stencil tested(field(cells.data(), width, height), star<1>, boundary::fixed, stream,
                          dynamic_offset{}, field<const float>(added_cells.data(), width, height),
                          0);
-  tested.set_plan(plans[2]);
+  ASSERT_TRUE(random_choices().take_a_random_plan(tested, stencil_method::streamed));
   tested.run(6, stream);
   EXPECT_TRUE(same_bits(cells.read(), wanted, width));
 }
@@ -377,7 +374,8 @@ TEST_F(stencil, never_hands_an_update_made_up_bits) {
   for (const boundary kind : every_boundary) {
     onchip::stencil tested(field(cells.data(), 37, 29), star<1>, boundaries_of(kind, kind, 7U),
                            stream, counts_invalid_inputs{count.data()});
-    const onchip::stencil_plan tried[] = {{stencil_method::overlapped, 8, 8, 3, 9, 2},
+    const onchip::stencil_plan tried[] = {{stencil_method::overlapped, 8, 8, 3, 3, 2},
+                                          {stencil_method::per_step},
                                           {stencil_method::streamed, 12, 14, 2, 1, 2}};
     for (const auto& plan : tried) {
       tested.set_plan(plan);

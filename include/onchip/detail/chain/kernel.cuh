@@ -63,12 +63,6 @@ struct chain_runner {
     return context.buffers_;
   }
 
-  /// For a builtin stage: reports `why` and exits the block if `failed` is true in any thread.
-  __device__ __forceinline__ static void fail_if(const grid& context, bool failed, cause why) {
-    if (failed) context.buffers_.report(wait_kind::barrier, why);
-    sync_or_exit(context.buffers_, !failed);
-  }
-
   /// Runs one stage for a resident kernel, and checks the canary before the reply is sent.
   template <class Step, class Tiles>
   __device__ __forceinline__ static void run_stage(const Step& step, grid& context,
@@ -85,15 +79,14 @@ struct chain_runner {
                                                     Body body) {
     using need = needs<Stages, Ts...>;
     message_buffers buffers = work.buffers;
-    buffers.is_builtin = need::builtin;
+    buffers.is_trusted = false;
     if (work.position.required_vote != 0 &&
         load_relaxed(&buffers.header->continuing_vote) < work.position.required_vote) {
       return;
     }
 
     const bool healthy = thread_index() != 0 || !buffers.has_failed();
-    grid context(buffers, work.workspace / widest_load * widest_load,
-                 !need::builtin && work.checks_stages);
+    grid context(buffers, work.workspace / widest_load * widest_load, work.checks_stages);
     context.iteration_ = work.position.iteration;
     if constexpr (need::waits) context.reduce_epoch_ = buffers.header->reduce_epoch;
     if constexpr (need::collectives) copy_epochs(context.exchange_epochs(), stored_epochs(buffers));
@@ -109,7 +102,7 @@ struct chain_runner {
     if constexpr (need::waits || SavesAllOrNone) {
       // A block that has failed never arrives at this grid barrier, so either all blocks save or
       // none does. The block barrier stops threads that missed their own block's failure.
-      if constexpr (!need::builtin) sync_or_exit(buffers, true);
+      sync_or_exit(buffers, true);
       grid_barrier(buffers, wait_kind::commit);
     }
     if (__syncthreads_or(done ? 0 : 1) != 0 && work.position.vote_id != 0 && thread_index() == 0) {
@@ -163,13 +156,13 @@ struct chain_runner {
   __device__ __forceinline__ static bool stage_some(
       [[maybe_unused]] const packed_stage<Functor, Arguments...>& step,
       cuda::std::index_sequence<Is...> /*all*/) {
-    return (false | ... | stage_one<Views, Functor, Arguments>(step.arguments.template get<Is>()));
+    return (false | ... | stage_one<Views, Arguments>(step.arguments.template get<Is>()));
   }
 
-  template <bool Views, class Functor, class Argument>
+  template <bool Views, class Argument>
   __device__ __forceinline__ static bool stage_one(
       const typename argument<Argument>::parameter& packed) {
-    const bool is_view = !is_builtin_stage<Functor> && argument<Argument>::stages_a_view(packed);
+    const bool is_view = argument<Argument>::stages_a_view(packed);
     if (is_view == Views) argument<Argument>::template stage<Views>(packed);
     return is_view == Views;
   }
@@ -204,7 +197,7 @@ struct chain_runner {
       if (stage_some<true>(step, all)) __syncthreads();
       cuda::std::conditional_t<need::collectives, grid, block>& given = context;
       const bool done = call<Votes>(step, all, given, tiles.template get<Ks>().on_chip()...);
-      if constexpr (!need::builtin) context.stage_end_.sync(context.buffers_);
+      context.stage_end_.sync(context.buffers_);
       return done;
     }
   }
@@ -216,14 +209,9 @@ struct chain_runner {
                                               Context& context, Spans... spans) {
     Functor functor = step.functor;  // each run gets a fresh copy, as a separate launch would
     const auto body = [&]() ONCHIP_INLINED {
-      if constexpr (is_builtin_stage<Functor>) {
-        return functor(context, Spans(spans)...,
-                       argument<Arguments>::bind(step.arguments.template get<Is>())...);
-      } else {
-        return functor(
-            context, Spans(spans)...,
-            detail::as_coherent(argument<Arguments>::bind(step.arguments.template get<Is>()))...);
-      }
+      return functor(
+          context, Spans(spans)...,
+          detail::as_coherent(argument<Arguments>::bind(step.arguments.template get<Is>()))...);
     };
     if constexpr (cuda::std::is_same_v<decltype(body()), bool>) {
       return body();

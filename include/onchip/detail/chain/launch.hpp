@@ -114,7 +114,7 @@ static auto plan_launch(const state<Ts...>& tiles, const Step& step, split_posit
                                             bump_allocator(header + tiles.shared_bytes()));
     return {launch, detail::fit_of(launch, reinterpret_cast<const void*>(entry), stream)};
   };
-  auto checked = plan(needs<stages, Ts...>::builtin ? 0 : stage_end::bytes);
+  auto checked = plan(stage_end::bytes);
   // Such a launch is not cooperative, so its blocks need not be co-resident.
   const bool in_waves = position.is_split && !needs<stages, Ts...>::waits;
   if (in_waves ? checked.found.can_launch() : checked.found.is_co_resident()) return checked;
@@ -128,9 +128,7 @@ template <class Step, class... Ts>
 [[nodiscard]] state_lock start_chain(state<Ts...>& tiles, const Step& step, cudaStream_t stream) {
   state_lock lock = state_access::storage(tiles).lock_for(stream);
   detail::for_each_table(step, [stream](const table_sync& sync) { sync.before_read(stream); });
-  if constexpr (!needs<typename packed_of<Step>::type, Ts...>::builtin) {
-    state_access::storage(tiles).flag.require_report();
-  }
+  state_access::storage(tiles).flag.require_report();
   return lock;
 }
 

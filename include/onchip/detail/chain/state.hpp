@@ -259,7 +259,7 @@ state(const state_config&, const allocator_ref&, array<Ts>...) -> state<Ts...>;
 
 namespace detail {
 
-/// Gives chains, resident kernels and stencils access to a state's private members.
+/// Gives chains and resident kernels access to a state's private members.
 struct state_access {
   template <class State>
   static const state_config& config(const State& of) {

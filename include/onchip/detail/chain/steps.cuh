@@ -39,11 +39,6 @@ template <class Argument>
 using bound = decltype(argument<Argument>::bind(
     cuda::std::declval<const typename argument<Argument>::parameter&>()));
 
-/// True of a library stage that runs alone in its launch, such as the stencil's. All its threads
-/// reach its end and it writes no table, so the kernel omits the checks that a user's stage gets.
-template <class Functor>
-inline constexpr bool is_builtin_stage = false;
-
 /// The smallest nonzero bound, or 0 if there is none.
 template <class... Bounds>
 __host__ __device__ constexpr int min_nonzero(Bounds... bounds) {
@@ -65,7 +60,6 @@ struct needs<packed_stage<Functor, Arguments...>, Ts...> {
   static constexpr bool collectives = !takes<block>;
   static constexpr bool waits_when_local = collectives;
   static constexpr bool waits = collectives;
-  static constexpr bool builtin = is_builtin_stage<Functor>;
   static constexpr int max_threads = max_threads_of<Functor>;
   static constexpr int min_blocks = min_blocks_of<Functor>;
 };
@@ -84,7 +78,6 @@ struct needs<group<Kind, Steps...>, Ts...> {
       (Kind != grouping::block_local &&
        (Kind == grouping::repeat || sizeof...(Steps) > 1 || (needs<Steps, Ts...>::waits || ...)));
 
-  static constexpr bool builtin = false;
   static constexpr int max_threads = min_nonzero(needs<Steps, Ts...>::max_threads...);
   static constexpr int min_blocks =
       -min_nonzero(-needs<Steps, Ts...>::min_blocks...);  // the largest

@@ -20,6 +20,11 @@ __host__ __device__ constexpr const member<I, T>& member_at(const member<I, T>& 
   return found;
 }
 
+template <size_t I, class T>
+__host__ __device__ constexpr member<I, T>& member_at(member<I, T>& found) {
+  return found;
+}
+
 template <class Indices, class... Ts>
 struct indexed_tuple;
 
@@ -29,10 +34,35 @@ struct indexed_tuple<cuda::std::index_sequence<Is...>, Ts...> : member<Is, Ts>..
   [[nodiscard]] __host__ __device__ constexpr const auto& get() const {
     return detail::member_at<I>(*this).value;
   }
+
+  /// Not an overload of `get`, since structured bindings give constants.
+  template <size_t I>
+  [[nodiscard]] __host__ __device__ constexpr auto& at() {
+    return detail::member_at<I>(*this).value;
+  }
 };
 
 template <class... Ts>
 using tuple = indexed_tuple<cuda::std::index_sequence_for<Ts...>, Ts...>;
+
+template <size_t I, class... Ts>
+using nth_type = typename cuda::std::remove_reference_t<decltype(detail::member_at<I>(
+    cuda::std::declval<tuple<Ts...>&>()))>::type;
+
+template <int Count>
+using indices = cuda::std::make_integer_sequence<int, Count>;
+
+template <class Action, int... Is>
+__device__ __forceinline__ void for_each_index([[maybe_unused]] Action action,
+                                               cuda::std::integer_sequence<int, Is...> /*all*/) {
+  (action(cuda::std::integral_constant<int, Is>{}), ...);
+}
+
+/// A loop from 0 to `Count` whose index is an `integral_constant`, and so can index a tuple.
+template <int Count, class Action>
+__device__ __forceinline__ void for_each_index(Action action) {
+  detail::for_each_index(action, indices<Count>{});
+}
 
 }  // namespace onchip::detail
 

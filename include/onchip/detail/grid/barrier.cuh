@@ -11,7 +11,7 @@ namespace onchip::detail {
 /// The result of a failed wait therefore never reaches the user's code.
 __device__ __forceinline__ void sync_or_exit(const message_buffers& buffers, bool succeeded) {
   const bool failed =
-      buffers.is_builtin
+      buffers.is_trusted
           ? __syncthreads_or(succeeded ? 0 : 1) != 0
           : static_cast<unsigned>(__syncthreads_count(succeeded ? 1 : 0)) != thread_count();
   if (failed) exit_thread();

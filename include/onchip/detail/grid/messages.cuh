@@ -104,10 +104,10 @@ struct message_buffers {
   unsigned short state_id;               // tells apart the states that share `failure_for_host`
   unsigned long long* failure_for_host;  // a copy of `failure_bits` in the host's memory
 
-  /// The kernel sets this to the constant `is_builtin_stage`, so that the deadlock and early-return
-  /// checks compile away for the library's own stages. Those need neither, and a stencil has no
-  /// registers to spare.
-  bool is_builtin;
+  /// Whether only the library's own code waits, as in a stencil. The kernel sets it to a constant,
+  /// so that the deadlock and early-return checks compile away: a stencil has no registers to
+  /// spare.
+  bool is_trusted;
 
   /// Records a failure, unless one is recorded already, and copies the recorded one to the host.
   __device__ void report(wait_kind where, cause why) const {
@@ -150,13 +150,13 @@ struct message_buffers {
       if (polls % polls_per_check != 0) continue;
       const unsigned now = ticks();
       if (polls == polls_per_check) start = now;
-      polls = is_builtin ? polls_per_check : note_stall(polls);
+      polls = is_trusted ? polls_per_check : note_stall(polls);
       if (where != wait_kind::commit && where != wait_kind::command) {
         report_if_failed(where, size_mismatch(), now - start, polls == polls_until_stalled);
       }
       healthy = !has_failed();
     }
-    if (!is_builtin && polls > polls_until_stalled) count_as_stalled(~0U);
+    if (!is_trusted && polls > polls_until_stalled) count_as_stalled(~0U);
     return healthy;
   }
 

@@ -41,7 +41,14 @@ static cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameter
                            const Parameters&... arguments) {
   const void* addresses[] = {&arguments..., nullptr};
   auto* const values = const_cast<void**>(addresses);
-  const auto& [grid, block, bytes, stream, cooperative, handle] = launch;
+  const auto& [grid, block, bytes, stream, cooperative, handle, is_dependent] = launch;
+  if (is_dependent) {
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{grid, block, bytes, stream, &early, 1};
+    return cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel), values);
+  }
   if (handle != nullptr) {
     static auto* const launch_kernel = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM

@@ -242,6 +242,22 @@ __device__ __forceinline__ void pause_for(unsigned cycles) {
     continue;
 }
 
+// Programmatic dependent launch, from Hopper on. In any other launch these two do nothing.
+
+/// Lets the next kernel of the stream start, once every block has called this or has ended.
+__device__ __forceinline__ void allow_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Waits until the previous kernel of the stream has ended, and its writes are visible.
+__device__ __forceinline__ void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
+
 /// Ends the thread as if it had returned from the kernel. Unlike a trap, this raises no error.
 __device__ __forceinline__ void exit_thread() { asm volatile("exit;" : : : "memory"); }
 

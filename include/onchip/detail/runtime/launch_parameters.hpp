@@ -7,7 +7,7 @@
 
 namespace onchip::detail {
 
-/// What `<<<>>>` takes, and two optional members.
+/// What `<<<>>>` takes, and three optional members.
 struct launch_parameters {
   dim3 grid;
   dim3 block;
@@ -17,6 +17,8 @@ struct launch_parameters {
   bool cooperative = false;
   /// The kernel's handle in the current context, if known. Must be null for a cooperative launch.
   cudaFunction_t handle = nullptr;
+  /// The kernel may start before the previous one ends. It must call `wait_for_previous_kernel`.
+  bool is_dependent = false;
 };
 
 }  // namespace onchip::detail

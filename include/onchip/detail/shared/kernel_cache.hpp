@@ -16,6 +16,7 @@ struct kernel_info {
   cudaFunction_t handle;
   unsigned max_dynamic_bytes;  // the limit that the opt-in has set
   unsigned max_threads;
+  int ptx_version;  // 90 if it was compiled for compute_90
   // The block size and bytes of the last occupancy query in `resident_blocks`, and its result.
   unsigned occupancy_threads;
   unsigned occupancy_bytes;

@@ -2,52 +2,77 @@
 #pragma once
 
 #include <onchip/detail/core/errors.hpp>
-#include <onchip/detail/stencil/monitors.cuh>
+#include <onchip/detail/stencil/stop_rule.cuh>
 #include <type_traits>
 
 namespace onchip {
+namespace detail {
 
-template <class T, class Shape, class Update, class... Arguments>
-class stencil;
+template <class Fields, class... Phases>
+class basic_stencil;
+
+}  // namespace detail
+
+/// A functor for `converged` that takes what the last phase's update takes, and returns a number.
+/// It sees the fields after a step.
+template <class Functor>
+[[nodiscard]] residual_t<Functor> residual(const Functor& functor) {
+  static_assert(std::is_class_v<Functor>,
+                "onchip: a residual is a functor with a __device__ operator(), not a function");
+  return {functor};
+}
 
 /// What `converged` returns.
-template <class Measure>
+template <class Measure, class Scale = detail::no_functor>
 class convergence {
-  static_assert(std::is_class_v<Measure>,
+  static_assert(std::is_class_v<Measure> && std::is_class_v<Scale>,
                 "onchip: a measure is a functor with a __device__ operator(), not a function");
 
  public:
-  convergence(const Measure& measure, double tolerance)
-      : rule_{measure, tolerance, default_period} {
-    if (!(tolerance >= 0)) {
+  explicit convergence(const detail::stop_rule<Measure, Scale>& rule) : rule_(rule) {
+    if (!(rule.tolerance >= 0)) {
       throw error(cudaErrorInvalidValue, "the tolerance is negative or NaN, but must be 0 or more");
     }
+    detail::checked_size(static_cast<int>(rule.kind), 0, static_cast<unsigned>(norm::l2),
+                         "the number of a norm");
   }
 
   /// Checks after every `count` steps of a run, and after its last.
   template <class Integer>
   [[nodiscard]] convergence every(Integer count) const {
     convergence other = *this;
-    other.rule_.check_every = detail::checked_size(count, 1, ~0U, "the period of the checks");
+    other.rule_.period = detail::checked_size(count, 1, ~0U, "the period of the checks");
     return other;
   }
 
+  /// Uses that norm in place of the maximum.
+  [[nodiscard]] convergence in(norm kind) const {
+    return convergence({rule_.term, rule_.scale, rule_.tolerance, rule_.period, kind});
+  }
+
+  /// Divides the norm by the same norm of `scale`, which is a measure or a `residual`.
+  template <class Other>
+  [[nodiscard]] convergence<Measure, Other> relative_to(const Other& scale) const {
+    return convergence<Measure, Other>(
+        {rule_.term, scale, rule_.tolerance, rule_.period, rule_.kind});
+  }
+
  private:
-  template <class T, class Shape, class Update, class... Arguments>
-  friend class stencil;
+  template <class Fields, class... Phases>
+  friend class detail::basic_stencil;
 
-  /// Each check cuts a round short, and planned rounds have up to 32 steps. Results depend on this
-  /// default, so it is part of the API.
-  static constexpr unsigned default_period = 100;
-
-  detail::stop_rule<Measure> rule_;
+  detail::stop_rule<Measure, Scale> rule_;
 };
 
-/// The criterion for `stencil::run_until` that `|measure(before, after)|` of one step is at most
-/// `tolerance` in every cell. It is checked every 100 steps, unless `every` sets another period.
+/// The criterion for `stencil::run_until` that the largest magnitude of `measure` over all cells is
+/// at most `tolerance`. It is `measure(before, after)` of one step, or a `residual`. It is checked
+/// every 100 steps, unless `every` sets another period.
 template <class Measure>
 [[nodiscard]] convergence<Measure> converged(const Measure& measure, double tolerance) {
-  return {measure, tolerance};
+  // A check costs as much as several steps. Results depend on this default, so it is part of the
+  // API.
+  constexpr unsigned period = 100;
+  return convergence<Measure>({measure, {}, tolerance, period, norm::maximum});
 }
 
 }  // namespace onchip

@@ -1,16 +1,14 @@
-// The host's side of a failed run: poisoning the field with NaNs, the error text, and the query of
-// shape_probe.cuh, which tells whether the update can read outside its shape.
+// The host's side of a failed run: poisoning the fields with NaNs, the error text, and the query of
+// shape_probe.cuh, which tells whether a functor can read outside its shape.
 #pragma once
 
 #include <cstddef>
-#include <onchip/detail/core/words.cuh>
 #include <onchip/detail/grid/message_memory.hpp>
 #include <onchip/detail/runtime/driver.hpp>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/stencil/failure_kernel.cuh>
-#include <onchip/detail/stencil/field.cuh>
+#include <onchip/detail/stencil/fields.hpp>
 #include <onchip/detail/stencil/shape_probe.cuh>
-#include <onchip/neighbourhood.cuh>
 #include <string>
 #include <type_traits>
 
@@ -27,48 +25,56 @@ template <class T>
 inline constexpr bool has_nan = is_one_of<T, float, double, __half, __nv_bfloat16, __half2,
                                           __nv_bfloat162, float2, float3, float4, double2, double3>;
 
-template <class T>
-static void enqueue_poisoning(const sync_header* header, const field<T>& cells, unsigned blocks,
+template <class Stencil, int... Planes>
+constexpr bool results_have_nan(cuda::std::integer_sequence<int, Planes...> /*all*/) {
+  return (
+      (!has_plane(Stencil::written, Planes) || has_nan<typename Stencil::template cell<Planes>>) &&
+      ...);
+}
+
+template <bool HasNan>
+static void enqueue_poisoning(const sync_header* header, const plane_view& cells, unsigned blocks,
                               cudaStream_t stream) {
-  constexpr std::size_t per_cell = sizeof(T) / 2;
-  const field_words words{reinterpret_cast<unsigned short*>(cells.data()),
-                          per_cell * static_cast<unsigned>(cells.pitch()),
-                          per_cell * static_cast<unsigned>(cells.width()),
-                          static_cast<unsigned>(cells.height())};
-  check(enqueue(poison_if_failed<has_nan<T>>, {blocks, 32, 0, stream}, header, words),
+  const array_words words{reinterpret_cast<unsigned short*>(cells.data), cells.pitch_bytes / 2,
+                          cells.row_bytes() / 2, static_cast<unsigned>(cells.height)};
+  check(enqueue(poison_if_failed<HasNan>, {blocks, 32, 0, stream}, header, words),
         "launch the stencil");
 }
 
-inline std::string outside_shape_remedy(stencil_shape shape) {
-  return text(", a ", shape.corners ? "box" : "star", " of radius ", shape.radius,
-              ". Give the stencil ",
-              shape.corners ? "a larger radius" : "a box, or a larger radius");
+/// What to say after "outside its shape". The shape is named if all planes have one star or box.
+inline std::string outside_shape_remedy(const stencil_layout& layout) {
+  const reach all = layout.widest_reach();
+  const int radius = all.radius();
+  bool is_plain = layout.phases == 1;
+  for (int plane = 0; plane < layout.planes; ++plane) {
+    const reach& one = layout.reads[0][plane];
+    is_plain &= one.radius() == 0 || (one.left + one.right + one.up + one.down == 4 * radius &&
+                                      one.corners == all.corners);
+  }
+  if (!is_plain) return ". Give each phase, and each field in it, a shape that holds all its reads";
+  return text(", a ", all.corners ? "box" : "star", " of radius ", radius, ". Give the stencil ",
+              all.corners ? "a larger radius" : "a box, or a larger radius");
 }
 
-template <class T>
-inline constexpr const char* poisoned_outcome =
-    has_nan<T> ? ". The field is all NaNs, and later runs did not start"
-               : ". The cells have no NaN, so a device assertion followed";
-
-/// Turns a failure on the device into an exception. `outcome` says what became of the field.
+/// Turns a failure on the device into an exception. `outcome` says what became of the fields.
 struct stencil_error {
-  stencil_shape shape;
+  const stencil_layout* layout;
   const char* outcome;
 
   error operator()(failure why) const {
-    return error_of(why,
-                    (why.why == cause::outside_shape ? outside_shape_remedy(shape) : "") + outcome);
+    return error_of(
+        why, (why.why == cause::outside_shape ? outside_shape_remedy(*layout) : "") + outcome);
   }
 };
 
-enum class reads_outside : unsigned char { never, maybe, always };
-
-template <class... Stencil>
-static reads_outside probe_shape() {
-  if (lacks_static_shared(onchip_detail::shape_probe<true, Stencil...>))
-    return reads_outside::never;
-  return lacks_static_shared(onchip_detail::shape_probe<false, Stencil...>) ? reads_outside::always
-                                                                            : reads_outside::maybe;
+/// Whether a functor might read outside its shape. Throws if the compiler proves that it does.
+template <class Stencil, int Phase, class Reads, class Functor>
+static bool may_read_outside(const char* who) {
+  using onchip_detail::shape_probe;
+  if (lacks_static_shared(shape_probe<true, Stencil, Phase, Reads, Functor>)) return false;
+  if (!lacks_static_shared(shape_probe<false, Stencil, Phase, Reads, Functor>)) return true;
+  throw error(cudaErrorInvalidValue,
+              text(who, " reads a cell outside its shape", outside_shape_remedy(Stencil::layout)));
 }
 
 }  // namespace onchip::detail

@@ -7,8 +7,8 @@
 
 namespace onchip::detail {
 
-/// A field as rows of 16-bit words.
-struct field_words {
+/// An array as rows of 16-bit words.
+struct array_words {
   unsigned short* start;
   size_t pitch;
   size_t width;
@@ -18,7 +18,7 @@ struct field_words {
 /// This kernel is enqueued after each run that could fail. It is separate because, inside the
 /// stencil kernel, the loop's registers cost every run 4% to 10% on an H100.
 template <bool HasNan>
-__global__ void poison_if_failed(const sync_header* header, [[maybe_unused]] field_words words) {
+__global__ void poison_if_failed(const sync_header* header, [[maybe_unused]] array_words words) {
   if (header->failure_bits == 0) return;
   if constexpr (HasNan) {
     for (unsigned row = blockIdx.x; row < words.rows; row += gridDim.x) {

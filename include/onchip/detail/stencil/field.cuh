@@ -31,6 +31,11 @@ class field {
         pitch_(checked(detail::pitch_in_cells(pitch, sizeof(T)), width_,
                        "the pitch of a field, in cells,")) {}
 
+  /// From an `mdspan` of rank 2, whose last index is x.
+  template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>
+  field(const Span& span)
+      : field(span.data_handle(), span.extent(1), span.extent(0), detail::pitch_of(span)) {}
+
   /// Converts a `field<T>` to a `field<const T>`.
   template <class Writable,
             cuda::std::enable_if_t<cuda::std::is_same_v<const Writable, T>, int> = 0>
@@ -65,11 +70,23 @@ class field {
   int pitch_;
 };
 
+#ifndef __CUDACC_RTC__
+template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>
+field(const Span&) -> field<typename Span::element_type>;
+#endif
+
+/// A coefficient field of which the update receives only its own cell, by value.
+template <class T>
+struct pointwise_t {
+  field<const T> cells;
+};
+
 /// What an update reads past an edge of the field.
 enum class boundary : unsigned char {
   fixed,     ///< one given value
   clamped,   ///< the nearest cell of the field
   periodic,  ///< the cells of the opposite edge
+  mirrored,  ///< the reflection about the outermost cell: cell -1 is cell 1
 };
 
 }  // namespace onchip

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cuda/std/type_traits>
-#include <onchip/detail/stencil/monitors.cuh>
 
 namespace onchip::detail {
+
+struct no_functor {};
 
 /// Whether a call operator's parameters can be x, y, the step and a cell, in that order. Numbers
 /// convert implicitly, so a call with the parameters in another order would still compile. The
@@ -18,8 +19,9 @@ inline constexpr bool are_in_order =
 
 template <class T, class Operator>
 inline constexpr bool takes_in_order = true;
-template <class T, class Result, class Class, class X, class Y, class Step, class Cell>
-inline constexpr bool takes_in_order<T, Result (Class::*)(X, Y, Step, Cell) const> =
+template <class T, class Result, class Class, class X, class Y, class Step, class Cell,
+          class... More>
+inline constexpr bool takes_in_order<T, Result (Class::*)(X, Y, Step, Cell, More...) const> =
     are_in_order<T, cuda::std::decay_t<X>, cuda::std::decay_t<Y>, cuda::std::decay_t<Step>,
                  cuda::std::decay_t<Cell>>;
 
@@ -32,33 +34,45 @@ inline constexpr bool
         takes_in_order<T, decltype(&Observer::operator())>;
 
 // Each check has a static_assert that explains the mistake, and returns whether the functor is
-// callable. The checks do not depend on the patch form, so each message appears only once.
+// callable. The checks do not depend on the back end, so each message appears only once.
 
-template <class T, class Update, class... Given>
-__host__ __device__ constexpr bool check_update() {
-  constexpr bool callable = cuda::std::is_invocable_r_v<T, const Update&, const Given&...>;
+template <class Functor, class... Inputs>
+__host__ __device__ constexpr bool check_inputs() {
+  constexpr bool callable = cuda::std::is_invocable_v<const Functor&, const Inputs&...>;
   static_assert(callable,
-                "onchip: an update's operator() is const, takes a neighbourhood<T> and then the "
-                "stencil's arguments, a field as a neighbourhood too, and returns the new cell");
+                "onchip: the operator() of an update or a residual is const, and takes a "
+                "neighbourhood<T> for each field and then the stencil's arguments: a field as a "
+                "neighbourhood too, and a pointwise field as a value");
   return callable;
 }
 
-template <class T, class Measure>
+template <class Value, class Part>
+__host__ __device__ constexpr bool check_result() {
+  constexpr bool converts = cuda::std::is_convertible_v<Part, Value>;
+  static_assert(converts,
+                "onchip: an update returns the new cell of each field that it writes, and for a "
+                "field with Q planes a cuda::std::array<T, Q>");
+  return converts;
+}
+
+template <class Measure, class... Values>
 __host__ __device__ constexpr bool check_measure() {
-  constexpr bool callable = cuda::std::is_invocable_r_v<double, const Measure&, T, T>;
+  constexpr bool callable = cuda::std::is_invocable_r_v<double, const Measure&, Values...>;
   static_assert(callable,
                 "onchip: a measure's operator() is const, takes a cell before and after a step, "
-                "and returns a number");
+                "and returns a number. With several fields it takes all cells before, then all "
+                "after. Pass a functor of neighbourhoods as onchip::residual(functor)");
   return callable;
 }
 
-template <class T, class Observer>
+template <class Observer, class T, class... More>
 __host__ __device__ constexpr bool check_observer() {
-  constexpr bool callable = cuda::std::is_invocable_v<const Observer&, int, int, unsigned, T> &&
-                            observes_in_order<T, Observer>;
-  static_assert(callable || cuda::std::is_same_v<Observer, no_functor>,
-                "onchip: an observer's operator() is const, and takes x, y, the step and the cell, "
-                "in that order: (int x, int y, unsigned step, T value)");
+  constexpr bool callable =
+      cuda::std::is_invocable_v<const Observer&, int, int, unsigned, T, More...> &&
+      observes_in_order<T, Observer>;
+  static_assert(callable,
+                "onchip: an observer's operator() is const, and takes x, y, the step and the cell "
+                "of each field, in that order: (int x, int y, unsigned step, T value)");
   return callable;
 }
 

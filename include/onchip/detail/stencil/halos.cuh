@@ -1,285 +1,196 @@
-// The halos in shared memory, through which each thread reads the edges of its neighbours' patches.
-// Here a thread's halo is what it writes: a copy of the outer `radius` layers of its own patch. It
-// has one piece for each direction, which the neighbour in that direction reads.
+// The halo exchange between the threads of a tile. A thread's halo is the cells around its patch
+// that its updates read. Each thread publishes its own edge cells in a record in shared memory, and
+// reads its halo from the records of its neighbours.
 //
-// Boundary conditions mostly just change the addresses that a thread reads (`find_piece`). Past a
-// fixed boundary it reads an extra halo that holds the fixed value. Past a clamped one it reads the
-// outward-facing pieces, which have no other reader. It also reads those at the edge of an
-// overlapped tile, where their values are wrong: this is what uses up the ghost zone.
-//
-// Only two cases add work to a step: `clamp_pieces` at a radius above 1, and
-// `patch::apply_boundary` where the field ends within a patch. Coefficient fields get their
-// boundary from `axis::cell_at`.
+// Past a boundary of the field the neighbour is a record in a ring around the tile, which the
+// thread at the boundary fills. Past any other edge of the tile a thread reads a record inside it.
+// Those values are wrong, and that is what uses up the ghost zone.
 #pragma once
 
-#include <cuda/std/span>
 #include <onchip/detail/core/attributes.cuh>
-#include <onchip/detail/stencil/patch.cuh>
-#include <onchip/grid.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/stencil/patch_layout.cuh>
+#include <onchip/detail/stencil/patch_position.cuh>
+#include <onchip/detail/stencil/work.cuh>
 
 namespace onchip::detail {
 
-template <int Dx, int Dy>
-struct direction {
-  static constexpr int dx = Dx;
-  static constexpr int dy = Dy;
-};
-
-template <bool Corners, class Action>
-__device__ __forceinline__ void for_each_direction(Action action) {
-  action(direction<0, -1>{});
-  action(direction<-1, 0>{});
-  action(direction<1, 0>{});
-  action(direction<0, 1>{});
-  if constexpr (Corners) {
-    action(direction<-1, -1>{});
-    action(direction<1, -1>{});
-    action(direction<-1, 1>{});
-    action(direction<1, 1>{});
-  }
-}
-
-/// Classifies the adjacent patch along an axis, at a `step` of -1 or 1. Beyond the tile's edge it
-/// is `in_next_tile` in the exchange method, and otherwise `past_tile`, which cannot be read.
-struct next_patch {
-  // NOLINTNEXTLINE(performance-enum-size): a byte would cost instructions
-  enum { in_tile, in_next_tile, past_tile, past_fixed, past_clamped } where;
-
-  template <bool Exchanges, int Cells>
-  __device__ __forceinline__ static next_patch from(const position_along<Cells>& at, int step) {
-    const axis& line = at.line();
-    const int start = at.start() + step * Cells;
-    const bool in_field = 0 <= start && start < line.size;
-    if (!in_field && !line.wraps()) {
-      return {line.kind == boundary::fixed ? past_fixed : past_clamped};
-    }
-    const int thread = at.thread() + step;
-    if (0 <= thread && thread < line.threads && (in_field || !Exchanges)) return {in_tile};
-    return {Exchanges ? in_next_tile : past_tile};
-  }
-
-  [[nodiscard]] __device__ bool exists() const { return where <= in_next_tile; }
-};
-
-/// One thread's pointers to its own halo and to the pieces that it reads. In the exchange method,
-/// pieces on a tile's edge also travel to the adjacent block as messages, in every step.
 template <class Traits>
 class patch_halos {
-  using T = typename Traits::cell;
-  static constexpr int radius = Traits::radius;
+  using stencil = typename Traits::stencil;
+  static constexpr int width = Traits::width;
+  static constexpr int height = Traits::height;
+  using position = patch_position<width, height>;
+  using cells = patch<stencil, width, height>;
+
+  template <int Phase, int Plane>
+  using shape = typename stencil::template reads<Phase>::template of<Plane>;
 
  public:
-  using slot = chunk_of<T, 1>;
-
-  /// Fills the extra halo of each buffer with the fixed value. A block barrier must follow.
-  __device__ __forceinline__ static void prepare(slot* memory, const tiling& tiles,
-                                                 const T& fixed_value) {
-    constexpr int stride = Traits::halo().stride();
-    const int all = Traits::halo().all_halos(tiles.x.threads, tiles.y.threads);
-#pragma unroll 1
-    for (int k = static_cast<int>(threadIdx.x); k < Traits::halo_buffers * stride;
-         k += static_cast<int>(blockDim.x)) {
-      memory[(k / stride + 1) * all - 1 - k % stride] = {{fixed_value}};
-    }
-  }
-
-  /// Points at the halo buffer that starts `offset` slots into `memory`.
-  __device__ __forceinline__ patch_halos(const patch_position<Traits>& at, slot* memory, int offset)
-      : at_(at), own_halo_(memory + offset + halo_of(0, 0)) {
-    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
-      pieces_[to.dy + 1][to.dx + 1] = at.is_active()
-                                          ? memory + offset + find_piece(to.dx, to.dy)
-                                          : own_halo_ + Traits::halo().piece_start(to.dx, to.dy);
+  /// `records` is the copy of the first record that the next phase reads.
+  __device__ __forceinline__ patch_halos(const position& at, unsigned char* records) : at_(at) {
+    for_each_index<9>([&](auto k) ONCHIP_INLINED {
+      records_[k / 3][k % 3] = records + record_at(k % 3 - 1, k / 3 - 1) * Traits::record_bytes;
     });
   }
 
-  // These two switch to the other halo buffer. Pointers that are incremented stay in registers,
-  // whereas the compiler would recompute a loop-invariant one after each barrier.
+  // These two switch to the other copy of the records. Pointers that are incremented stay in
+  // registers, whereas the compiler would recompute a loop-invariant one after each barrier.
 
-  __device__ __forceinline__ void shift_write_pointer(int slots) { own_halo_ += slots; }
+  __device__ __forceinline__ void move_own_record(int bytes) { records_[1][1] += bytes; }
 
-  __device__ __forceinline__ void shift_read_pointers(int slots) {
-    for_each_direction<Traits::corners>(
-        [&](auto to) ONCHIP_INLINED { pieces_[to.dy + 1][to.dx + 1] += slots; });
+  __device__ __forceinline__ void move_neighbours(int bytes) {
+    for_each_index<9>([&](auto k) ONCHIP_INLINED {
+      if (k != 4) records_[k / 3][k % 3] += bytes;
+    });
   }
 
-  __device__ __forceinline__ void publish_row(const patch<Traits>& own, int y) const {
-    for_each_direction<Traits::corners>(
-        [&](auto to) ONCHIP_INLINED { put_row(to, y, [&](int x) { return own.cells[y][x]; }); });
-  }
-
-  __device__ __forceinline__ void publish(const patch<Traits>& own) const {
+  /// Publishes what `Phase` will read of row `y`.
+  template <int Phase>
+  __device__ __forceinline__ void publish_row(cells& own, int y) const {
+    for_each_plane<Phase>([&](auto plane) ONCHIP_INLINED {
+      constexpr edge_cells edges{width, height, shape<Phase, plane>::as_reach()};
 #pragma unroll
-    for (int y = 0; y < Traits::height; ++y) publish_row(own, y);
-  }
-
-  /// Whether a piece faces a clamped boundary and is more than one cell deep. A piece that is one
-  /// cell deep already holds the clamped values.
-  [[nodiscard]] __device__ __forceinline__ bool needs_clamping() const {
-    return radius > 1 && (is_clamped(at_.x, -1) || is_clamped(at_.x, 1) || is_clamped(at_.y, -1) ||
-                          is_clamped(at_.y, 1));
-  }
-
-  /// Fills each piece that faces a clamped boundary with copies of the outermost column or row.
-  __device__ __forceinline__ void clamp_pieces(const patch<Traits>& own) const {
-    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED {
-      const bool clamps_x = is_clamped(at_.x, to.dx);
-      const bool clamps_y = is_clamped(at_.y, to.dy);
-      if (!clamps_x && !clamps_y) return;
-      const auto in_row = [&](int x, int y) {
-        return clamps_x ? T(own.cells[y][to.dx > 0 ? Traits::width - 1 : 0]) : T(own.cells[y][x]);
-      };
-#pragma unroll
-      for (int y = 0; y < Traits::height; ++y) {
-        put_row(to, y, [&](int x) {
-          return clamps_y ? in_row(x, to.dy > 0 ? Traits::height - 1 : 0) : in_row(x, y);
-        });
+      for (int x = 0; x < width; ++x) {
+        if (edges.holds(x, y))
+          slot<Phase, plane>(0, 0, x, y) = {{own.template at<plane>().at(x, y)}};
       }
     });
   }
 
-  /// Copies the pieces that other tiles read into the outgoing messages.
-  __device__ __forceinline__ void pack_messages() const {
-    for_each_direction<Traits::corners>([&](auto to) ONCHIP_INLINED { pack_message(to); });
+  /// Loads the halo cells that the updates of row `y` need and those of earlier rows did not.
+  template <int Phase, class Windows>
+  __device__ __forceinline__ void fetch_for_row(Windows& all, int y) const {
+    for_each_plane<Phase>([&](auto plane) ONCHIP_INLINED {
+      using reads = shape<Phase, plane>;
+      auto& to = all.template at<plane>();
+      const int lowest = y + reads::down;
+      if (lowest < -reads::up) return;
+      if (lowest < 0 || lowest >= height) fetch<Phase, plane, 0, width>(to, lowest);
+      if (!reads::corners && y < 0) return;
+      fetch<Phase, plane, -1, reads::left>(to, reads::corners ? lowest : y);
+      fetch<Phase, plane, 1, reads::right>(to, reads::corners ? lowest : y);
+    });
   }
 
-  /// Reads a cell of the neighbouring piece in direction `to`. Valid only after the step's barrier.
-  template <class Direction>
-  [[nodiscard]] __device__ __forceinline__ T read_piece(Direction to, int x, int y) const {
-    const slot got = pieces_[to.dy + 1][to.dx + 1][y * Traits::halo().piece_width(to.dx) + x];
-    return got.cells[0];
-  }
-
-  /// Exchanges messages with adjacent blocks. All threads call it in place of the step's barrier.
-  __device__ __forceinline__ static void exchange(grid& blocks, const tiling& tiles, slot* memory) {
-    const auto with = [&](auto to) ONCHIP_INLINED {
-      constexpr int cell = (to.dy + 1) * 3 + to.dx + 1;
-      constexpr auto that_side = static_cast<side>(cell < 4 ? cell : cell - 1);
-      const auto size = static_cast<size_t>(
-          Traits::halo().message_cells(to.dx, to.dy, tiles.x.threads, tiles.y.threads));
-      const auto message_span = [&](bool incoming) {
-        return cuda::std::span(memory + message(tiles.x, tiles.y, to.dx, to.dy, incoming), size);
-      };
-      return trade<that_side>(message_span(false), message_span(true));
-    };
-    const edges kind = tiles.x.wraps() || tiles.y.wraps() ? edges::periodic : edges::open;
-    const auto exchange_with = [&](auto... more) ONCHIP_INLINED {
-      blocks.exchange(kind, with(direction<0, -1>{}), with(direction<-1, 0>{}),
-                      with(direction<1, 0>{}), with(direction<0, 1>{}), with(more)...);
-    };
-    if constexpr (Traits::corners) {
-      exchange_with(direction<-1, -1>{}, direction<1, -1>{}, direction<-1, 1>{}, direction<1, 1>{});
-    } else {
-      exchange_with();
-    }
+  /// Writes the boundary's values to the ring, for each boundary at which this thread lies.
+  template <int Phase, class Work>
+  __device__ __forceinline__ void fill_ring(const Work& work, cells& own) const {
+    for_each_index<9>([&](auto k) ONCHIP_INLINED {
+      constexpr int dx = decltype(k)::value % 3 - 1;
+      constexpr int dy = decltype(k)::value / 3 - 1;
+      if constexpr (dx != 0 || dy != 0) {
+        if ((dx != 0 && !at_.x.is_at_boundary(dx)) || (dy != 0 && !at_.y.is_at_boundary(dy)))
+          return;
+        for_each_plane<Phase>([&](auto plane)
+                                  ONCHIP_INLINED { fill_record<Phase, plane, dx, dy>(work, own); });
+      }
+    });
   }
 
  private:
-  [[nodiscard]] __device__ const axis& columns() const { return at_.x.line(); }
-  [[nodiscard]] __device__ const axis& rows() const { return at_.y.line(); }
-
-  template <int Cells>
-  __device__ __forceinline__ static next_patch next(const position_along<Cells>& at, int step) {
-    return step == 0 ? next_patch{next_patch::in_tile}
-                     : next_patch::from<Traits::exchanges>(at, step);
-  }
-
-  template <int Cells>
-  __device__ __forceinline__ static bool is_clamped(const position_along<Cells>& at, int step) {
-    return next(at, step).where == next_patch::past_clamped;
-  }
-
-  /// The offset of the halo of the thread (`dx`, `dy`) away from this one.
-  [[nodiscard]] __device__ int halo_of(int dx, int dy) const {
-    constexpr int stride = Traits::halo().stride();
-    return ((at_.y.thread() + dy) * columns().threads + at_.x.thread() + dx) * stride;
-  }
-
-  /// The offset of a message. In shared memory the halos are followed by all outgoing messages, and
-  /// then by all incoming ones.
-  __device__ static int message(const axis& x, const axis& y, int dx, int dy, bool incoming) {
-    constexpr halo_layout halo = Traits::halo();
-    return halo.all_halos(x.threads, y.threads) + halo.message_start(dx, dy, x.threads, y.threads) +
-           (incoming ? halo.all_messages(x.threads, y.threads) : 0);
-  }
-
-  /// The offset, within the message that crosses the side (`side_x`, `side_y`), of the piece that
-  /// faces (`face_x`, `face_y`) and belongs to the thread (`dx`, `dy`) away from this one. Each
-  /// thread's share holds its two corner pieces, if the shape has corners, and then its edge piece.
-  [[nodiscard]] __device__ __forceinline__ int in_message(int side_x, int side_y, int dx, int dy,
-                                                          int face_x, int face_y) const {
-    constexpr halo_layout halo = Traits::halo();
-    if (side_x != 0 && side_y != 0) return 0;
-    const int thread = side_x == 0 ? at_.x.thread() + dx : at_.y.thread() + dy;
-    const int corner_side = side_x == 0 ? face_x : face_y;
-    const int corner = halo.piece_cells(1, 1);
-    return thread * halo.message_share(side_x, side_y) + (corner_side < 0   ? 0
-                                                          : corner_side > 0 ? corner
-                                                                            : 2 * corner);
-  }
-
-  /// The offset of the piece that this thread reads in direction (`dx`, `dy`). Along an axis with a
-  /// neighbour, it takes the neighbour's piece that faces back. Along one without, it stays in its
-  /// own row or column of patches and takes the piece that faces outwards.
-  [[nodiscard]] __device__ __forceinline__ int find_piece(int dx, int dy) const {
-    constexpr halo_layout halo = Traits::halo();
-    const next_patch across = next(at_.x, dx);
-    const next_patch down = next(at_.y, dy);
-    if (across.where == next_patch::past_fixed || down.where == next_patch::past_fixed) {
-      return halo.all_halos(columns().threads, rows().threads) - halo.stride();
-    }
-    const int step_x = across.exists() ? dx : 0;
-    const int step_y = down.exists() ? dy : 0;
-    const int face_x = across.exists() ? -dx : dx;
-    const int face_y = down.exists() ? -dy : dy;
-    const int side_x = across.where == next_patch::in_next_tile ? dx : 0;
-    const int side_y = down.where == next_patch::in_next_tile ? dy : 0;
-    if (!Traits::exchanges || (side_x == 0 && side_y == 0))
-      return halo_of(step_x, step_y) + halo.piece_start(face_x, face_y);
-    return message(columns(), rows(), side_x, side_y, true) +
-           in_message(side_x, side_y, step_x, step_y, face_x, face_y);
-  }
-
-  /// Writes the part of the patch's row `y`, if any, that belongs to the piece in that direction.
-  template <class Direction, class Cell>
-  __device__ __forceinline__ void put_row(Direction /*to*/, int y, Cell cell_at) const {
-    constexpr int width = Traits::halo().piece_width(Direction::dx);
-    constexpr int height = Traits::halo().piece_height(Direction::dy);
-    constexpr int start = Traits::halo().piece_start(Direction::dx, Direction::dy);
-    constexpr int left = Direction::dx > 0 ? Traits::width - width : 0;
-    constexpr int top = Direction::dy > 0 ? Traits::height - height : 0;
-    if (y < top || y >= top + height) return;
-#pragma unroll
-    for (int x = 0; x < width; ++x)
-      own_halo_[start + (y - top) * width + x] = {{cell_at(left + x)}};
-  }
-
-  /// Copies this thread's pieces into the message for one side, if the thread lies on that side.
-  template <class Direction>
-  __device__ __forceinline__ void pack_message(Direction /*to*/) const {
-    constexpr halo_layout halo = Traits::halo();
-    constexpr int dx = Direction::dx;
-    constexpr int dy = Direction::dy;
-    if ((dx != 0 && next(at_.x, dx).where != next_patch::in_next_tile) ||
-        (dy != 0 && next(at_.y, dy).where != next_patch::in_next_tile)) {
-      return;
-    }
-    for_each_direction<Traits::corners>([&](auto face) ONCHIP_INLINED {
-      constexpr int face_x = decltype(face)::dx;
-      constexpr int face_y = decltype(face)::dy;
-      if constexpr ((dx == 0 || face_x == dx) && (dy == 0 || face_y == dy)) {
-        const slot* const from = own_halo_ + halo.piece_start(face_x, face_y);
-        slot* const to = own_halo_ - halo_of(0, 0) + message(columns(), rows(), dx, dy, false) +
-                         in_message(dx, dy, 0, 0, face_x, face_y);
-#pragma unroll
-        for (int k = 0; k < halo.piece_cells(face_x, face_y); ++k) to[k] = from[k];
-      }
+  /// For each plane that `Phase` reads around a cell.
+  template <int Phase, class Action>
+  __device__ __forceinline__ static void for_each_plane(Action action) {
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      if constexpr (shape<Phase, decltype(plane)::value>::radius != 0) action(plane);
     });
   }
 
-  const patch_position<Traits>& at_;
-  slot* own_halo_;
-  const slot* pieces_[3][3] = {};
+  /// Cell (`x`, `y`) of the patch that is (`dx`, `dy`) away.
+  template <int Phase, int Plane>
+  [[nodiscard]] __device__ __forceinline__ auto& slot(int dx, int dy, int x, int y) const {
+    constexpr edge_cells edges{width, height, shape<Phase, Plane>::as_reach()};
+    unsigned char* const first = records_[dy + 1][dx + 1] + Traits::template offset<Phase, Plane>;
+    using type = chunk_of<typename stencil::template cell<Plane>, 1>;
+    return reinterpret_cast<type*>(first)[edges.index_of(x, y)];
+  }
+
+  /// Loads `Count` cells of a row of the window, from the left (`Dx` is -1), middle or right.
+  template <int Phase, int Plane, int Dx, int Count, class Window>
+  __device__ __forceinline__ void fetch(Window& to, int y) const {
+    constexpr int first = Dx < 0 ? -Count : Dx * width;
+    const int dy = y < 0 ? -1 : y < height ? 0 : 1;
+#pragma unroll
+    for (int x = first; x < first + Count; ++x) {
+      const auto got = slot<Phase, Plane>(Dx, dy, x - Dx * width, y - dy * height);
+      to.at(x, y) = got.cells[0];
+    }
+  }
+
+  template <int Phase, int Plane, int Dx, int Dy, class Work>
+  __device__ __forceinline__ void fill_record(const Work& work, cells& own) const {
+    using reads = shape<Phase, Plane>;
+    constexpr int left = Dx < 0 ? -reads::left : Dx * width;
+    constexpr int right = Dx > 0 ? width + reads::right : (Dx + 1) * width;
+    constexpr int top = Dy < 0 ? -reads::up : Dy * height;
+    constexpr int bottom = Dy > 0 ? height + reads::down : (Dy + 1) * height;
+    if constexpr (reads::corners || Dx == 0 || Dy == 0) {
+#pragma unroll
+      for (int y = top; y < bottom; ++y) {
+#pragma unroll
+        for (int x = left; x < right; ++x) {
+          slot<Phase, Plane>(Dx, Dy, x - Dx * width, y - Dy * height) = {
+              {past_boundary<Plane, Dx, Dy>(work, own.template at<Plane>(), x, y)}};
+        }
+      }
+    }
+  }
+
+  /// The value at (`x`, `y`), which lies outside the patch and the field in that direction.
+  template <int Plane, int Dx, int Dy, class Work, class Window>
+  __device__ __forceinline__ auto past_boundary(const Work& work, Window& own, int x, int y) const {
+    constexpr int side_x = Dx < 0 ? left_side : right_side;
+    constexpr int side_y = Dy < 0 ? top_side : bottom_side;
+    constexpr int edge_x = Dx < 0 ? 0 : width - 1;
+    constexpr int edge_y = Dy < 0 ? 0 : height - 1;
+    const boundary across = work.run.sides[side_x];
+    const boundary down = work.run.sides[side_y];
+    const auto in_row = [&](int row) ONCHIP_INLINED {
+      if constexpr (Dx == 0) return own.at(x, row);
+      if constexpr (Dx != 0) {
+        return detail::select(across == boundary::mirrored, own.at(2 * edge_x - x, row),
+                              own.at(edge_x, row));
+      }
+    };
+    auto value = in_row(Dy == 0 ? y : edge_y);
+    if constexpr (Dy != 0)
+      value = detail::select(down == boundary::mirrored, in_row(2 * edge_y - y), value);
+    if constexpr (Plane < stencil::field_planes) {
+      const auto& fixed = work.fixed.template get<Plane>();
+      if (Dx != 0) value = detail::select(across == boundary::fixed, fixed.on[side_x], value);
+      const bool past_rows = Dy != 0 || (stencil::may_be_staggered && y == height - 1 &&
+                                         at_.y.exceeds(work.planes[Plane].height));
+      value = detail::select(past_rows && down == boundary::fixed, fixed.on[side_y], value);
+    }
+    return value;
+  }
+
+  /// The thread `step` away along an axis: -1 or `threads` in the ring, and else within the tile.
+  template <int Cells>
+  __device__ __forceinline__ static int neighbour(const position_along<Cells>& at, int step) {
+    const int next = at.thread() + step;
+    const bool in_tile = step < 0 ? next >= 0 : next < at.line().threads;
+    return step == 0 || in_tile || at.is_at_boundary(step) ? next : at.thread();
+  }
+
+  /// The threads' records come first, with no gaps that would cause bank conflicts. The ring
+  /// follows: its top and bottom rows, then its left and right columns.
+  [[nodiscard]] __device__ __forceinline__ int record_at(int dx, int dy) const {
+    const int columns = at_.x.line().threads;
+    const int rows = at_.y.line().threads;
+    const int x = neighbour(at_.x, dx);
+    const int y = neighbour(at_.y, dy);
+    const int ring = columns * rows;
+    if (dy != 0 && y == (dy < 0 ? -1 : rows)) return ring + (dy < 0 ? 0 : columns + 2) + x + 1;
+    if (dx != 0 && x == (dx < 0 ? -1 : columns)) {
+      return ring + 2 * (columns + 2) + (dx < 0 ? 0 : rows) + y;
+    }
+    return y * columns + x;
+  }
+
+  const position& at_;
+  unsigned char* records_[3][3];
 };
 
 }  // namespace onchip::detail

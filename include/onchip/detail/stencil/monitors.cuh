@@ -1,9 +1,147 @@
-// A run's observer and its stopping rule, as the kernel receives them.
+// What a run does after each step: sources add to cells, receivers record them, and observers pass
+// them to a functor. Each kind has the same members:
+//
+//   is_due(step)     whether it has work in that step
+//   range_in(at)     its points in a patch of the tiled back end; an empty range means no work
+//   visit_patch      does a step's work in that patch, in registers
+//   visit_arrays     does all of a step's work, in global memory, as a pass of the per-step back
+//   end
 #pragma once
 
-#include <onchip/detail/stencil/field.cuh>
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/thread_index.cuh>
+#include <onchip/detail/stencil/arrays.cuh>
+#include <onchip/detail/stencil/call.cuh>
+#include <onchip/detail/stencil/global_patch.cuh>
+#include <onchip/detail/stencil/patch_position.cuh>
+#include <onchip/detail/stencil/point_list.cuh>
 
 namespace onchip::detail {
+
+/// Copies a row of a patch, whose number is known only at run time, to a window of one row.
+template <class Window, class Row>
+__device__ __forceinline__ void copy_row(Window& from, int row, Row& to) {
+#pragma unroll
+  for (int x = 0; x < Window::pitch; ++x) {
+    to.cells[x] = from.at(x, 0);
+#pragma unroll
+    for (int y = 1; y < Window::rows; ++y)
+      to.cells[x] = detail::select(y == row, from.at(x, y), to.cells[x]);
+  }
+}
+
+template <class Window>
+__device__ __forceinline__ typename Window::cell cell_of(Window& from, int column, int row) {
+  window<typename Window::cell, star_t<0>, Window::pitch, 1> line;
+  detail::copy_row(from, row, line);
+  auto cell = line.cells[0];
+#pragma unroll
+  for (int x = 1; x < Window::pitch; ++x) cell = detail::select(x == column, line.cells[x], cell);
+  return cell;
+}
+
+template <class Action>
+__device__ __forceinline__ void for_each_in_grid(size_t count, Action action) {
+  const size_t threads = size_t{block_count()} * thread_count();
+#pragma unroll 1
+  for (size_t k = size_t{block_index()} * thread_count() + thread_index(); k < count; k += threads)
+    action(k);
+}
+
+/// The common part of sources and receivers: `samples` has a column for each point, and a row for
+/// each step.
+template <int Plane, class Sample>
+struct point_monitor {
+  point_list list;
+  field<Sample> samples;
+
+  [[nodiscard]] __host__ __device__ bool is_due(unsigned step) const {
+    return step < static_cast<unsigned>(samples.height());
+  }
+
+  template <class Position>
+  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at) const {
+    return list.range_in(at);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ Sample& sample(unsigned step, int index) const {
+    return as_global(samples.row(static_cast<int>(step)))[index];
+  }
+
+  template <class Work>
+  __device__ __forceinline__ static auto& cell_at(const Work& work, locations where,
+                                                  const listed_point& point) {
+    const pitched_array& array = work.planes[Plane].buffers[where.of(Plane)];
+    return array.row<cuda::std::remove_const_t<Sample>>(point.y)[point.x];
+  }
+};
+
+/// A source adds to every copy of a cell, in ghost zones too. Equal points add in the list's order.
+template <int Plane, class T>
+struct source_monitor : point_monitor<Plane, const T> {
+  static constexpr bool is_source = true;
+
+  template <class Stencil, class Patch, class Position>
+  __device__ __forceinline__ void visit_patch(Patch& own, const Position& at, cell_set /*owned*/,
+                                              point_range range, unsigned step) const {
+    auto& cells = own.template at<Plane>();
+    this->list.walk(
+        range, at, [&](int /*position*/, int column, int row, int index) ONCHIP_INLINED {
+          const T sum = add(detail::cell_of(cells, column, row), this->sample(step, index));
+#pragma unroll
+          for (int k = 0; k < Position::width * Position::height; ++k) {
+            cells.cells[k] =
+                detail::select(k == row * Position::width + column, sum, cells.cells[k]);
+          }
+        });
+  }
+
+  template <class Work>
+  __device__ __forceinline__ void visit_arrays(const Work& work, locations where,
+                                               unsigned step) const {
+    const listed_point* const points = as_global(this->list.points);
+    const auto count = static_cast<size_t>(this->list.count);
+    detail::for_each_in_grid(count, [&](size_t k) ONCHIP_INLINED {
+      const listed_point point = points[k];
+      const auto is_here = [&](size_t i) {
+        return points[i].x == point.x && points[i].y == point.y;
+      };
+      if (k != 0 && is_here(k - 1)) return;
+      T& cell = this->cell_at(work, where, point);
+      for (; k < count && is_here(k); ++k) cell = add(cell, this->sample(step, points[k].index));
+    });
+  }
+
+ private:
+  /// The cell is opaque, so that the sum is never contracted with the update's last product.
+  __device__ __forceinline__ static T add(const T& cell, const T& signal) {
+    return static_cast<T>(detail::opaque_cell(cell, 0) + signal);
+  }
+};
+
+template <int Plane, class T>
+struct receiver_monitor : point_monitor<Plane, T> {
+  static constexpr bool is_source = false;
+
+  template <class Stencil, class Patch, class Position>
+  __device__ __forceinline__ void visit_patch(Patch& own, const Position& at, cell_set owned,
+                                              point_range range, unsigned step) const {
+    this->list.walk(
+        range, at, [&](int /*position*/, int column, int row, int index) ONCHIP_INLINED {
+          if ((owned.columns >> column & owned.rows >> row & 1) == 0) return;
+          this->sample(step, index) = detail::cell_of(own.template at<Plane>(), column, row);
+        });
+  }
+
+  template <class Work>
+  __device__ __forceinline__ void visit_arrays(const Work& work, locations where,
+                                               unsigned step) const {
+    detail::for_each_in_grid(static_cast<size_t>(this->list.count), [&](size_t k) ONCHIP_INLINED {
+      const listed_point point = as_global(this->list.points)[k];
+      this->sample(step, point.index) = this->cell_at(work, where, point);
+    });
+  }
+};
 
 /// The steps and the rectangle of cells for which an observer is called.
 struct observer_window {
@@ -14,19 +152,78 @@ struct observer_window {
   int bottom = field<char>::max_size;
 };
 
-struct no_functor {};
-
 template <class Functor>
-struct observer_state {
-  Functor functor;
-  observer_window window;
-};
+struct observer_monitor {
+  static constexpr bool is_source = false;
 
-template <class Measure>
-struct stop_rule {
-  Measure measure;
-  double tolerance;
-  unsigned check_every;
+  Functor functor;
+  observer_window wanted;  // within the field
+
+  [[nodiscard]] __host__ __device__ bool is_due(unsigned step) const {
+    return step % wanted.every == wanted.every - 1;
+  }
+
+  template <class Position>
+  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at) const {
+    return {0, seen_in(at, Position::all()).is_empty() ? 0 : 1};
+  }
+
+  template <class Stencil, class Patch, class Position>
+  __device__ __forceinline__ void visit_patch(Patch& own, const Position& at, cell_set owned,
+                                              point_range /*range*/, unsigned step) const {
+    const cell_set seen = seen_in(at, owned);
+#pragma unroll 1
+    for (unsigned rows = seen.rows; rows != 0; rows &= rows - 1) {
+      const int row = __popc(~rows & (rows - 1));
+      patch<Stencil, Position::width, 1> line;
+      for_each_index<Stencil::field_planes>([&](auto plane) ONCHIP_INLINED {
+        detail::copy_row(own.template at<plane>(), row, line.template at<plane>());
+      });
+#pragma unroll
+      for (int column = 0; column < Position::width; ++column) {
+        if ((seen.columns >> column & 1) == 0) continue;
+        observe<Stencil>(line, column, at.x.cell(column), at.y.cell(row), step);
+      }
+    }
+  }
+
+  template <class Work>
+  __device__ __forceinline__ void visit_arrays(const Work& work, locations where,
+                                               unsigned step) const {
+    const auto width = static_cast<size_t>(wanted.right - wanted.left);
+    const auto height = static_cast<size_t>(wanted.bottom - wanted.top);
+    detail::for_each_in_grid(width * height, [&](size_t k) ONCHIP_INLINED {
+      const int x = wanted.left + static_cast<int>(k % width);
+      const int y = wanted.top + static_cast<int>(k / width);
+      patch<typename Work::stencil, 1, 1> cell;
+      global_patch<Work, 1, 1>(work, x, y).load(cell, where);
+      observe<typename Work::stencil>(cell, 0, x, y, step);
+    });
+  }
+
+ private:
+  template <class Position>
+  [[nodiscard]] __device__ __forceinline__ cell_set seen_in(const Position& at,
+                                                            cell_set among) const {
+    return {among.columns & at.x.between(wanted.left, wanted.right),
+            among.rows & at.y.between(wanted.top, wanted.bottom)};
+  }
+
+  template <class Stencil, class Line>
+  __device__ __forceinline__ void observe(Line& line, int column, int x, int y,
+                                          unsigned step) const {
+    bool unused = false;
+    with_values<Stencil>(detail::site_in(line, column, 0, x, y, step, unused),
+                         [&](const auto&... values)
+                             ONCHIP_INLINED { call(x, y, step, values...); });
+  }
+
+  template <class... Values>
+  __device__ __forceinline__ void call([[maybe_unused]] int x, [[maybe_unused]] int y,
+                                       [[maybe_unused]] unsigned step,
+                                       [[maybe_unused]] const Values&... values) const {
+    if constexpr (check_observer<Functor, Values...>()) functor(x, y, step, values...);
+  }
 };
 
 }  // namespace onchip::detail

@@ -3,6 +3,7 @@
 
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/stencil/field.cuh>
+#include <onchip/detail/stencil/monitored_run.hpp>
 #include <onchip/detail/stencil/monitors.cuh>
 #include <type_traits>
 
@@ -60,8 +61,8 @@ class observer {
   detail::observer_window window_;
 };
 
-/// Makes an observer for `stencil::run`, which calls `functor(x, y, step, value)` exactly once for
-/// each cell in each step, in unspecified order.
+/// Makes an observer for `stencil::run`, which calls `functor(x, y, step, values...)` exactly
+/// once for each cell in each step, in unspecified order. There is a value for each field.
 template <class Functor>
 [[nodiscard]] observer<Functor> observe(const Functor& functor) {
   return observer<Functor>(functor);
@@ -69,32 +70,38 @@ template <class Functor>
 
 namespace detail {
 
-/// The default for `first_step`, which tells an omitted argument from an explicit 0.
-struct from_zero {};
-
-inline void check_window(const observer_window& window, int width, int height) {
-  if (window.left < width && window.top < height) return;
-  throw error(cudaErrorInvalidValue,
-              text("the observer's rectangle starts at (", window.left, ", ", window.top,
-                   "), outside the field of ", width, " x ", height,
-                   " cells, so it would see nothing. within takes x, y, a width and a height"));
-}
-
-/// Throws if the run is too short for the observer to see any step. This applies only to a run
-/// without `first_step`, since a run with one may be a short part of a long series.
-inline void check_period(const observer_window& window, unsigned steps) {
-  if (steps == 0 || steps >= window.every) return;
-  throw error(cudaErrorInvalidValue,
-              text("the observer sees every ", window.every, " steps, but the run has only ", steps,
-                   " and is numbered from 0, so it would see none. Give each run its first_step"));
-}
-
 struct observer_access {
   template <class Functor>
-  static observer_state<Functor> open(const observer<Functor>& given) {
+  static observer_monitor<Functor> open(const observer<Functor>& given) {
     return {given.functor_, given.window_};
   }
 };
+
+/// Checks the observer against a run. A run with a `first_step` may be a short part of a long
+/// series, but one without must be long enough for the observer to see a step.
+template <class Stencil, class Functor>
+observer_monitor<Functor> monitor_for(const observer<Functor>& given, const monitored_run& run) {
+  observer_monitor<Functor> monitor = observer_access::open(given);
+  observer_window& window = monitor.wanted;
+  if (window.left >= run.width || window.top >= run.height) {
+    throw error(cudaErrorInvalidValue,
+                text("the observer's rectangle starts at (", window.left, ", ", window.top,
+                     "), outside the field of ", run.width, " x ", run.height,
+                     " cells, so it would see nothing. within takes x, y, a width and a height"));
+  }
+  if (!run.is_numbered && run.steps != 0 && run.steps < window.every) {
+    throw error(
+        cudaErrorInvalidValue,
+        text("the observer sees every ", window.every, " steps, but the run has only ", run.steps,
+             " and is numbered from 0, so it would see none. Give each run its first_step"));
+  }
+  window.right = min_of(window.right, run.width);
+  window.bottom = min_of(window.bottom, run.height);
+  return monitor;
+}
+
+template <class Functor>
+inline constexpr bool is_monitor<observer<Functor>> = true;
 
 }  // namespace detail
 }  // namespace onchip

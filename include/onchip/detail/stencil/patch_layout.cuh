@@ -1,157 +1,165 @@
-// The size of a thread's patch, and the layout of its halo in shared memory.
+// The size of a thread's patch in the tiled back end, and the layout of its halo in shared memory.
 #pragma once
 
 #include <onchip/detail/core/math.cuh>
-#include <onchip/detail/stencil/tiling.cuh>
-#include <onchip/neighbourhood.cuh>
+#include <onchip/detail/stencil/layout.cuh>
 
 namespace onchip::detail {
 
-/// A halo has one piece for each direction from which a neighbour reads it: a rectangle of the
-/// patch, in row-major order. All sizes are in cells, and cells are accessed one by one. Vector
-/// accesses tie up registers in fours, which costs an H100 a tenth more time than it saves. Passing
-/// halos by warp shuffles does not make it faster either.
-struct halo_layout {
+/// The cells of a patch that lie in the halo of some neighbour, for one plane in one phase: whole
+/// rows at the top and the bottom, and the ends of the rows between. They are accessed one by one.
+/// Vector accesses tie up registers in fours, which costs an H100 a tenth more time than it saves.
+struct edge_cells {
   int width;
   int height;
-  stencil_shape shape;
-  unsigned cell_bytes;
+  reach reads;
 
-  [[nodiscard]] __host__ __device__ constexpr int piece_width(int dx) const {
-    return dx == 0 ? width : shape.radius;
+  [[nodiscard]] __host__ __device__ constexpr bool holds(int x, int y) const {
+    return is_whole(y) || x < reads.right || x >= width - reads.left;
   }
 
-  [[nodiscard]] __host__ __device__ constexpr int piece_height(int dy) const {
-    return dy == 0 ? height : shape.radius;
+  [[nodiscard]] __host__ __device__ constexpr int count() const {
+    return whole_rows() * width + (height - whole_rows()) * row_ends();
   }
 
-  [[nodiscard]] __host__ __device__ constexpr int piece_cells(int dx, int dy) const {
-    return (dx != 0 || dy != 0) && shape.holds(dx, dy) ? piece_width(dx) * piece_height(dy) : 0;
-  }
-
-  /// The offset of a piece within a halo. Pieces are ordered by `dy`, and then by `dx`.
-  [[nodiscard]] __host__ __device__ constexpr int piece_start(int dx, int dy) const {
-    return (dy >= 0 ? leading_cells(3, -1) : 0) + (dy > 0 ? leading_cells(3, 0) : 0) +
-           leading_cells(dx + 1, dy);
-  }
-
-  /// The distance between two threads' halos. To avoid bank conflicts it is an odd number of cells
-  /// or, with cells of 1 or 2 bytes, an odd number of 32-bit words.
-  [[nodiscard]] __host__ __device__ constexpr int stride() const {
-    const int in_word = cell_bytes < 4 ? static_cast<int>(4 / cell_bytes) : 1;
-    return (ceil_div(piece_start(1, 1) + piece_cells(1, 1), in_word) | 1) * in_word;
-  }
-
-  /// The size of a halo buffer: a halo for each thread, and one for the value of a fixed boundary.
-  [[nodiscard]] __host__ __device__ constexpr int all_halos(int columns, int rows) const {
-    return (columns * rows + 1) * stride();
-  }
-
-  /// The cells that one thread adds to its tile's message for a side: the pieces facing it.
-  [[nodiscard]] __host__ __device__ constexpr int message_share(int dx, int dy) const {
-    return piece_cells(dx, dy) + (dx == 0 || dy == 0 ? 2 * piece_cells(1, 1) : 0);
-  }
-
-  [[nodiscard]] __host__ __device__ constexpr int message_cells(int dx, int dy, int columns,
-                                                                int rows) const {
-    return message_share(dx, dy) * (dx == 0 ? columns : dy == 0 ? rows : 1);
-  }
-
-  /// Messages are ordered west, east, north, south, and then the corners.
-  [[nodiscard]] __host__ __device__ constexpr int message_start(int dx, int dy, int columns,
-                                                                int rows) const {
-    const int across = message_cells(1, 0, columns, rows);
-    const int down = message_cells(0, 1, columns, rows);
-    if (dy == 0) return dx > 0 ? across : 0;
-    if (dx == 0) return 2 * across + (dy > 0 ? down : 0);
-    return 2 * (across + down) + ((dx > 0 ? 1 : 0) + (dy > 0 ? 2 : 0)) * piece_cells(1, 1);
-  }
-
-  [[nodiscard]] __host__ __device__ constexpr int all_messages(int columns, int rows) const {
-    return message_start(1, 1, columns, rows) + piece_cells(1, 1);
+  /// Whole rows come first.
+  [[nodiscard]] __host__ __device__ constexpr int index_of(int x, int y) const {
+    if (is_whole(y)) return (y < reads.down ? y : y - (height - whole_rows())) * width + x;
+    return whole_rows() * width + (y - reads.down) * row_ends() +
+           (x < reads.right ? x : x - (width - row_ends()));
   }
 
  private:
-  /// The cells in the first `pieces` of the three pieces with that `dy`.
-  [[nodiscard]] __host__ __device__ constexpr int leading_cells(int pieces, int dy) const {
-    return (pieces + 1) / 2 * piece_cells(1, dy) + (pieces > 1 ? piece_cells(0, dy) : 0);
+  [[nodiscard]] __host__ __device__ constexpr bool is_whole(int y) const {
+    return y < reads.down || y >= height - reads.up;
+  }
+  [[nodiscard]] __host__ __device__ constexpr int whole_rows() const {
+    return min_of(reads.up + reads.down, height);
+  }
+  [[nodiscard]] __host__ __device__ constexpr int row_ends() const {
+    return min_of(reads.left + reads.right, width);
   }
 };
 
-/// Every stencil is compiled in three forms. Small patches spread a field over more threads. Large
-/// patches fit more of it on chip, because fewer threads spend fewer registers on overhead. The
-/// third form is the large patch with the exchange method.
-enum class patch_form : unsigned char { small, large, exchanging };
+/// The alignment of a cell in shared memory: that of the widest word that divides its size.
+__host__ __device__ constexpr unsigned slot_alignment(unsigned cell_bytes) {
+  return min_of(cell_bytes & (~cell_bytes + 1), 16U);
+}
+
+/// Each thread has a record in shared memory, which holds its `edge_cells` for each phase and
+/// plane. Returns their offset in it, and for the phase after the last the end of all.
+__host__ __device__ constexpr unsigned offset_in_record(const stencil_layout& layout, int width,
+                                                        int height, int phase, int plane) {
+  unsigned end = 0;
+  for (int k = 0; k < layout.phases * layout.planes; ++k) {
+    const unsigned bytes = layout.cell_bytes[k % layout.planes];
+    const edge_cells cells{width, height, layout.reads[k / layout.planes][k % layout.planes]};
+    end = ceil_div(end, slot_alignment(bytes)) * slot_alignment(bytes);
+    if (k == phase * layout.planes + plane) break;
+    end += bytes * static_cast<unsigned>(cells.count());
+  }
+  return end;
+}
+
+/// A stencil is compiled for two patch sizes. Small patches spread a field over more threads. Large
+/// ones fit more of it on chip, because fewer threads spend fewer registers on overhead.
+enum class patch_form : unsigned char { small, large };
 
 struct patch_layout {
-  halo_layout halo;
+  int width;  ///< 0 if no patch fits in a thread's registers
+  int height;
   int max_threads;  ///< the most for which an SM has enough registers
 
-  /// With double buffering a thread writes one halo buffer while it reads the other, so a step
-  /// needs one barrier, not two. An H100 gains up to a sixth. There is a single buffer if the
-  /// shared memory for two would limit the number of threads.
-  int halo_buffers;
+  /// A stencil of one phase writes one copy of its record while it reads the other, so that a step
+  /// needs one barrier, not two. This is the distance between them. It is 0 if there are several
+  /// phases, which alternate anyway, or if two copies would limit the number of threads.
+  unsigned copy_bytes;
+
+  /// To avoid bank conflicts, the distance between two records is an odd number of the widest word.
+  unsigned record_bytes;
 };
 
-/// Picks the largest patch whose cells, with those that an update reads around them, are estimated
-/// to fit in registers, or else the smallest patch that the radius and `chunk_cells` allow.
-__host__ __device__ constexpr patch_layout patch_for(patch_form form, unsigned cell_bytes,
-                                                     unsigned coefficient_bytes,
-                                                     stencil_shape shape) {
-  constexpr int sizes[][2] = {{12, 14}, {12, 12}, {8, 12}, {8, 8}, {4, 8},
-                              {4, 4},   {3, 3},   {2, 4},  {2, 2}, {1, 1}};
-  constexpr int overhead_registers = 36;
-  const int radius = shape.radius;
-  const int corner_cells = shape.corners ? (2 * radius + 1) * 2 * radius : 0;
-  const auto words = [](unsigned bytes) { return static_cast<int>(ceil_div(bytes, 4U)); };
-  patch_layout found{};
+/// A block's records: one for each thread, and a ring around them for the boundaries.
+__host__ __device__ constexpr int record_count(int threads_x, int threads_y) {
+  return (threads_x + 2) * (threads_y + 2);
+}
+
+__host__ __device__ constexpr patch_layout layout_for(const stencil_layout& layout, int width,
+                                                      int height, int max_threads) {
+  constexpr unsigned shared_bytes = 224 * 1024;
+  unsigned word = 4;
+  for (int phase = 0; phase < layout.phases; ++phase) {
+    for (int plane = 0; plane < layout.planes; ++plane) {
+      if (!has_plane(layout.read_around(phase), plane)) continue;
+      word = max_of(word, slot_alignment(layout.cell_bytes[plane]));
+    }
+  }
+  const unsigned words = ceil_div(offset_in_record(layout, width, height, layout.phases, 0), word);
+  const auto records = static_cast<unsigned>(record_count(16, max_threads / 16));
+  const bool doubled = layout.phases == 1 && (2 * words + 1) * word <= shared_bytes / records;
+  return {width, height, max_threads, doubled ? words * word : 0,
+          ((doubled ? 2 * words : words) | 1) * word};
+}
+
+/// An estimate of the registers that a patch takes: its cells, the rows that an update still reads
+/// after they are replaced or before they are reached, and addresses and counters.
+__host__ __device__ constexpr int registers_for(const stencil_layout& layout, int width,
+                                                int height) {
+  constexpr int overhead = 44;
+  int around = 0;
+  for (int phase = 0; phase < layout.phases; ++phase) {
+    int words = 0;
+    for (int plane = 0; plane < layout.planes; ++plane) {
+      const reach& reads = layout.reads[phase][plane];
+      const int corners = reads.corners ? (reads.up + reads.down) * (reads.left + reads.right) : 0;
+      words += layout.words(plane) * ((reads.up + reads.down) * width + corners);
+    }
+    around = max_of(around, words);
+  }
+  // An update with large cells, as in lattice Boltzmann, reads only a part of each neighbour.
+  if (layout.widest_reach().radius() == 1) around = min_of(around, 30);
+  return width * height * layout.all_words() + around + overhead;
+}
+
+/// Picks the largest patch that should fit in registers. A mirrored boundary reads `radius` cells
+/// in from the outermost, so a patch must be longer than that.
+__host__ __device__ constexpr patch_layout patch_for(patch_form form,
+                                                     const stencil_layout& layout) {
+#ifdef PATCH_W
+  return form == patch_form::small ? layout_for(layout, PATCH_W, PATCH_H, PATCH_T) : patch_layout{};
+#endif
+  // Rows of one chunk make global accesses coalesced, so only the largest patches are wider.
+  constexpr int sizes[][2] = {{12, 14}, {8, 12}, {8, 8}, {4, 12}, {4, 8}, {4, 6},
+                              {4, 5},   {4, 4},  {2, 4}, {2, 3},  {2, 2}};
+  const bool small = form == patch_form::small;
+  // With this many words, a large patch leaves too few warps to hide latencies.
+  if (!small && layout.all_words() > 6 && patch_for(patch_form::small, layout).width != 0)
+    return {};
   for (const auto& [width, height] : sizes) {
-    if (width < radius || width % chunk_cells(cell_bytes) != 0) continue;
-    const int cells = width * height + (radius + 1) * width + corner_cells;
-    const int registers =
-        cells * words(cell_bytes) + width * words(coefficient_bytes) + overhead_registers;
-    const bool fits = registers <= (form == patch_form::small ? 128 : 255);
-    // 512 threads get 128 registers each, and spill if the estimate comes close. 384 get 168 each.
-    const int threads = !fits || form != patch_form::small ? 256 : registers > 116 ? 384 : 512;
-    found = {{width, height, shape, cell_bytes}, threads, 1};
-    if (fits) break;
+    if (min_of(width, height) <= layout.widest_reach().radius()) continue;
+    if (registers_for(layout, width, height) > (small ? 128 : 255)) continue;
+    return layout_for(layout, width, height, small ? 512 : 256);
   }
-  const auto bytes =
-      2 * static_cast<unsigned>(found.halo.stride()) * cell_bytes +
-      static_cast<unsigned>(found.halo.width * found.halo.height) * coefficient_bytes;
-  if (form != patch_form::exchanging &&
-      bytes <= 220U * 1024 / static_cast<unsigned>(found.max_threads)) {
-    found.halo_buffers = 2;
-  }
-  return found;
+  return {};
 }
 
 /// The result of `patch_for` as compile-time constants for device code.
-template <class T, class Shape, patch_form Form, unsigned CoefficientBytes>
+template <class Stencil, patch_form Form>
 struct patch_traits {
-  using cell = T;
-  static constexpr patch_layout layout = patch_for(Form, sizeof(T), CoefficientBytes, Shape{});
-  static constexpr int width = layout.halo.width;
-  static constexpr int height = layout.halo.height;
-  static constexpr int radius = Shape::radius;
-  static constexpr bool corners = Shape::corners;
+  using stencil = Stencil;
+  static constexpr patch_layout layout = patch_for(Form, Stencil::layout);
+  static constexpr int width = layout.width;
+  static constexpr int height = layout.height;
   static constexpr int max_threads = layout.max_threads;
-  static constexpr int halo_buffers = layout.halo_buffers;
-  static constexpr bool exchanges = Form == patch_form::exchanging;
-  static constexpr bool has_coefficients = CoefficientBytes != 0;
+  static constexpr int copy_bytes = static_cast<int>(layout.copy_bytes);
+  static constexpr int record_bytes = static_cast<int>(layout.record_bytes);
 
-  __host__ __device__ static constexpr halo_layout halo() {
-    return {width, height, {radius, corners}, sizeof(T)};
-  }
+  /// Whether a thread can publish cells for the next phase while others read those of this one.
+  static constexpr bool alternates = Stencil::phases > 1 || copy_bytes != 0;
+
+  template <int Phase, int Plane>
+  static constexpr int offset =
+      static_cast<int>(offset_in_record(Stencil::layout, width, height, Phase, Plane));
 };
-
-/// A coefficient tile in shared memory has this many extra columns on each side, whatever the
-/// radius, so that its rows stay aligned.
-inline constexpr int coefficient_margin = 4;
-
-/// The cells of a coefficient tile, rounded up to 16 so that the next tile is aligned too.
-__host__ __device__ constexpr int coefficient_cells(int span_x, int span_y, int radius) {
-  return ceil_div((span_x + 2 * coefficient_margin) * (span_y + 2 * radius), 16) * 16;
-}
 
 }  // namespace onchip::detail

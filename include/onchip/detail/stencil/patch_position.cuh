@@ -22,6 +22,10 @@ struct cell_set {
     return opaque((hole_columns >> x & 1) != 0 ? all & ~hole_rows : all, 0);
   }
 
+  [[nodiscard]] __device__ unsigned in_row(int y) const {
+    return cell_set{rows, columns, hole_rows, hole_columns}.in_column(y);
+  }
+
   [[nodiscard]] __device__ bool is_empty() const {
     return columns == 0 || rows == 0 || ((columns & ~hole_columns) | (rows & ~hole_rows)) == 0;
   }
@@ -46,7 +50,7 @@ class packed_cell_set {
   unsigned hole_;
 };
 
-/// The position along one axis of a patch that is `Cells` long.
+/// The position along one axis of a patch that is `Cells` long, which is at most the axis's size.
 template <int Cells>
 class position_along {
  public:
@@ -55,26 +59,36 @@ class position_along {
         tile_(tile),
         thread_(thread),
         start_(line.origin(tile) + thread * Cells),
-        first_(line.cell_at(start_)) {}
+        first_(line.wrapped(start_)) {}
 
   [[nodiscard]] __device__ const axis& line() const { return line_; }
-  [[nodiscard]] __device__ int tile() const { return tile_; }
   [[nodiscard]] __device__ int thread() const { return thread_; }
+  [[nodiscard]] __device__ int first_owned() const { return line_.first_owned(tile_); }
+  [[nodiscard]] __device__ int end_owned() const { return line_.end_owned(tile_); }
 
-  /// The coordinate of the patch's first cell. `first_cell` wraps or clamps it into the field.
-  [[nodiscard]] __device__ int start() const { return start_; }
-  [[nodiscard]] __device__ int first_cell() const { return first_; }
-
-  /// How many of the patch's cells lie within the field, which on a periodic axis is all of them.
-  /// At 0 or less the thread is idle.
-  [[nodiscard]] __device__ int inside() const {
-    return line_.wraps() ? Cells : min_of(line_.size - start_, Cells);
+  /// The coordinate of the patch's cell `k`, wrapped into the field.
+  [[nodiscard]] __device__ int cell(int k) const {
+    return k == 0 || first_ + k < line_.size ? first_ + k : first_ + k - line_.size;
   }
 
-  /// The distance from the patch's first cell to the end of the field, whatever the boundary.
-  [[nodiscard]] __device__ int before_end() const { return line_.size - first_; }
+  __device__ __forceinline__ void list_cells(int (&cells)[Cells]) const {
+#pragma unroll
+    for (int k = 0; k < Cells; ++k) {
+      cells[k] = static_cast<int>(opaque(static_cast<unsigned>(cell(k)), 0));
+    }
+  }
 
-  /// The mask of the patch's cells whose field coordinates are in [`begin`, `end`).
+  /// Whether the patch lies at the field's low (`step` is -1) or high (1) boundary.
+  [[nodiscard]] __device__ bool is_at_boundary(int step) const {
+    return !line_.wraps && start_ == (step < 0 ? 0 : line_.size - Cells);
+  }
+
+  /// Whether the patch's last cell is past the end of a staggered plane of that size.
+  [[nodiscard]] __device__ bool exceeds(int plane_size) const {
+    return !line_.wraps && start_ + Cells > plane_size;
+  }
+
+  /// The mask of the patch's cells whose coordinates, before wrapping, are in [`begin`, `end`).
   [[nodiscard]] __device__ unsigned between(int begin, int end) const {
     const auto below = [this](int at) { return (1U << min_of(max_of(at - start_, 0), Cells)) - 1; };
     return below(end) & ~below(begin);
@@ -82,13 +96,7 @@ class position_along {
 
   /// The mask of the cells in the tile's owned range, widened by `margin` at each end.
   [[nodiscard]] __device__ unsigned owned(int margin = 0) const {
-    return between(line_.first_owned(tile_) - margin, line_.end_owned(tile_) + margin);
-  }
-
-  __device__ __forceinline__ void list_cells(int (&cells)[Cells]) const {
-    cells[0] = first_;
-#pragma unroll
-    for (int k = 1; k < Cells; ++k) cells[k] = line_.cell_after(cells[k - 1]);
+    return between(first_owned() - margin, end_owned() + margin);
   }
 
  private:
@@ -99,45 +107,35 @@ class position_along {
   int first_;
 };
 
-template <class Traits>
+template <int Width, int Height>
 struct patch_position {
-  position_along<Traits::width> x;
-  position_along<Traits::height> y;
+  static constexpr int width = Width;
+  static constexpr int height = Height;
+
+  position_along<Width> x;
+  position_along<Height> y;
 
   /// The position of the calling thread's patch in `tile`.
-  __device__ __forceinline__ static patch_position in(const tiling& tiles, int tile) {
-    const auto thread = static_cast<int>(threadIdx.x);
-    return {{tiles.x, tile % tiles.tiles_x, thread % tiles.x.threads},
-            {tiles.y, tile / tiles.tiles_x, thread / tiles.x.threads}};
+  __device__ __forceinline__ static patch_position in(const tiling& tiles, unsigned tile) {
+    const auto columns = static_cast<unsigned>(tiles.tiles_x);
+    const auto threads = static_cast<unsigned>(tiles.x.threads);
+    return {{tiles.x, static_cast<int>(tile % columns), static_cast<int>(threadIdx.x % threads)},
+            {tiles.y, static_cast<int>(tile / columns), static_cast<int>(threadIdx.x / threads)}};
   }
 
-  /// False for a patch wholly outside the field, which the last tile of an axis can have.
-  [[nodiscard]] __device__ bool is_active() const {
-    if (Traits::exchanges) return x.start() < x.line().size && y.start() < y.line().size;
-    return x.inside() > 0 && y.inside() > 0;
-  }
-
-  /// Whether the field ends within the patch.
-  [[nodiscard]] __device__ bool straddles() const {
-    return x.inside() < Traits::width || y.inside() < Traits::height;
-  }
-
-  [[nodiscard]] __device__ cell_set inside() const {
-    return {(1U << max_of(x.inside(), 0)) - 1, (1U << max_of(y.inside(), 0)) - 1};
-  }
-
-  [[nodiscard]] __device__ cell_set owned() const { return {x.owned(), y.owned()}; }
+  [[nodiscard]] __device__ static cell_set all() { return {(1U << Width) - 1, (1U << Height) - 1}; }
 
   /// The cells in this tile's ghost zone, which a tile that stays on chip reloads in each round.
   [[nodiscard]] __device__ cell_set ghost() const {
-    return {inside().columns & x.owned(x.line().ghost), inside().rows & y.owned(y.line().ghost),
-            x.owned(), y.owned()};
+    return {x.owned(x.line().ghost), y.owned(y.line().ghost), x.owned(), y.owned()};
   }
 
   /// The outer owned cells, to the depth of a ghost zone. Adjacent tiles read them, so a tile that
-  /// stays on chip stores them in each round.
+  /// stays on chip stores them in each round. The hole is whole chunks, even if the width is not.
   [[nodiscard]] __device__ cell_set border() const {
-    return {x.owned(), y.owned(), x.owned(-x.line().ghost), y.owned(-y.line().ghost)};
+    const int depth = x.line().ghost;
+    return {x.owned(), y.owned(), x.between(x.first_owned() + depth, (x.end_owned() - depth) & ~3),
+            y.owned(-y.line().ghost)};
   }
 };
 

@@ -45,6 +45,24 @@ long long pitch_in_cells(Bare /*pitch*/, long long /*cell_bytes*/) {
   return 0;
 }
 
+/// Any type with the interface of `mdspan` will do, so that its header need not be included.
+template <class Span, class = void>
+inline constexpr bool is_mdspan = false;
+template <class Span>
+inline constexpr bool is_mdspan<Span, std::void_t<typename Span::mapping_type>> = true;
+
+template <class Span>
+pitch_cells pitch_of(const Span& span) {
+  static_assert(Span::rank() == 2 && Span::is_always_strided(),
+                "onchip: an mdspan of cells has rank 2 and a strided layout");
+  if (span.extent(1) > 1 && span.stride(1) != 1) {
+    throw error(cudaErrorInvalidValue,
+                text("the last index of an mdspan is x, so its stride must be 1, but it is ",
+                     span.stride(1), ". View a column-major array with its indices swapped"));
+  }
+  return pitch_cells(span.extent(0) > 1 ? span.stride(0) : span.extent(1));
+}
+
 }  // namespace detail
 
 }  // namespace onchip

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/stencil/field.cuh>
+#include <onchip/detail/stencil/profile.hpp>
 #include <onchip/neighbourhood.cuh>
+#include <optional>
 #include <string>
 
 namespace onchip {
@@ -12,7 +15,7 @@ namespace onchip {
 enum class stencil_method : unsigned char {
   automatic,   ///< only as a request: whichever of the others should be fastest
   overlapped,  ///< tiles stay on chip and overlap, so they communicate only every few steps
-  exchange,    ///< tiles stay on chip without overlap, and exchange their edges in every step
+  per_step,    ///< a plain kernel reads and writes global memory in every phase
   streamed,    ///< each tile is loaded, advanced a few steps and stored, in every round
 };
 
@@ -20,35 +23,63 @@ enum class stencil_method : unsigned char {
 struct stencil_problem {
   int width;
   int height;
-  unsigned cell_bytes;
-  stencil_shape shape;
-  boundary boundary_x = boundary::fixed;
-  boundary boundary_y = boundary::fixed;
-  unsigned coefficient_bytes = 0;  ///< the sum of the cell sizes of all coefficient fields
-  std::size_t table_bytes = 0;     ///< the shared memory that the other arguments take
+  unsigned cell_bytes;  ///< the sum of the cell sizes of all fields
+  stencil_shape shape;  ///< the smallest star or box that holds the shapes of all phases
+  boundary boundary_x = boundary::fixed;  ///< on the left
+  boundary boundary_y = boundary::fixed;  ///< at the top
+  unsigned coefficient_bytes = 0;         ///< the sum of the cell sizes of all coefficient fields
+  std::size_t table_bytes = 0;            ///< the shared memory that the other arguments take
+
+  /// A stencil puts here what it knows of its phases and kernels. Without it the planner assumes
+  /// one field and one phase, and derives the rest from the members above.
+  std::optional<detail::stencil_profile> profile{};
 };
 
 /// A block works on a tile of `threads_x` by `threads_y` patches, and each of its threads keeps one
-/// patch in registers.
+/// patch in registers. A `per_step` plan uses only `method`.
 struct stencil_plan {
   stencil_method method;
-  int patch_width;  ///< a stencil is compiled for two sizes of patch
-  int patch_height;
-  int threads_x;
-  int threads_y;
-  int steps_per_round;  ///< the depth of temporal blocking: steps between communications
+  int patch_width = 0;  ///< a stencil is compiled for up to two sizes of patch
+  int patch_height = 0;
+  int threads_x = 0;
+  int threads_y = 0;
+  int steps_per_round = 1;  ///< the depth of temporal blocking: steps between communications
+  int min_steps = 0;        ///< a run of fewer steps uses `per_step`
 };
 
-/// Such as "overlapped, 16 x 16 threads with 8 x 8 cells each, 12 steps a round".
+/// Such as "overlapped, 16 x 16 threads with 8 x 8 cells each, 12 steps a round, from 6 steps".
 [[nodiscard]] inline std::string to_string(const stencil_plan& plan) {
+  if (plan.method == stencil_method::per_step) return "per_step";
   const char* const method = plan.method == stencil_method::overlapped ? "overlapped"
-                             : plan.method == stencil_method::exchange ? "exchange"
                              : plan.method == stencil_method::streamed ? "streamed"
                                                                        : "automatic";
   return detail::text(method, ", ", plan.threads_x, " x ", plan.threads_y, " threads with ",
                       plan.patch_width, " x ", plan.patch_height, " cells each, ",
                       plan.steps_per_round, plan.steps_per_round == 1 ? " step" : " steps",
-                      " a round");
+                      " a round",
+                      plan.min_steps == 0 ? "" : detail::text(", from ", plan.min_steps, " steps"));
+}
+
+/// The inverse of `to_string`. It ignores white space around the text, and throws for anything
+/// else.
+[[nodiscard]] inline stencil_plan parse_stencil_plan(const std::string& saved) {
+  constexpr const char* blanks = " \t\r\n";
+  const std::size_t first = detail::min_of(saved.find_first_not_of(blanks), saved.size());
+  const std::string words = saved.substr(first, saved.find_last_not_of(blanks) + 1 - first);
+  stencil_plan plan{};
+  // NOLINTNEXTLINE(*-unchecked-string-to-number-conversion,cert-err34-c): the loop checks it
+  (void)std::sscanf(
+      words.c_str(),
+      "%*[a-z], %9d x %9d threads with %9d x %9d cells each, %9d %*s a round, from %9d",
+      &plan.threads_x, &plan.threads_y, &plan.patch_width, &plan.patch_height,
+      &plan.steps_per_round, &plan.min_steps);
+  for (const auto method :
+       {stencil_method::overlapped, stencil_method::per_step, stencil_method::streamed}) {
+    plan.method = method;
+    if (to_string(plan) == words) return plan;
+  }
+  throw error(cudaErrorInvalidValue,
+              detail::text("\"", words.substr(0, 100), "\" is not a plan as to_string writes it"));
 }
 
 }  // namespace onchip

@@ -1,132 +1,230 @@
-// One thread's part of the tile that its block holds in registers, and the phases of a time step.
+// One thread's part of a tile that its block holds in registers, and its time steps.
 #pragma once
 
-#include <onchip/detail/stencil/windows.cuh>
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/stencil/halos.cuh>
+#include <onchip/detail/stencil/transfer.cuh>
 
 namespace onchip::detail {
 
-template <class Traits>
+template <class Traits, class Work>
 class register_tile {
-  using T = typename Traits::cell;
-  static constexpr bool exchanges = Traits::exchanges;
+  using stencil = typename Traits::stencil;
+  static constexpr int width = Traits::width;
+  static constexpr int height = Traits::height;
 
  public:
-  /// `halo_buffer` is the offset of the halo buffer to publish in first. It persists from tile to
-  /// tile, because slower threads may still be reading the other buffer for the previous tile.
-  __device__ __forceinline__ register_tile(const patch_position<Traits>& at, const T& fixed_value,
-                                           typename patch_halos<Traits>::slot* memory,
-                                           int& halo_buffer)
-      : at_(at),
-        halos_(at_, memory, halo_buffer),
-        ghost_(at_.ghost()),
-        border_(at_.border()),
-        fixed_value_(fixed_value),
-        halo_buffer_(halo_buffer) {}
+  using position = patch_position<width, height>;
+
+  /// `copy` is the offset of the copy of the records to publish in first. It persists from tile to
+  /// tile, because slower threads may still be reading the other copy for the previous tile.
+  __device__ __forceinline__ register_tile(const Work& work, const position& at, int& copy)
+      : work_(work),
+        at_(at),
+        halos_(at, dynamic_shared() + work.run.halo_offset + copy),
+        ghost_(at.ghost()),
+        border_(at.border()),
+        copy_(copy),
+        ring_fills_(count_ring_fills()) {
+    at.x.list_cells(columns_);
+    at.y.list_cells(rows_);
+    if constexpr (stencil::may_be_staggered) {
+      is_short_ = (work.run.is_short_x && at.x.is_at_boundary(1)) ||
+                  (work.run.is_short_y && at.y.is_at_boundary(1));
+    }
+  }
 
   register_tile(const register_tile&) = delete;
   register_tile& operator=(const register_tile&) = delete;
 
-  [[nodiscard]] __device__ const patch_position<Traits>& at() const { return at_; }
-  [[nodiscard]] __device__ const T& cell(int x, int y) const { return own_.cells[y][x]; }
-
-  /// Whether nothing has been loaded yet.
-  [[nodiscard]] __device__ bool is_fresh() const { return fresh_; }
-
-  /// Whether this thread runs the update. Except in the exchange method idle threads run it too,
-  /// because a branch around the step costs an H100 7%.
-  [[nodiscard]] __device__ bool computes() const { return !exchanges || at_.is_active(); }
-
-  /// The first call loads the whole patch, and later calls only its cells in the ghost zone.
-  __device__ __forceinline__ void load(const field_buffer<T>& from) {
-    if (fresh_ && computes() && (!at_.is_active() || at_.straddles())) own_.fill(from, at_);
-    if (at_.is_active() && (fresh_ || !exchanges)) {
-      own_.load(from, at_, fresh_ ? at_.inside() : ghost_.ring());
-    }
-    fresh_ = false;
+  /// Loads the whole patch if `all` is set, and otherwise only the written planes' ghost cells.
+  __device__ __forceinline__ void load(locations from, bool all) {
+    const cell_set wanted = all ? position::all() : ghost_.ring();
+    if (wanted.is_empty()) return;
+    const transfer_map map(at_);
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      if (all || has_plane(stencil::written, plane))
+        move<false, plane>(from.of(plane), map, wanted);
+    });
+    if (all && !work_.run.is_dry_run) find_points();  // while the loads are in flight
+    fill_missing_cells<~plane_mask{0}>();
   }
 
   /// Stores all owned cells if `all` is set, and otherwise only those in other tiles' ghost zones.
-  __device__ __forceinline__ void store(const field_buffer<T>& to, bool all) {
-    if (at_.is_active() && (all || !exchanges)) {
-      own_.store(to, at_, all ? border_.whole() : border_.ring());
-    }
+  __device__ __forceinline__ void store(int buffer, bool all) {
+    const cell_set wanted = all ? border_.whole() : border_.ring();
+    if (wanted.is_empty()) return;
+    const transfer_map map(at_);
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      if constexpr (has_plane(stencil::written, decltype(plane)::value)) {
+        move<true, plane>(buffer, map, wanted);
+      }
+    });
   }
 
-  /// Publishes the halo for a round's first step. It must precede that step's barrier.
-  __device__ __forceinline__ void begin_steps() {
-    if (!computes()) return;
-    if (is_at_an_edge() && at_.straddles()) own_.apply_boundary(at_, fixed_value_);
-    halos_.publish(own_);
-    if (is_at_an_edge()) finish_halo();
-  }
-
-  /// Computes one step, after its barrier. `next(column, row, window, views...)` is a cell's new
-  /// value. The next row's loads are issued before this row's halo stores, because the compiler
-  /// will not reorder the two. Shared memory's latency then overlaps with arithmetic throughout.
-  template <class Next, class... Views>
-  __device__ __forceinline__ void advance(Next next, Views&&... views) {
-    halos_.shift_write_pointer(to_other_buffer());
-    cell_window<Traits> cells(own_, halos_);
-#pragma unroll
-    for (int row = -2 * Traits::radius - 1; row < Traits::height; ++row) {
-      if (row + 1 < Traits::height) {
-        cells.fetch(row + 1 + Traits::radius);
-        (views.fetch(row + 1 + Traits::radius), ...);
-      }
-      if (row < 0) continue;
-#pragma unroll
-      for (int column = 0; column < Traits::width; ++column) {
-        own_.cells[row][column] = next(column, row, cells, views...);
-      }
-      if constexpr (Traits::halo_buffers == 2) halos_.publish_row(own_, row);
+  /// Takes `count` steps after the run's first `before`. All threads of the block call it.
+  __device__ __forceinline__ void take_steps(unsigned before, unsigned count, bool& out_of_shape) {
+    // Unrolling two steps, to save the register moves between them, does not make an H100 faster.
+    bool is_published = false;
+#pragma unroll 1
+    for (unsigned k = before; count != 0; ++k, --count) {
+      const unsigned step = work_.run.number_of(k);
+      for_each_index<stencil::phases>([&](auto phase) ONCHIP_INLINED {
+        run_phase<phase>(step, is_published, out_of_shape);
+        is_published = Traits::alternates && !is_short_;
+      });
+      if (is_monitored_ && run_monitors(step)) is_published = false;
     }
-  }
-
-  /// Completes the halo for the next step. All threads must call it before that step's barrier.
-  __device__ __forceinline__ void end_step() {
-    if constexpr (Traits::halo_buffers == 1) {
-      __syncthreads();  // all reads of the single buffer must finish before it is overwritten
-      if (computes()) halos_.publish(own_);
-    }
-    if (is_at_an_edge()) {
-      if (at_.straddles()) {
-        own_.apply_boundary(at_, fixed_value_);
-        // Other threads read a cell past the field's end only diagonally, or at a radius above 1.
-        if (Traits::radius > 1 || Traits::corners) halos_.publish(own_);
-      }
-      finish_halo();
-    }
-    halos_.shift_read_pointers(to_other_buffer());
-    halo_buffer_ += to_other_buffer();
   }
 
  private:
-  /// Whether the thread may have a boundary condition to apply, or messages to pack.
-  [[nodiscard]] __device__ __forceinline__ bool is_at_an_edge() const {
-    return at_.is_active() && (exchanges || at_.straddles() || halos_.needs_clamping());
+  static constexpr int always = -1;
+
+  __device__ __forceinline__ void find_points() {
+    detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
+      ranges_[k] = monitor.range_in(at_);
+      is_monitored_ |= !ranges_[k].is_empty();
+    });
   }
 
-  __device__ __forceinline__ void finish_halo() const {
-    if (halos_.needs_clamping()) halos_.clamp_pieces(own_);
-    if constexpr (exchanges) halos_.pack_messages();
+  /// In how many steps this thread writes the ring. Fixed values are written once to each copy.
+  [[nodiscard]] __device__ __forceinline__ int count_ring_fills() const {
+    int count = 0;
+#pragma unroll
+    for (int side = 0; side < 4; ++side) {
+      const int step = side % 2 * 2 - 1;
+      if (!(side < top_side ? at_.x.is_at_boundary(step) : at_.y.is_at_boundary(step))) continue;
+      count |= work_.run.sides[side] == boundary::fixed ? 2 : always;
+    }
+    return count;
   }
 
-  /// The signed offset from the current halo buffer to the other, or 0 if there is only one.
-  [[nodiscard]] __device__ int to_other_buffer() const {
-    const int size = Traits::halo().all_halos(at_.x.line().threads, at_.y.line().threads);
-    return Traits::halo_buffers == 2 ? size - 2 * halo_buffer_ : 0;
+  template <bool Stores, int Plane>
+  __device__ __forceinline__ void move(int buffer, const transfer_map<width, height>& map,
+                                       cell_set wanted) {
+    const plane_arrays& plane = work_.planes[Plane];
+    if constexpr (stencil::may_be_staggered) {
+      if (at_.x.exceeds(plane.width)) wanted.columns &= ~(1U << (width - 1));
+      if (at_.y.exceeds(plane.height)) wanted.rows &= ~(1U << (height - 1));
+    }
+    transfer<Stores>(own_.template at<Plane>(), plane.buffers[buffer],
+                     stencil::may_be_staggered ? plane.width : work_.width, map, wanted);
   }
 
+  /// The last column or row of the patch may be missing from a staggered plane. Updates read the
+  /// boundary there, which is fixed or clamped: the planner refuses a mirrored one.
+  template <plane_mask Planes>
+  __device__ __forceinline__ void fill_missing_cells() {
+    if (!stencil::may_be_staggered || !is_short_) return;
+    for_each_index<stencil::may_be_staggered ? stencil::planes : 0>([&](auto plane) ONCHIP_INLINED {
+      if (!has_plane(Planes, plane)) return;
+      auto& cells = own_.template at<plane>();
+      if (at_.x.exceeds(work_.planes[plane].width)) {
+#pragma unroll
+        for (int y = 0; y < height; ++y) {
+          cells.at(width - 1, y) = beyond<plane, right_side>(cells.at(width - 2, y));
+        }
+      }
+      if (at_.y.exceeds(work_.planes[plane].height)) {
+#pragma unroll
+        for (int x = 0; x < width; ++x) {
+          cells.at(x, height - 1) = beyond<plane, bottom_side>(cells.at(x, height - 2));
+        }
+      }
+    });
+  }
+
+  template <int Plane, int Side, class T>
+  [[nodiscard]] __device__ __forceinline__ T beyond(const T& nearest) const {
+    if constexpr (Plane < stencil::field_planes) {
+      return detail::select(work_.run.sides[Side] == boundary::fixed,
+                            work_.fixed.template get<Plane>().on[Side], nearest);
+    } else {
+      return nearest;
+    }
+  }
+
+  template <int Phase>
+  __device__ __forceinline__ void run_phase(unsigned step, bool is_published, bool& out_of_shape) {
+    // One branch around both rare cases keeps the compiler from predicating their instructions.
+    if (!is_published || ring_fills_ != 0) {
+      if (!is_published) {
+#pragma unroll
+        for (int y = 0; y < height; ++y) halos_.template publish_row<Phase>(own_, y);
+      }
+      if (ring_fills_ != 0) halos_.template fill_ring<Phase>(work_, own_);
+      if (Phase + 1 == stencil::phases && ring_fills_ > 0) --ring_fills_;
+    }
+    __syncthreads();
+    const int to_other_copy = Traits::copy_bytes - 2 * copy_;
+    if constexpr (Traits::copy_bytes != 0) halos_.move_own_record(to_other_copy);
+    update_patch<Phase>(step, out_of_shape);
+    if constexpr (Traits::copy_bytes != 0) {
+      halos_.move_neighbours(to_other_copy);
+      copy_ += to_other_copy;
+    }
+    if constexpr (!Traits::alternates) __syncthreads();  // before the only copy is overwritten
+    fill_missing_cells<stencil::template writes<Phase>>();
+  }
+
+  /// Publishes each row for the next phase as soon as it is done. The next row's loads are issued
+  /// before those stores, because the compiler will not reorder the two. Shared memory's latency
+  /// then overlaps with arithmetic throughout.
+  template <int Phase>
+  __device__ __forceinline__ void update_patch(unsigned step, bool& out_of_shape) {
+    windows<stencil, typename stencil::template reads<Phase>, width, height> old;
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+#pragma unroll
+      for (int k = 0; k < width * height; ++k) {
+        old.template at<plane>().at(k % width, k / width) = own_.template at<plane>().cells[k];
+      }
+    });
+#pragma unroll
+    for (int y = -2 * stencil::radius; y <= 0; ++y) halos_.template fetch_for_row<Phase>(old, y);
+#pragma unroll
+    for (int y = 0; y < height; ++y) {
+      if (y + 1 < height) halos_.template fetch_for_row<Phase>(old, y + 1);
+#pragma unroll
+      for (int x = 0; x < width; ++x) {
+        update_cell<stencil, Phase>(
+            work_.phases.template get<Phase>(),
+            detail::site_in(old, x, y, columns_[x], rows_[y], step, out_of_shape), own_);
+      }
+      if constexpr (Traits::alternates) {
+        halos_.template publish_row<(Phase + 1) % stencil::phases>(own_, y);
+      }
+    }
+  }
+
+  /// Returns whether a source changed the patch.
+  __device__ __forceinline__ bool run_monitors(unsigned step) {
+    bool changed = false;
+    detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
+      if (ranges_[k].is_empty() || !monitor.is_due(step)) return;
+      monitor.template visit_patch<stencil>(own_, at_, border_.whole(), ranges_[k], step);
+      if (!monitor.is_source) return;
+      fill_missing_cells<stencil::written>();
+      changed = true;
+    });
+    return changed;
+  }
+
+  const Work& work_;
   // A reference, because a member that `halos_` pointed to would be placed in local memory.
-  const patch_position<Traits>& at_;
+  const position& at_;
   patch_halos<Traits> halos_;
+  // Opaque, or an update that uses its position would recompute it in every step.
+  int columns_[width];
+  int rows_[height];
   packed_cell_set ghost_;
   packed_cell_set border_;
-  const T& fixed_value_;
-  int& halo_buffer_;
+  int& copy_;
+  int ring_fills_;
+  point_range ranges_[size_t{Work::monitor_count} + 1];
+  bool is_monitored_ = false;  // whether any of them has points
+  bool is_short_ = false;      // whether a staggered plane ends within the patch
   // Initialised, or the previous tile's cells would stay live in registers until the first load.
-  patch<Traits> own_{};
-  bool fresh_ = true;
+  patch<stencil, width, height> own_{};
 };
 
 }  // namespace onchip::detail

@@ -121,6 +121,9 @@ inline unsigned ticks() { return simulator::turns(); }
 
 inline constexpr unsigned polls_until_stalled = 512;
 
+inline void allow_next_kernel() {}
+inline void wait_for_previous_kernel() {}
+
 inline void exit_thread() { simulator::exit_thread(); }
 
 inline void fail(const char* message) { simulator::trap(message); }

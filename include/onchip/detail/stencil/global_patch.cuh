@@ -1,0 +1,227 @@
+// Loads a thread's windows straight from global memory, with their boundary conditions, and stores
+// its patch there. The per-step back end and the convergence check work this way.
+#pragma once
+
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/math.cuh>
+#include <onchip/detail/stencil/arrays.cuh>
+#include <onchip/detail/stencil/windows.cuh>
+
+namespace onchip::detail {
+
+/// One axis of a plane, as a patch of `Cells` cells from `start` reads it. `start` is a multiple of
+/// `Cells`. With `Whole`, the patch lies within the axis, and the axis is longer than the radius.
+template <int Cells, int Radius, bool Whole>
+class patch_axis {
+ public:
+  __device__ __forceinline__ patch_axis(const axis_ends<Radius>& ends, int size, int start) {
+#pragma unroll
+    for (int k = -Radius; k < Cells + Radius; ++k)
+      cells_[k + Radius] = resolve(ends, size, start, k);
+  }
+
+  /// What a read `k` cells from the start finds.
+  [[nodiscard]] __device__ __forceinline__ int index(int k) const {
+    return cells_[k + Radius].index();
+  }
+
+  /// `cell`, or the fixed value if a read at `k` finds that. `values` are those of the two sides.
+  template <class T>
+  [[nodiscard]] __device__ __forceinline__ T or_fixed(int k, const T* values, const T& cell) const {
+    const resolved_cell found = cells_[k + Radius];
+    const bool is_low = Whole ? k < 0 : found.is_low_side();
+    return detail::select(found.is_fixed(), detail::select(is_low, values[0], values[1]), cell);
+  }
+
+ private:
+  /// A whole patch has few ways to reach an end. Selecting among them is faster than an index.
+  __device__ __forceinline__ static resolved_cell resolve(const axis_ends<Radius>& ends, int size,
+                                                          int start, int k) {
+    const int place = start + k;
+    resolved_cell found(place);
+    if constexpr (Whole) {
+#pragma unroll
+      for (int past = 0; past < Radius; ++past) {
+        if (past < -k && (-1 - k - past) % Cells == 0 && place == -1 - past)
+          found = ends.before[past];
+        if (past <= k - Cells && place == size + past) found = ends.after[past];
+      }
+    } else {
+      if (k < 0 && place < 0) found = ends.before[-1 - place];
+      if (k >= 0 && place >= size) found = ends.after[place - size];
+    }
+    return found;
+  }
+
+  resolved_cell cells_[Cells + 2 * Radius];
+};
+
+template <int Width, int Height, int Radius, bool Whole>
+struct patch_axes {
+  patch_axis<Width, Radius, Whole> columns;
+  patch_axis<Height, Radius, Whole> rows;
+};
+
+/// The patch at (`x`, `y`), which starts within the field and may extend past it.
+template <class Data, int Width, int Height>
+class global_patch {
+  using stencil = typename Data::stencil;
+  static constexpr int radius = stencil::radius;
+
+ public:
+  __device__ __forceinline__ global_patch(const Data& data, int x, int y)
+      : data_(data), x_(x), y_(y) {}
+
+  template <class Windows>
+  __device__ __forceinline__ void load(Windows& all, locations from) const {
+    if (has_chunks && is_whole(from)) return load_all<has_chunks>(all, from);
+    load_all<false>(all, from);
+  }
+
+  /// Stores the planes that are in both `Planes` and `wanted`.
+  template <plane_mask Planes, class Patch>
+  __device__ __forceinline__ void store(Patch& all, locations to,
+                                        plane_mask wanted = ~plane_mask{0}) const {
+    if (has_chunks && is_whole(to)) return store_all<has_chunks, Planes>(all, to, wanted);
+    store_all<false, Planes>(all, to, wanted);
+  }
+
+  template <class Windows>
+  [[nodiscard]] __device__ __forceinline__ site<Windows> site_at(Windows& all, int column, int row,
+                                                                 unsigned step,
+                                                                 bool& out_of_shape) const {
+    return detail::site_in(all, column, row, min_of(x_ + column, data_.width - 1),
+                           min_of(y_ + row, data_.height - 1), step, out_of_shape);
+  }
+
+ private:
+  /// Whether whole patches have a path of their own, with vector accesses. A patch of one cell is
+  /// for a wide shape or large cells, whose windows cannot all be in registers across a branch.
+  static constexpr bool has_chunks = Width > 1;
+
+  /// Planes that cannot be staggered all use the first one's extent, so they share the arithmetic.
+  template <int Plane>
+  static constexpr int like = stencil::may_be_staggered ? Plane : 0;
+
+  [[nodiscard]] __device__ __forceinline__ bool is_whole(locations where) const {
+    bool is_aligned = true;
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      is_aligned &= data_.planes[plane].buffers[where.of(plane)].is_aligned;
+    });
+    return is_aligned &&
+           max_of(x_ + Width - data_.whole_width, y_ + Height - data_.whole_height) <= 0;
+  }
+
+  template <bool Whole, class Windows>
+  __device__ __forceinline__ void load_all(Windows& all, locations from) const {
+    load_all<Whole>(all, from, indices<stencil::may_be_staggered ? stencil::planes : 1>{});
+  }
+
+  /// Every load has a valid address and no condition, so that all can be in flight at once. Past a
+  /// fixed boundary they give the nearest cell, which is right for a coefficient field.
+  template <bool Whole, class Windows, int... Extents>
+  __device__ __forceinline__ void load_all(
+      Windows& all, locations from, cuda::std::integer_sequence<int, Extents...> /*all*/) const {
+    const patch_axes<Width, Height, radius, Whole> axes[] = {
+        {{data_.ends[Extents].x, data_.planes[Extents].width, x_},
+         {data_.ends[Extents].y, data_.planes[Extents].height, y_}}...};
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      load_plane<Whole>(all.template at<plane>(), data_.planes[plane].buffers[from.of(plane)],
+                        axes[like<plane>]);
+    });
+    for_each_index<stencil::field_planes>([&](auto plane) ONCHIP_INLINED {
+      put_fixed_values(all.template at<plane>(), data_.fixed.template get<plane>().on,
+                       axes[like<plane>]);
+    });
+  }
+
+  template <bool Whole, class Window, class Axes>
+  __device__ __forceinline__ void load_plane(Window& cells, const pitched_array& array,
+                                             const Axes& axes) const {
+    using T = typename Window::cell;
+    using shape = typename Window::shape;
+#pragma unroll
+    for (int y = -shape::up; y < Height + shape::down; ++y) {
+      const T* const row = array.row<T>(axes.rows.index(y));
+      chunk_of<T, Width> chunk;
+      if constexpr (Whole) chunk = *reinterpret_cast<const chunk_of<T, Width>*>(row + x_);
+#pragma unroll
+      for (int x = -shape::left; x < Width + shape::right; ++x) {
+        if (Whole && 0 <= x && x < Width) {
+          cells.at(x, y) = chunk.cells[x];
+        } else if (Window::holds(x, y)) {
+          cells.at(x, y) = row[axes.columns.index(x)];
+        }
+      }
+    }
+  }
+
+  /// Past a corner, the value of the top or the bottom takes precedence.
+  template <class Window, class T, class Axes>
+  __device__ __forceinline__ static void put_fixed_values(Window& cells, const T* values,
+                                                          const Axes& axes) {
+    using shape = typename Window::shape;
+#pragma unroll
+    for (int y = -shape::up; y < Height + shape::down; ++y) {
+#pragma unroll
+      for (int x = -shape::left; x < Width + shape::right; ++x) {
+        if (!Window::holds(x, y)) continue;
+        const T across = axes.columns.or_fixed(x, values + left_side, cells.at(x, y));
+        cells.at(x, y) = axes.rows.or_fixed(y, values + top_side, across);
+      }
+    }
+  }
+
+  template <bool Whole, plane_mask Planes, class Patch>
+  __device__ __forceinline__ void store_all(Patch& all, locations to, plane_mask wanted) const {
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      if constexpr (has_plane(Planes, decltype(plane)::value)) {
+        if (!has_plane(wanted, plane)) return;
+        store_plane<Whole>(all.template at<plane>(), data_.planes[plane].buffers[to.of(plane)],
+                           data_.planes[like<plane>]);
+      }
+    });
+  }
+
+  template <bool Whole, class Window>
+  __device__ __forceinline__ void store_plane(Window& cells, const pitched_array& array,
+                                              const plane_arrays& extent) const {
+    using T = typename Window::cell;
+#pragma unroll
+    for (int y = 0; y < Height; ++y) {
+      if (!Whole && y_ + y >= extent.height) break;
+      T* const first = array.row<T>(y_ + y) + x_;
+      chunk_of<T, Width> chunk;
+#pragma unroll
+      for (int x = 0; x < Width; ++x) {
+        chunk.cells[x] = cells.at(x, y);
+        if (!Whole && x_ + x < extent.width) first[x] = chunk.cells[x];
+      }
+      if constexpr (Whole) *reinterpret_cast<chunk_of<T, Width>*>(first) = chunk;
+    }
+  }
+
+  const Data& data_;
+  int x_;
+  int y_;
+};
+
+/// The patch of a thread that works straight from global memory.
+template <class Stencil>
+struct global_patch_size {
+  /// A chunk of the largest cells, unless many planes or a wide shape need the registers.
+  __host__ __device__ static constexpr int widest(const stencil_layout& layout) {
+    int cells = layout.widest_reach().radius() > 4 ? 1 : 4;
+    for (int plane = 0; plane < layout.planes; ++plane) {
+      cells = min_of(cells, chunk_cells(layout.cell_bytes[plane]));
+    }
+    while (cells > 1 && cells * layout.all_words() > 16) cells /= 2;
+    return cells;
+  }
+
+  static constexpr int width = widest(Stencil::layout);
+  static constexpr int height =
+      Stencil::radius <= 4 && width * Stencil::layout.all_words() <= 8 ? 2 : 1;
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,108 @@
+// The kernel of a stencil. One description of its fields and phases is run by two back ends, which
+// give the same bits: per_step.cuh is a plain kernel, and tiled.cuh does temporal blocking.
+//
+//   description.cuh     the fields and phases as types; layout.cuh, the same as plain data
+//   work.cuh            the kernel's parameters
+//   windows.cuh         the cells that a thread's updates read; call.cuh calls the functors on them
+//   arrays.cuh          the planes in global memory, and the boundary conditions of loads from them
+//   monitors.cuh        sources, receivers and observers; point_list.cuh finds the points of a
+//   patch stop_rule.cuh       the convergence check; exact_sum.cuh makes its sums reproducible
+//   register_tile.cuh   one thread of the tiled back end, with halos.cuh and transfer.cuh
+//   tiling.cuh          the geometry of tiles; patch_position.cuh and patch_layout.cuh, of patches
+//   shape_probe.cuh     finds reads outside a shape; failure*.* report a failed run
+//
+// On the host, basic_stencil.hpp has the calls of `stencil`. memory.hpp owns its buffers,
+// launch.hpp enqueues a run, and tune.hpp times plans. fit.hpp validates a plan, and cost.hpp
+// estimates its time for onchip/stencil_planner.cuh. The other files define public argument types.
+#pragma once
+
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/thread_index.cuh>
+#include <onchip/detail/grid/barrier.cuh>
+#include <onchip/detail/stencil/monitors.cuh>
+#include <onchip/detail/stencil/per_step.cuh>
+#include <onchip/detail/stencil/tiled.cuh>
+
+namespace onchip::detail {
+
+/// Copies the tables among a phase's arguments to shared memory. Returns whether a barrier must
+/// follow.
+template <int Phase, class Stencil>
+__device__ __forceinline__ bool stage_tables([[maybe_unused]] const stencil_data<Stencil>& data) {
+  using arguments = typename Stencil::template phase<Phase>::arguments;
+  bool any = false;
+  for_each_index<arguments::size>([&](auto k) ONCHIP_INLINED {
+    using trait = argument<typename arguments::template at<decltype(k)::value>>;
+    trait::stage(data.phases.template get<Phase>().arguments.template get<k>());
+    any |= trait::stages;
+  });
+  return any;
+}
+
+/// A block barrier, at which the block exits if an earlier run has failed.
+__device__ __forceinline__ void exit_after_failure(message_buffers buffers) {
+  buffers.is_trusted = true;
+  sync_or_exit(buffers, thread_index() != 0 || !buffers.has_failed());
+}
+
+__device__ __forceinline__ void report_if(bool out_of_shape, const message_buffers& buffers) {
+  if (out_of_shape && !buffers.has_failed())
+    buffers.report(wait_kind::barrier, cause::outside_shape);
+}
+
+template <class Backend, class Work>
+__device__ __forceinline__ void run_stencil(const Work& work) {
+  run_state state{work.run.buffers};
+  state.buffers.is_trusted = true;
+  bool has_tables = false;
+  for_each_index<Work::stencil::phases>(
+      [&](auto phase) ONCHIP_INLINED { has_tables |= stage_tables<phase>(work); });
+  if (has_tables || work.run.can_fail) exit_after_failure(state.buffers);
+  if constexpr (Work::stops) convergence_check<Work>::prepare(work);
+
+  Backend(work, state).run();
+
+  report_if(state.out_of_shape, state.buffers);
+  if (block_index() == 0 && thread_index() == 0 && !work.run.is_dry_run) *work.run.log = state.log;
+}
+
+template <int Phase, class Stencil>
+__device__ __forceinline__ void run_one_phase(const phase_work<Stencil>& work) {
+  allow_next_kernel();
+  if (stage_tables<Phase>(work.data) || work.can_fail) {
+    wait_for_previous_kernel();
+    exit_after_failure(work.buffers);
+  }
+  bool out_of_shape = false;
+  update_field<Phase>(work.data, {0, user_array}, {~plane_mask{0}, first_buffer}, work.step,
+                      out_of_shape);
+  report_if(out_of_shape, work.buffers);
+  if (work.log != nullptr && (blockIdx.x | blockIdx.y | threadIdx.x | threadIdx.y) == 0) {
+    *work.log = {0, work.steps, 0};
+  }
+}
+
+}  // namespace onchip::detail
+
+// `__grid_constant__` lets a kernel index its parameters without a copy in local memory.
+// NOLINTBEGIN(performance-unnecessary-value-param): a kernel takes no reference
+namespace onchip_detail {
+
+template <class Backend, class Work>
+__global__ void __launch_bounds__(Backend::max_threads, Backend::min_blocks)
+    stencil_kernel(const __grid_constant__ Work work) {
+  onchip::detail::run_stencil<Backend>(work);
+}
+
+template <int Phase, class Stencil>
+__global__ void __launch_bounds__(onchip::detail::per_step_threads)
+    phase_kernel(const __grid_constant__ onchip::detail::phase_work<Stencil> work) {
+  if constexpr (Phase == onchip::detail::copy_phase) {
+    onchip::detail::copy_to_user(work.data, work.copied);
+  } else {
+    onchip::detail::run_one_phase<Phase>(work);
+  }
+}
+
+}  // namespace onchip_detail
+// NOLINTEND(performance-unnecessary-value-param)

@@ -1,0 +1,161 @@
+// Enqueues the kernels of a run under a plan.
+#pragma once
+
+#include <cstddef>
+#include <onchip/budget.cuh>
+#include <onchip/detail/runtime/driver.hpp>
+#include <onchip/detail/runtime/status.hpp>
+#include <onchip/detail/stencil/cost.hpp>
+#include <onchip/detail/stencil/fit.hpp>
+#include <onchip/detail/stencil/kernel.cuh>
+#include <onchip/detail/stencil/routes.hpp>
+
+namespace onchip::detail {
+
+template <patch_form Form, class Work>
+inline constexpr bool has_tiled_kernel = patch_traits<typename Work::stencil, Form>::width != 0;
+
+/// A cooperative launch takes as much of the grid as can be resident. So does one with shared
+/// memory, since each block copies the tables.
+template <class Work>
+static void enqueue_kernel(void (*kernel)(Work), const Work& work, launch_parameters launch) {
+  static_assert(sizeof(Work) <= max_parameter_bytes,
+                "onchip: a stencil's arguments exceed 32,764 bytes; move a table from place::param "
+                "to another place");
+  kernel_info& info = prepare(reinterpret_cast<const void*>(kernel), launch.shared_bytes);
+  if (launch.cooperative || launch.shared_bytes != 0) {
+    const unsigned threads = launch.block.x * launch.block.y;
+    const unsigned most =
+        max_of(resident_blocks(info, threads, launch.shared_bytes, launch.stream), 1U);
+    launch.grid.x = min_of(launch.grid.x, most);
+    launch.grid.y = min_of(launch.grid.y, most / launch.grid.x);
+  }
+  if (!launch.cooperative) launch.handle = info.handle;
+  launch.is_dependent &= info.ptx_version >= 90;  // older code does not wait
+  check(detail::enqueue(kernel, launch, work), "launch the stencil");
+}
+
+/// Fills in a kernel's registers and spills, as compiled for `Work`.
+template <patch_form Form, class Work>
+static void query_kernel([[maybe_unused]] stencil_profile& profile) {
+  if constexpr (has_tiled_kernel<Form, Work>) {
+    const cudaFuncAttributes found = attributes_of(reinterpret_cast<const void*>(
+        onchip_detail::stencil_kernel<tiled_backend<Form, Work>, Work>));
+    tiled_kernel& kernel = profile.kernels[static_cast<int>(Form)];
+    if (found.numRegs != 0) kernel.registers = found.numRegs;
+    kernel.local_bytes = static_cast<int>(found.localSizeBytes);
+  }
+}
+
+template <class Work>
+static void query_kernels(stencil_profile& profile) {
+  query_kernel<patch_form::small, Work>(profile);
+  query_kernel<patch_form::large, Work>(profile);
+}
+
+/// A thread for each patch of the per-step back end.
+template <class Stencil>
+launch_parameters per_step_launch(const stencil_data<Stencil>& data, std::size_t table_bytes,
+                                  cudaStream_t stream) {
+  using size = global_patch_size<Stencil>;
+  constexpr unsigned threads = per_step_threads;
+  const auto columns = static_cast<unsigned>(ceil_div(data.width, size::width));
+  const auto rows = static_cast<unsigned>(ceil_div(data.height, size::height));
+  const unsigned across = min_of(columns, max_of(64U, threads / rows));
+  const dim3 block(across, min_of(rows, threads / across));
+  const dim3 grid(ceil_div(columns, block.x), min_of(ceil_div(rows, block.y), 65535U));
+  return {grid, block, table_bytes, stream};
+}
+
+/// Launches a kernel for each phase of each step, from the user's arrays to `results`, which may be
+/// null for a run in place.
+template <class Stencil, int... Phases>
+static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& run,
+                           const pitched_array* results, launch_parameters launch,
+                           cuda::std::integer_sequence<int, Phases...> /*all*/) {
+  const decltype(&onchip_detail::phase_kernel<0, Stencil>) kernels[] = {
+      onchip_detail::phase_kernel<Phases, Stencil>...};
+  phase_work<Stencil> work{nullptr, run.steps, 0, run.can_fail, 0, data, run.buffers};
+  plane_routes routes(Stencil::layout, data.planes, results);
+  for (unsigned step = 0; step < run.steps; ++step) {
+    work.step = run.number_of(step);
+    for (int phase = 0; phase < Stencil::phases; ++phase) {
+      work.log = step == 0 && phase == 0 && !run.is_dry_run ? run.log : nullptr;
+      routes.route(phase, work.data.planes);
+      detail::enqueue_kernel(kernels[phase], work, launch);
+      launch.is_dependent = true;
+    }
+  }
+  if (routes.in_buffer() == 0) return;
+  detail::enqueue_kernel(onchip_detail::phase_kernel<copy_phase, Stencil>,
+                         {nullptr, 0, 0, false, routes.in_buffer(), data, {}},
+                         {launch.grid, launch.block, 0, launch.stream});
+}
+
+/// Separate launches are the faster, but take the host about 3 us each. That does not matter for a
+/// few, for a large field, or in a graph.
+template <class Stencil>
+bool prefers_launches(const run_setup& run, cudaStream_t stream) {
+  const double passes = 1.0 * run.steps * Stencil::phases;
+  const double words = 1.0 * run.width * run.height * Stencil::layout.all_words();
+  return run.steps != 0 &&
+         (passes <= 4 || words > 1 << 21 || (passes <= 4096 && capture_id(stream) != 0));
+}
+
+template <class Work>
+static void enqueue_per_step(const Work& work, std::size_t table_bytes, cudaStream_t stream) {
+  using stencil = typename Work::stencil;
+  launch_parameters launch = detail::per_step_launch(work, table_bytes, stream);
+  if constexpr (!Work::stops && Work::monitor_count == 0) {
+    if (prefers_launches<stencil>(work.run, stream)) {
+      return detail::enqueue_phases(work, work.run, nullptr, launch, indices<stencil::phases>{});
+    }
+  }
+  launch.cooperative = true;
+  detail::enqueue_kernel(onchip_detail::stencil_kernel<per_step_backend<Work>, Work>, work, launch);
+}
+
+/// Spreads the steps up to the end of a run, or up to a check, evenly over the rounds that they
+/// need, which thins the ghost zones. An odd number of streamed rounds would end in the buffer.
+inline int balanced_depth(const stencil_plan& plan, unsigned steps, bool ends_run) {
+  unsigned rounds = (steps - 1) / static_cast<unsigned>(plan.steps_per_round) + 1;
+  if (ends_run && plan.method == stencil_method::streamed && rounds < steps) rounds += rounds % 2;
+  return static_cast<int>((steps - 1) / rounds + 1);
+}
+
+template <patch_form Form, class Work>
+static void enqueue_tiles([[maybe_unused]] const Work& work,
+                          [[maybe_unused]] const stencil_fit& fit,
+                          [[maybe_unused]] cudaStream_t stream) {
+  if constexpr (has_tiled_kernel<Form, Work>) {
+    if (fit.form() != Form) return;
+    detail::enqueue_kernel(
+        onchip_detail::stencil_kernel<tiled_backend<Form, Work>, Work>, work,
+        {static_cast<unsigned>(fit.blocks()), static_cast<unsigned>(fit.threads()),
+         fit.shared_bytes(), stream, true});
+  }
+}
+
+/// `plan` must be able to run.
+template <class Work>
+static void enqueue_run(Work work, const device& gpu, const stencil_problem& problem,
+                        stencil_plan plan, cudaStream_t stream) {
+  unsigned steps = work.run.steps;
+  if constexpr (Work::stops) steps = min_of(steps, work.stop.period);
+  if (plan.method == stencil_method::per_step || steps == 0 ||
+      steps < static_cast<unsigned>(plan.min_steps)) {
+    return detail::enqueue_per_step(work, problem.table_bytes, stream);
+  }
+  plan.steps_per_round = balanced_depth(plan, steps, !Work::stops);
+  plan.method = stencil_method::streamed;  // the kernel itself sees whether tiles can stay on chip
+  const stencil_fit fit(gpu, problem, plan);
+  work.run.stagger = stagger_for(problem, fit);
+  work.run.tiles = fit.tiles();
+  const bool has_ghosts = fit.tile_count() > 1 || fit.tiles().x.wraps || fit.tiles().y.wraps;
+  work.run.steps_per_round = has_ghosts ? static_cast<unsigned>(plan.steps_per_round) : ~0U;
+  work.run.halo_offset = static_cast<unsigned>(fit.halo_offset());
+  enqueue_tiles<patch_form::small>(work, fit, stream);
+  enqueue_tiles<patch_form::large>(work, fit, stream);
+}
+
+}  // namespace onchip::detail

@@ -1,0 +1,100 @@
+// What a stencil reads and writes, as plain data. The kernels use it at compile time, and the
+// planner at run time.
+#pragma once
+
+#include <onchip/detail/core/math.cuh>
+#include <onchip/neighbourhood.cuh>
+
+namespace onchip::detail {
+
+inline constexpr int max_planes = 64;
+inline constexpr int max_phases = 8;
+
+/// A set of planes, with a bit for each.
+using plane_mask = unsigned long long;
+
+__host__ __device__ constexpr bool has_plane(plane_mask planes, int plane) {
+  return (planes >> plane & 1) != 0;
+}
+
+/// A plane is one two-dimensional array. The planes of the fields come first, in order, and then
+/// the coefficient fields among the arguments of each phase.
+struct stencil_layout {
+  int planes;
+  int field_planes;
+  int phases;
+  unsigned cell_bytes[max_planes];
+  reach reads[max_phases][max_planes];
+  plane_mask writes[max_phases];
+
+  [[nodiscard]] __host__ __device__ constexpr int words(int plane) const {
+    return static_cast<int>(ceil_div(cell_bytes[plane], 4U));
+  }
+
+  /// The registers that one cell of every plane takes.
+  [[nodiscard]] __host__ __device__ constexpr int all_words() const {
+    int sum = 0;
+    for (int plane = 0; plane < planes; ++plane) sum += words(plane);
+    return sum;
+  }
+
+  [[nodiscard]] __host__ __device__ constexpr plane_mask written() const {
+    plane_mask all = 0;
+    for (int phase = 0; phase < phases; ++phase) all |= writes[phase];
+    return all;
+  }
+
+  [[nodiscard]] __host__ __device__ constexpr bool writes_a_plane_twice() const {
+    plane_mask all = 0;
+    for (int phase = 0; phase < phases; all |= writes[phase++]) {
+      if ((all & writes[phase]) != 0) return true;
+    }
+    return false;
+  }
+
+  /// The planes whose neighbours a phase may read.
+  [[nodiscard]] __host__ __device__ constexpr plane_mask read_around(int phase) const {
+    plane_mask all = 0;
+    for (int plane = 0; plane < planes; ++plane) {
+      if (reads[phase][plane].radius() != 0) all |= plane_mask{1} << plane;
+    }
+    return all;
+  }
+
+  /// The planes that a phase cannot update in place, since it reads their neighbours too.
+  [[nodiscard]] __host__ __device__ constexpr plane_mask moves(int phase) const {
+    return writes[phase] & read_around(phase);
+  }
+
+  [[nodiscard]] __host__ __device__ constexpr reach reach_of(int phase) const {
+    reach all{};
+    for (int plane = 0; plane < planes; ++plane) all = all | reads[phase][plane];
+    return all;
+  }
+
+  /// The smallest reach that holds that of every phase.
+  [[nodiscard]] __host__ __device__ constexpr reach widest_reach() const {
+    reach all{};
+    for (int phase = 0; phase < phases; ++phase) all = all | reach_of(phase);
+    return all;
+  }
+
+  /// How far a whole step reaches. A forward and a backward phase together reach one cell.
+  [[nodiscard]] __host__ __device__ constexpr reach step_reach() const {
+    reach sum{};
+    for (int phase = 0; phase < phases; ++phase) {
+      const reach one = reach_of(phase);
+      sum = {sum.left + one.left, sum.right + one.right, sum.up + one.up, sum.down + one.down,
+             true};
+    }
+    return sum;
+  }
+};
+
+/// The cells in a chunk, the unit of vectorised global access: 4 or 2 if that many fit in 16 bytes,
+/// and otherwise 1.
+__host__ __device__ constexpr int chunk_cells(size_t cell_bytes) {
+  return cell_bytes <= 4 ? 4 : cell_bytes <= 8 ? 2 : 1;
+}
+
+}  // namespace onchip::detail

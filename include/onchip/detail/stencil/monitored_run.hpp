@@ -1,0 +1,22 @@
+// What a source, a receiver or an observer is checked against before a run.
+#pragma once
+
+#include <onchip/detail/stencil/fields.hpp>
+#include <vector>
+
+namespace onchip::detail {
+
+struct monitored_run {
+  const std::vector<plane_view>& planes;
+  int width;
+  int height;
+  unsigned first_step;
+  unsigned steps;
+  bool is_numbered;  // whether the user gave `first_step`
+};
+
+/// True of the types for which `monitor_for(given, run)` makes what the kernel receives.
+template <class T>
+inline constexpr bool is_monitor = false;
+
+}  // namespace onchip::detail

@@ -1,0 +1,123 @@
+// The per-step back end, which reads and writes global memory in every phase, as a plain kernel
+// does. It runs any stencil, and is the fastest for a short run.
+//
+// A plain `run` launches a kernel for each phase. With monitors or a convergence check, and for a
+// long run on a small field, one cooperative launch makes all passes over the field, with a grid
+// barrier after each.
+#pragma once
+
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/grid/barrier.cuh>
+#include <onchip/detail/stencil/global_patch.cuh>
+#include <onchip/detail/stencil/stop_rule.cuh>
+#include <onchip/detail/stencil/work.cuh>
+
+namespace onchip::detail {
+
+inline constexpr int per_step_threads = 256;
+
+/// Calls `action(memory)` with each `global_patch` of this thread, in a grid-stride loop.
+template <class Stencil, class Action>
+__device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data, Action action) {
+  using size = global_patch_size<Stencil>;
+  const auto left = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x) * size::width;
+  const auto top = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y) * size::height;
+  if (left >= data.width || top >= data.height) return;
+  const auto across = static_cast<int>(gridDim.x * blockDim.x) * size::width;
+  const auto down = static_cast<int>(gridDim.y * blockDim.y) * size::height;
+#pragma unroll 1
+  for (int x = left, y = top;;) {
+    action(global_patch<stencil_data<Stencil>, size::width, size::height>(data, x, y));
+    if (across < data.width - x) {
+      x += across;
+    } else if (down < data.height - y) {
+      x = left;
+      y += down;
+    } else {
+      return;
+    }
+  }
+}
+
+/// One phase over the whole field. All threads of the grid call it.
+template <int Phase, class Stencil>
+__device__ __forceinline__ void update_field(const stencil_data<Stencil>& data, locations from,
+                                             locations to, unsigned step, bool& out_of_shape) {
+  constexpr int width = global_patch_size<Stencil>::width;
+  constexpr int height = global_patch_size<Stencil>::height;
+  detail::for_each_patch(data, [&](const auto& memory) ONCHIP_INLINED {
+    windows<Stencil, typename Stencil::template reads<Phase>, width, height> old;
+    wait_for_previous_kernel();  // as late as possible, so that the start of a launch overlaps it
+    memory.load(old, from);
+    patch<Stencil, width, height> next;
+#pragma unroll
+    for (int k = 0; k < width * height; ++k) {
+      update_cell<Stencil, Phase>(data.phases.template get<Phase>(),
+                                  memory.site_at(old, k % width, k / width, step, out_of_shape),
+                                  next);
+    }
+    memory.template store<Stencil::template writes<Phase>>(next, to);
+  });
+}
+
+/// Copies the planes that are in their buffers to the user's arrays.
+template <class Stencil>
+__device__ __forceinline__ void copy_to_user(const stencil_data<Stencil>& data, plane_mask moved) {
+  using size = global_patch_size<Stencil>;
+  detail::for_each_patch(data, [&](const auto& memory) ONCHIP_INLINED {
+    patch<Stencil, size::width, size::height> cells;
+    memory.load(cells, {moved, first_buffer});
+    memory.template store<Stencil::written>(cells, {0, user_array}, moved);
+  });
+}
+
+/// All steps of a run in one launch.
+template <class Work>
+class per_step_backend {
+  using stencil = typename Work::stencil;
+
+ public:
+  static constexpr int max_threads = per_step_threads;
+  static constexpr int min_blocks = 0;  // no demand, so the compiler aims at a high occupancy
+
+  __device__ __forceinline__ per_step_backend(const Work& work, run_state& state)
+      : work_(work), state_(state) {}
+
+  __device__ __forceinline__ void run() {
+#pragma unroll 1
+    while (state_.log.steps != work_.run.steps && state_.log.converged == 0) {
+      const unsigned step = work_.run.number_of(state_.log.steps++);
+      for_each_index<stencil::phases>([&](auto phase) ONCHIP_INLINED { run_phase<phase>(step); });
+      detail::for_each_monitor(work_, [&](const auto& monitor, int /*index*/) ONCHIP_INLINED {
+        if (work_.run.is_dry_run || !monitor.is_due(step)) return;
+        monitor.visit_arrays(work_, current_, step);
+        grid_barrier(state_.buffers, wait_kind::barrier);
+      });
+      if constexpr (Work::stops) {
+        if (!work_.stop.is_due(state_.log.steps, work_.run.steps)) continue;
+        const locations before{current_.moved ^ stencil::written, first_buffer};
+        convergence_check<Work>(work_, state_, before, current_).run();
+      }
+    }
+    if (current_.moved != 0) detail::copy_to_user(work_, current_.moved);
+  }
+
+ private:
+  /// A plane whose neighbours the phase does not read is updated in place, unless a check needs it.
+  template <int Phase>
+  __device__ __forceinline__ void run_phase(unsigned step) {
+    constexpr plane_mask moving = needs_previous_step<typename Work::stop_type>
+                                      ? stencil::template writes<Phase>
+                                      : stencil::template moves<Phase>;
+    const locations from = current_;
+    current_.moved ^= moving;
+    update_field<Phase>(work_, from, current_, step, state_.out_of_shape);
+    grid_barrier(state_.buffers, wait_kind::barrier);
+  }
+
+  const Work& work_;
+  run_state& state_;
+  locations current_{0, first_buffer};
+};
+
+}  // namespace onchip::detail

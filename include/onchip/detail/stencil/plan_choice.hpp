@@ -1,0 +1,63 @@
+// The plan that a stencil runs under: the one that was set, or else the planner's.
+#pragma once
+
+#include <onchip/stencil_planner.cuh>
+#include <vector>
+
+namespace onchip::detail {
+
+/// Each form of `run` has kernels of its own, whose registers and spills change which plan is best.
+/// So the default plan is made again for a form's first run, and remembered.
+class plan_choice {
+ public:
+  using kernel_query = void (*)(stencil_profile&);
+
+  plan_choice(const device& gpu, const stencil_problem& problem)
+      : gpu_(gpu), current_{nullptr, completed(problem), plan_stencil(gpu, problem)} {}
+
+  [[nodiscard]] const device& gpu() const { return gpu_; }
+  [[nodiscard]] const stencil_problem& problem() const { return current_.problem; }
+  [[nodiscard]] const stencil_plan& plan() const { return current_.plan; }
+
+  void set(const stencil_plan& plan) {
+    const stencil_fit fit(gpu_, problem(), plan);
+    if (!fit.can_run()) {
+      throw refusal(cudaErrorInvalidValue,
+                    text("the plan (", to_string(plan), ") cannot run: ", fit.reason()));
+    }
+    current_.plan = plan;
+    is_set_ = true;
+  }
+
+  /// `query` fills in the kernels of a form, and also identifies it.
+  void select_form(kernel_query query) {
+    if (query == current_.query) return;
+    const stencil_plan before = plan();
+    const form* known = nullptr;
+    for (const form& one : forms_) known = one.query == query ? &one : known;
+    current_ = known != nullptr ? *known : forms_.emplace_back(plan_form(query));
+    if (is_set_) current_.plan = before;
+  }
+
+ private:
+  struct form {
+    kernel_query query;
+    stencil_problem problem;
+    stencil_plan plan;
+  };
+
+  [[nodiscard]] form plan_form(kernel_query query) const {
+    stencil_profile profile = profile_in(problem());
+    query(profile);
+    stencil_problem compiled = problem();
+    compiled.profile = profile;
+    return {query, compiled, is_set_ ? plan() : plan_stencil(gpu_, compiled)};
+  }
+
+  device gpu_;
+  form current_;
+  std::vector<form> forms_;
+  bool is_set_ = false;
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,131 @@
+// The planes of a stencil on the host: their checks, and the buffers that a run needs beside them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <onchip/detail/core/errors.hpp>
+#include <onchip/detail/runtime/buffer.hpp>
+#include <onchip/detail/stencil/arrays.cuh>
+#include <onchip/detail/stencil/fields.hpp>
+#include <onchip/detail/stencil/fit.hpp>
+#include <onchip/detail/stencil/work.cuh>
+#include <vector>
+
+namespace onchip::detail {
+
+/// Whether every row starts at the alignment of a chunk.
+inline bool is_aligned(const plane_view& view) {
+  const auto chunk = static_cast<std::size_t>(chunk_cells(view.cell_bytes)) * view.cell_bytes;
+  const std::size_t alignment = min_of<std::size_t>(chunk & (~chunk + 1), 16);
+  return (reinterpret_cast<std::uintptr_t>(view.data) | view.pitch_bytes) % alignment == 0;
+}
+
+inline pitched_array array_of(const plane_view& view) {
+  return {view.data, view.pitch_bytes, is_aligned(view)};
+}
+
+/// A plane like `view` in new memory. Its rows are whole chunks, and for floats whole sectors.
+inline plane_view allocate_like(plane_view view, suballocator& memory) {
+  view.pitch_bytes = static_cast<std::size_t>(ceil_div(view.width, 8) * 8) * view.cell_bytes;
+  const auto rows = static_cast<std::size_t>(view.height);
+  if (view.pitch_bytes > (std::size_t{1} << 50) / rows) {
+    throw error(cudaErrorMemoryAllocation,
+                text("no device has room for ", view.width, " x ", view.height, " cells"));
+  }
+  view.data = memory.take<unsigned char>(view.pitch_bytes * rows);
+  return view;
+}
+
+inline void enqueue_copy(const plane_view& to, const plane_view& from, cudaStream_t stream) {
+  check(cudaMemcpy2DAsync(to.data, to.pitch_bytes, from.data, from.pitch_bytes, from.row_bytes(),
+                          static_cast<std::size_t>(from.height), cudaMemcpyDefault, stream),
+        "copy a field");
+}
+
+/// Throws if a plane that is written shares memory with another.
+inline void check_overlaps(const std::vector<plane_view>& planes, const stencil_layout& layout) {
+  for (int written = 0; written < layout.field_planes; ++written) {
+    for (int other = 0; other < layout.planes && has_plane(layout.written(), written); ++other) {
+      const auto at = [&](int plane) { return planes[static_cast<std::size_t>(plane)]; };
+      if (other == written || !at(written).overlaps(at(other))) continue;
+      throw error(cudaErrorInvalidValue,
+                  text(other < layout.field_planes ? "a field" : "a coefficient field",
+                       " overlaps a field that the stencil writes, from its first row to its "
+                       "last. Give it memory of its own"));
+    }
+  }
+}
+
+/// The members of a `run_setup` that describe the domain, whose size is that of the largest fields.
+/// With several fields, a plane may be a cell shorter along an axis that is not periodic.
+inline run_setup domain_of(const std::vector<plane_view>& planes, const stencil_layout& layout,
+                           const boundary (&sides)[4], bool may_be_staggered) {
+  run_setup domain{};
+  for (int side = 0; side < 4; ++side) check_boundary(domain.sides[side] = sides[side]);
+  const auto fields = static_cast<std::size_t>(layout.field_planes);
+  for (std::size_t k = 0; k < fields; ++k) {
+    domain.width = max_of(domain.width, planes[k].width);
+    domain.height = max_of(domain.height, planes[k].height);
+  }
+  const auto allows = [&](int missing, side_index side) {
+    return missing == 0 || (missing == 1 && may_be_staggered && sides[side] != boundary::periodic);
+  };
+  for (std::size_t k = 0; k < planes.size(); ++k) {
+    const plane_view& one = planes[k];
+    domain.is_short_x |= one.width != domain.width;
+    domain.is_short_y |= one.height != domain.height;
+    if (allows(domain.width - one.width, right_side) &&
+        allows(domain.height - one.height, bottom_side)) {
+      continue;
+    }
+    throw error(
+        cudaErrorInvalidValue,
+        text(k < fields ? "a field" : "a coefficient field", " has ", one.width, " x ", one.height,
+             " cells, but the stencil has ", domain.width, " x ", domain.height,
+             may_be_staggered ? ". It may have one less, on an axis that is not periodic" : ""));
+  }
+  check_overlaps(planes, layout);
+  return domain;
+}
+
+/// Fills in what a kernel needs to apply the boundary conditions to loads from global memory.
+template <class Stencil>
+void resolve_boundaries(stencil_data<Stencil>& data, const run_setup& domain) {
+  const plane_arrays* plane = data.planes;
+  for (auto& ends : data.ends) {
+    ends.x.resolve(plane->width, domain.sides[left_side], domain.sides[right_side]);
+    ends.y.resolve(plane->height, domain.sides[top_side], domain.sides[bottom_side]);
+    ++plane;
+  }
+  const auto whole = [](int size) { return size > Stencil::radius ? size : 0; };
+  data.whole_width = whole(domain.width - (domain.is_short_x ? 1 : 0));
+  data.whole_height = whole(domain.height - (domain.is_short_y ? 1 : 0));
+}
+
+inline stencil_problem problem_of(const std::vector<plane_view>& planes, const run_setup& domain,
+                                  const stencil_layout& layout, std::size_t table_bytes) {
+  stencil_profile profile = profile_of(layout);
+  if ((domain.is_short_x && domain.sides[right_side] == boundary::mirrored) ||
+      (domain.is_short_y && domain.sides[bottom_side] == boundary::mirrored)) {
+    profile.why_no_tiles = "a staggered field ends at a mirrored boundary";
+  }
+  unsigned bytes[2] = {};  // of fields, and of coefficient fields
+  for (int plane = 0; plane < layout.planes; ++plane) {
+    const plane_view& one = planes[static_cast<std::size_t>(plane)];
+    if (one.pitch_bytes + 8 * one.cell_bytes > ~0U)
+      profile.why_no_tiles = "a pitch is 4 GB or more";
+    bytes[plane < layout.field_planes ? 0 : 1] += layout.cell_bytes[plane];
+  }
+  const reach widest = layout.widest_reach();
+  return {domain.width,
+          domain.height,
+          bytes[0],
+          {widest.radius(), widest.corners},
+          domain.sides[left_side],
+          domain.sides[top_side],
+          bytes[1],
+          table_bytes,
+          profile};
+}
+
+}  // namespace onchip::detail

@@ -1,0 +1,171 @@
+// Sources and receivers at lists of points.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <onchip/detail/core/errors.hpp>
+#include <onchip/detail/runtime/buffer.hpp>
+#include <onchip/detail/runtime/host_values.hpp>
+#include <onchip/detail/stencil/monitored_run.hpp>
+#include <onchip/detail/stencil/monitors.cuh>
+#include <type_traits>
+#include <vector>
+
+namespace onchip {
+
+/// Owns a list of cells in device memory, sorted so that a thread finds its own quickly. It must
+/// outlive the runs and the graphs that use it.
+class points {
+ public:
+  /// Each of `cells` is `{x, y}`, in host memory. Blocks until they are uploaded.
+  points(detail::host_values<int2> cells, cudaStream_t stream,
+         const allocator_ref& allocator = {}) {
+    const std::vector<detail::listed_point> sorted = sort(cells);
+    list_.count = static_cast<int>(sorted.size());
+    const std::vector<int> starts = index_bands(sorted);
+    const std::size_t bytes = sorted.size() * sizeof sorted[0];
+    memory_ = detail::buffer(bytes + starts.size() * sizeof starts[0], stream, allocator);
+    auto* const first = static_cast<char*>(memory_.data());
+    list_.points = upload(first, sorted, stream);
+    list_.band_starts = upload(first + bytes, starts, stream);
+    detail::check(cudaStreamSynchronize(stream), "upload the points");
+  }
+
+  [[nodiscard]] int size() const { return list_.count; }
+
+  /// Throws unless all points lie within a plane, and `samples` has a column for each.
+  [[nodiscard]] const detail::point_list& checked_list(const detail::plane_view& plane,
+                                                       const detail::plane_view& samples) const {
+    if (memory_.data() == nullptr) throw error(cudaErrorInvalidValue, "the points were moved from");
+    if (const int2 far = rightmost_.x >= plane.width ? rightmost_ : lowest_;
+        far.x >= plane.width || far.y >= plane.height) {
+      throw error(cudaErrorInvalidValue,
+                  detail::text("the point (", far.x, ", ", far.y, ") is outside its field of ",
+                               plane.width, " x ", plane.height, " cells"));
+    }
+    if (samples.width != size()) {
+      throw error(cudaErrorInvalidValue,
+                  detail::text("there are ", size(), " points, but their samples are ",
+                               samples.width, " x ", samples.height,
+                               ". Give them a column for each point, and a row for each step"));
+    }
+    return list_;
+  }
+
+ private:
+  static constexpr unsigned max_count = 1U << 30;
+
+  std::vector<detail::listed_point> sort(detail::host_values<int2> cells) {
+    detail::checked_size(cells.size(), 1, max_count, "the number of points");
+    std::vector<detail::listed_point> sorted;
+    for (std::size_t k = 0; k < cells.size(); ++k) {
+      const int2 cell = cells.data()[k];
+      detail::checked_size(cell.x, 0, field<char>::max_size - 1, "the x of a point");
+      detail::checked_size(cell.y, 0, field<char>::max_size - 1, "the y of a point");
+      if (cell.x >= rightmost_.x) rightmost_ = cell;
+      if (cell.y >= lowest_.y) lowest_ = cell;
+      sorted.push_back({cell.x, cell.y, static_cast<int>(k)});
+    }
+    std::sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) {
+      return a.y != b.y ? a.y < b.y : a.x != b.x ? a.x < b.x : a.index < b.index;
+    });
+    return sorted;
+  }
+
+  /// A band is one row, unless the index would then be much larger than the list.
+  std::vector<int> index_bands(const std::vector<detail::listed_point>& sorted) {
+    while ((lowest_.y >> list_.band_shift) / 16 > list_.count) ++list_.band_shift;
+    list_.bands = (lowest_.y >> list_.band_shift) + 1;
+    std::vector<int> starts;
+    for (int k = 0; k < list_.count; ++k) {
+      const int band = sorted[static_cast<std::size_t>(k)].y >> list_.band_shift;
+      starts.resize(static_cast<std::size_t>(band) + 1, k);
+    }
+    starts.push_back(list_.count);
+    return starts;
+  }
+
+  template <class T>
+  static const T* upload(void* to, const std::vector<T>& from, cudaStream_t stream) {
+    detail::check(
+        cudaMemcpyAsync(to, from.data(), from.size() * sizeof(T), cudaMemcpyDefault, stream),
+        "upload the points");
+    return static_cast<const T*>(to);
+  }
+
+  detail::buffer memory_;
+  detail::point_list list_{};
+  int2 rightmost_{};
+  int2 lowest_{};
+};
+
+/// What `inject` returns for a const `Sample`, and what `record` returns otherwise.
+template <int Field, int Plane, class Sample>
+struct sampled_points {
+  const points* at;
+  field<Sample> samples;
+};
+
+/// A source for `stencil::run`. After each step it adds `signals` at (point, step) to that point's
+/// cell of a field. Past the last row of `signals` it adds nothing.
+template <int Field, int Plane = 0, class T>
+[[nodiscard]] sampled_points<Field, Plane, const T> inject(const points& at,
+                                                           const field<T>& signals) {
+  return {&at, signals};
+}
+
+/// A receiver for `stencil::run`. After each step and its sources, it copies each point's cell of a
+/// field to `traces` at (point, step).
+template <int Field, int Plane = 0, class T>
+[[nodiscard]] sampled_points<Field, Plane, T> record(const points& at, const field<T>& traces) {
+  static_assert(!std::is_const_v<T>, "onchip: record writes its traces, so they cannot be const");
+  return {&at, traces};
+}
+
+// The result refers to the points, so they cannot be a temporary.
+template <int Field, int Plane = 0, class T>
+void inject(const points&&, const field<T>&) = delete;
+template <int Field, int Plane = 0, class T>
+void record(const points&&, const field<T>&) = delete;
+
+namespace detail {
+
+template <int Field, int Plane, class Sample>
+inline constexpr bool is_monitor<sampled_points<Field, Plane, Sample>> = true;
+
+inline void check_samples(const plane_view& samples, bool are_written, const monitored_run& run) {
+  for (const plane_view& plane : run.planes) {
+    if (!plane.overlaps(samples)) continue;
+    throw error(cudaErrorInvalidValue,
+                "the signals or the traces overlap a field. Give them memory of their own");
+  }
+  const unsigned end = run.first_step + run.steps;
+  if (are_written && run.steps != 0 && end > static_cast<unsigned>(samples.height)) {
+    throw error(cudaErrorInvalidValue,
+                text("the traces have ", samples.height, " rows, but the run goes up to step ",
+                     end - 1, ". Give them a row for each step, from step 0"));
+  }
+}
+
+template <class Stencil, int Field, int Plane, class Sample>
+auto monitor_for(const sampled_points<Field, Plane, Sample>& given, const monitored_run& run) {
+  using fields = typename Stencil::fields;
+  static_assert(0 <= Field && Field < fields::size, "onchip: the stencil has no such field");
+  constexpr int plane = fields::first_plane(Field) + Plane;
+  static_assert(0 <= Plane && plane < fields::first_plane(Field + 1),
+                "onchip: the field has no such plane");
+  using cell = std::remove_const_t<Sample>;
+  constexpr bool is_source = std::is_const_v<Sample>;
+  static_assert(std::is_same_v<cell, typename Stencil::template cell<plane>>,
+                "onchip: signals and traces have the type of their field's cells");
+  static_assert(!is_source || has_plane(Stencil::written, plane),
+                "onchip: a source adds to a field that some phase writes");
+  const plane_view samples = detail::view_of(given.samples);
+  const point_list& list = given.at->checked_list(run.planes[plane], samples);
+  check_samples(samples, !is_source, run);
+  return std::conditional_t<is_source, source_monitor<plane, cell>, receiver_monitor<plane, cell>>{
+      {list, given.samples}};
+}
+
+}  // namespace detail
+}  // namespace onchip

@@ -1,0 +1,74 @@
+// What the planner needs to know of a stencil's phases and compiled kernels.
+#pragma once
+
+#include <onchip/detail/core/math.cuh>
+#include <onchip/detail/stencil/layout.cuh>
+#include <onchip/detail/stencil/patch_layout.cuh>
+
+namespace onchip::detail {
+
+/// One patch size of the tiled back end.
+struct tiled_kernel {
+  patch_layout patch;
+  int edge_words;  ///< that a thread publishes in a step
+
+  /// As compiled, once a run has queried them. Until then, the most that the block size allows.
+  int registers;
+  int local_bytes;
+};
+
+struct stencil_profile {
+  tiled_kernel kernels[2];  ///< by `patch_form`
+  int phases;
+  reach step_reach;
+  int chunk;  ///< the cells in the longest chunk of any plane
+
+  // For one cell.
+  double instructions;   ///< an estimate for a step, from the cells that it may read
+  unsigned all_bytes;    ///< of all planes
+  unsigned moved_bytes;  ///< of the planes that some phase writes
+  unsigned pass_bytes;   ///< that the per-step back end loads and stores in a step
+
+  /// Why only the per-step back end can run the stencil, or null.
+  const char* why_no_tiles;
+};
+
+constexpr int cells_in(const reach& reads) {
+  const int across = reads.left + reads.right;
+  const int down = reads.up + reads.down;
+  return 1 + across + down + (reads.corners ? across * down : 0);
+}
+
+constexpr tiled_kernel kernel_for(patch_form form, const stencil_layout& layout) {
+  const patch_layout patch = patch_for(form, layout);
+  if (patch.width == 0) return {};
+  const unsigned bytes = offset_in_record(layout, patch.width, patch.height, layout.phases, 0);
+  return {patch, static_cast<int>(bytes / 4), min_of(65536 / patch.max_threads, 255), 0};
+}
+
+constexpr stencil_profile profile_of(const stencil_layout& layout) {
+  stencil_profile found{};
+  found.kernels[0] = kernel_for(patch_form::small, layout);
+  found.kernels[1] = kernel_for(patch_form::large, layout);
+  found.phases = layout.phases;
+  found.step_reach = layout.step_reach();
+  for (int plane = 0; plane < layout.planes; ++plane) {
+    const unsigned bytes = layout.cell_bytes[plane];
+    found.chunk = max_of(found.chunk, chunk_cells(bytes));
+    found.all_bytes += bytes;
+    if (has_plane(layout.written(), plane)) found.moved_bytes += bytes;
+    if (plane >= layout.field_planes) found.pass_bytes += bytes;
+    for (int phase = 0; phase < layout.phases; ++phase) {
+      const int cells = cells_in(layout.reads[phase][plane]);
+      const bool is_written = has_plane(layout.writes[phase], plane);
+      found.instructions += layout.words(plane) * (min_of(cells - 1, 24) + (is_written ? 1 : 0));
+      found.pass_bytes += (plane < layout.field_planes ? bytes : 0) + (is_written ? bytes : 0);
+    }
+  }
+  if (found.kernels[1].patch.width == 0 && found.kernels[0].patch.width == 0) {
+    found.why_no_tiles = "its cells and shape need more registers than a thread has";
+  }
+  return found;
+}
+
+}  // namespace onchip::detail

@@ -1,0 +1,120 @@
+// The tiled back end: temporal blocking with overlapped tiles and register tiling.
+//
+// The field is cut into tiles, which a block processes one at a time. Each thread keeps a rectangle
+// of the tile, its patch, in registers, for every plane. Before each phase the threads exchange
+// halos through shared memory. Tiles overlap by a ghost zone that is computed redundantly. Each
+// step invalidates as many of its layers as the step reaches, so a zone k times that deep allows k
+// steps with no communication between blocks. Those steps are a round: a block loads cells from
+// global memory, takes the steps, stores cells, and waits at a grid barrier. Rounds alternate
+// between two buffers, so that a fast block never overwrites cells that a slow one has yet to load.
+//
+// One loop serves two methods. Overlapped: each block keeps one tile in registers, and a round
+// moves only ghost zones. Streamed: there are more tiles than blocks, and a round loads and stores
+// whole tiles.
+#pragma once
+
+#include <onchip/detail/core/math.cuh>
+#include <onchip/detail/grid/barrier.cuh>
+#include <onchip/detail/stencil/register_tile.cuh>
+#include <onchip/detail/stencil/stop_rule.cuh>
+
+namespace onchip::detail {
+
+template <patch_form Form, class Work>
+class tiled_backend {
+  using stencil = typename Work::stencil;
+  using traits = patch_traits<stencil, Form>;
+  using tile = register_tile<traits, Work>;
+
+ public:
+  static constexpr int max_threads = traits::max_threads;
+  static constexpr int min_blocks = 1;
+
+  __device__ __forceinline__ tiled_backend(const Work& work, run_state& state)
+      : work_(work), state_(state) {}
+
+  /// Every block has at least one tile. Prefetching its next one into L2 makes an H100 slower.
+  __device__ __forceinline__ void run() {
+    const auto count = static_cast<unsigned>(work_.run.tiles.tiles_x * work_.run.tiles.tiles_y);
+    while (!is_finished() || from_ != user_array) {
+      round current{};
+      if (work_.run.stagger != 0) pause_for(work_.run.stagger * blockIdx.x);
+#pragma unroll 1
+      for (unsigned k = blockIdx.x; k < count; k += gridDim.x) {
+        current = run_tile(k, count == gridDim.x);
+      }
+      [[maybe_unused]] const locations before{stencil::written, from_};
+      end_round(current);
+      if (current.is_last) return;
+      grid_barrier(state_.buffers, wait_kind::barrier);
+      if constexpr (Work::stops) {
+        if (!current.checks) continue;
+        convergence_check<Work>(work_, state_, before, {stencil::written, from_}).run();
+      }
+    }
+  }
+
+ private:
+  /// A round with no steps only moves the result to the user's arrays.
+  struct round {
+    unsigned steps;
+    int to;          // the buffer that it writes
+    bool is_last;    // whether it writes the result and ends the run
+    bool checks;     // whether a convergence check follows
+    bool needs_all;  // whether a check or the user needs all cells in global memory after it
+  };
+
+  [[nodiscard]] __device__ __forceinline__ bool is_finished() const {
+    return state_.log.steps == work_.run.steps || (Work::stops && state_.log.converged != 0);
+  }
+
+  /// Runs one round or, if the tile `stays` on chip, all until its cells are needed. Returns the
+  /// last of them, which the caller ends.
+  __device__ __forceinline__ round run_tile(unsigned index, bool stays) {
+    const auto at = tile::position::in(work_.run.tiles, index);
+    tile registers(work_, at, copy_);
+    for (bool is_first = true;; is_first = false) {
+      const round current = next_round();
+      const bool leaves = !stays || current.needs_all;
+      if (is_first || current.steps != 0) registers.load({stencil::written, from_}, is_first);
+      registers.take_steps(state_.log.steps, current.steps, state_.out_of_shape);
+      registers.store(current.to, leaves);
+      if (leaves) return current;
+      end_round(current);
+      grid_barrier(state_.buffers, wait_kind::barrier);
+    }
+  }
+
+  /// A round ends when the ghost zone is used up, at a convergence check, or with the run. A check
+  /// that compares with the step before makes that step a round of its own. The result can be
+  /// written to the user's arrays only in a round in which no block loads ghost cells from them.
+  [[nodiscard]] __device__ __forceinline__ round next_round() const {
+    if (is_finished()) return {0, user_array, true, false, true};
+    const unsigned done = state_.log.steps;
+    const unsigned left = work_.run.steps - done;
+    const int to = from_ == first_buffer ? work_.run.even_buffer : int{first_buffer};
+    if constexpr (Work::stops) {
+      const unsigned to_check = min_of(work_.stop.period - done % work_.stop.period, left);
+      const bool splits = needs_previous_step<typename Work::stop_type> && to_check > 1;
+      const unsigned wanted = splits ? to_check - 1 : to_check;
+      const unsigned steps = min_of(work_.run.steps_per_round, wanted);
+      return {steps, to, false, steps == to_check, steps == wanted};
+    } else {
+      const unsigned steps = min_of(work_.run.steps_per_round, left);
+      const bool is_last = steps == left && from_ == first_buffer;
+      return {steps, is_last ? int{user_array} : to, is_last, false, is_last};
+    }
+  }
+
+  __device__ __forceinline__ void end_round(const round& current) {
+    state_.log.steps += current.steps;
+    from_ = current.to;
+  }
+
+  const Work& work_;
+  run_state& state_;
+  int from_ = user_array;  // the buffer that this round reads
+  int copy_ = 0;           // see `register_tile`
+};
+
+}  // namespace onchip::detail

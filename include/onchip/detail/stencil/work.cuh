@@ -1,0 +1,122 @@
+// The parameters of a stencil's kernels.
+#pragma once
+
+#include <onchip/detail/grid/messages.cuh>
+#include <onchip/detail/stencil/arrays.cuh>
+#include <onchip/detail/stencil/call.cuh>
+#include <onchip/detail/stencil/exact_sum.cuh>
+#include <onchip/detail/stencil/tiling.cuh>
+#include <onchip/detail/stencil/windows.cuh>
+
+namespace onchip::detail {
+
+/// The outcome of a run, in device memory, from where `stencil::check` copies it.
+struct stencil_log {
+  double change;
+  unsigned steps;
+  unsigned converged;
+};
+
+/// The parameters that do not depend on the stencil's types.
+struct run_setup {
+  int width;
+  int height;
+  boundary sides[4];
+  bool is_short_x;  // whether some plane is a column narrower
+  bool is_short_y;
+  unsigned first_step;
+  unsigned steps;
+
+  /// A run on a copy of the fields, which leaves no trace: it has no monitors and no log. Its
+  /// steps all have the first one's number, since the update may index an array with it.
+  bool is_dry_run;
+  bool can_fail;
+
+  tiling tiles;
+  unsigned steps_per_round;
+  unsigned stagger;      // the cycles between the starts of two blocks, in each round
+  int even_buffer;       // what even rounds write: `user_array` if all planes are aligned
+  unsigned halo_offset;  // in shared memory, after the tables
+
+  message_buffers buffers;
+  stencil_log* log;
+  exact_sum (*sums)[2];  // a norm and its scale, for even and for odd checks
+
+  [[nodiscard]] __host__ __device__ unsigned number_of(unsigned steps_before) const {
+    return first_step + (is_dry_run ? 0 : steps_before);
+  }
+};
+
+template <class... Cells>
+__host__ __device__ tuple<fixed_values<Cells>...> fixed_values_for(type_list<Cells...>);
+
+template <class... Phases>
+__host__ __device__ tuple<packed_phase<Phases>...> packed_phases_for(type_list<Phases...>);
+
+/// What it takes to update cells.
+template <class Stencil>
+struct stencil_data {
+  using stencil = Stencil;
+
+  int width;
+  int height;
+  int whole_width;  // the columns that all planes have, or 0 if those are no more than the radius
+  int whole_height;
+  decltype(fixed_values_for(typename Stencil::fields::planes{})) fixed;
+  decltype(packed_phases_for(typename Stencil::phase_list{})) phases;
+  plane_arrays planes[size_t{Stencil::planes}];
+  plane_ends<Stencil::radius> ends[size_t{Stencil::may_be_staggered ? Stencil::planes : 1}];
+};
+
+/// A whole run. `Stop` is a `stop_rule` or `no_functor`. A monitor is a source, a receiver or an
+/// observer.
+template <class Stencil, class Stop, class... Monitors>
+struct stencil_work : stencil_data<Stencil> {
+  using stop_type = Stop;
+  using monitor_types = type_list<Monitors...>;
+  static constexpr bool stops = !cuda::std::is_same_v<Stop, no_functor>;
+  static constexpr int monitor_count = sizeof...(Monitors);
+
+  run_setup run;
+  Stop stop;
+  tuple<Monitors...> monitors;
+};
+
+/// Stands for a phase that copies some planes, which ends a run that left them in their buffers.
+inline constexpr int copy_phase = -1;
+
+/// One phase of one step, which reads each plane's `user_array` and writes its `first_buffer`. A
+/// short kernel waits for each cache line of parameters that it touches, so those that it rarely
+/// needs come last.
+template <class Stencil>
+struct phase_work {
+  stencil_log* log;  // null unless this launch writes it
+  unsigned steps;    // for the log
+  unsigned step;
+  bool can_fail;
+  plane_mask copied;  // see `copy_phase`
+  stencil_data<Stencil> data;
+  message_buffers buffers;
+};
+
+/// Calls `action(monitor, index)` for each source, and then for each other monitor.
+template <class Work, class Action>
+__device__ __forceinline__ void for_each_monitor(const Work& work, Action action) {
+  for_each_index<2 * Work::monitor_count>([&](auto turn) ONCHIP_INLINED {
+    constexpr int k = decltype(turn)::value % Work::monitor_count;
+    constexpr bool is_first_turn = k == decltype(turn)::value;
+    if constexpr (Work::monitor_types::template at<k>::is_source == is_first_turn) {
+      action(work.monitors.template get<k>(), k);
+    }
+  });
+}
+
+/// What each thread keeps for a whole run.
+struct run_state {
+  message_buffers buffers;
+  stencil_log log{};  // the same in all threads
+  unsigned checks = 0;
+  bool out_of_shape = false;
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,160 @@
+// The forms in which a stencil takes its arrays and points, the mistakes that it refuses, and
+// `tune`.
+#include <cuda/std/mdspan>
+
+#include "stencil/stencil_support.cuh"
+
+namespace stencil_support {
+namespace {
+
+using onchip::field;
+using onchip::star;
+
+struct stencil_arguments : gpu_test {
+  static constexpr int width = 24;
+  static constexpr int height = 16;
+
+  const std::vector<float> start = random_cells<float>(width, height);
+  const device_array<float> cells{start};
+  const device_array<float> other{start};
+  const field<float> own{cells.data(), width, height};
+
+  auto on(const field<float>& given) {
+    return onchip::stencil(given, star<1>, boundary::clamped, stream, smooth<1>{});
+  }
+
+  std::vector<float> after(unsigned steps) {
+    return reference_result(start, width, height, star<1>, {boundary::clamped}, smooth<1>{}, 0,
+                            steps, stream);
+  }
+};
+
+TEST_F(stencil_arguments, an_mdspan_is_a_field_whose_last_index_is_x) {
+  using extents = cuda::std::dextents<int, 2>;
+  const cuda::std::mdspan<float, extents> rows(cells.data(), height, width);
+  onchip::stencil tested(rows, star<1>, boundary::clamped, stream, smooth<1>{});
+  tested.apply(cuda::std::mdspan<float, extents>(other.data(), height, width), stream);
+  EXPECT_TRUE(same_bits(other.read(), after(1), width));
+  EXPECT_EQ(onchip::pointwise(rows).cells.pitch(), width);
+
+  const cuda::std::mdspan<float, extents, cuda::std::layout_left> columns(cells.data(), height,
+                                                                          width);
+  EXPECT_THAT(message_of([&] { return field(columns); }), HasSubstr("its stride must be 1"));
+}
+
+TEST_F(stencil_arguments, planes_follow_each_other_with_their_pitch) {
+  const auto all = onchip::planes<3>(field(cells.data(), 5, 4, onchip::pitch_cells(6)));
+  EXPECT_EQ(static_cast<void*>(all.views[2].data), cells.data() + 48);
+}
+
+TEST_F(stencil_arguments, tune_keeps_the_field_and_gives_a_plan_that_can_be_stored) {
+  auto tuned = on(own);
+  tuned.run(3, stream);
+  const std::string saved = to_string(tuned.tune(stream));
+  EXPECT_EQ(to_string(tuned.plan()), saved);
+  EXPECT_EQ(tuned.check().steps, 3);
+  EXPECT_TRUE(same_bits(cells.read(), after(3), width));
+
+  auto later = on(own);
+  later.set_plan(onchip::parse_stencil_plan(saved));
+  later.run(20, stream);
+  EXPECT_EQ(to_string(later.plan()), saved);
+  EXPECT_TRUE(same_bits(cells.read(), after(23), width));
+}
+
+TEST_F(stencil_arguments, short_runs_of_any_length_replay_in_a_graph) {
+  const own_stream captured;
+  auto tested = on(own);
+  tested.check();
+  for (unsigned steps = 0; steps < 7; ++steps) {
+    const graph run(captured, [&] { tested.run(steps, captured); });
+    refill(cells, start);
+    run.replay();
+    run.replay();
+    EXPECT_EQ(tested.check(captured).steps, steps);
+    EXPECT_TRUE(same_bits(cells.read(), after(2 * steps), width));
+  }
+}
+
+TEST_F(stencil_arguments, apply_refuses_results_of_another_size_or_in_the_field) {
+  auto tested = on(own);
+  EXPECT_THAT(message_of([&] { tested.apply(own, stream); }), HasSubstr("a result overlaps"));
+  EXPECT_THAT(message_of([&] { tested.apply(field(other.data(), width, 3), stream); }),
+              HasSubstr("a result has 24 x 3 cells, but its field has 24 x 16"));
+  EXPECT_EQ(cells.read(), start);
+}
+
+struct copy_east {
+  __device__ float operator()(float /*a*/, neighbourhood<float> b) const { return b(1, 0); }
+};
+
+TEST_F(stencil_arguments, fields_must_be_apart_and_differ_by_one_cell_at_most) {
+  const auto with =
+      [&](const field<float>& second,
+          const onchip::boundaries<onchip::detail::field_values<float, float>>& edges) {
+        return message_of([&] {
+          onchip::stencil(onchip::fields(own, second), edges, stream,
+                          onchip::phase(onchip::writes<0>, onchip::forward<1>, copy_east{}));
+        });
+      };
+  const field narrower(other.data(), width - 1, height);
+  EXPECT_THAT(with(narrower, {boundary::fixed, {1, 2}}), "nothing was thrown");
+  EXPECT_THAT(with(narrower, boundary::periodic), HasSubstr("on an axis that is not periodic"));
+  EXPECT_THAT(with({other.data(), width, height - 2}, boundary::fixed),
+              HasSubstr("a field has 24 x 14 cells, but the stencil has 24 x 16"));
+  EXPECT_THAT(with(own, boundary::fixed), HasSubstr("a field overlaps"));
+}
+
+TEST_F(stencil_arguments, a_shape_that_points_the_wrong_way_throws_and_leaves_the_fields) {
+  EXPECT_THAT(message_of([&] {
+                onchip::stencil(own, onchip::backward<1>, boundary::fixed, stream, smooth<1>{})
+                    .run(3, stream);
+              }),
+              AllOf(HasSubstr("outside its shape"), HasSubstr("a shape that holds all its reads")));
+  EXPECT_EQ(cells.read(), start);
+}
+
+TEST_F(stencil_arguments, sides_must_pair_up_and_use_their_values) {
+  using edges = onchip::boundaries<float>;
+  constexpr boundary clamped = boundary::clamped;
+  EXPECT_THAT(message_of([] { edges(clamped, clamped, boundary::periodic, clamped); }),
+              HasSubstr("the opposite side is not"));
+  EXPECT_THAT(message_of([] { edges({clamped, 5}, clamped, clamped, clamped); }),
+              HasSubstr("nothing would read it"));
+}
+
+TEST_F(stencil_arguments, points_and_their_samples_must_fit) {
+  EXPECT_THAT(message_of([&] { onchip::points(std::vector<int2>(), stream); }),
+              HasSubstr("number of points is 0"));
+  EXPECT_THAT(message_of([&] { onchip::points({{3, -1}}, stream); }),
+              HasSubstr("y of a point is -1"));
+
+  auto tested = on(own);
+  const auto recording = [&](const onchip::points& at, const field<float>& traces) {
+    return message_of([&] { tested.run(3, stream, onchip::record<0>(at, traces), 2); });
+  };
+  const onchip::points two({{0, 0}, {width - 1, height - 1}}, stream);
+  const field traces(other.data(), 2, 5);
+  EXPECT_THAT(recording({{{1, 9}, {width, 2}}, stream}, traces), HasSubstr("(24, 2) is outside"));
+  EXPECT_THAT(recording({{{9, 1}, {2, 1 << 29}}, stream}, traces),
+              HasSubstr("(2, 536870912) is outside"));
+  EXPECT_THAT(recording(two, {other.data(), 5, 2}), HasSubstr("a column for each point"));
+  EXPECT_THAT(recording(two, {other.data(), 2, 4}),
+              HasSubstr("4 rows, but the run goes up to step 4"));
+  EXPECT_THAT(recording(two, {cells.data(), 2, 5}), HasSubstr("overlap a field"));
+  EXPECT_EQ(cells.read(), start);
+}
+
+// One point in a tall field makes the bands of the list's index several rows high.
+TEST_F(stencil_arguments, a_receiver_is_found_in_a_band_of_rows) {
+  const std::vector<float> tall = random_cells<float>(8, 48);
+  const onchip::points one({{5, 41}}, stream);
+  refill(cells, tall);
+  auto tested = on({cells.data(), 8, 48});
+  tested.set_plan({stencil_method::overlapped, 8, 8, 1, 3, 2});
+  tested.run(3, stream, onchip::record<0>(one, field(other.data(), 1, 3)));
+  EXPECT_EQ(other.read()[2], cells.read()[41 * 8 + 5]);
+}
+
+}  // namespace
+}  // namespace stencil_support
