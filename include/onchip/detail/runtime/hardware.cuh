@@ -67,6 +67,12 @@ __device__ __forceinline__ unsigned opaque(unsigned bits, int key) {
   return bits;
 }
 
+/// Promises that the grid and the block have one dimension, which makes linear indices free.
+__device__ __forceinline__ void assume_one_dimension() {
+  __builtin_assume(threadIdx.y == 0 && threadIdx.z == 0 && blockDim.y == 1 && blockDim.z == 1);
+  __builtin_assume(blockIdx.y == 0 && blockIdx.z == 0 && gridDim.y == 1 && gridDim.z == 1);
+}
+
 /// Takes one instruction, whereas `thread_index()` takes five.
 __device__ __forceinline__ unsigned lane_id() {
   unsigned lane = 0;

@@ -20,7 +20,12 @@ struct exact_sum {
 
   /// The bits of the largest term. They order as the terms do, and those of a NaN are the highest.
   unsigned long long largest_bits;
-  unsigned long long limbs[limb_count];
+
+  /// Each has a cache line of its own, since atomics on one line take an H100 3 ns each.
+  struct alignas(128) limb {
+    unsigned long long bits;
+  };
+  limb limbs[limb_count];
 
   /// One thread's terms. Atomics on one address are slow, so it passes them on together for as long
   /// as they fall into the same three limbs.
@@ -46,7 +51,7 @@ struct exact_sum {
       atomicMax(&whole_.largest_bits, largest_bits_);
 #pragma unroll
       for (int k = 0; k < 3; ++k) {
-        atomicAdd(whole_.limbs + lowest_bit(largest_bits_) / 32 + k, limbs_[k]);
+        atomicAdd(&whole_.limbs[lowest_bit(largest_bits_) / 32 + k].bits, limbs_[k]);
         limbs_[k] = 0;
       }
       largest_bits_ = 0;
@@ -70,7 +75,7 @@ struct exact_sum {
     const int first = max_of(lowest_bit(largest_bits) / 32 - 2, 0);
     double sum = 0;
 #pragma unroll
-    for (int k = 0; k < 5; ++k) sum = sum * 0x1p-32 + static_cast<double>(limbs[first + k]);
+    for (int k = 0; k < 5; ++k) sum = sum * 0x1p-32 + static_cast<double>(limbs[first + k].bits);
     return ldexp(sum, 32 * (first + 4) - 1074);
   }
 
@@ -78,7 +83,7 @@ struct exact_sum {
   __device__ __forceinline__ void clear() {
     if (thread_index() == 0) largest_bits = 0;
 #pragma unroll 1
-    for (unsigned k = thread_index(); k < limb_count; k += thread_count()) limbs[k] = 0;
+    for (unsigned k = thread_index(); k < limb_count; k += thread_count()) limbs[k].bits = 0;
   }
 
  private:

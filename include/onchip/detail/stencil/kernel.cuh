@@ -1,19 +1,21 @@
 // The kernel of a stencil. One description of its fields and phases is run by two back ends, which
 // give the same bits: per_step.cuh is a plain kernel, and tiled.cuh does temporal blocking.
 //
-//   description.cuh     the fields and phases as types; layout.cuh, the same as plain data
-//   work.cuh            the kernel's parameters
-//   windows.cuh         the cells that a thread's updates read; call.cuh calls the functors on them
-//   arrays.cuh          the planes in global memory, and the boundary conditions of loads from them
-//   monitors.cuh        sources, receivers and observers; point_list.cuh finds the points of a
-//   patch stop_rule.cuh       the convergence check; exact_sum.cuh makes its sums reproducible
-//   register_tile.cuh   one thread of the tiled back end, with halos.cuh and transfer.cuh
-//   tiling.cuh          the geometry of tiles; patch_position.cuh and patch_layout.cuh, of patches
-//   shape_probe.cuh     finds reads outside a shape; failure*.* report a failed run
+//   description.cuh    the fields and phases as types; layout.cuh, the same as plain data
+//   work.cuh           the kernel's parameters
+//   windows.cuh        the cells that a thread's updates read; call.cuh calls the functors on them
+//   arrays.cuh         the planes in global memory; global_patch.cuh loads them, with boundaries
+//   monitors.cuh       sources, receivers and observers; point_list.cuh finds a patch's points
+//   stop_rule.cuh      the convergence check; exact_sum.cuh makes its sums reproducible
+//   register_tile.cuh  one thread of the tiled back end, with halos.cuh and transfer.cuh
+//   tiling.cuh         the geometry of tiles; patch_position.cuh and patch_layout.cuh, of patches
+//   shape_probe.cuh    finds reads outside a shape; failure*.* report a failed run
 //
-// On the host, basic_stencil.hpp has the calls of `stencil`. memory.hpp owns its buffers,
-// launch.hpp enqueues a run, and tune.hpp times plans. fit.hpp validates a plan, and cost.hpp
-// estimates its time for onchip/stencil_planner.cuh. The other files define public argument types.
+// On the host, basic_stencil.hpp has the calls of `stencil`. phases.hpp and planes.hpp check its
+// arguments, memory.hpp owns its buffers, and launch.hpp enqueues a run, with routes.hpp. For
+// onchip/stencil_planner.cuh, profile.hpp summarises a stencil, fit.hpp validates a plan and
+// cost.hpp estimates its time. plan_choice.hpp keeps the plan, and tune.hpp times plans. The other
+// files define public argument types.
 #pragma once
 
 #include <onchip/detail/core/attributes.cuh>

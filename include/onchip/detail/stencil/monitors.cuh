@@ -2,10 +2,9 @@
 // them to a functor. Each kind has the same members:
 //
 //   is_due(step)     whether it has work in that step
-//   range_in(at)     its points in a patch of the tiled back end; an empty range means no work
+//   range_in         its points in a patch of the tiled back end; an empty range means no work
 //   visit_patch      does a step's work in that patch, in registers
-//   visit_arrays     does all of a step's work, in global memory, as a pass of the per-step back
-//   end
+//   visit_arrays     does all of a step's work in global memory, for the per-step back end
 #pragma once
 
 #include <onchip/detail/core/attributes.cuh>
@@ -59,9 +58,11 @@ struct point_monitor {
     return step < static_cast<unsigned>(samples.height());
   }
 
+  /// A source adds to every copy of a cell, in ghost zones too. Only its owner records a cell.
   template <class Position>
-  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at) const {
-    return list.range_in(at);
+  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at,
+                                                                cell_set owned) const {
+    return list.range_in(at, cuda::std::is_const_v<Sample> ? Position::all() : owned);
   }
 
   [[nodiscard]] __device__ __forceinline__ Sample& sample(unsigned step, int index) const {
@@ -76,7 +77,7 @@ struct point_monitor {
   }
 };
 
-/// A source adds to every copy of a cell, in ghost zones too. Equal points add in the list's order.
+/// Equal points add in the list's order.
 template <int Plane, class T>
 struct source_monitor : point_monitor<Plane, const T> {
   static constexpr bool is_source = true;
@@ -128,7 +129,7 @@ struct receiver_monitor : point_monitor<Plane, T> {
                                               point_range range, unsigned step) const {
     this->list.walk(
         range, at, [&](int /*position*/, int column, int row, int index) ONCHIP_INLINED {
-          if ((owned.columns >> column & owned.rows >> row & 1) == 0) return;
+          if (!owned.spans(column, row)) return;
           this->sample(step, index) = detail::cell_of(own.template at<Plane>(), column, row);
         });
   }
@@ -164,8 +165,9 @@ struct observer_monitor {
   }
 
   template <class Position>
-  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at) const {
-    return {0, seen_in(at, Position::all()).is_empty() ? 0 : 1};
+  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at,
+                                                                cell_set owned) const {
+    return {0, seen_in(at, owned).is_empty() ? 0 : 1};
   }
 
   template <class Stencil, class Patch, class Position>

@@ -125,9 +125,6 @@ __host__ __device__ constexpr int registers_for(const stencil_layout& layout, in
 /// in from the outermost, so a patch must be longer than that.
 __host__ __device__ constexpr patch_layout patch_for(patch_form form,
                                                      const stencil_layout& layout) {
-#ifdef PATCH_W
-  return form == patch_form::small ? layout_for(layout, PATCH_W, PATCH_H, PATCH_T) : patch_layout{};
-#endif
   // Rows of one chunk make global accesses coalesced, so only the largest patches are wider.
   constexpr int sizes[][2] = {{12, 14}, {8, 12}, {8, 8}, {4, 12}, {4, 8}, {4, 6},
                               {4, 5},   {4, 4},  {2, 4}, {2, 3},  {2, 2}};

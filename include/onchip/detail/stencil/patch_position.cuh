@@ -26,6 +26,11 @@ struct cell_set {
     return cell_set{rows, columns, hole_rows, hole_columns}.in_column(y);
   }
 
+  /// Whether a cell lies in the outer rectangle.
+  [[nodiscard]] __device__ bool spans(int x, int y) const {
+    return (columns >> x & rows >> y & 1) != 0;
+  }
+
   [[nodiscard]] __device__ bool is_empty() const {
     return columns == 0 || rows == 0 || ((columns & ~hole_columns) | (rows & ~hole_rows)) == 0;
   }

@@ -3,6 +3,7 @@
 
 #include <onchip/detail/core/math.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/stencil/patch_position.cuh>
 
 namespace onchip::detail {
 
@@ -29,9 +30,11 @@ struct point_list {
   int bands;
   int band_shift;
 
-  /// The shortest range that holds all points of the patch.
+  /// The shortest range that holds all points in those cells of the patch.
   template <class Position>
-  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at) const {
+  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at,
+                                                                cell_set cells) const {
+    if (cells.is_empty()) return {};
     const int top = at.y.cell(0);
     const int bottom = at.y.cell(Position::height - 1);
     const int* const starts = as_global(band_starts);
@@ -41,8 +44,9 @@ struct point_list {
               starts[min_of((bottom >> band_shift) + 1, bands)]};
     }
     point_range found;
-    walk(rows, at, [&](int position, int /*column*/, int /*row*/, int /*index*/) {
-      found = {found.is_empty() ? position : found.first, position + 1};
+    walk(rows, at, [&](int position, int column, int row, int /*index*/) {
+      if (cells.spans(column, row))
+        found = {found.is_empty() ? position : found.first, position + 1};
     });
     return found;
   }

@@ -25,13 +25,9 @@ class register_tile {
         ghost_(at.ghost()),
         border_(at.border()),
         copy_(copy),
-        ring_fills_(count_ring_fills()) {
+        extra_(boundary_work()) {
     at.x.list_cells(columns_);
     at.y.list_cells(rows_);
-    if constexpr (stencil::may_be_staggered) {
-      is_short_ = (work.run.is_short_x && at.x.is_at_boundary(1)) ||
-                  (work.run.is_short_y && at.y.is_at_boundary(1));
-    }
   }
 
   register_tile(const register_tile&) = delete;
@@ -47,7 +43,6 @@ class register_tile {
         move<false, plane>(from.of(plane), map, wanted);
     });
     if (all && !work_.run.is_dry_run) find_points();  // while the loads are in flight
-    fill_missing_cells<~plane_mask{0}>();
   }
 
   /// Stores all owned cells if `all` is set, and otherwise only those in other tiles' ghost zones.
@@ -64,39 +59,82 @@ class register_tile {
 
   /// Takes `count` steps after the run's first `before`. All threads of the block call it.
   __device__ __forceinline__ void take_steps(unsigned before, unsigned count, bool& out_of_shape) {
+    extra_ |= unpublished;
     // Unrolling two steps, to save the register moves between them, does not make an H100 faster.
-    bool is_published = false;
 #pragma unroll 1
-    for (unsigned k = before; count != 0; ++k, --count) {
-      const unsigned step = work_.run.number_of(k);
+    for (unsigned done = before;; ++done) {
+      if (__builtin_expect(extra_ != 0, 0)) {
+        finish_step(done != before, work_.run.number_of(done - 1));
+        if (count != 0) prepare_phase<0>();
+      }
+      if (count-- == 0) return;
       for_each_index<stencil::phases>([&](auto phase) ONCHIP_INLINED {
-        run_phase<phase>(step, is_published, out_of_shape);
-        is_published = Traits::alternates && !is_short_;
+        if constexpr (decltype(phase)::value != 0) {
+          if (__builtin_expect((extra_ & ~monitored) != 0, 0)) {
+            fill_missing_cells<stencil::template writes<phase - 1>>();
+            prepare_phase<phase>();
+          }
+        }
+        run_phase<phase>(work_.run.number_of(done), out_of_shape);
       });
-      if (is_monitored_ && run_monitors(step)) is_published = false;
     }
   }
 
  private:
-  static constexpr int always = -1;
+  // The bits of `extra_`: work between phases that few threads have. It is all behind one branch,
+  // since each branch costs an H100 2% of a step.
+  static constexpr unsigned unpublished = 1;  // the record does not hold the patch's edge cells
+  static constexpr unsigned staggered = 2;    // a staggered plane ends within the patch
+  static constexpr unsigned monitored = 4;    // a monitor has points in the patch
+  static constexpr unsigned ring_always = 8;  // the ring takes cells of the patch
+  static constexpr unsigned ring_once = 16;   // the ring's other copy lacks its fixed values
+  static constexpr unsigned ring_twice = 32;  // both copies do
 
-  __device__ __forceinline__ void find_points() {
-    detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
-      ranges_[k] = monitor.range_in(at_);
-      is_monitored_ |= !ranges_[k].is_empty();
-    });
-  }
-
-  /// In how many steps this thread writes the ring. Fixed values are written once to each copy.
-  [[nodiscard]] __device__ __forceinline__ int count_ring_fills() const {
-    int count = 0;
+  [[nodiscard]] __device__ __forceinline__ unsigned boundary_work() const {
+    unsigned bits = 0;
 #pragma unroll
     for (int side = 0; side < 4; ++side) {
       const int step = side % 2 * 2 - 1;
       if (!(side < top_side ? at_.x.is_at_boundary(step) : at_.y.is_at_boundary(step))) continue;
-      count |= work_.run.sides[side] == boundary::fixed ? 2 : always;
+      bits |= work_.run.sides[side] == boundary::fixed ? ring_twice : ring_always;
+      const bool is_short = side == right_side ? work_.run.is_short_x : work_.run.is_short_y;
+      if (stencil::may_be_staggered && step > 0 && is_short) bits |= staggered;
     }
-    return count;
+    return bits;
+  }
+
+  __device__ __forceinline__ void find_points() {
+    detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
+      ranges_[k] = monitor.range_in(at_, border_.whole());
+      if (!ranges_[k].is_empty()) extra_ |= monitored;
+    });
+  }
+
+  /// Runs the monitors of `step`, if the patch `has_stepped` since it was loaded.
+  __device__ __forceinline__ void finish_step(bool has_stepped, unsigned step) {
+    const auto run_monitors = [&](bool sources) ONCHIP_INLINED {
+      detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
+        if (monitor.is_source != sources || !has_stepped) return;
+        if (ranges_[k].is_empty() || !monitor.is_due(step)) return;
+        monitor.template visit_patch<stencil>(own_, at_, border_.whole(), ranges_[k], step);
+        if (sources) extra_ |= unpublished;
+      });
+    };
+    run_monitors(true);
+    fill_missing_cells<~plane_mask{0}>();
+    run_monitors(false);
+  }
+
+  template <int Phase>
+  __device__ __forceinline__ void prepare_phase() {
+    if ((extra_ & (unpublished | staggered)) != 0) {
+#pragma unroll
+      for (int y = 0; y < height; ++y) halos_.template publish_row<Phase>(own_, y);
+    }
+    if (Traits::alternates) extra_ &= ~unpublished;
+    if (extra_ < ring_always) return;
+    halos_.template fill_ring<Phase>(work_, own_);
+    if (Phase + 1 == stencil::phases && extra_ >= ring_once) extra_ -= ring_once;
   }
 
   template <bool Stores, int Plane>
@@ -115,7 +153,7 @@ class register_tile {
   /// boundary there, which is fixed or clamped: the planner refuses a mirrored one.
   template <plane_mask Planes>
   __device__ __forceinline__ void fill_missing_cells() {
-    if (!stencil::may_be_staggered || !is_short_) return;
+    if ((extra_ & staggered) == 0) return;
     for_each_index<stencil::may_be_staggered ? stencil::planes : 0>([&](auto plane) ONCHIP_INLINED {
       if (!has_plane(Planes, plane)) return;
       auto& cells = own_.template at<plane>();
@@ -145,16 +183,7 @@ class register_tile {
   }
 
   template <int Phase>
-  __device__ __forceinline__ void run_phase(unsigned step, bool is_published, bool& out_of_shape) {
-    // One branch around both rare cases keeps the compiler from predicating their instructions.
-    if (!is_published || ring_fills_ != 0) {
-      if (!is_published) {
-#pragma unroll
-        for (int y = 0; y < height; ++y) halos_.template publish_row<Phase>(own_, y);
-      }
-      if (ring_fills_ != 0) halos_.template fill_ring<Phase>(work_, own_);
-      if (Phase + 1 == stencil::phases && ring_fills_ > 0) --ring_fills_;
-    }
+  __device__ __forceinline__ void run_phase(unsigned step, bool& out_of_shape) {
     __syncthreads();
     const int to_other_copy = Traits::copy_bytes - 2 * copy_;
     if constexpr (Traits::copy_bytes != 0) halos_.move_own_record(to_other_copy);
@@ -164,7 +193,6 @@ class register_tile {
       copy_ += to_other_copy;
     }
     if constexpr (!Traits::alternates) __syncthreads();  // before the only copy is overwritten
-    fill_missing_cells<stencil::template writes<Phase>>();
   }
 
   /// Publishes each row for the next phase as soon as it is done. The next row's loads are issued
@@ -196,19 +224,6 @@ class register_tile {
     }
   }
 
-  /// Returns whether a source changed the patch.
-  __device__ __forceinline__ bool run_monitors(unsigned step) {
-    bool changed = false;
-    detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
-      if (ranges_[k].is_empty() || !monitor.is_due(step)) return;
-      monitor.template visit_patch<stencil>(own_, at_, border_.whole(), ranges_[k], step);
-      if (!monitor.is_source) return;
-      fill_missing_cells<stencil::written>();
-      changed = true;
-    });
-    return changed;
-  }
-
   const Work& work_;
   // A reference, because a member that `halos_` pointed to would be placed in local memory.
   const position& at_;
@@ -219,10 +234,8 @@ class register_tile {
   packed_cell_set ghost_;
   packed_cell_set border_;
   int& copy_;
-  int ring_fills_;
+  unsigned extra_;
   point_range ranges_[size_t{Work::monitor_count} + 1];
-  bool is_monitored_ = false;  // whether any of them has points
-  bool is_short_ = false;      // whether a staggered plane ends within the patch
   // Initialised, or the previous tile's cells would stay live in registers until the first load.
   patch<stencil, width, height> own_{};
 };

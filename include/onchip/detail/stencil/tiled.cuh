@@ -35,6 +35,7 @@ class tiled_backend {
 
   /// Every block has at least one tile. Prefetching its next one into L2 makes an H100 slower.
   __device__ __forceinline__ void run() {
+    assume_one_dimension();
     const auto count = static_cast<unsigned>(work_.run.tiles.tiles_x * work_.run.tiles.tiles_y);
     while (!is_finished() || from_ != user_array) {
       round current{};

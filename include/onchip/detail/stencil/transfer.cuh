@@ -60,6 +60,9 @@ template <bool Stores, class Window, int Width, int Height>
 __device__ __forceinline__ void transfer_cells(Window& cells, const pitched_array& array,
                                                const transfer_map<Width, Height>& map,
                                                cell_set wanted) {
+  // Tied to the buffer, or the compiler would compute the rows' masks once, and spill them.
+  wanted.rows = opaque(wanted.rows, array.is_aligned ? 1 : 0);
+  wanted.hole_rows = opaque(wanted.hole_rows, array.is_aligned ? 1 : 0);
 #pragma unroll
   for (int y = 0; y < Height; ++y) {
     auto* const row = array.row<typename Window::cell>(static_cast<int>(map.rows[y]));

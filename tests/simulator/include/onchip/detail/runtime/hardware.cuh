@@ -28,6 +28,8 @@ T* as_global(T* address) {
 
 inline unsigned opaque(unsigned bits, int /*key*/) { return bits; }
 
+inline void assume_one_dimension() {}
+
 inline unsigned lane_id() { return simulator::lane(); }
 
 /// Returns only the calling lane, which is the least convergence that CUDA allows.
