@@ -21,30 +21,49 @@ void run(float* cells, int width, int height, cudaStream_t stream) {
   heat.run_until(1'000'000, stream, onchip::converged(difference{}, 1e-3).every(200));
   const onchip::stencil_outcome outcome = heat.check();
   std::printf("%u steps", outcome.steps);
-
-  std::puts(to_string(heat.plan()).c_str());
-  // overlapped, 16 x 15 threads with 8 x 8 cells each, 20 steps a round
-
-  heat.set_plan(onchip::stencil_method::streamed);  // the best plan of that method
-
-  onchip::stencil_plan plan = heat.plan();
-  plan.steps_per_round = 8;
-  heat.set_plan(plan);
 }
 
-struct record {
+onchip::boundaries<float> four_sides() {
+  using onchip::boundary;
+  return {
+      boundary::mirrored, boundary::clamped, {boundary::fixed, 100.0F}, {boundary::fixed, 20.0F}};
+}
+
+struct jacobi {
+  __device__ double operator()(onchip::neighbourhood<double> u, double f) const {
+    return (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1) + f) / 4;
+  }
+};
+struct defect {
+  __device__ double operator()(onchip::neighbourhood<double> u, double f) const {
+    return u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1) - 4 * u(0, 0) + f;
+  }
+};
+struct right_side {
+  __device__ double operator()(onchip::neighbourhood<double> /*u*/, double f) const { return f; }
+};
+
+void solve(onchip::field<double> u, onchip::field<const double> f, cudaStream_t stream) {
+  onchip::stencil poisson(u, onchip::star<1>, onchip::boundary::fixed, stream, jacobi{},
+                          onchip::pointwise(f));
+  poisson.run_until(1'000'000, stream,
+                    onchip::converged(onchip::residual(defect{}), 1e-6)
+                        .in(onchip::norm::l2)
+                        .relative_to(onchip::residual(right_side{})));
+}
+
+struct save_trace {
   float* trace;
   __device__ void operator()(int /*x*/, int /*y*/, unsigned step, float value) const {
     trace[step] = value;
   }
 };
 
-using snapshot = record;
+using snapshot = save_trace;
 
 void watch(onchip::stencil<float, onchip::star_t<1>, diffuse>& wave, float* trace, float* film,
            int x, int y, unsigned steps, cudaStream_t stream) {
-  const auto probe = onchip::observe(record{trace}).within(x, y, 1, 1);
+  const auto probe = onchip::observe(save_trace{trace}).within(x, y, 1, 1);
   const auto frames = onchip::observe(snapshot{film}).every(100);  // steps 99, 199, ...
-  wave.run(steps, stream, probe);
-  wave.run(steps, stream, frames);
+  wave.run(steps, stream, probe, frames);
 }

@@ -99,7 +99,7 @@ class patch_halos {
 
   /// Cell (`x`, `y`) of the patch that is (`dx`, `dy`) away.
   template <int Phase, int Plane>
-  [[nodiscard]] __device__ __forceinline__ auto& slot(int dx, int dy, int x, int y) const {
+  __device__ __forceinline__ auto& slot(int dx, int dy, int x, int y) const {
     constexpr edge_cells edges{width, height, shape<Phase, Plane>::as_reach()};
     unsigned char* const first = records_[dy + 1][dx + 1] + Traits::template offset<Phase, Plane>;
     using type = chunk_of<typename stencil::template cell<Plane>, 1>;

@@ -53,7 +53,7 @@ struct site {
   bool& out_of_shape;
 
   template <int Plane>
-  [[nodiscard]] __device__ __forceinline__ auto around() const {
+  __device__ __forceinline__ auto around() const {
     auto& cells = planes.template at<Plane>();
     using type = cuda::std::remove_reference_t<decltype(cells)>;
     return neighbourhood<typename type::cell>(type::shape::as_reach(), &cells.at(column, row),
@@ -61,7 +61,7 @@ struct site {
   }
 
   template <int Plane>
-  [[nodiscard]] __device__ __forceinline__ auto value() const {
+  __device__ __forceinline__ auto value() const {
     return detail::opaque_cell(planes.template at<Plane>().at(column, row), 0);
   }
 };

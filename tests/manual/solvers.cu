@@ -1,0 +1,49 @@
+// The samples of docs/solvers.md.
+#include <onchip/stencil.cuh>
+#include <vector>
+
+using plane = onchip::field<float>;
+
+__device__ inline float laplacian(onchip::neighbourhood<float> c) {
+  return c(-1, 0) + c(1, 0) + c(0, -1) + c(0, 1) - 4 * c(0, 0);
+}
+
+struct react {
+  __device__ float2 operator()(onchip::neighbourhood<float> u, onchip::neighbourhood<float> v,
+                               float feed) const {
+    const float reaction = u(0, 0) * v(0, 0) * v(0, 0);
+    return {u(0, 0) + 0.16F * laplacian(u) - reaction + feed * (1 - u(0, 0)),
+            v(0, 0) + 0.08F * laplacian(v) + reaction - (feed + 0.06F) * v(0, 0)};
+  }
+};
+
+void form_spots(plane u, plane v, plane feed, cudaStream_t stream) {
+  onchip::stencil gray_scott(onchip::fields(u, v), onchip::star<1>, onchip::boundary::periodic,
+                             stream, react{}, onchip::pointwise(feed));
+  gray_scott.run(1000, stream);
+}
+
+struct update_h {
+  __device__ float2 operator()(onchip::neighbourhood<float> ez, float hx, float hy) const {
+    return {fmaf(-0.5F, ez(0, 1) - ez(0, 0), hx), fmaf(0.5F, ez(1, 0) - ez(0, 0), hy)};
+  }
+};
+struct update_e {
+  __device__ float operator()(float ez, onchip::neighbourhood<float> hx,
+                              onchip::neighbourhood<float> hy, float rate) const {
+    return fmaf(rate, (hy(0, 0) - hy(-1, 0)) - (hx(0, 0) - hx(0, -1)), ez);
+  }
+};
+
+void shoot(plane ez, plane hx, plane hy, plane rate, const std::vector<int2>& positions,
+           const float* signals, float* traces, int pulse_steps, int steps, cudaStream_t stream) {
+  onchip::stencil fdtd(
+      onchip::fields(ez, hx, hy), onchip::boundary::fixed, stream,
+      onchip::phase(onchip::writes<1, 2>, onchip::forward<1>, update_h{}),
+      onchip::phase(onchip::writes<0>, onchip::backward<1>, update_e{}, onchip::pointwise(rate)));
+
+  const onchip::points antennas({{100, 200}, {300, 200}}, stream);
+  const onchip::points probes(positions, stream);  // a std::vector<int2>
+  fdtd.run(steps, stream, onchip::inject<0>(antennas, onchip::field(signals, 2, pulse_steps)),
+           onchip::record<0>(probes, onchip::field(traces, probes.size(), steps)));
+}
