@@ -1,4 +1,4 @@
-// Iterative stencils on two-dimensional fields, with temporal blocking in one persistent kernel.
+// Iterative stencils on two-dimensional fields, with temporal blocking wherever that pays.
 // The user supplies the update of one cell. detail/stencil/basic_stencil.hpp has the calls of a
 // stencil, and detail/stencil/kernel.cuh describes the algorithm.
 #pragma once

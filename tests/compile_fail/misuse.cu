@@ -461,11 +461,24 @@ struct sum_of_all {
   __device__ float operator()(float a, float b, float c, float d) const { return a + b + c + d; }
 };
 
+struct keep_double {
+  __device__ double operator()(double cell) const { return cell; }
+};
+
+struct keep_as_floats {
+  __device__ float2 operator()(float a, int b) const { return {a, static_cast<float>(b)}; }
+};
+
+struct keep_planes {
+  __device__ auto operator()(const cuda::std::array<float, 2>& cell) const { return cell; }
+};
+
 struct swap_cells {
   __device__ float2 operator()(float a, float b) const { return {b, a}; }
 };
 
 void misuse_phases([[maybe_unused]] onchip::field<float> a, [[maybe_unused]] onchip::field<int> b,
+                   [[maybe_unused]] onchip::field<double> c,
                    [[maybe_unused]] const onchip::points& points) {
   [[maybe_unused]] const auto with = [=](const auto&... phases) {
     return onchip::stencil(onchip::fields(a, a), onchip::boundary::fixed, nullptr, phases...);
@@ -488,6 +501,39 @@ void misuse_phases([[maybe_unused]] onchip::field<float> a, [[maybe_unused]] onc
 #endif
 #ifdef SOURCE_IN_A_CONSTANT_FIELD  // a field that some phase writes
   with(add).run(1, nullptr, onchip::inject<1>(points, a));
+#endif
+#ifdef MEASURE_OF_A_NARROWER_TYPE  // a measure takes cells in their own type
+  onchip::stencil(c, onchip::star<0>, onchip::boundary::fixed, nullptr, keep_double{})
+      .run_until(1, nullptr, onchip::converged(add_cells{}, 0));
+#endif
+#ifdef POINTWISE_FIELD_OF_A_WIDER_TYPE  // in the field's own type
+  onchip::stencil(a, onchip::star<0>, onchip::boundary::fixed, nullptr, add_cells{},
+                  onchip::pointwise(c))
+      .run(1, nullptr);
+#endif
+#ifdef RESULTS_IN_ANOTHER_ORDER  // returns each cell in its field's type
+  onchip::stencil(onchip::fields(a, b), onchip::star<0>, onchip::boundary::fixed, nullptr,
+                  keep_as_floats{})
+      .run(1, nullptr);
+#endif
+#ifdef ONE_RESULT_FOR_TWO_FIELDS  // returns a struct with a cell for each
+  with(onchip::phase(onchip::writes<0, 1>, onchip::star<0>, add_cells{})).run(1, nullptr);
+#endif
+#ifdef SHAPE_AND_PHASES  // each phase has its own shape
+  onchip::stencil(onchip::fields(a, a), onchip::star<1>, onchip::boundary::fixed, nullptr, add);
+#endif
+#ifdef RESIDUAL_RELATIVE_TO_A_MEASURE  // relative to another one
+  (void)onchip::converged(onchip::residual(add_cells{}), 0).relative_to(add_cells{});
+#endif
+#ifdef SOURCE_WITHOUT_ITS_PLANE  // must name one of the field's planes
+  onchip::stencil(onchip::planes<2>(a), onchip::star<0>, onchip::boundary::fixed, nullptr,
+                  keep_planes{})
+      .run(1, nullptr, onchip::inject<0>(points, a));
+#endif
+#ifdef STENCIL_WITH_A_PER_BLOCK_TABLE  // cannot take a per_block table
+  const onchip::table_view<float, 8> tables(a.data());
+  with(onchip::phase(onchip::writes<0>, onchip::star<0>, add_cells{},
+                     tables.per_block<4>().in<onchip::place::shared>()));
 #endif
 #ifdef MEASURE_OF_A_FIELD_WRITTEN_TWICE  // Use an onchip::residual
   with(add, add).run_until(1, nullptr, onchip::converged(sum_of_all{}, 0));

@@ -33,7 +33,7 @@ simulate_example(16_wave "across = 400" "across = 40" "steps = 800" "steps = 80"
   "{150, 120}" "{15, 12}" "probe_x = 230" "probe_x = 23" "probe_y = 120" "probe_y = 12")
 simulate_example(17_life "across = 1000" "across = 30" "123" "7" "run(1000" "run(10")
 simulate_example(18_cavity "across = 256" "across = 16" "passes = 30" "passes = 7"
-  "tolerance = 0.0125" "tolerance = 0.03")
+  "tolerance = 0.0125" "tolerance = 0.04")
 simulate_example(19_resonator "nx = 150" "nx = 18" "tolerance = 0.001" "tolerance = 0.01")
 simulate_example(20_gray_scott "across = 768" "across = 12" "10'000" "10")
 

@@ -125,8 +125,10 @@ TEST(stencil_planning, a_plan_is_read_back_from_its_text) {
        {"per_step", "streamed, 32 x 8 threads with 4 x 12 cells each, 1 step a round",
         "overlapped, 16 x 15 threads with 8 x 8 cells each, 20 steps a round, from 5 steps"}) {
     EXPECT_EQ(to_string(onchip::parse_stencil_plan(text)), text);
-    EXPECT_EQ(to_string(onchip::parse_stencil_plan(" " + text + "\r\n")), text);
+    EXPECT_EQ(to_string(onchip::parse_stencil_plan("\xef\xbb\xbf " + text + "\r\n")), text);
   }
+  EXPECT_THAT([] { (void)onchip::parse_stencil_plan(std::string("p\0e\0", 4)); },
+              testing::ThrowsMessage<onchip::error>(testing::HasSubstr("UTF-16")));
   for (const char* text :
        {"", " \n", "per_step,", "streamed, 32 x 8 threads with 4 x 12 cells each",
         "streamed, 99999999999 x 8 threads with 4 x 12 cells each, 1 step a round",

@@ -1,4 +1,5 @@
 // The samples of docs/solvers.md.
+#include <functional>
 #include <onchip/stencil.cuh>
 #include <vector>
 
@@ -22,6 +23,16 @@ void form_spots(plane u, plane v, plane feed, cudaStream_t stream) {
                              stream, react{}, onchip::pointwise(feed));
   gray_scott.run(1000, stream);
 }
+
+auto make_reaction(onchip::field<float> u, onchip::field<float> v, onchip::field<float> feed,
+                   cudaStream_t stream) {
+  return onchip::stencil(onchip::fields(u, v), onchip::star<1>, onchip::boundary::periodic, stream,
+                         react{}, onchip::pointwise(feed));
+}
+
+struct dish {
+  decltype(std::function(make_reaction))::result_type reaction;
+};
 
 struct update_h {
   __device__ float2 operator()(onchip::neighbourhood<float> ez, float hx, float hy) const {

@@ -62,6 +62,15 @@ TEST_F(stencil_arguments, tune_keeps_the_field_and_gives_a_plan_that_can_be_stor
   EXPECT_TRUE(same_bits(cells.read(), after(23), width));
 }
 
+TEST_F(stencil_arguments, the_automatic_method_restores_the_default_plan_of_each_form) {
+  auto tested = on(own);
+  tested.run(1, stream);
+  const std::string planned = to_string(tested.plan());
+  tested.set_plan({stencil_method::streamed, 8, 8, 2, 2, 1});
+  tested.set_plan(stencil_method::automatic);
+  EXPECT_EQ(to_string(tested.plan()), planned);
+}
+
 TEST_F(stencil_arguments, short_runs_of_any_length_replay_in_a_graph) {
   const own_stream captured;
   auto tested = on(own);
@@ -89,20 +98,39 @@ struct copy_east {
 };
 
 TEST_F(stencil_arguments, fields_must_be_apart_and_differ_by_one_cell_at_most) {
-  const auto with =
-      [&](const field<float>& second,
-          const onchip::boundaries<onchip::detail::field_values<float, float>>& edges) {
-        return message_of([&] {
-          onchip::stencil(onchip::fields(own, second), edges, stream,
-                          onchip::phase(onchip::writes<0>, onchip::forward<1>, copy_east{}));
-        });
-      };
+  const auto with = [&](const field<float>& second,
+                        const onchip::boundaries<onchip::field_values<float, float>>& edges) {
+    return message_of([&] {
+      onchip::stencil(onchip::fields(own, second), edges, stream,
+                      onchip::phase(onchip::writes<0>, onchip::forward<1>, copy_east{}));
+    });
+  };
   const field narrower(other.data(), width - 1, height);
   EXPECT_THAT(with(narrower, {boundary::fixed, {1, 2}}), "nothing was thrown");
+  EXPECT_THAT(with(narrower, {boundary::fixed, 1}), "nothing was thrown");
   EXPECT_THAT(with(narrower, boundary::periodic), HasSubstr("on an axis that is not periodic"));
   EXPECT_THAT(with({other.data(), width, height - 2}, boundary::fixed),
               HasSubstr("a field has 24 x 14 cells, but the stencil has 24 x 16"));
   EXPECT_THAT(with(own, boundary::fixed), HasSubstr("a field overlaps"));
+}
+
+TEST_F(stencil_arguments, fields_may_be_columns_of_one_array) {
+  const auto columns_from = [&](int x) {
+    return field(cells.data() + x, width / 2, height, onchip::pitch_cells(width));
+  };
+  const auto with = [&](int first, int second) {
+    return onchip::stencil(onchip::fields(columns_from(first), columns_from(second)),
+                           boundary::periodic, stream,
+                           onchip::phase(onchip::writes<0>, onchip::forward<1>, copy_east{}));
+  };
+  EXPECT_THAT(message_of([&] { with(0, width / 2 - 1); }), HasSubstr("a field overlaps"));
+  EXPECT_THAT(message_of([&] { with(width / 2 - 1, 0); }), HasSubstr("a field overlaps"));
+  with(0, width / 2).run(1, stream);
+  std::vector<float> wanted = start;
+  for (auto row = wanted.begin(); row != wanted.end(); row += width) {
+    std::rotate_copy(row + width / 2, row + width / 2 + 1, row + width, row);
+  }
+  EXPECT_EQ(cells.read(), wanted);
 }
 
 TEST_F(stencil_arguments, a_shape_that_points_the_wrong_way_throws_and_leaves_the_fields) {
@@ -142,6 +170,11 @@ TEST_F(stencil_arguments, points_and_their_samples_must_fit) {
   EXPECT_THAT(recording(two, {other.data(), 2, 4}),
               HasSubstr("4 rows, but the run goes up to step 4"));
   EXPECT_THAT(recording(two, {cells.data(), 2, 5}), HasSubstr("overlap a field"));
+  const auto receiver = onchip::record<0>(two, traces);
+  EXPECT_THAT(message_of([&] { tested.run(3, stream, onchip::inject<0>(two, traces), receiver); }),
+              AllOf(HasSubstr("traces"), HasSubstr("overlap"), HasSubstr("signals")));
+  EXPECT_THAT(message_of([&] { tested.run(3, stream, receiver, receiver); }),
+              HasSubstr("traces overlap a receiver's traces"));
   EXPECT_EQ(cells.read(), start);
 }
 

@@ -22,7 +22,7 @@ struct poisson_residual {
 };
 
 struct cell_after {
-  __device__ double operator()(double /*before*/, double after) const { return after; }
+  __device__ double operator()(double cell, double /*source*/) const { return cell; }
 };
 
 /// A row is longer than one segment of the sum.
@@ -45,7 +45,8 @@ struct norms : gpu_test, random_choices {
   onchip::stencil_outcome solve(unsigned steps, norm kind, double tolerance = 0) {
     const auto goal = onchip::converged(onchip::residual(poisson_residual{}), tolerance);
     refill(cells, start);
-    tested.run_until(steps, stream, goal.in(kind).every(2).relative_to(cell_after{}));
+    tested.run_until(steps, stream,
+                     goal.in(kind).every(2).relative_to(onchip::residual(cell_after{})));
     return tested.check();
   }
 
@@ -112,6 +113,12 @@ TEST_F(norms, never_take_a_nan_or_an_infinity_for_convergence) {
       EXPECT_FALSE(solve(1, kind, 1e300).converged);
     }
   }
+}
+
+TEST_F(norms, never_take_squares_that_underflow_for_convergence) {
+  for (double& cell : start) cell = std::ldexp(cell + 1, -600);
+  refill(source_cells, std::vector<double>(sources.size()));
+  EXPECT_FALSE(solve(1, norm::l2, 1e-6).converged);
 }
 
 struct sums_exactly {

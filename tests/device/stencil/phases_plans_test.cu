@@ -113,7 +113,7 @@ struct mixed_model {
   }
 
   [[nodiscard]] auto make_stencil(cudaStream_t stream) const {
-    using value = onchip::detail::field_values<unsigned, byte, double>;
+    using value = onchip::field_values<unsigned, byte, double>;
     return onchip::stencil(
         fields(), domain.edges<value>([&](std::size_t k) {
           return value{a.fixed[k], b.fixed[k], c.fixed[k]};
@@ -248,6 +248,42 @@ TEST_F(phases_plans, every_plan_gives_the_models_fields_traces_and_norm) {
     }
   }
   for (const auto method : every_method) EXPECT_GE(runs[static_cast<int>(method)], 12);
+}
+
+/// Reads along y only, and takes the staggered field by value.
+struct trade_cells {
+  __device__ uint2 operator()(neighbourhood<unsigned> a, unsigned b) const {
+    return {mix(a(0, 1), b), mix(a(0, 0), b, 1)};
+  }
+};
+
+// The last column starts a patch or a tile, and stands in for the missing cell with its
+// neighbour's.
+TEST_F(phases_plans, a_staggered_field_is_clamped_to_a_cell_of_another_thread) {
+  constexpr side_kinds sides{boundary::clamped, boundary::clamped, boundary::clamped,
+                             boundary::clamped};
+  model_plane<unsigned> a(33, 24, sides, false, *this);
+  model_plane<unsigned> b(32, 24, sides, false, *this);
+  onchip::stencil tested(onchip::fields(a.on_device(), b.on_device()), onchip::towards<0, 1>,
+                         boundary::clamped, stream, trade_cells{});
+  const auto small = onchip::detail::profile_in(tested.problem()).kernels[0].patch;
+  const onchip::stencil_plan plans[] = {{stencil_method::per_step},
+                                        {stencil_method::overlapped, small.width, small.height,
+                                         32 / small.width, 24 / small.height, 2}};
+  for (const auto& plan : plans) {
+    tested.set_plan(plan);
+    for (const unsigned steps : {1U, 7U}) {
+      tested.run(steps, stream);
+      for (unsigned step = 0; step < steps; ++step) {
+        const auto old_a = a;
+        const auto old_b = b;
+        a.assign([&](int x, int y) { return mix(old_a.read(x, y + 1), old_b.read(x, y)); });
+        b.assign([&](int x, int y) { return mix(old_a.read(x, y), old_b.read(x, y), 1); });
+      }
+      EXPECT_TRUE(a.is_on_device()) << to_string(plan) << ", " << steps << " steps";
+      EXPECT_TRUE(b.is_on_device());
+    }
+  }
 }
 
 TEST_F(phases_plans, apply_writes_one_step_elsewhere) {

@@ -79,7 +79,7 @@ TEST_F(planes_plans, each_plane_is_read_in_its_own_direction) {
         wanted[q].assign([&](int x, int y) { return next(x, y)[q]; });
       }
     }
-    using value = onchip::detail::field_values<short, triple>;
+    using value = onchip::field_values<short, triple>;
     onchip::stencil tested(
         onchip::fields(onchip::field<const short>(k.on_device()),
                        onchip::planes(std::array{start[0].on_device(), start[1].on_device(),
@@ -108,7 +108,7 @@ TEST_F(planes_plans, phases_leapfrog) {
       a.assign([&](int x, int y) { return leapt(a.read(x, y), b.around(x, y), 1); });
       b.assign([&](int x, int y) { return leapt(b.read(x, y), a.around(x, y), -1); });
     }
-    using value = onchip::detail::field_values<unsigned, unsigned>;
+    using value = onchip::field_values<unsigned, unsigned>;
     onchip::stencil tested(
         onchip::fields(a.on_device(), b.on_device()),
         domain.edges<value>([&](std::size_t side) { return value{a.fixed[side], b.fixed[side]}; }),

@@ -105,6 +105,21 @@ TEST_F(stencil_errors, a_constant_offset_behind_a_condition_throws_and_leaves_th
   }
 }
 
+/// A cell holds the offset of the one that replaces it. The fixed value would be out of shape.
+struct follow_offset {
+  __device__ int operator()(neighbourhood<int> u) const { return u(u(0, 0), 0); }
+};
+
+TEST_F(stencil_errors, no_functor_is_called_for_a_cell_past_the_field) {
+  const device_array<int> memory(std::vector(cells, 0));
+  onchip::stencil tested(field(memory.data(), 33, 9), star<1>, {boundary::fixed, -9}, stream,
+                         follow_offset{});
+  for_each_method(tested, [&] {
+    tested.run_until(2, stream, onchip::converged(onchip::residual(follow_offset{}), 0));
+    EXPECT_TRUE(tested.check().converged);
+  });
+}
+
 #ifdef __CUDACC__  // the shape probe needs nvcc's optimiser
 
 struct reads_a_corner {

@@ -51,11 +51,9 @@ struct strip {
 
 class stencil_protocol : public gpu_test {};
 
-TEST_F(stencil_protocol, refuses_more_tiles_than_stay_on_chip_and_plans_around_it) {
-  const unsigned most = onchip::detail::max_blocks_per_sm * sm_count();
-  strip field(most + 1, stream);
-  EXPECT_THAT(message_of<onchip::refusal>([&] { field.tested.set_plan(strip::plans[0]); }),
-              HasSubstr("cannot run: the field takes " + std::to_string(most + 1) + " tiles"));
+TEST_F(stencil_protocol, streams_a_plan_with_more_tiles_than_stay_on_chip) {
+  strip field(onchip::detail::max_blocks_per_sm * sm_count() + 1, stream);
+  field.restart(strip::plans[0]);
   field.tested.run(5, stream);
   EXPECT_TRUE(field.is_after(5));
 }

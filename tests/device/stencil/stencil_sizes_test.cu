@@ -56,8 +56,9 @@ TEST_P(stencil_sizes, a_million_cells) {
 }
 
 TEST_P(stencil_sizes, a_field_that_does_not_fit) {
-  EXPECT_EQ(expect_reference_bits<1>(1001, too_long()), 2);
-  EXPECT_EQ(expect_reference_bits<4>(too_long(), 1001), 2);
+  const auto methods = testing::AnyOf(2, on_gpu_or_simulator(2, 3));  // it counts few registers
+  EXPECT_THAT(expect_reference_bits<1>(1001, too_long()), methods);
+  EXPECT_THAT(expect_reference_bits<4>(too_long(), 1001), methods);
 }
 
 INSTANTIATE_TEST_SUITE_P(all, stencil_sizes, testing::ValuesIn(every_boundary), name_of_boundary);

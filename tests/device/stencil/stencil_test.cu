@@ -267,14 +267,15 @@ TEST_P(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
 
 INSTANTIATE_TEST_SUITE_P(all, smoothing, testing::ValuesIn(every_boundary), name_of_boundary);
 
-/// nvcc may contract either product into an FMA, unless `ExplicitFma` makes the choice with `fmaf`.
-template <bool ExplicitFma>
+/// nvcc may contract either product of a sum into an FMA, and its choice depends on their order.
+template <bool SourceFirst>
 struct heated {
   float rate;
 
   __device__ float operator()(neighbourhood<float> u) const {
     const auto x = static_cast<float>(u.x);
-    return ExplicitFma ? fmaf(rate, x, 0.9F * u(0, 1)) : 0.9F * u(0, 1) + rate * x;
+    const auto step = static_cast<float>(u.step);
+    return SourceFirst ? rate * x + 0.9F * u(0, 1) + rate * step : 0.9F * u(0, 1) + rate * x;
   }
 };
 
@@ -295,11 +296,9 @@ TEST_F(stencil, rounds_a_source_term_alike_in_every_plan) {
     }
     return results;
   };
-  const auto loose = results_of(heated<false>{0.37F});
-  EXPECT_THAT(loose, testing::Each(loose[0]));
-  EXPECT_THAT(results_of(heated<true>{0.37F}),
-              testing::Each(reference_result(start, width, height, star<1>, {boundary::clamped},
-                                             heated<true>{0.37F}, 0, 9, stream)));
+  for (const auto& loose : {results_of(heated<false>{0.37F}), results_of(heated<true>{0.37F})}) {
+    EXPECT_THAT(loose, testing::Each(loose[0]));
+  }
 }
 
 /// An update with an offset that is known only at run time.

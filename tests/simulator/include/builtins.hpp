@@ -79,6 +79,8 @@ inline int __syncthreads_or(int predicate, const char* file = __builtin_FILE(),
                             unsigned line = __builtin_LINE()) {
   return simulator::sync_block(predicate != 0, file, line) != 0 ? 1 : 0;
 }
+inline float __frcp_rn(float x) { return 1 / x; }
+inline float __fmul_rn(float a, float b) { return a * b; }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline void __threadfence() { simulator::pause(false); }
 inline void __nanosleep(unsigned /*nanoseconds*/) { simulator::pause(false); }

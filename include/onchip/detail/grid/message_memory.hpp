@@ -74,7 +74,7 @@ inline error error_of(failure why, const std::string& outcome) {
                 ", a stage wrote to an extern __shared__ array, which overlaps the state. Give the "
                 "stage an onchip::array as an argument instead");
     case cause::outside_shape:
-      return as(cudaErrorInvalidValue, "the update read a cell outside its shape");
+      return as(cudaErrorInvalidValue, "an update or a residual read a cell outside its shape");
     default:
       return as(cudaErrorTimeout, "block ", why.block, " timed out in ", where,
                 ". Another block skipped that call, or needs more time than set_timeout allows");

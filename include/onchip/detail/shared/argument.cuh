@@ -35,6 +35,9 @@ struct plain_argument {
   /// Whether `bind` keeps the parameter's address, which needs `__grid_constant__`.
   static constexpr bool needs_grid_constant = false;
 
+  /// Whether blocks receive different values.
+  static constexpr bool varies_by_block = false;
+
   using parameter = T;
 
   /// Host: reserves the argument's shared memory and makes its kernel parameter. It may be called

@@ -80,7 +80,7 @@ class basic_stencil<type_list<Fields...>, Phases...> {
   /// Times plans on copies of the fields, and keeps and returns the fastest. It blocks.
   __forceinline__ const stencil_plan& tune(cudaStream_t stream) {
     const scratch_fields scratch = memory_.allocate_scratch(stream);
-    choice_.select_form(query_kernels<stencil_work<described, no_functor>>);
+    choice_.select_form(query_kernels<stencil_work<described, no_functor>>, 0);
     const stopwatch watch(stream);
     const auto seconds_of = [&](const stencil_plan& plan, int steps) {
       memory_.refill(scratch, stream);
@@ -116,8 +116,11 @@ class basic_stencil<type_list<Fields...>, Phases...> {
     choice_.set(plan);
   }
 
-  /// Switches to the best plan of that method.
-  void set_plan(stencil_method method) { set_plan(plan_stencil(choice_.gpu(), problem(), method)); }
+  /// Switches to the best plan of that method. `automatic` restores the default.
+  void set_plan(stencil_method method) {
+    memory_.wait_and_check(stream());
+    choice_.set(method);
+  }
 
   /// Limits how long a block waits for another, in runs enqueued later. The default is no limit.
   void set_timeout(double seconds) { memory_.set_timeout(seconds); }
@@ -198,23 +201,25 @@ class basic_stencil<type_list<Fields...>, Phases...> {
       if constexpr (is_numbered) {
         first = checked_size(all.template get<monitors>(), 0, ~0U, "the first step");
       }
-      const unsigned count = checked_size(steps, 0, ~0U - first, "the number of steps");
+      const unsigned count = checked_size(
+          steps, 0, ~0U - first,
+          first == 0 ? "the number of steps" : "after that first step, the number of steps");
       const run_target target = memory_.start(stream);
-      const monitored_run checked{memory_.views(), problem().width, problem().height,
-                                  first,           count,           is_numbered};
+      monitored_run checked{memory_.views(), problem().width, problem().height,
+                            first,           count,           is_numbered};
       enqueue(target, checked, stream, stop, all, indices<monitors>{});
     }
   }
 
   template <class Stop, class Extras, int... Ks>
-  __forceinline__ void enqueue(const run_target& target, const monitored_run& run,
-                               cudaStream_t stream, const Stop& stop,
-                               [[maybe_unused]] const Extras& extras,
+  __forceinline__ void enqueue(const run_target& target, monitored_run& run, cudaStream_t stream,
+                               const Stop& stop, [[maybe_unused]] const Extras& extras,
                                cuda::std::integer_sequence<int, Ks...> /*monitors*/) {
     auto work = work_for(target, run.first_step, run.steps, stream, stop,
                          monitor_for<described>(extras.template get<Ks>(), run)...);
-    choice_.select_form(query_kernels<decltype(work)>);
+    choice_.select_form(query_kernels<decltype(work)>, detail::check_period_of(work));
     const bool may_stray = may_stray_ || probe(stop);
+    if (may_stray) memory_.expect_failures();
     work.run.can_fail |= may_stray;
     if (may_stray && run.steps != 0 && capture_id(stream) == 0) try_once(work, stream);
     detail::enqueue_run(work, choice_.gpu(), problem(), plan(), stream);

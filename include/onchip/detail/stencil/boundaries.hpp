@@ -7,18 +7,23 @@
 #include <onchip/detail/stencil/field.cuh>
 #include <onchip/error.cuh>
 #include <optional>
+#include <type_traits>
 
 namespace onchip {
-namespace detail {
 
-/// The fixed value of a stencil with several fields, which users write as `{a, b}`.
-template <class... Ts>
+/// The fixed value of a stencil with several fields: `{a, b}`, or one value if all have its type.
+template <class First, class... More>
 struct field_values {
   field_values() = default;
-  field_values(const Ts&... given) : each{{given}...} {}
+  field_values(const First& first, const More&... more) : each{{first}, {more}...} {}
 
-  tuple<Ts...> each{};
+  template <class Same = First, std::enable_if_t<(std::is_same_v<Same, More> && ...), int> = 0>
+  field_values(const First& all) : each{{all}, {More(all)}...} {}
+
+  detail::tuple<First, More...> each{};
 };
+
+namespace detail {
 
 /// One side: `boundary::mirrored`, or `{boundary::fixed, 20.0F}`.
 template <class T>

@@ -54,6 +54,8 @@ __device__ __forceinline__ decltype(auto) argument_input([[maybe_unused]] const 
   if constexpr (traits::planes::size == 0) {
     return argument<given>::bind(packed);
   } else {
+    using taken = parameter_t<Functor, Stencil::fields::size + I>;
+    if constexpr (traits::is_pointwise) check_pointwise<typename traits::cell, taken>();
     constexpr bool by_value =
         traits::is_pointwise ||
         takes_value<Functor, Stencil::fields::size + I, typename traits::cell>;
@@ -103,6 +105,8 @@ __device__ __forceinline__ auto part_of(const Result& result) {
   };
   if constexpr (Count == 1) {
     return result;
+  } else if constexpr (!check_parts<Result>()) {
+    return result;
   } else if constexpr (Count == 2) {
     const auto& [a, b] = result;
     return pick(a, b);
@@ -121,13 +125,13 @@ __device__ __forceinline__ auto part_of(const Result& result) {
   }
 }
 
-template <class Stencil, int Field, class Part, class Patch>
+template <class Stencil, int Field, bool IsOneOfSeveral, class Part, class Patch>
 __device__ __forceinline__ void put_field([[maybe_unused]] const Part& part,
                                           [[maybe_unused]] Patch& to, [[maybe_unused]] int column,
                                           [[maybe_unused]] int row) {
   using traits = field_traits<typename Stencil::fields::template at<Field>>;
   constexpr int first = Stencil::fields::first_plane(Field);
-  if constexpr (!check_result<typename traits::value, Part>()) {
+  if constexpr (!check_result<typename traits::value, Part, IsOneOfSeveral>()) {
     return;
   } else if constexpr (traits::has_planes) {
     for_each_index<traits::count>([&](auto plane) ONCHIP_INLINED {
@@ -144,7 +148,9 @@ template <class Stencil, class Result, class Patch, int... Fields, int... Parts>
 __device__ __forceinline__ void put_result(const Result& result, Patch& to, int column, int row,
                                            writes_t<Fields...> /*fields*/,
                                            cuda::std::integer_sequence<int, Parts...> /*all*/) {
-  (put_field<Stencil, Fields>(part_of<Parts, sizeof...(Parts)>(result), to, column, row), ...);
+  (put_field<Stencil, Fields, sizeof...(Parts) != 1>(part_of<Parts, sizeof...(Parts)>(result), to,
+                                                     column, row),
+   ...);
 }
 
 template <int... Fields>

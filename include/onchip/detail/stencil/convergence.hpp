@@ -50,9 +50,14 @@ class convergence {
     return convergence({rule_.term, rule_.scale, rule_.tolerance, rule_.period, kind});
   }
 
-  /// Divides the norm by the same norm of `scale`, which is a measure or a `residual`.
+  /// Divides the norm by the same norm of `scale`, which is a `residual` or, for a measure, may be
+  /// another measure.
   template <class Other>
   [[nodiscard]] convergence<Measure, Other> relative_to(const Other& scale) const {
+    // A functor of a cell and a coefficient could pass for a measure of two cells.
+    static_assert(!detail::is_residual<Measure> || detail::is_residual<Other>,
+                  "onchip: a residual is relative to another one. Write "
+                  "relative_to(onchip::residual(functor))");
     return convergence<Measure, Other>(
         {rule_.term, scale, rule_.tolerance, rule_.period, rule_.kind});
   }

@@ -61,6 +61,13 @@ inline double ghost_time(const stencil_profile& profile, const stencil_fit& fit,
              profile.moved_bytes;
 }
 
+/// The mean number of steps in a round. A convergence check ends a round early.
+inline double mean_depth(const stencil_plan& plan, unsigned check_period) {
+  if (check_period == 0) return plan.steps_per_round;
+  const unsigned rounds = (check_period - 1) / static_cast<unsigned>(plan.steps_per_round) + 1;
+  return 1.0 * check_period / rounds;
+}
+
 inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
                             const stencil_plan& plan, const stencil_fit& fit) {
   const stencil_profile& profile = profile_in(problem);
@@ -68,11 +75,10 @@ inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
   const double step = sm_step_time(profile, fit, blocks);
   const double start =
       7000 + 3.3 * memory_time(gpu, problem, profile.all_bytes + profile.moved_bytes);
-  if (fit.waves() == 1)
-    return {step, ghost_time(profile, fit, blocks) / plan.steps_per_round, start};
+  const double depth = mean_depth(plan, profile.check_period);
+  if (fit.waves() == 1) return {step, ghost_time(profile, fit, blocks) / depth, start};
   const auto waves = static_cast<double>(fit.waves());
-  return {waves * step, (waves + 0.6) * transfer_time(profile, fit, blocks) / plan.steps_per_round,
-          start};
+  return {waves * step, (waves + 0.6) * transfer_time(profile, fit, blocks) / depth, start};
 }
 
 /// If all SMs load streamed tiles at once and then all compute, memory is idle half the time. So

@@ -93,16 +93,24 @@ inline constexpr bool is_device_lambda =
 #endif
     false;
 
-/// Whether parameter `I` of a functor is a `Value`. It is false if the call operator is a template.
-template <class Functor, int I, class Value, class = void>
-inline constexpr bool takes_value = false;
+template <class Functor, int I, class = void>
+struct parameter_of {
+  using type = void;
+};
+template <class Functor, int I>
+struct parameter_of<
+    Functor, I,
+    cuda::std::enable_if_t<!is_device_lambda<Functor> &&
+                           (I < decltype(parameters_of(&Functor::operator()))::size)>> {
+  using type = typename decltype(parameters_of(&Functor::operator()))::template at<I>;
+};
+
+/// The decayed type of a functor's parameter `I`, or `void` if the call operator is a template.
+template <class Functor, int I>
+using parameter_t = typename parameter_of<Functor, I>::type;
+
 template <class Functor, int I, class Value>
-inline constexpr bool
-    takes_value<Functor, I, Value,
-                cuda::std::enable_if_t<!is_device_lambda<Functor> &&
-                                       (I < decltype(parameters_of(&Functor::operator()))::size)>> =
-        cuda::std::is_same_v<typename decltype(parameters_of(&Functor::operator()))::template at<I>,
-                             Value>;
+inline constexpr bool takes_value = cuda::std::is_same_v<parameter_t<Functor, I>, Value>;
 
 /// Stands for a `writes_t` of all fields that are not const.
 struct writes_all {};

@@ -24,9 +24,14 @@ struct plane_view {
     return static_cast<std::size_t>(width) * cell_bytes;
   }
 
-  /// Whether the two share a byte from the first row of each to its last.
+  /// Whether the two may share a byte. Rows can interleave only if they have the same pitch.
   [[nodiscard]] bool overlaps(const plane_view& other) const {
-    return range().overlaps(other.range());
+    if (!range().overlaps(other.range())) return false;
+    if (pitch_bytes != other.pitch_bytes) return true;
+    const plane_view& first = data < other.data ? *this : other;
+    const plane_view& second = data < other.data ? other : *this;
+    const std::size_t offset = static_cast<std::size_t>(second.data - first.data) % pitch_bytes;
+    return offset < first.row_bytes() || offset + second.row_bytes() > pitch_bytes;
   }
 
   [[nodiscard]] address_range range() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda/std/type_traits>
+#include <onchip/detail/stencil/description.cuh>
 
 namespace onchip::detail {
 
@@ -33,6 +34,18 @@ inline constexpr bool
     observes_in_order<T, Observer, cuda::std::void_t<decltype(&Observer::operator())>> =
         takes_in_order<T, decltype(&Observer::operator())>;
 
+/// Whether a floating-point `From` loses digits when it converts implicitly to a `To`.
+template <class From, class To>
+inline constexpr bool narrows =
+    cuda::std::is_floating_point_v<From> &&
+    (cuda::std::is_integral_v<To> ||
+     (cuda::std::is_same_v<From, double> && cuda::std::is_same_v<To, float>));
+
+template <class Functor, class... Values, int... Is>
+__host__ __device__ constexpr bool narrows_any(cuda::std::integer_sequence<int, Is...> /*all*/) {
+  return (narrows<Values, parameter_t<Functor, Is>> || ...);
+}
+
 // Each check has a static_assert that explains the mistake, and returns whether the functor is
 // callable. The checks do not depend on the back end, so each message appears only once.
 
@@ -42,12 +55,31 @@ __host__ __device__ constexpr bool check_inputs() {
   static_assert(callable,
                 "onchip: the operator() of an update or a residual is const, and takes a "
                 "neighbourhood<T> for each field and then the stencil's arguments: a field as a "
-                "neighbourhood too, and a pointwise field as a value");
+                "neighbourhood too, and a pointwise field as a value. T is the exact cell type, "
+                "without const. A template or a __device__ lambda cannot take a field by value");
   return callable;
 }
 
-template <class Value, class Part>
+template <class Cell, class Parameter>
+__host__ __device__ constexpr void check_pointwise() {
+  static_assert(!narrows<Cell, Parameter>,
+                "onchip: take the value of a pointwise field in the field's own type");
+}
+
+template <class Result>
+__host__ __device__ constexpr bool check_parts() {
+  static_assert(cuda::std::is_class_v<Result>,
+                "onchip: an update that writes several fields returns a struct with a cell for "
+                "each, such as a float2. To write fewer, use onchip::phase and onchip::writes");
+  return cuda::std::is_class_v<Result>;
+}
+
+/// Among several results, a part of another kind of number is taken for a mistake in their order.
+template <class Value, class Part, bool IsOneOfSeveral>
 __host__ __device__ constexpr bool check_result() {
+  static_assert(!IsOneOfSeveral || !(narrows<Value, Part> || narrows<Part, Value>),
+                "onchip: an update of several fields returns each cell in its field's type, in "
+                "the order of the fields or of writes");
   constexpr bool converts = cuda::std::is_convertible_v<Part, Value>;
   static_assert(converts,
                 "onchip: an update returns the new cell of each field that it writes, and for a "
@@ -62,6 +94,9 @@ __host__ __device__ constexpr bool check_measure() {
                 "onchip: a measure's operator() is const, takes a cell before and after a step, "
                 "and returns a number. With several fields it takes all cells before, then all "
                 "after. Pass a functor of neighbourhoods as onchip::residual(functor)");
+  static_assert(!narrows_any<Measure, Values...>(indices<sizeof...(Values)>{}),
+                "onchip: a measure takes cells in their own type. Rounded to a narrower one, they "
+                "would seem to converge too early");
   return callable;
 }
 

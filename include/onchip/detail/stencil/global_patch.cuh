@@ -86,12 +86,16 @@ class global_patch {
     store_all<false, Planes>(all, to, wanted);
   }
 
+  /// Whether that cell of the patch lies within the field. No functor may be called for another.
+  [[nodiscard]] __device__ __forceinline__ bool holds(int column, int row) const {
+    return (column == 0 || x_ + column < data_.width) && (row == 0 || y_ + row < data_.height);
+  }
+
   template <class Windows>
   [[nodiscard]] __device__ __forceinline__ site<Windows> site_at(Windows& all, int column, int row,
                                                                  unsigned step,
                                                                  bool& out_of_shape) const {
-    return detail::site_in(all, column, row, min_of(x_ + column, data_.width - 1),
-                           min_of(y_ + row, data_.height - 1), step, out_of_shape);
+    return detail::site_in(all, column, row, x_ + column, y_ + row, step, out_of_shape);
   }
 
  private:

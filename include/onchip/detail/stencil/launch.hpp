@@ -42,7 +42,7 @@ static void query_kernel([[maybe_unused]] stencil_profile& profile) {
     const cudaFuncAttributes found = attributes_of(reinterpret_cast<const void*>(
         onchip_detail::stencil_kernel<tiled_backend<Form, Work>, Work>));
     tiled_kernel& kernel = profile.kernels[static_cast<int>(Form)];
-    if (found.numRegs != 0) kernel.registers = found.numRegs;
+    kernel.registers = found.numRegs;
     kernel.local_bytes = static_cast<int>(found.localSizeBytes);
   }
 }
@@ -76,7 +76,7 @@ static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& r
   const decltype(&onchip_detail::phase_kernel<0, Stencil>) kernels[] = {
       onchip_detail::phase_kernel<Phases, Stencil>...};
   phase_work<Stencil> work{nullptr, run.steps, 0, run.can_fail, 0, data, run.buffers};
-  plane_routes routes(Stencil::layout, data.planes, results);
+  plane_routes routes(Stencil::layout, run.read_past_end, data.planes, results);
   for (unsigned step = 0; step < run.steps; ++step) {
     work.step = run.number_of(step);
     for (int phase = 0; phase < Stencil::phases; ++phase) {
@@ -93,13 +93,13 @@ static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& r
 }
 
 /// Separate launches are the faster, but take the host about 3 us each. That does not matter for a
-/// few, for a large field, or in a graph.
+/// few, for a large field, or in a graph of moderate size.
 template <class Stencil>
 bool prefers_launches(const run_setup& run, cudaStream_t stream) {
   const double passes = 1.0 * run.steps * Stencil::phases;
   const double words = 1.0 * run.width * run.height * Stencil::layout.all_words();
-  return run.steps != 0 &&
-         (passes <= 4 || words > 1 << 21 || (passes <= 4096 && capture_id(stream) != 0));
+  if (passes <= 4) return run.steps != 0;
+  return capture_id(stream) != 0 ? passes <= 4096 : words > 1 << 21;
 }
 
 template <class Work>
@@ -136,12 +136,17 @@ static void enqueue_tiles([[maybe_unused]] const Work& work,
   }
 }
 
+template <class Work>
+unsigned check_period_of([[maybe_unused]] const Work& work) {
+  if constexpr (Work::stops) return work.stop.period;
+  if constexpr (!Work::stops) return 0;
+}
+
 /// `plan` must be able to run.
 template <class Work>
 static void enqueue_run(Work work, const device& gpu, const stencil_problem& problem,
                         stencil_plan plan, cudaStream_t stream) {
-  unsigned steps = work.run.steps;
-  if constexpr (Work::stops) steps = min_of(steps, work.stop.period);
+  const unsigned steps = min_of(work.run.steps, Work::stops ? check_period_of(work) : ~0U);
   if (plan.method == stencil_method::per_step || steps == 0 ||
       steps < static_cast<unsigned>(plan.min_steps)) {
     return detail::enqueue_per_step(work, problem.table_bytes, stream);

@@ -47,8 +47,11 @@ class stencil_memory {
 
   void set_timeout(double seconds) {
     storage().buffers.timeout_ticks = checked_ticks(seconds, "a timeout");
-    target_.setup.can_fail = true;
+    expect_failures();
   }
+
+  /// From now on, each run first looks whether an earlier one has failed.
+  void expect_failures() { target_.setup.can_fail = true; }
 
   /// Orders `stream` after the stencil's earlier work. Throws if the host can see a failure.
   [[nodiscard]] run_target start(cudaStream_t stream) {

@@ -13,6 +13,10 @@ struct monitored_run {
   unsigned first_step;
   unsigned steps;
   bool is_numbered;  // whether the user gave `first_step`
+
+  /// The samples of the monitors that have been checked.
+  std::vector<plane_view> signals{};
+  std::vector<plane_view> traces{};
 };
 
 /// True of the types for which `monitor_for(given, run)` makes what the kernel receives.

@@ -52,6 +52,7 @@ __device__ __forceinline__ void update_field(const stencil_data<Stencil>& data, 
     patch<Stencil, width, height> next;
 #pragma unroll
     for (int k = 0; k < width * height; ++k) {
+      if (!memory.holds(k % width, k / width)) continue;
       update_cell<Stencil, Phase>(data.phases.template get<Phase>(),
                                   memory.site_at(old, k % width, k / width, step, out_of_shape),
                                   next);
@@ -110,7 +111,8 @@ class per_step_backend {
                                       ? stencil::template writes<Phase>
                                       : stencil::template moves<Phase>;
     const locations from = current_;
-    current_.moved ^= moving;
+    const plane_mask staggered = stencil::may_be_staggered ? work_.run.read_past_end : 0;
+    current_.moved ^= moving | (stencil::template writes<Phase> & staggered);
     update_field<Phase>(work_, from, current_, step, state_.out_of_shape);
     grid_barrier(state_.buffers, wait_kind::barrier);
   }

@@ -39,6 +39,11 @@ constexpr bool lists_writable_fields(writes_t<Ws...> /*written*/) {
   }
 }
 
+template <class T>
+inline constexpr bool is_phase = false;
+template <class... Parts>
+inline constexpr bool is_phase<phase_t<Parts...>> = true;
+
 template <class Fields, class Phase>
 inline constexpr bool check_phase = [] {
   static_assert(sizeof(Phase) == 0,
@@ -62,7 +67,14 @@ inline constexpr bool check_phase<Fields, phase_t<Writes, Shape, Update, Argumen
   static_assert(shaped, "onchip: shapes takes a shape for each field, and for each of its planes");
   static_assert(std::is_class_v<Update>,
                 "onchip: an update is a functor with a __device__ operator(), not a function");
-  return writable && shaped && std::is_class_v<Update> && check_arguments<Arguments...>();
+  constexpr bool is_uniform = !(argument<Arguments>::varies_by_block || ...);
+  static_assert(is_uniform,
+                "onchip: a stencil cannot take a per_block table, since its plan decides which "
+                "block updates a cell. Pass the whole table, and index it by position");
+  static_assert(!is_phase<Update>,
+                "onchip: each phase has its own shape, so leave out the one after the fields");
+  return !is_phase<Update> && writable && shaped && is_uniform && std::is_class_v<Update> &&
+         check_arguments<Arguments...>();
 }();
 
 template <class... Cells>

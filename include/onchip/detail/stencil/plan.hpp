@@ -60,10 +60,13 @@ struct stencil_plan {
                       plan.min_steps == 0 ? "" : detail::text(", from ", plan.min_steps, " steps"));
 }
 
-/// The inverse of `to_string`. It ignores white space around the text, and throws for anything
-/// else.
+/// The inverse of `to_string`. It ignores white space and a byte order mark around the text, and
+/// throws for anything else.
 [[nodiscard]] inline stencil_plan parse_stencil_plan(const std::string& saved) {
-  constexpr const char* blanks = " \t\r\n";
+  if (saved.find('\0') != std::string::npos) {
+    throw error(cudaErrorInvalidValue, "the plan has NUL bytes, as UTF-16 does. Save it as UTF-8");
+  }
+  constexpr const char* blanks = " \t\r\n\xef\xbb\xbf";
   const std::size_t first = detail::min_of(saved.find_first_not_of(blanks), saved.size());
   const std::string words = saved.substr(first, saved.find_last_not_of(blanks) + 1 - first);
   stencil_plan plan{};

@@ -19,8 +19,12 @@ class plan_choice {
   [[nodiscard]] const stencil_problem& problem() const { return current_.problem; }
   [[nodiscard]] const stencil_plan& plan() const { return current_.plan; }
 
+  /// How many tiles stay on chip depends on the form's registers, so an `overlapped` plan with more
+  /// is accepted, and streams them.
   void set(const stencil_plan& plan) {
-    const stencil_fit fit(gpu_, problem(), plan);
+    stencil_plan checked = plan;
+    if (plan.method == stencil_method::overlapped) checked.method = stencil_method::streamed;
+    const stencil_fit fit(gpu_, problem(), checked);
     if (!fit.can_run()) {
       throw refusal(cudaErrorInvalidValue,
                     text("the plan (", to_string(plan), ") cannot run: ", fit.reason()));
@@ -29,13 +33,21 @@ class plan_choice {
     is_set_ = true;
   }
 
-  /// `query` fills in the kernels of a form, and also identifies it.
-  void select_form(kernel_query query) {
-    if (query == current_.query) return;
+  void set(stencil_method method) {
+    current_.plan = plan_stencil(gpu_, problem(), method);
+    is_set_ = method != stencil_method::automatic;
+  }
+
+  /// `query` fills in the kernels of a form. Together with the period it also identifies the form.
+  void select_form(kernel_query query, unsigned check_period) {
+    const auto matches = [&](const form& one) {
+      return one.query == query && profile_in(one.problem).check_period == check_period;
+    };
+    if (matches(current_)) return;
     const stencil_plan before = plan();
     const form* known = nullptr;
-    for (const form& one : forms_) known = one.query == query ? &one : known;
-    current_ = known != nullptr ? *known : forms_.emplace_back(plan_form(query));
+    for (const form& one : forms_) known = matches(one) ? &one : known;
+    current_ = known != nullptr ? *known : forms_.emplace_back(plan_form(query, check_period));
     if (is_set_) current_.plan = before;
   }
 
@@ -46,12 +58,13 @@ class plan_choice {
     stencil_plan plan;
   };
 
-  [[nodiscard]] form plan_form(kernel_query query) const {
+  [[nodiscard]] form plan_form(kernel_query query, unsigned check_period) const {
     stencil_profile profile = profile_in(problem());
     query(profile);
+    profile.check_period = check_period;
     stencil_problem compiled = problem();
     compiled.profile = profile;
-    return {query, compiled, is_set_ ? plan() : plan_stencil(gpu_, compiled)};
+    return {query, compiled, plan_stencil(gpu_, compiled)};
   }
 
   device gpu_;

@@ -50,8 +50,7 @@ inline void check_overlaps(const std::vector<plane_view>& planes, const stencil_
       if (other == written || !at(written).overlaps(at(other))) continue;
       throw error(cudaErrorInvalidValue,
                   text(other < layout.field_planes ? "a field" : "a coefficient field",
-                       " overlaps a field that the stencil writes, from its first row to its "
-                       "last. Give it memory of its own"));
+                       " overlaps a field that the stencil writes. Give it memory of its own"));
     }
   }
 }
@@ -74,6 +73,10 @@ inline run_setup domain_of(const std::vector<plane_view>& planes, const stencil_
     const plane_view& one = planes[k];
     domain.is_short_x |= one.width != domain.width;
     domain.is_short_y |= one.height != domain.height;
+    if ((one.width != domain.width && sides[right_side] != boundary::fixed) ||
+        (one.height != domain.height && sides[bottom_side] != boundary::fixed)) {
+      domain.read_past_end |= plane_mask{1} << k;
+    }
     if (allows(domain.width - one.width, right_side) &&
         allows(domain.height - one.height, bottom_side)) {
       continue;
@@ -82,7 +85,8 @@ inline run_setup domain_of(const std::vector<plane_view>& planes, const stencil_
         cudaErrorInvalidValue,
         text(k < fields ? "a field" : "a coefficient field", " has ", one.width, " x ", one.height,
              " cells, but the stencil has ", domain.width, " x ", domain.height,
-             may_be_staggered ? ". It may have one less, on an axis that is not periodic" : ""));
+             may_be_staggered ? ". It may have one less, but only on an axis that is not periodic"
+                              : ""));
   }
   check_overlaps(planes, layout);
   return domain;
@@ -109,6 +113,9 @@ inline stencil_problem problem_of(const std::vector<plane_view>& planes, const r
       (domain.is_short_y && domain.sides[bottom_side] == boundary::mirrored)) {
     profile.why_no_tiles = "a staggered field ends at a mirrored boundary";
   }
+  // With a ghost zone, the last tile owns the cell that stands in for a missing one.
+  if (domain.is_short_x) profile.step_reach.left = max_of(profile.step_reach.left, 1);
+  if (domain.is_short_y) profile.step_reach.up = max_of(profile.step_reach.up, 1);
   unsigned bytes[2] = {};  // of fields, and of coefficient fields
   for (int plane = 0; plane < layout.planes; ++plane) {
     const plane_view& one = planes[static_cast<std::size_t>(plane)];

@@ -99,6 +99,12 @@ class points {
   int2 lowest_{};
 };
 
+namespace detail {
+
+inline constexpr int no_plane = -1;
+
+}  // namespace detail
+
 /// What `inject` returns for a const `Sample`, and what `record` returns otherwise.
 template <int Field, int Plane, class Sample>
 struct sampled_points {
@@ -108,7 +114,7 @@ struct sampled_points {
 
 /// A source for `stencil::run`. After each step it adds `signals` at (point, step) to that point's
 /// cell of a field. Past the last row of `signals` it adds nothing.
-template <int Field, int Plane = 0, class T>
+template <int Field, int Plane = detail::no_plane, class T>
 [[nodiscard]] sampled_points<Field, Plane, const T> inject(const points& at,
                                                            const field<T>& signals) {
   return {&at, signals};
@@ -116,16 +122,16 @@ template <int Field, int Plane = 0, class T>
 
 /// A receiver for `stencil::run`. After each step and its sources, it copies each point's cell of a
 /// field to `traces` at (point, step).
-template <int Field, int Plane = 0, class T>
+template <int Field, int Plane = detail::no_plane, class T>
 [[nodiscard]] sampled_points<Field, Plane, T> record(const points& at, const field<T>& traces) {
   static_assert(!std::is_const_v<T>, "onchip: record writes its traces, so they cannot be const");
   return {&at, traces};
 }
 
 // The result refers to the points, so they cannot be a temporary.
-template <int Field, int Plane = 0, class T>
+template <int Field, int Plane = detail::no_plane, class T>
 void inject(const points&&, const field<T>&) = delete;
-template <int Field, int Plane = 0, class T>
+template <int Field, int Plane = detail::no_plane, class T>
 void record(const points&&, const field<T>&) = delete;
 
 namespace detail {
@@ -133,12 +139,18 @@ namespace detail {
 template <int Field, int Plane, class Sample>
 inline constexpr bool is_monitor<sampled_points<Field, Plane, Sample>> = true;
 
-inline void check_samples(const plane_view& samples, bool are_written, const monitored_run& run) {
-  for (const plane_view& plane : run.planes) {
-    if (!plane.overlaps(samples)) continue;
-    throw error(cudaErrorInvalidValue,
-                "the signals or the traces overlap a field. Give them memory of their own");
-  }
+inline void check_samples(const plane_view& samples, bool are_written, monitored_run& run) {
+  const auto check_apart = [&](const std::vector<plane_view>& others, const char* what) {
+    for (const plane_view& other : others) {
+      if (!other.overlaps(samples)) continue;
+      throw error(cudaErrorInvalidValue, text(are_written ? "traces" : "signals", " overlap ", what,
+                                              ". Give them memory of their own"));
+    }
+  };
+  check_apart(run.planes, "a field");
+  check_apart(run.traces, "a receiver's traces");
+  if (are_written) check_apart(run.signals, "a source's signals");
+  (are_written ? run.traces : run.signals).push_back(samples);
   const unsigned end = run.first_step + run.steps;
   if (are_written && run.steps != 0 && end > static_cast<unsigned>(samples.height)) {
     throw error(cudaErrorInvalidValue,
@@ -147,24 +159,51 @@ inline void check_samples(const plane_view& samples, bool are_written, const mon
   }
 }
 
+/// The plane that a source or a receiver names, or `no_plane` after a static_assert has failed.
 template <class Stencil, int Field, int Plane, class Sample>
-auto monitor_for(const sampled_points<Field, Plane, Sample>& given, const monitored_run& run) {
+constexpr int sampled_plane() {
   using fields = typename Stencil::fields;
-  static_assert(0 <= Field && Field < fields::size, "onchip: the stencil has no such field");
-  constexpr int plane = fields::first_plane(Field) + Plane;
-  static_assert(0 <= Plane && plane < fields::first_plane(Field + 1),
-                "onchip: the field has no such plane");
-  using cell = std::remove_const_t<Sample>;
-  constexpr bool is_source = std::is_const_v<Sample>;
-  static_assert(std::is_same_v<cell, typename Stencil::template cell<plane>>,
-                "onchip: signals and traces have the type of their field's cells");
-  static_assert(!is_source || has_plane(Stencil::written, plane),
-                "onchip: a source adds to a field that some phase writes");
-  const plane_view samples = detail::view_of(given.samples);
-  const point_list& list = given.at->checked_list(run.planes[plane], samples);
-  check_samples(samples, !is_source, run);
-  return std::conditional_t<is_source, source_monitor<plane, cell>, receiver_monitor<plane, cell>>{
-      {list, given.samples}};
+  constexpr bool has_field = 0 <= Field && Field < fields::size;
+  constexpr int count = has_field ? fields::first_plane(Field + 1) - fields::first_plane(Field) : 0;
+  constexpr bool is_named = Plane == no_plane ? count == 1 : 0 <= Plane && Plane < count;
+  static_assert(has_field, "onchip: the stencil has no such field");
+  static_assert(is_named || !has_field,
+                "onchip: inject<Field, Plane> and record<Field, Plane> must name one of the "
+                "field's planes, from 0");
+  if constexpr (is_named) {
+    constexpr int plane = fields::first_plane(Field) + max_of(Plane, 0);
+    constexpr bool matches =
+        std::is_same_v<std::remove_const_t<Sample>, typename Stencil::template cell<plane>>;
+    static_assert(matches, "onchip: signals and traces have the type of their field's cells");
+    static_assert(!std::is_const_v<Sample> || has_plane(Stencil::written, plane),
+                  "onchip: a source adds to a field that some phase writes");
+    return matches ? plane : no_plane;
+  } else {
+    return no_plane;
+  }
+}
+
+/// Takes the place of a monitor after a static_assert has failed, to add no further errors.
+struct invalid_observer {
+  template <class... Ts>
+  __device__ void operator()(const Ts&... /*given*/) const {}
+};
+
+template <class Stencil, int Field, int Plane, class Sample>
+auto monitor_for([[maybe_unused]] const sampled_points<Field, Plane, Sample>& given,
+                 [[maybe_unused]] monitored_run& run) {
+  constexpr int plane = sampled_plane<Stencil, Field, Plane, Sample>();
+  if constexpr (plane == no_plane) {
+    return observer_monitor<invalid_observer>{};
+  } else {
+    using cell = std::remove_const_t<Sample>;
+    constexpr bool is_source = std::is_const_v<Sample>;
+    const plane_view samples = detail::view_of(given.samples);
+    const point_list& list = given.at->checked_list(run.planes[plane], samples);
+    check_samples(samples, !is_source, run);
+    return std::conditional_t<is_source, source_monitor<plane, cell>,
+                              receiver_monitor<plane, cell>>{{list, given.samples}};
+  }
 }
 
 }  // namespace detail

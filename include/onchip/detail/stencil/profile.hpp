@@ -29,6 +29,8 @@ struct stencil_profile {
   unsigned moved_bytes;  ///< of the planes that some phase writes
   unsigned pass_bytes;   ///< that the per-step back end loads and stores in a step
 
+  unsigned check_period;  ///< the steps between convergence checks, or 0 if there are none
+
   /// Why only the per-step back end can run the stencil, or null.
   const char* why_no_tiles;
 };

@@ -12,10 +12,10 @@ namespace onchip::detail {
 /// buffer, and starts in the one from which it ends in the result.
 class plane_routes {
  public:
-  /// `results` is null in a run.
-  plane_routes(const stencil_layout& layout, const plane_arrays* planes,
+  /// `results` is null in a run. `read_past_end` is that of `run_setup`.
+  plane_routes(const stencil_layout& layout, plane_mask read_past_end, const plane_arrays* planes,
                const pitched_array* results)
-      : layout_(layout), planes_(planes), results_(results) {}
+      : layout_(layout), read_past_end_(read_past_end), planes_(planes), results_(results) {}
 
   /// Sets each plane's `user_array` to what the phase reads, and `first_buffer` to what it writes.
   void route(int phase, plane_arrays* launched) {
@@ -25,9 +25,9 @@ class plane_routes {
       if ((layout_.writes[phase] & bit) == 0) continue;
       const bool is_first_write = results_ != nullptr && (started_ & bit) == 0;
       for (int later = phase + 1; is_first_write && later < layout_.phases; ++later) {
-        in_buffer_ ^= layout_.moves(later) & bit;
+        in_buffer_ ^= moves(later) & bit;
       }
-      if (!is_first_write) in_buffer_ ^= layout_.moves(phase) & bit;
+      if (!is_first_write) in_buffer_ ^= moves(phase) & bit;
       started_ |= bit;
       launched[plane].buffers[first_buffer] = current(plane);
     }
@@ -36,6 +36,10 @@ class plane_routes {
   [[nodiscard]] plane_mask in_buffer() const { return in_buffer_; }
 
  private:
+  [[nodiscard]] plane_mask moves(int phase) const {
+    return layout_.moves(phase) | (layout_.writes[phase] & read_past_end_);
+  }
+
   [[nodiscard]] const pitched_array& current(int plane) const {
     if (has_plane(in_buffer_, plane)) return planes_[plane].buffers[first_buffer];
     if (results_ != nullptr && has_plane(started_, plane)) return results_[plane];
@@ -43,6 +47,7 @@ class plane_routes {
   }
 
   const stencil_layout& layout_;
+  plane_mask read_past_end_;
   const plane_arrays* planes_;
   const pitched_array* results_;
   plane_mask started_ = 0;  // the planes that have been written

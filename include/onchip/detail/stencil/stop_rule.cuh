@@ -178,20 +178,23 @@ class convergence_check {
     for (int k = 0; k < chunk * rows; ++k) {
       const int column = k % chunk;
       const int row = k / chunk;
+      if (!memory.holds(column, row)) continue;
       const auto then = memory.site_at(before, column, row, step, state_.out_of_shape);
       const auto now = memory.site_at(after, column, row, step, state_.out_of_shape);
-      const bool inside = x + column < work_.width && y + row < work_.height;
-      own.term[row] = accumulate(own.term[row], inside, evaluate(work_.stop.term, then, now));
+      own.term[row] = accumulate(own.term[row], evaluate(work_.stop.term, then, now));
       if constexpr (is_relative) {
-        own.scale[row] = accumulate(own.scale[row], inside, evaluate(work_.stop.scale, then, now));
+        own.scale[row] = accumulate(own.scale[row], evaluate(work_.stop.scale, then, now));
       }
     }
   }
 
-  [[nodiscard]] __device__ __forceinline__ double accumulate(double sum, bool inside,
-                                                             double value) const {
-    const double magnitude = inside ? fabs(detail::opaque_cell(value, 0)) : 0;
-    return work_.stop.kind == norm::l2 ? fma(magnitude, magnitude, sum) : combine(sum, magnitude);
+  [[nodiscard]] __device__ __forceinline__ double accumulate(double sum, double value) const {
+    const double magnitude = fabs(detail::opaque_cell(value, 0));
+    if (work_.stop.kind != norm::l2) return combine(sum, magnitude);
+    // A square that underflowed to 0 would pass for convergence.
+    constexpr double least = 0x1p-511;
+    const double factor = 0 < magnitude && magnitude < least ? least : magnitude;
+    return fma(factor, factor, sum);
   }
 
   template <class Functor, class Before, class After>

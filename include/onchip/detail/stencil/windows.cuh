@@ -4,6 +4,7 @@
 
 #include <onchip/detail/core/tuple.cuh>
 #include <onchip/detail/core/words.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
 #include <onchip/detail/stencil/description.cuh>
 #include <onchip/neighbourhood.cuh>
 
@@ -66,10 +67,21 @@ struct site {
   }
 };
 
+/// The position and the step are opaque, with a key for each cell and step. Otherwise the compiler
+/// would compute a product of them once for many cells, and contract it in only some back ends.
 template <class Windows>
 __device__ __forceinline__ site<Windows> site_in(Windows& planes, int column, int row, int x, int y,
                                                  unsigned step, bool& out_of_shape) {
-  return {planes, column, row, x, y, step, out_of_shape};
+  const auto hidden = [&](unsigned bits) {
+    return opaque(opaque(bits, 64 * row + column), static_cast<int>(step));
+  };
+  return {planes,
+          column,
+          row,
+          static_cast<int>(hidden(static_cast<unsigned>(x))),
+          static_cast<int>(hidden(static_cast<unsigned>(y))),
+          opaque(hidden(step), x),
+          out_of_shape};
 }
 
 /// `condition ? a : b`, word by word. For a struct the compiler would select between addresses,

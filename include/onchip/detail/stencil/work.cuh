@@ -24,6 +24,11 @@ struct run_setup {
   boundary sides[4];
   bool is_short_x;  // whether some plane is a column narrower
   bool is_short_y;
+
+  /// The staggered planes that end at a side that is not fixed. The last column or row reads one of
+  /// their other cells in place of the missing one, so they cannot be updated in place.
+  plane_mask read_past_end;
+
   unsigned first_step;
   unsigned steps;
 

@@ -195,6 +195,7 @@ struct argument<placed<T, N, Place, Source>> {
   using table = placed<T, N, Place, Source>;
   static constexpr bool stages = table::ref::stages;
   static constexpr bool needs_grid_constant = cuda::std::is_same_v<Place, place::param>;
+  static constexpr bool varies_by_block = cuda::std::is_same_v<Source, per_block_source<T, N>>;
 
   struct parameter {
     table value;
