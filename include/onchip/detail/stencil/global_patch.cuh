@@ -86,9 +86,20 @@ class global_patch {
     store_all<false, Planes>(all, to, wanted);
   }
 
-  /// Whether that cell of the patch lies within the field. No functor may be called for another.
-  [[nodiscard]] __device__ __forceinline__ bool holds(int column, int row) const {
-    return (column == 0 || x_ + column < data_.width) && (row == 0 || y_ + row < data_.height);
+  /// Calls `action(column, row)` for each cell of the patch that lies within the field. Tests
+  /// between the cells cost an H100 6%, so a patch that has all its cells takes a path without
+  /// them.
+  template <class Action>
+  __device__ __forceinline__ void for_each_cell(Action action) const {
+    if (holds(Width - 1, Height - 1)) {
+#pragma unroll
+      for (int k = 0; k < Width * Height; ++k) action(k % Width, k / Width);
+    } else {
+#pragma unroll
+      for (int k = 0; k < Width * Height - 1; ++k) {
+        if (holds(k % Width, k / Width)) action(k % Width, k / Width);
+      }
+    }
   }
 
   template <class Windows>
@@ -106,6 +117,10 @@ class global_patch {
   /// Planes that cannot be staggered all use the first one's extent, so they share the arithmetic.
   template <int Plane>
   static constexpr int like = stencil::may_be_staggered ? Plane : 0;
+
+  [[nodiscard]] __device__ __forceinline__ bool holds(int column, int row) const {
+    return (column == 0 || x_ + column < data_.width) && (row == 0 || y_ + row < data_.height);
+  }
 
   [[nodiscard]] __device__ __forceinline__ bool is_whole(locations where) const {
     bool is_aligned = true;

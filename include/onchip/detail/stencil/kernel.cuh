@@ -65,7 +65,10 @@ __device__ __forceinline__ void run_stencil(const Work& work) {
   Backend(work, state).run();
 
   report_if(state.out_of_shape, state.buffers);
-  if (block_index() == 0 && thread_index() == 0 && !work.run.is_dry_run) *work.run.log = state.log;
+  if (!work.run.keeps_log()) return;
+  if (!Work::stops || state.steps == 0) work.run.log->change = 0;
+  work.run.log->steps = state.steps;
+  work.run.log->converged = state.has_converged ? 1 : 0;
 }
 
 template <int Phase, class Stencil>

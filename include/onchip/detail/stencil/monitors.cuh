@@ -2,8 +2,7 @@
 // them to a functor. Each kind has the same members:
 //
 //   is_due(step)     whether it has work in that step
-//   range_near       a first bound on its points in a patch of the tiled back end
-//   range_in         narrows that bound; an empty range means no work
+//   range_in         its points in a patch of the tiled back end; an empty range means no work
 //   visit_patch      does a step's work in that patch, in registers
 //   visit_arrays     does all of a step's work in global memory, for the per-step back end
 #pragma once
@@ -59,16 +58,11 @@ struct point_monitor {
     return step < static_cast<unsigned>(samples.height());
   }
 
-  template <class Position>
-  [[nodiscard]] __device__ __forceinline__ point_range range_near(const Position& at) const {
-    return list.range_near(at);
-  }
-
   /// A source adds to every copy of a cell, in ghost zones too. Only its owner records a cell.
   template <class Position>
-  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at, cell_set owned,
-                                                                point_range near) const {
-    return list.range_in(at, cuda::std::is_const_v<Sample> ? Position::all() : owned, near);
+  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at,
+                                                                cell_set owned) const {
+    return list.range_in(at, cuda::std::is_const_v<Sample> ? Position::all() : owned);
   }
 
   [[nodiscard]] __device__ __forceinline__ Sample& sample(unsigned step, int index) const {
@@ -171,14 +165,9 @@ struct observer_monitor {
   }
 
   template <class Position>
-  [[nodiscard]] __device__ __forceinline__ point_range range_near(const Position& /*at*/) const {
-    return {0, 1};
-  }
-
-  template <class Position>
-  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at, cell_set owned,
-                                                                point_range near) const {
-    return seen_in(at, owned).is_empty() ? point_range{} : near;
+  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at,
+                                                                cell_set owned) const {
+    return {0, seen_in(at, owned).is_empty() ? 0 : 1};
   }
 
   template <class Stencil, class Patch, class Position>

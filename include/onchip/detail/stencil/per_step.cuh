@@ -50,13 +50,10 @@ __device__ __forceinline__ void update_field(const stencil_data<Stencil>& data, 
     wait_for_previous_kernel();  // as late as possible, so that the start of a launch overlaps it
     memory.load(old, from);
     patch<Stencil, width, height> next;
-#pragma unroll
-    for (int k = 0; k < width * height; ++k) {
-      if (!memory.holds(k % width, k / width)) continue;
+    memory.for_each_cell([&](int column, int row) ONCHIP_INLINED {
       update_cell<Stencil, Phase>(data.phases.template get<Phase>(),
-                                  memory.site_at(old, k % width, k / width, step, out_of_shape),
-                                  next);
-    }
+                                  memory.site_at(old, column, row, step, out_of_shape), next);
+    });
     memory.template store<Stencil::template writes<Phase>>(next, to);
   });
 }
@@ -86,8 +83,8 @@ class per_step_backend {
 
   __device__ __forceinline__ void run() {
 #pragma unroll 1
-    while (state_.log.steps != work_.run.steps && state_.log.converged == 0) {
-      const unsigned step = work_.run.number_of(state_.log.steps++);
+    while (state_.steps != work_.run.steps && !state_.has_converged) {
+      const unsigned step = work_.run.number_of(state_.steps++);
       for_each_index<stencil::phases>([&](auto phase) ONCHIP_INLINED { run_phase<phase>(step); });
       detail::for_each_monitor(work_, [&](const auto& monitor, int /*index*/) ONCHIP_INLINED {
         if (work_.run.is_dry_run || !monitor.is_due(step)) return;
@@ -95,7 +92,7 @@ class per_step_backend {
         grid_barrier(state_.buffers, wait_kind::barrier);
       });
       if constexpr (Work::stops) {
-        if (!work_.stop.is_due(state_.log.steps, work_.run.steps)) continue;
+        if (!work_.stop.is_due(state_.steps, work_.run.steps)) continue;
         const locations before{current_.moved ^ stencil::written, first_buffer};
         convergence_check<Work>(work_, state_, before, current_).run();
       }

@@ -30,22 +30,19 @@ struct point_list {
   int bands;
   int band_shift;
 
-  /// A range that holds all points in the rows of the patch.
+  /// The shortest range that holds all points in those cells of the patch.
   template <class Position>
-  [[nodiscard]] __device__ __forceinline__ point_range range_near(const Position& at) const {
+  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at,
+                                                                cell_set cells) const {
+    if (cells.is_empty()) return {};
     const int top = at.y.cell(0);
     const int bottom = at.y.cell(Position::height - 1);
-    const bool wraps = bottom < top;
     const int* const starts = as_global(band_starts);
-    return {starts[wraps ? 0 : min_of(top >> band_shift, bands)],
-            starts[wraps ? bands : min_of((bottom >> band_shift) + 1, bands)]};
-  }
-
-  /// The shortest part of `rows` that holds all points in those cells of the patch.
-  template <class Position>
-  [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at, cell_set cells,
-                                                                point_range rows) const {
-    if (cells.is_empty()) return {};
+    point_range rows{0, count};  // for a patch that wraps around
+    if (top <= bottom) {
+      rows = {starts[min_of(top >> band_shift, bands)],
+              starts[min_of((bottom >> band_shift) + 1, bands)]};
+    }
     point_range found;
     walk(rows, at, [&](int position, int column, int row, int /*index*/) {
       if (cells.spans(column, row))

@@ -37,17 +37,12 @@ class register_tile {
   __device__ __forceinline__ void load(locations from, bool all) {
     const cell_set wanted = all ? position::all() : ghost_.ring();
     if (wanted.is_empty()) return;
-    // The search for points is a chain of dependent loads, which overlaps with those of the cells.
-    const bool searches = all && !work_.run.is_dry_run;
-    detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
-      if (searches) ranges_[k] = monitor.range_near(at_);
-    });
     const transfer_map map(at_);
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       if (all || has_plane(stencil::written, plane))
         move<false, plane>(from.of(plane), map, wanted);
     });
-    if (searches) find_points();
+    if (all && !work_.run.is_dry_run) find_points();  // while the loads are in flight
   }
 
   /// Stores all owned cells if `all` is set, and otherwise only those in other tiles' ghost zones.
@@ -110,7 +105,7 @@ class register_tile {
 
   __device__ __forceinline__ void find_points() {
     detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
-      ranges_[k] = monitor.range_in(at_, border_.whole(), ranges_[k]);
+      ranges_[k] = monitor.range_in(at_, border_.whole());
       if (!ranges_[k].is_empty()) extra_ |= monitored;
     });
   }

@@ -79,10 +79,11 @@ class convergence_check {
                                                locations after)
       : work_(work), state_(state), before_(before), after_(after) {}
 
-  /// Updates the log. All threads of the grid call it, after a grid barrier.
+  /// Updates the state and the log. All threads of the grid call it, after a grid barrier.
   __device__ __forceinline__ void run() {
-    exact_sum* const sums = work_.run.sums[state_.checks % 2];
-    clear(work_.run.sums[++state_.checks % 2]);
+    const unsigned earlier_checks = (state_.steps - 1) / work_.stop.period;
+    exact_sum* const sums = work_.run.sums[earlier_checks % 2];
+    clear(work_.run.sums[1 - earlier_checks % 2]);
     add_segments(sums);
     grid_barrier(state_.buffers, wait_kind::reduce);
     double change = norm_of(sums[0]);
@@ -91,8 +92,8 @@ class convergence_check {
       // An infinite scale gives a NaN, since a field that has diverged has not converged.
       change = change == 0 && scale == 0 ? 0 : change / scale + (scale - scale);
     }
-    state_.log.change = change;
-    state_.log.converged = change <= work_.stop.tolerance ? 1 : 0;
+    if (work_.run.keeps_log()) work_.run.log->change = change;
+    state_.has_converged = change <= work_.stop.tolerance;
   }
 
  private:
@@ -112,10 +113,13 @@ class convergence_check {
     return work_.stop.kind == norm::l1 ? sum.total() : sqrt(sum.total());
   }
 
-  /// The maximum propagates NaN.
-  [[nodiscard]] __device__ __forceinline__ double combine(double a, double b) const {
-    if (work_.stop.kind != norm::maximum) return a + b;
+  /// It propagates NaN.
+  [[nodiscard]] __device__ __forceinline__ static double larger_of(double a, double b) {
     return b > a || b != b ? b : a;  // NOLINT(misc-redundant-expression)
+  }
+
+  [[nodiscard]] __device__ __forceinline__ double combine(double a, double b) const {
+    return work_.stop.kind == norm::maximum ? larger_of(a, b) : a + b;
   }
 
   /// A block of fewer than 32 threads plays the 32 lanes in turns, and a partial warp of a larger
@@ -173,28 +177,37 @@ class convergence_check {
     patch<stencil, chunk, rows> before;
     memory.load(after, after_);
     if constexpr (needs_previous_step<typename Work::stop_type>) memory.load(before, before_);
-    const unsigned step = work_.run.number_of(state_.log.steps - 1);
-#pragma unroll
-    for (int k = 0; k < chunk * rows; ++k) {
-      const int column = k % chunk;
-      const int row = k / chunk;
-      if (!memory.holds(column, row)) continue;
+    const unsigned step = work_.run.number_of(state_.steps - 1);
+    double term[rows][chunk] = {};
+    [[maybe_unused]] double scale[rows][chunk] = {};
+    memory.for_each_cell([&](int column, int row) ONCHIP_INLINED {
       const auto then = memory.site_at(before, column, row, step, state_.out_of_shape);
       const auto now = memory.site_at(after, column, row, step, state_.out_of_shape);
-      own.term[row] = accumulate(own.term[row], evaluate(work_.stop.term, then, now));
-      if constexpr (is_relative) {
-        own.scale[row] = accumulate(own.scale[row], evaluate(work_.stop.scale, then, now));
-      }
-    }
+      term[row][column] = evaluate(work_.stop.term, then, now);
+      if constexpr (is_relative) scale[row][column] = evaluate(work_.stop.scale, then, now);
+    });
+    accumulate(own.term, term);
+    if constexpr (is_relative) accumulate(own.scale, scale);
   }
 
-  [[nodiscard]] __device__ __forceinline__ double accumulate(double sum, double value) const {
-    const double magnitude = fabs(detail::opaque_cell(value, 0));
-    if (work_.stop.kind != norm::l2) return combine(sum, magnitude);
-    // A square that underflowed to 0 would pass for convergence.
-    constexpr double least = 0x1p-511;
-    const double factor = 0 < magnitude && magnitude < least ? least : magnitude;
-    return fma(factor, factor, sum);
+  /// Branches on the norm once for all cells, so that their arithmetic overlaps.
+  __device__ __forceinline__ void accumulate(double (&sums)[rows],
+                                             const double (&values)[rows][chunk]) const {
+    const auto add_all = [&](auto add) ONCHIP_INLINED {
+#pragma unroll
+      for (int k = 0; k < rows * chunk; ++k) {
+        sums[k % rows] = add(sums[k % rows], fabs(values[k % rows][k / rows]));
+      }
+    };
+    if (work_.stop.kind == norm::maximum)
+      return add_all([](double a, double b) { return larger_of(a, b); });
+    if (work_.stop.kind == norm::l1) return add_all([](double a, double b) { return a + b; });
+    add_all([](double sum, double size) {
+      // A square that underflowed to 0 would pass for convergence.
+      constexpr double least = 0x1p-511;
+      const double factor = 0 < size && size < least ? least : size;
+      return fma(factor, factor, sum);
+    });
   }
 
   template <class Functor, class Before, class After>

@@ -38,12 +38,10 @@ class tiled_backend {
     assume_one_dimension();
     const auto count = static_cast<unsigned>(work_.run.tiles.tiles_x * work_.run.tiles.tiles_y);
     while (!is_finished() || from_ != user_array) {
-      round current{};
       if (work_.run.stagger != 0) pause_for(work_.run.stagger * blockIdx.x);
 #pragma unroll 1
-      for (unsigned k = blockIdx.x; k < count; k += gridDim.x) {
-        current = run_tile(k, count == gridDim.x);
-      }
+      for (unsigned k = blockIdx.x; k < count; k += gridDim.x) run_tile(k, count == gridDim.x);
+      const round current = next_round();
       [[maybe_unused]] const locations before{stencil::written, from_};
       end_round(current);
       if (current.is_last) return;
@@ -66,21 +64,21 @@ class tiled_backend {
   };
 
   [[nodiscard]] __device__ __forceinline__ bool is_finished() const {
-    return state_.log.steps == work_.run.steps || (Work::stops && state_.log.converged != 0);
+    return state_.steps == work_.run.steps || (Work::stops && state_.has_converged);
   }
 
-  /// Runs one round or, if the tile `stays` on chip, all until its cells are needed. Returns the
-  /// last of them, which the caller ends.
-  __device__ __forceinline__ round run_tile(unsigned index, bool stays) {
+  /// Runs one round or, if the tile `stays` on chip, all until its cells are needed. The caller
+  /// ends the last of them.
+  __device__ __forceinline__ void run_tile(unsigned index, bool stays) {
     const auto at = tile::position::in(work_.run.tiles, index);
     tile registers(work_, at, copy_);
     for (bool is_first = true;; is_first = false) {
       const round current = next_round();
       const bool leaves = !stays || current.needs_all;
       if (is_first || current.steps != 0) registers.load({stencil::written, from_}, is_first);
-      registers.take_steps(state_.log.steps, current.steps, state_.out_of_shape);
+      registers.take_steps(state_.steps, current.steps, state_.out_of_shape);
       registers.store(current.to, leaves);
-      if (leaves) return current;
+      if (leaves) return;
       end_round(current);
       grid_barrier(state_.buffers, wait_kind::barrier);
     }
@@ -91,7 +89,7 @@ class tiled_backend {
   /// written to the user's arrays only in a round in which no block loads ghost cells from them.
   [[nodiscard]] __device__ __forceinline__ round next_round() const {
     if (is_finished()) return {0, user_array, true, false, true};
-    const unsigned done = state_.log.steps;
+    const unsigned done = state_.steps;
     const unsigned left = work_.run.steps - done;
     const int to = from_ == first_buffer ? work_.run.even_buffer : int{first_buffer};
     if constexpr (Work::stops) {
@@ -108,7 +106,7 @@ class tiled_backend {
   }
 
   __device__ __forceinline__ void end_round(const round& current) {
-    state_.log.steps += current.steps;
+    state_.steps += current.steps;
     from_ = current.to;
   }
 

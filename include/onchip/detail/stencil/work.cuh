@@ -1,6 +1,7 @@
 // The parameters of a stencil's kernels.
 #pragma once
 
+#include <onchip/detail/core/thread_index.cuh>
 #include <onchip/detail/grid/messages.cuh>
 #include <onchip/detail/stencil/arrays.cuh>
 #include <onchip/detail/stencil/call.cuh>
@@ -49,6 +50,11 @@ struct run_setup {
 
   [[nodiscard]] __host__ __device__ unsigned number_of(unsigned steps_before) const {
     return first_step + (is_dry_run ? 0 : steps_before);
+  }
+
+  /// Whether the calling thread is the one that writes the log.
+  [[nodiscard]] __device__ bool keeps_log() const {
+    return block_index() == 0 && thread_index() == 0 && !is_dry_run;
   }
 };
 
@@ -116,11 +122,11 @@ __device__ __forceinline__ void for_each_monitor(const Work& work, Action action
   });
 }
 
-/// What each thread keeps for a whole run.
+/// What each thread keeps for a whole run. It is small, because a tile leaves few registers.
 struct run_state {
   message_buffers buffers;
-  stencil_log log{};  // the same in all threads
-  unsigned checks = 0;
+  unsigned steps = 0;  // that are complete
+  bool has_converged = false;
   bool out_of_shape = false;
 };
 
