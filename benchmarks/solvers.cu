@@ -16,10 +16,10 @@ constexpr int row_threads = 128;  // of a plain kernel that takes one cell of a 
 /// `planes` square planes, with `cell(plane, x, y)` in each cell.
 template <class Cell>
 std::vector<float> planes_of(int planes, int size, Cell cell) {
+  const int count = planes * size * size;
   std::vector<float> all;
-  for (int k = 0; k < planes * size * size; ++k) {
-    all.push_back(cell(k / size / size, k % size, k / size % size));
-  }
+  all.reserve(static_cast<std::size_t>(count));
+  for (int k = 0; k < count; ++k) all.push_back(cell(k / size / size, k % size, k / size % size));
   return all;
 }
 
@@ -152,7 +152,8 @@ struct periodic_window {
   __device__ periodic_window(const float* __restrict__ plane, int size, int x, int top) {
 #pragma unroll
     for (int r = -1; r <= Rows; ++r) {
-      const float* const row = plane + ((top + r) & (size - 1)) * size;
+      const int start = ((top + r) & (size - 1)) * size;
+      const float* const row = plane + start;
       rows[r + 1] = *reinterpret_cast<const pack<float, 4>*>(row + x);
       if (r < 0 || r == Rows) continue;
       west[r] = row[(x - 1) & (size - 1)];

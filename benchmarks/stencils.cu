@@ -91,8 +91,8 @@ std::vector<timing> short_run(int size, unsigned steps, bool applies) {
   add_diffusion_graphs<1, five_points>(all, size);
   stencil ours(all.plane(0), star<1>, boundary::fixed, all.stream, five_points{});
   const auto record = [&] {
-    if (applies) return ours.apply(field(all.data(1), size, size), all.stream);
-    ours.run(steps, all.stream);
+    if (applies) ours.apply(field(all.data(1), size, size), all.stream);
+    if (!applies) ours.run(steps, all.stream);
   };
   all.add("onchip", graph_of(all.stream, record), [&] { return all.read(applies ? 1 : 0); });
   const std::vector<timing> times = all.best_times();

@@ -71,7 +71,7 @@ int main() try {
   fluid.check();
 
   const std::vector<float2> got = velocities.read();
-  const auto at = [&](int x, int y) { return got.data()[y * across + x]; };
+  const auto at = [&](int x, int y) { return *(got.begin() + std::ptrdiff_t{y} * across + x); };
   std::vector<double> errors;
   for (const published& known : ux_on_the_vertical) {
     errors.push_back(error_of(known, [&](int y, int x) { return at(x, y).x; }));

@@ -24,7 +24,8 @@ double mode_frequency(double m, double n) { return yee::courant / 2 * std::hypot
 /// Zero on the walls, which keeps Ez zero there.
 std::vector<float> rates() {
   std::vector<float> all(corners);
-  for (int y = 1; y < ny; ++y) std::fill_n(all.begin() + y * (nx + 1) + 1, nx - 1, yee::courant);
+  for (std::ptrdiff_t y = 1; y < ny; ++y)
+    std::fill_n(all.begin() + y * (nx + 1) + 1, nx - 1, yee::courant);
   return all;
 }
 

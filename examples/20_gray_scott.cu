@@ -17,6 +17,7 @@ constexpr unsigned pattern_steps = 10'000;
 template <class Cell>
 std::vector<float> plane_of(Cell cell) {
   std::vector<float> cells;
+  cells.reserve(std::size_t{across} * across);
   for (int k = 0; k < across * across; ++k) cells.push_back(cell(k % across, k / across));
   return cells;
 }

@@ -12,11 +12,13 @@ using side_kinds = std::array<boundary, 4>;  // left, right, top, bottom
 
 /// The index that a read finds, or -1 and -2 for the fixed values of the low and the high side.
 inline int resolve_sides(int at, int size, boundary low, boundary high) {
-  if (0 <= at && at < size) return at;
-  const boundary kind = at < 0 ? low : high;
-  if (kind == boundary::fixed) return at < 0 ? -1 : -2;
-  if (kind != boundary::mirrored || size == 1) return resolve(at, size, kind);
-  return resolve_sides(at < 0 ? -at : 2 * size - 2 - at, size, low, high);
+  while (at < 0 || at >= size) {
+    const boundary kind = at < 0 ? low : high;
+    if (kind == boundary::fixed) return at < 0 ? -1 : -2;
+    if (kind != boundary::mirrored || size == 1) return resolve(at, size, kind);
+    at = at < 0 ? -at : 2 * size - 2 - at;
+  }
+  return at;
 }
 
 /// The cells up to two away, which are read as those of a `neighbourhood` are.
@@ -64,7 +66,7 @@ class model_plane {
 
   /// Replaces each cell with `next(x, y)`.
   template <class Next>
-  void assign(Next next) {
+  void assign(const Next& next) {
     for (int k = 0; k < width * height; ++k) at(k % width, k / width) = next(k % width, k / width);
   }
 

@@ -53,8 +53,11 @@ struct norms : gpu_test, random_choices {
   /// The norm of the residual over that of the cells, for the field as it is now.
   [[nodiscard]] double ratio_on_the_host(norm kind) const {
     const std::vector<double> u = cells.read();
+    const auto index = [](int x, int y) {
+      return static_cast<std::size_t>(std::ptrdiff_t{y} * width + x);
+    };
     const auto at = [&](int x, int y) {
-      return x < 0 || x >= width || y < 0 || y >= height ? 0 : u.data()[y * width + x];
+      return x < 0 || x >= width || y < 0 || y >= height ? 0 : u[index(x, y)];
     };
     const auto norm_of = [&](auto term) {
       long double sum = 0;
@@ -67,7 +70,7 @@ struct norms : gpu_test, random_choices {
     };
     const auto residual = [&](int x, int y) {
       const double around = at(x - 1, y) + at(x + 1, y) + at(x, y - 1) + at(x, y + 1);
-      return (around + sources.data()[y * width + x]) / 4 - at(x, y);
+      return (around + sources[index(x, y)]) / 4 - at(x, y);
     };
     return norm_of(residual) / norm_of(at);
   }

@@ -209,15 +209,15 @@ struct phases_plans : gpu_test, random_choices {
     const device_array<unsigned> sums(std::vector{0U, 0U});
     const random_domain& domain = wanted.domain;
     const auto goal = onchip::converged(onchip::residual(mixed_residual{}), 0).every(4);
-    tested.run_until(
-        shot.steps, stream, goal.in(onchip::norm::l1),
-        onchip::observe(hash_observer{sums.data()}).every(3),
-        onchip::record<2>(receivers,
-                          field(traces.data(), receivers.size(), shot.first_step + shot.steps)),
-        onchip::inject<1>(sources, field(signals.data(), sources.size(), shot.signal_rows)),
-        onchip::observe(hash_observer{sums.data() + 1})
-            .within(domain.width / 2, domain.height - 1, 99, 99),
-        shot.first_step);
+    tested.run_until(shot.steps, stream, goal.in(onchip::norm::l1),
+                     onchip::observe(hash_observer{sums.data()}).every(3),
+                     onchip::record<2>(receivers, field(traces.data(), receivers.size(),
+                                                        monitored_shot::first_step + shot.steps)),
+                     onchip::inject<1>(sources, field(signals.data(), sources.size(),
+                                                      monitored_shot::signal_rows)),
+                     onchip::observe(hash_observer{sums.data() + 1})
+                         .within(domain.width / 2, domain.height - 1, 99, 99),
+                     monitored_shot::first_step);
     const onchip::stencil_outcome outcome = tested.check();
     EXPECT_EQ(outcome.steps, shot.steps);
     EXPECT_EQ(outcome.change, wanted.sum_over(0, 0, [&](int x, int y) {

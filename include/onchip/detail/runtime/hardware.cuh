@@ -69,8 +69,11 @@ __device__ __forceinline__ unsigned opaque(unsigned bits, int key) {
 
 /// Promises that the grid and the block have one dimension, which makes linear indices free.
 __device__ __forceinline__ void assume_one_dimension() {
-  __builtin_assume(threadIdx.y == 0 && threadIdx.z == 0 && blockDim.y == 1 && blockDim.z == 1);
-  __builtin_assume(blockIdx.y == 0 && blockIdx.z == 0 && gridDim.y == 1 && gridDim.z == 1);
+  const bool block_has_one =
+      threadIdx.y == 0 && threadIdx.z == 0 && blockDim.y == 1 && blockDim.z == 1;
+  __builtin_assume(block_has_one);
+  const bool grid_has_one = blockIdx.y == 0 && blockIdx.z == 0 && gridDim.y == 1 && gridDim.z == 1;
+  __builtin_assume(grid_has_one);
 }
 
 /// Takes one instruction, whereas `thread_index()` takes five.

@@ -1,6 +1,7 @@
 // The calls of `stencil`, for any fields and phases.
 #pragma once
 
+#include <algorithm>
 #include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/detail/stencil/convergence.hpp>
 #include <onchip/detail/stencil/launch.hpp>
@@ -257,7 +258,9 @@ class basic_stencil<type_list<Fields...>, Phases...> {
   template <class Work>
   __forceinline__ void try_once(Work work, cudaStream_t stream) {
     const void* const functors = &identity<typename Work::stop_type>;
-    if (std::find(tried_.begin(), tried_.end(), functors) != tried_.end()) return;
+    for (const void* tried : tried_) {
+      if (tried == functors) return;
+    }
     const scratch_fields scratch = memory_.allocate_scratch(stream);
     memory_.refill(scratch, stream);
     std::copy(scratch.target.planes.begin(), scratch.target.planes.end(), work.planes);

@@ -103,9 +103,7 @@ __device__ __forceinline__ auto part_of(const Result& result) {
   const auto pick = [](const auto&... parts) ONCHIP_INLINED {
     return tuple<cuda::std::decay_t<decltype(parts)>...>{{parts}...}.template get<I>();
   };
-  if constexpr (Count == 1) {
-    return result;
-  } else if constexpr (!check_parts<Result>()) {
+  if constexpr (!has_parts<Result, Count>()) {
     return result;
   } else if constexpr (Count == 2) {
     const auto& [a, b] = result;
@@ -139,6 +137,7 @@ __device__ __forceinline__ void put_field([[maybe_unused]] const Part& part,
       to.template at<first + q>().at(column, row) = part[q];
     });
   } else {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a part may have another type
     const typename traits::cell converted = part;
     to.template at<first>().at(column, row) = converted;
   }

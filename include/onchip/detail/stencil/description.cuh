@@ -131,11 +131,11 @@ struct shape_traits<shapes_t<Shapes...>> {
   }
 };
 
-/// The sum of the first `count` terms.
+/// The sum of the first `length` terms.
 template <class... Terms>
-__host__ __device__ constexpr int prefix_sum([[maybe_unused]] int count, Terms... terms) {
+__host__ __device__ constexpr int prefix_sum([[maybe_unused]] int length, Terms... terms) {
   int sum = 0;
-  ((sum += count-- > 0 ? terms : 0), ...);
+  ((sum += length-- > 0 ? terms : 0), ...);
   return sum;
 }
 

@@ -66,12 +66,12 @@ __host__ __device__ constexpr void check_pointwise() {
                 "onchip: take the value of a pointwise field in the field's own type");
 }
 
-template <class Result>
-__host__ __device__ constexpr bool check_parts() {
-  static_assert(cuda::std::is_class_v<Result>,
+template <class Result, int Count>
+__host__ __device__ constexpr bool has_parts() {
+  static_assert(Count == 1 || cuda::std::is_class_v<Result>,
                 "onchip: an update that writes several fields returns a struct with a cell for "
                 "each, such as a float2. To write fewer, use onchip::phase and onchip::writes");
-  return cuda::std::is_class_v<Result>;
+  return Count != 1 && cuda::std::is_class_v<Result>;
 }
 
 /// Among several results, a part of another kind of number is taken for a mistake in their order.

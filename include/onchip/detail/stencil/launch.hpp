@@ -13,7 +13,8 @@
 namespace onchip::detail {
 
 template <patch_form Form, class Work>
-inline constexpr bool has_tiled_kernel = patch_traits<typename Work::stencil, Form>::width != 0;
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): there is none
+inline constexpr bool has_tiled_kernel = patch_for(Form, Work::stencil::layout).width != 0;
 
 /// A cooperative launch takes as much of the grid as can be resident. So does one with shared
 /// memory, since each block copies the tables.
@@ -147,8 +148,8 @@ template <class Work>
 static void enqueue_run(Work work, const device& gpu, const stencil_problem& problem,
                         stencil_plan plan, cudaStream_t stream) {
   const unsigned steps = min_of(work.run.steps, Work::stops ? check_period_of(work) : ~0U);
-  if (plan.method == stencil_method::per_step || steps == 0 ||
-      steps < static_cast<unsigned>(plan.min_steps)) {
+  const auto min_steps = static_cast<unsigned>(max_of(plan.min_steps, 1));
+  if (plan.method == stencil_method::per_step || steps < min_steps) {
     return detail::enqueue_per_step(work, problem.table_bytes, stream);
   }
   plan.steps_per_round = balanced_depth(plan, steps, !Work::stops);

@@ -121,23 +121,27 @@ __host__ __device__ constexpr int registers_for(const stencil_layout& layout, in
   return width * height * layout.all_words() + around + overhead;
 }
 
-/// Picks the largest patch that should fit in registers. A mirrored boundary reads `radius` cells
-/// in from the outermost, so a patch must be longer than that.
-__host__ __device__ constexpr patch_layout patch_for(patch_form form,
-                                                     const stencil_layout& layout) {
+/// Picks the largest patch that should fit in that many registers. A mirrored boundary reads
+/// `radius` cells in from the outermost, so a patch must be longer than that.
+__host__ __device__ constexpr patch_layout largest_patch(const stencil_layout& layout,
+                                                         int registers) {
   // Rows of one chunk make global accesses coalesced, so only the largest patches are wider.
   constexpr int sizes[][2] = {{12, 14}, {8, 12}, {8, 8}, {4, 12}, {4, 8}, {4, 6},
                               {4, 5},   {4, 4},  {2, 4}, {2, 3},  {2, 2}};
-  const bool small = form == patch_form::small;
-  // With this many words, a large patch leaves too few warps to hide latencies.
-  if (!small && layout.all_words() > 6 && patch_for(patch_form::small, layout).width != 0)
-    return {};
   for (const auto& [width, height] : sizes) {
     if (min_of(width, height) <= layout.widest_reach().radius()) continue;
-    if (registers_for(layout, width, height) > (small ? 128 : 255)) continue;
-    return layout_for(layout, width, height, small ? 512 : 256);
+    if (registers_for(layout, width, height) > registers) continue;
+    return layout_for(layout, width, height, 65536 / registers / 32 * 32);
   }
   return {};
+}
+
+__host__ __device__ constexpr patch_layout patch_for(patch_form form,
+                                                     const stencil_layout& layout) {
+  const patch_layout small = largest_patch(layout, 128);
+  if (form == patch_form::small) return small;
+  // With this many words, a large patch leaves too few warps to hide latencies.
+  return layout.all_words() > 6 && small.width != 0 ? patch_layout{} : largest_patch(layout, 255);
 }
 
 /// The result of `patch_for` as compile-time constants for device code.

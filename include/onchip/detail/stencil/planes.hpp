@@ -16,7 +16,7 @@ namespace onchip::detail {
 /// Whether every row starts at the alignment of a chunk.
 inline bool is_aligned(const plane_view& view) {
   const auto chunk = static_cast<std::size_t>(chunk_cells(view.cell_bytes)) * view.cell_bytes;
-  const std::size_t alignment = min_of<std::size_t>(chunk & (~chunk + 1), 16);
+  const auto alignment = min_of<std::size_t>(chunk & (~chunk + 1), 16);
   return (reinterpret_cast<std::uintptr_t>(view.data) | view.pitch_bytes) % alignment == 0;
 }
 

@@ -66,6 +66,7 @@ class points {
       if (cell.y >= lowest_.y) lowest_ = cell;
       sorted.push_back({cell.x, cell.y, static_cast<int>(k)});
     }
+    // NOLINTNEXTLINE(modernize-use-ranges): the headers are C++17
     std::sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) {
       return a.y != b.y ? a.y < b.y : a.x != b.x ? a.x < b.x : a.index < b.index;
     });
@@ -152,7 +153,8 @@ inline void check_samples(const plane_view& samples, bool are_written, monitored
   if (are_written) check_apart(run.signals, "a source's signals");
   (are_written ? run.traces : run.signals).push_back(samples);
   const unsigned end = run.first_step + run.steps;
-  if (are_written && run.steps != 0 && end > static_cast<unsigned>(samples.height)) {
+  const auto rows = static_cast<unsigned>(samples.height);
+  if (are_written && run.steps != 0 && end > rows) {
     throw error(cudaErrorInvalidValue,
                 text("the traces have ", samples.height, " rows, but the run goes up to step ",
                      end - 1, ". Give them a row for each step, from step 0"));

@@ -63,14 +63,14 @@ class register_tile {
     // Unrolling two steps, to save the register moves between them, does not make an H100 faster.
 #pragma unroll 1
     for (unsigned done = before;; ++done) {
-      if (__builtin_expect(extra_ != 0, 0)) {
+      if (is_rare(extra_ != 0)) {
         finish_step(done != before, work_.run.number_of(done - 1));
         if (count != 0) prepare_phase<0>();
       }
       if (count-- == 0) return;
       for_each_index<stencil::phases>([&](auto phase) ONCHIP_INLINED {
         if constexpr (decltype(phase)::value != 0) {
-          if (__builtin_expect((extra_ & ~monitored) != 0, 0)) {
+          if (is_rare((extra_ & ~monitored) != 0)) {
             fill_missing_cells<stencil::template writes<phase - 1>>();
             prepare_phase<phase>();
           }
@@ -89,6 +89,10 @@ class register_tile {
   static constexpr unsigned ring_always = 8;  // the ring takes cells of the patch
   static constexpr unsigned ring_once = 16;   // the ring's other copy lacks its fixed values
   static constexpr unsigned ring_twice = 32;  // both copies do
+
+  [[nodiscard]] __device__ __forceinline__ static bool is_rare(bool condition) {
+    return __builtin_expect(static_cast<long>(condition), 0) != 0;
+  }
 
   [[nodiscard]] __device__ __forceinline__ unsigned boundary_work() const {
     unsigned bits = 0;

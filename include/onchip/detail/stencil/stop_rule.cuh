@@ -90,7 +90,7 @@ class convergence_check {
     if constexpr (is_relative) {
       const double scale = norm_of(sums[1]);
       // An infinite scale gives a NaN, since a field that has diverged has not converged.
-      change = change == 0 && scale == 0 ? 0 : change / scale + (scale - scale);
+      change = change == 0 && scale == 0 ? 0 : change / scale + 0 * scale;
     }
     if (work_.run.keeps_log()) work_.run.log->change = change;
     state_.has_converged = change <= work_.stop.tolerance;

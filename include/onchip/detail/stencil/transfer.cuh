@@ -85,8 +85,8 @@ __device__ __forceinline__ void transfer(Window& cells, const pitched_array& arr
   bool in_chunks = array.is_aligned;
 #pragma unroll
   for (unsigned x = 0; x < Width; x += chunk) {
-    in_chunks &=
-        map.columns[x] % chunk == 0 && static_cast<int>(map.columns[x] + chunk) <= plane_width;
+    const auto end = static_cast<int>(map.columns[x] + chunk);
+    in_chunks &= map.columns[x] % chunk == 0 && end <= plane_width;
   }
   if (in_chunks) return transfer_chunks<Stores, chunk>(cells, array, map, wanted);
   transfer_cells<Stores>(cells, array, map, wanted);

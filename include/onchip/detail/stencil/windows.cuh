@@ -95,8 +95,8 @@ __device__ __forceinline__ T select(bool condition, const T& a, const T& b) {
   } else {
     unsigned first[(sizeof(T) + 3) / 4] = {};
     unsigned second[(sizeof(T) + 3) / 4] = {};
-    memcpy(first, &a, sizeof(T));
-    memcpy(second, &b, sizeof(T));
+    memcpy(first, static_cast<const void*>(&a), sizeof(T));
+    memcpy(second, static_cast<const void*>(&b), sizeof(T));
     return assemble<T>([&](unsigned k) { return detail::select(condition, first[k], second[k]); });
   }
 }
