@@ -84,7 +84,7 @@ __device__ __forceinline__ void transfer(Window& cells, const pitched_array& arr
   constexpr unsigned chunk = min_of(chunk_cells(sizeof(typename Window::cell)), Width & -Width);
   bool in_chunks = array.is_aligned;
 #pragma unroll
-  for (unsigned x = 0; x < Width; x += chunk) {
+  for (unsigned x = 0; x < unsigned{Width}; x += chunk) {
     const auto end = static_cast<int>(map.columns[x] + chunk);
     in_chunks &= map.columns[x] % chunk == 0 && end <= plane_width;
   }
