@@ -195,6 +195,7 @@ std::vector<benchmark> stencil_cases() {
     }
     all.push_back({"apply-" + square(size), [=] { return short_run(size, 1, true); }});
   }
+  all.push_back({"apply-4095x4095", [] { return short_run(4095, 1, true); }});
   return all;
 }
 

@@ -62,8 +62,9 @@ struct patch_axes {
   patch_axis<Height, Radius, Whole> rows;
 };
 
-/// The patch at (`x`, `y`), which starts within the field and may extend past it.
-template <class Data, int Width, int Height>
+/// The patch at (`x`, `y`), which starts within the field and may extend past it. `AllWhole`
+/// promises that none does, and that all arrays are aligned.
+template <class Data, int Width, int Height, bool AllWhole = false>
 class global_patch {
   using stencil = typename Data::stencil;
   static constexpr int radius = stencil::radius;
@@ -118,10 +119,12 @@ class global_patch {
   static constexpr int like = stencil::may_be_staggered ? Plane : 0;
 
   [[nodiscard]] __device__ __forceinline__ bool holds(int column, int row) const {
+    if (AllWhole) return true;
     return (column == 0 || x_ + column < data_.width) && (row == 0 || y_ + row < data_.height);
   }
 
   [[nodiscard]] __device__ __forceinline__ bool is_whole(locations where) const {
+    if (AllWhole) return true;
     bool is_aligned = true;
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       is_aligned &= data_.planes[plane].buffers[where.of(plane)].is_aligned;

@@ -71,7 +71,7 @@ __device__ __forceinline__ void run_stencil(const Work& work) {
   work.run.log->converged = state.has_converged ? 1 : 0;
 }
 
-template <int Phase, class Stencil>
+template <int Phase, bool AllWhole, class Stencil>
 __device__ __forceinline__ void run_one_phase(const phase_work<Stencil>& work) {
   allow_next_kernel();
   if (stage_tables<Phase>(work.data) || work.can_fail) {
@@ -79,8 +79,8 @@ __device__ __forceinline__ void run_one_phase(const phase_work<Stencil>& work) {
     exit_after_failure(work.buffers);
   }
   bool out_of_shape = false;
-  update_field<Phase>(work.data, {0, user_array}, {~plane_mask{0}, first_buffer}, work.step,
-                      out_of_shape);
+  update_field<Phase, AllWhole>(work.data, {0, user_array}, {~plane_mask{0}, first_buffer},
+                                work.step, out_of_shape);
   report_if(out_of_shape, work.buffers);
   if (work.log != nullptr && (blockIdx.x | blockIdx.y | threadIdx.x | threadIdx.y) == 0) {
     *work.log = {0, work.steps, 0};
@@ -99,13 +99,15 @@ __global__ void __launch_bounds__(Backend::max_threads, Backend::min_blocks)
   onchip::detail::run_stencil<Backend>(work);
 }
 
-template <int Phase, class Stencil>
+/// `AllWhole` is that of `global_patch`. With no path for single cells, a kernel needs fewer
+/// registers, which gains an H100 occupancy.
+template <int Phase, class Stencil, bool AllWhole = false>
 __global__ void __launch_bounds__(onchip::detail::per_step_threads)
     phase_kernel(const __grid_constant__ onchip::detail::phase_work<Stencil> work) {
   if constexpr (Phase == onchip::detail::copy_phase) {
     onchip::detail::copy_to_user(work.data, work.copied);
   } else {
-    onchip::detail::run_one_phase<Phase>(work);
+    onchip::detail::run_one_phase<Phase, AllWhole>(work);
   }
 }
 

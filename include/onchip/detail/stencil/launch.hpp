@@ -68,14 +68,28 @@ launch_parameters per_step_launch(const stencil_data<Stencil>& data, std::size_t
   return {grid, block, table_bytes, stream};
 }
 
+/// Whether every patch of a launch lies within all planes, and can be moved in chunks.
+template <class Stencil>
+bool are_patches_whole(const stencil_data<Stencil>& data) {
+  using size = global_patch_size<Stencil>;
+  bool whole = data.whole_width == data.width && data.width % size::width == 0 &&
+               data.whole_height == data.height && data.height % size::height == 0;
+  for (const plane_arrays& plane : data.planes) {
+    whole &= plane.buffers[user_array].is_aligned && plane.buffers[first_buffer].is_aligned;
+  }
+  return whole;
+}
+
 /// Launches a kernel for each phase of each step, from the user's arrays to `results`, which may be
 /// null for a run in place.
 template <class Stencil, int... Phases>
 static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& run,
                            const pitched_array* results, launch_parameters launch,
                            cuda::std::integer_sequence<int, Phases...> /*all*/) {
-  const decltype(&onchip_detail::phase_kernel<0, Stencil>) kernels[] = {
-      onchip_detail::phase_kernel<Phases, Stencil>...};
+  constexpr bool has_chunks = global_patch_size<Stencil>::width > 1;
+  const decltype(&onchip_detail::phase_kernel<0, Stencil>) kernels[][2] = {
+      {onchip_detail::phase_kernel<Phases, Stencil>,
+       onchip_detail::phase_kernel<Phases, Stencil, has_chunks>}...};
   phase_work<Stencil> work{nullptr, run.steps, 0, run.can_fail, 0, data, run.buffers};
   plane_routes routes(Stencil::layout, run.read_past_end, data.planes, results);
   for (unsigned step = 0; step < run.steps; ++step) {
@@ -83,7 +97,8 @@ static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& r
     for (int phase = 0; phase < Stencil::phases; ++phase) {
       work.log = step == 0 && phase == 0 && !run.is_dry_run ? run.log : nullptr;
       routes.route(phase, work.data.planes);
-      detail::enqueue_kernel(kernels[phase], work, launch);
+      detail::enqueue_kernel(kernels[phase][detail::are_patches_whole(work.data) ? 1 : 0], work,
+                             launch);
       launch.is_dependent = true;
     }
   }

@@ -17,7 +17,7 @@ namespace onchip::detail {
 inline constexpr int per_step_threads = 256;
 
 /// Calls `action(memory)` with each `global_patch` of this thread, in a grid-stride loop.
-template <class Stencil, class Action>
+template <bool AllWhole = false, class Stencil, class Action>
 __device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data, Action action) {
   using size = global_patch_size<Stencil>;
   const auto left = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x) * size::width;
@@ -27,7 +27,7 @@ __device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data
   const auto down = static_cast<int>(gridDim.y * blockDim.y) * size::height;
 #pragma unroll 1
   for (int x = left, y = top;;) {
-    action(global_patch<stencil_data<Stencil>, size::width, size::height>(data, x, y));
+    action(global_patch<stencil_data<Stencil>, size::width, size::height, AllWhole>(data, x, y));
     if (across < data.width - x) {
       x += across;
     } else if (down < data.height - y) {
@@ -40,12 +40,12 @@ __device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data
 }
 
 /// One phase over the whole field. All threads of the grid call it.
-template <int Phase, class Stencil>
+template <int Phase, bool AllWhole = false, class Stencil>
 __device__ __forceinline__ void update_field(const stencil_data<Stencil>& data, locations from,
                                              locations to, unsigned step, bool& out_of_shape) {
   constexpr int width = global_patch_size<Stencil>::width;
   constexpr int height = global_patch_size<Stencil>::height;
-  detail::for_each_patch(data, [&](const auto& memory) ONCHIP_INLINED {
+  detail::for_each_patch<AllWhole>(data, [&](const auto& memory) ONCHIP_INLINED {
     windows<Stencil, typename Stencil::template reads<Phase>, width, height> old;
     wait_for_previous_kernel();  // as late as possible, so that the start of a launch overlaps it
     memory.load(old, from);
