@@ -55,6 +55,12 @@ std::vector<timing> inspect_time(unsigned megabytes);
 /// `onchip::gather` beside CUB, Thrust and a copy.
 std::vector<benchmark> gather_cases();
 
+/// `onchip::bincount` and `onchip::histogram` beside CUB and a copy.
+std::vector<benchmark> histogram_cases();
+
+/// Counters inside a kernel, beside plain atomics.
+std::vector<benchmark> tally_cases();
+
 /// `onchip::stencil` beside a graph of one kernel for each step, and beside kernels written by
 /// hand.
 std::vector<benchmark> stencil_cases();

@@ -64,7 +64,7 @@ benchmark counting_case(const std::string& name, const counting& job) {
     times[0].peak_bytes = last.peak_bytes;
     return times;
   };
-  return {"count-" + name, run, false};
+  return {"count-npy-" + name, run, false};
 }
 
 }  // namespace

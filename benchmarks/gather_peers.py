@@ -1,10 +1,10 @@
 """Times PyTorch and CuPy on the work of the gather cases. Needs both, and a GPU."""
 
-import statistics
 from collections.abc import Callable
 
 import cupy
 import torch
+from peer_timing import print_heading, print_median
 
 # The type and number of the indices, then those of the entries. PyTorch computes on few unsigned
 # types, so signed ones of the same width stand in where no value needs the top bit.
@@ -24,18 +24,6 @@ def indexed(table: torch.Tensor, indices: torch.Tensor) -> torch.Tensor:
     return table[indices.int()]
 
 
-def median_microseconds(work: Callable[[], object], rounds: int) -> float:
-    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    times: list[float] = []
-    for _ in range(rounds):
-        start.record()
-        work()
-        stop.record()
-        stop.synchronize()
-        times.append(start.elapsed_time(stop) * 1e3)
-    return statistics.median(times)
-
-
 def time_case(name: str) -> None:
     index_type, count, entry_type, entries = CASES[name]
     indices = torch.randint(entries, (count,), device="cuda").to(index_type)
@@ -52,13 +40,11 @@ def time_case(name: str) -> None:
     for variant, work in variants.items():
         if not torch.equal(torch.from_dlpack(work()), expected):
             raise SystemExit(f"{name}: a wrong entry from {variant}")
-        time = median_microseconds(work, 301 if count < 2**24 else 31)
-        print(f"{name:<28}{variant:<14}{time:>14.2f}", flush=True)
+        print_median(name, variant, work, 301 if count < 2**24 else 31)
 
 
 def main() -> None:
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CuPy {cupy.__version__}")
-    print(f"{'case':<28}{'variant':<14}{'time (us)':>14}")
+    print_heading()
     for name in CASES:
         time_case(name)
 

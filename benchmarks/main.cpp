@@ -47,6 +47,8 @@ std::vector<benchmark> select(const std::vector<std::string>& prefixes,
   std::ranges::move(stencil_cases(), std::back_inserter(all));
   std::ranges::move(solver_cases(), std::back_inserter(all));
   std::ranges::move(gather_cases(), std::back_inserter(all));
+  std::ranges::move(histogram_cases(), std::back_inserter(all));
+  std::ranges::move(tally_cases(), std::back_inserter(all));
   std::ranges::move(counting_cases(), std::back_inserter(all));
   std::ranges::move(advice_cases(files), std::back_inserter(all));
   for (const std::string& prefix : prefixes) {
@@ -102,7 +104,7 @@ int run(int argc, char** argv) {
   const std::string no_gpu = cli::why_no_gpu();
   if (!no_gpu.empty() && std::ranges::any_of(cases, &benchmark::needs_gpu)) {
     throw std::runtime_error(
-        fmt::format("all cases but compile, count and inspect need a GPU ({})", no_gpu));
+        fmt::format("all cases but compile, count-npy and inspect need a GPU ({})", no_gpu));
   }
 
   const std::string device = no_gpu.empty() ? cli::gpu_name() : "none";

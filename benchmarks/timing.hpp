@@ -33,6 +33,15 @@ inline std::vector<timing> medians(const std::vector<contender>& contenders, uns
   return result;
 }
 
+/// Like `medians`, but each timed call follows an untimed one of the same variant. After a copy, a
+/// kernel that only reads would spend 10 us on writing back what the copy left in L2.
+inline std::vector<timing> steady_medians(std::vector<contender> contenders, unsigned rounds) {
+  for (contender& one : contenders) {
+    one.seconds = [once = one.seconds] { return (void)once(), once(); };
+  }
+  return medians(contenders, rounds);
+}
+
 /// The median and the 99th percentile.
 inline timing spread_of(const std::string& variant, std::vector<double> times) {
   std::sort(times.begin(), times.end());  // NOLINT(modernize-use-ranges): also read as C++17

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cuda/std/span>
 #include <onchip/detail/gather/launch.hpp>
-#include <onchip/detail/gather/outside.cuh>
+#include <onchip/detail/table/outside.cuh>
 #include <onchip/launch.cuh>
 #include <onchip/table_view.cuh>
 #include <type_traits>
@@ -21,8 +21,7 @@ template <class Table, class Index, std::size_t Extent, class Rule = detail::no_
 void gather(const Table& table, cuda::std::span<Index, Extent> indices,
             cuda::std::span<typename Table::value_type> out, cudaStream_t stream,
             const Rule& rule = {}) {
-  constexpr bool has_integers =
-      std::is_integral_v<Index> && !std::is_same_v<const Index, const bool> && sizeof(Index) <= 8;
+  constexpr bool has_integers = detail::is_index<Index>;
   constexpr bool has_small_entries = sizeof(typename Table::value_type) <= detail::widest_load;
   static_assert(detail::is_whole_table<Table>,
                 "onchip: gather takes a table, a constant_table or a table_view(pointer, size)");

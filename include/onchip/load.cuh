@@ -1,4 +1,4 @@
-// Loads several tables and layouts in a kernel of your own, with no offsets to work out.
+// Loads several tables, counters and layouts in a kernel of your own, with no offsets to work out.
 #pragma once
 
 #include <cuda/std/type_traits>
@@ -34,20 +34,10 @@ __device__ __forceinline__ auto load_next(const Item& item, size_t& offset) {
   return detail::load_at(item, start);
 }
 
-template <class Item>
-__device__ unsigned long long identity_of(const Item& /*item*/) {
-  return 0;
-}
-
-template <class T, size_t N, class Place, class Source>
-__device__ unsigned long long identity_of(const placed<T, N, Place, Source>& table) {
-  return argument<placed<T, N, Place, Source>>::identity(table);
-}
-
 template <class... Items>
 __device__ __forceinline__ void claim_for(const Items&... items) {
   [[maybe_unused]] unsigned long long all = 0;
-  ((all = all * 3 + detail::identity_of(items)), ...);
+  ((all = all * 3 + argument<Items>::identity(items)), ...);
   if constexpr ((argument<Items>::stages || ...)) claim_offset_zero(all);
 }
 
@@ -79,8 +69,8 @@ __device__ __forceinline__ auto load(const Placed& placed, detail::size_t offset
   return detail::load_at(placed, offset);
 }
 
-/// Lays out placed tables and layouts consecutively in dynamic shared memory, and loads or carves
-/// each. Pointers pass through unchanged.
+/// Lays out placed tables, counters and layouts consecutively in dynamic shared memory, and loads
+/// or carves each. Pointers pass through unchanged.
 ///
 ///     const auto [a, b] = onchip::load(first, second);
 template <class First, class Second, class... More,

@@ -5,10 +5,12 @@
 #include <onchip/chain.cuh>
 #include <onchip/codes.cuh>
 #include <onchip/constant.cuh>
+#include <onchip/counters.cuh>
 #include <onchip/device.cuh>
 #include <onchip/error.cuh>
 #include <onchip/gather.cuh>
 #include <onchip/grid.cuh>
+#include <onchip/histogram.cuh>
 #include <onchip/immediate.cuh>
 #include <onchip/launch.cuh>
 #include <onchip/layout.cuh>

@@ -12,7 +12,7 @@ function(check_sass source variant)
 endfunction()
 
 list(APPEND nvcc -I${PROJECT_SOURCE_DIR}/examples -I${PROJECT_SOURCE_DIR}/tests/device)
-foreach(source aes chains codes constants gathers parameters resident shared_reads staged_reads)
+foreach(source aes chains codes constants gathers histograms parameters resident shared_reads staged_reads)
   check_sass(${source} sm_75 ${nvcc} -arch=sm_75)
   check_sass(${source} sm_90 ${nvcc} -arch=sm_90)
 endforeach()
@@ -25,10 +25,12 @@ check_sass(staged_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
 
 # Nothing is inlined there unless it must be, and the linker refuses a function that takes more
 # registers than its kernel's launch bounds allow.
-add_test(NAME codegen.gathers.links_for_debugging
-  COMMAND ${nvcc} -std=c++17 -arch=sm_90 -G -rdc=true -dlink -o gathers_linked.o
-          ${CMAKE_CURRENT_SOURCE_DIR}/gathers.cu)
-set_tests_properties(codegen.gathers.links_for_debugging PROPERTIES LABELS codegen)
+foreach(source gathers histograms)
+  add_test(NAME codegen.${source}.links_for_debugging
+    COMMAND ${nvcc} -std=c++17 -arch=sm_90 -G -rdc=true -dlink -o ${source}_linked.o
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source}.cu)
+  set_tests_properties(codegen.${source}.links_for_debugging PROPERTIES LABELS codegen)
+endforeach()
 
 # ./test adds NVIDIA's wheel where the toolkit lacks NVRTC. FindCUDAToolkit would miss that, since
 # it has only the library's name with a version.

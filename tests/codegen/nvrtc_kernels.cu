@@ -1,8 +1,11 @@
-// NVRTC compiles the kernels of `gather`, `chain`, `resident` and `stencil` from the library's
-// device headers and CUDA's own, with no stand-ins for the standard library. It needs
+// NVRTC compiles the kernels of `gather`, `histogram`, `chain`, `resident` and `stencil` from the
+// library's device headers and CUDA's own, with no stand-ins for the standard library. It needs
 // -default-device, as it does for any generic lambda.
 #include <onchip/detail/chain/kernel.cuh>
+#include <onchip/detail/counters/placed.cuh>
+#include <onchip/detail/counters/stores.cuh>
 #include <onchip/detail/gather/kernel.cuh>
+#include <onchip/detail/histogram/kernel.cuh>
 #include <onchip/detail/launch/kernel.cuh>
 #include <onchip/detail/resident/kernel.cuh>
 #include <onchip/detail/stencil/kernel.cuh>
@@ -18,6 +21,13 @@ using shorts = onchip::placed<detail::entry_bits<2>, onchip::dynamic_extent, onc
 __device__ auto* gather = onchip_detail::launch_kernel<detail::gather_kernel<true>, shorts,
                                                        detail::gather_arrays<unsigned short, 2, 2>,
                                                        unsigned, onchip::outside::clamp_t>;
+
+// histogram_kernel: ATOMS.POPC.INC
+using counts = detail::placed_counters<int, detail::shared_store<detail::word_sum<int>>>;
+__device__ auto* histogram =
+    onchip_detail::launch_kernel<detail::histogram_kernel<1>, counts,
+                                 detail::sample_arrays<float, detail::unweighted>,
+                                 detail::even_binning<float>, detail::bin_range>;
 
 // sums_and_trades: ATOMG.E.EXCH.64.STRONG.GPU
 // sums_and_trades: MUFU.EX2

@@ -535,7 +535,63 @@ void misuse_phases([[maybe_unused]] onchip::field<float> a, [[maybe_unused]] onc
   with(onchip::phase(onchip::writes<0>, onchip::star<0>, add_cells{},
                      tables.per_block<4>().in<onchip::place::shared>()));
 #endif
+#ifdef STENCIL_WITH_COUNTERS  // cannot take counters
+  with(onchip::phase(onchip::writes<0>, onchip::star<0>, add_cells{},
+                     onchip::counters_view(a.data(), 1).in<onchip::place::global>()));
+#endif
 #ifdef MEASURE_OF_A_FIELD_WRITTEN_TWICE  // Use an onchip::residual
   with(add, add).run_until(1, nullptr, onchip::converged(sum_of_all{}, 0));
+#endif
+}
+
+template <class Placed>
+__global__ void misuse_placed_counters([[maybe_unused]] Placed placed) {
+#ifdef ADD_WITHOUT_LOAD  // through what placed.load\(\) returns
+  placed.add(0);
+#endif
+#ifdef COPY_LOADED_COUNTERS  // deleted function
+  const auto loaded = placed.load();
+  ignore{}(loaded);
+#endif
+#ifdef FRACTION_IN_INTEGER_COUNTERS  // would drop a weight's fraction
+  placed.load().add(0, 0.5F);
+#endif
+}
+
+void misuse_counters(cuda::std::span<int> ints, [[maybe_unused]] cuda::std::span<float> floats,
+                     [[maybe_unused]] cuda::std::span<double> doubles) {
+  namespace outside = onchip::outside;
+  const onchip::counters_view totals(ints);
+  misuse_placed_counters<<<1, 1>>>(totals.in<place::shared>());
+  onchip::bincount(ints, ints, nullptr, outside::ignore);
+#ifdef UNPLACED_COUNTERS  // say where the table lives
+  onchip::launch({1, 1, nullptr}, ignore{}, totals);
+#endif
+#ifdef COUNTERS_IN_PARAM  // counters are in place::global, place::shared or
+  (void)totals.in<place::param>();
+#endif
+#ifdef COUNTERS_OF_SHORTS  // integers of 32 or 64 bits, float or double
+  (void)onchip::counters_view<short>(nullptr, 1);
+#endif
+#ifdef BINCOUNT_WITHOUT_A_RULE  // say how a sample outside the bins counts
+  onchip::bincount(ints, ints, nullptr);
+#endif
+#ifdef BINCOUNT_WITH_A_FILL  // say how a sample outside the bins counts
+  onchip::bincount(ints, ints, nullptr, outside::fill(0));
+#endif
+#ifdef BINCOUNT_OF_FLOATS  // For other samples use histogram
+  onchip::bincount(floats, ints, nullptr, outside::ignore);
+#endif
+#ifdef BINCOUNT_OF_A_VECTOR  // of device memory
+  onchip::bincount(std::vector<int>(), ints, nullptr, outside::ignore);
+#endif
+#ifdef COUNTS_IN_FLOATS  // counts are integers
+  onchip::histogram(floats, onchip::even_bins(0, 1), floats, nullptr);
+#endif
+#ifdef SUMS_NARROWER_THAN_THE_WEIGHTS  // as many as the weights
+  onchip::bincount(ints, doubles, floats, nullptr, outside::ignore);
+#endif
+#ifdef INTERLEAVED_WITH_WEIGHTS  // interleaved samples take no weights
+  onchip::bincount(onchip::interleaved<3>(ints), floats, floats, nullptr, outside::ignore);
 #endif
 }

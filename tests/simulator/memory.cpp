@@ -76,6 +76,25 @@ cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
   });
 }
 
+// All pools are alike, so a handle only has to differ from null.
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* memPool, const cudaMemPoolProps* /*poolProps*/) {
+  return call([&](machine& all, context& here) {
+    require(here.has_memory_pools, cudaErrorNotSupported);
+    forbid_unless_relaxed(here);
+    *memPool = reinterpret_cast<cudaMemPool_t>(&all);
+  });
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t memPool, cudaMemPoolAttr /*attr*/,
+                                    void* /*value*/) {
+  return call([&](machine&, context&) { require(memPool != nullptr); });
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t /*memPool*/,
+                                    cudaStream_t stream) {
+  return cudaMallocAsync(ptr, size, stream);
+}
+
 // The queued work owns the memory, which therefore lasts until the work has run, or as long as a
 // graph holds the work.
 cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {

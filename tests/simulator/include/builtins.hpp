@@ -81,8 +81,14 @@ inline int __syncthreads_or(int predicate, const char* file = __builtin_FILE(),
 }
 inline float __frcp_rn(float x) { return 1 / x; }
 inline float __fmul_rn(float a, float b) { return a * b; }
+inline double __dmul_rn(double a, double b) { return a * b; }
+inline int __clz(int bits) { return bits == 0 ? 32 : __builtin_clz(static_cast<unsigned>(bits)); }
+inline unsigned __umulhi(unsigned a, unsigned b) {
+  return static_cast<unsigned>(std::uint64_t{a} * b >> 32);
+}
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline void __threadfence() { simulator::pause(false); }
+inline void __threadfence_block() { simulator::pause(false); }
 inline void __nanosleep(unsigned /*nanoseconds*/) { simulator::pause(false); }
 
 inline void __syncwarp(unsigned mask = ~0U) { simulator::exchange_in_warp(mask, 0); }

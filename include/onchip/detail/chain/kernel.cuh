@@ -198,7 +198,19 @@ struct chain_runner {
       cuda::std::conditional_t<need::collectives, grid, block>& given = context;
       const bool done = call<Votes>(step, all, given, tiles.template get<Ks>().on_chip()...);
       context.stage_end_.sync(context.buffers_);
+      flush_counters(step, all);
       return done;
+    }
+  }
+
+  /// Runs after every stage, so that the next one sees the totals.
+  template <class Functor, class... Arguments, size_t... Is>
+  __device__ __forceinline__ static void flush_counters(
+      [[maybe_unused]] const packed_stage<Functor, Arguments...>& step,
+      cuda::std::index_sequence<Is...> /*all*/) {
+    if constexpr (((argument<Arguments>::accumulates && argument<Arguments>::stages) || ...)) {
+      (argument<Arguments>::template epilogue<true>(step.arguments.template get<Is>()), ...);
+      __syncthreads();
     }
   }
 

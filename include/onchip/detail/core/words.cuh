@@ -3,9 +3,9 @@
 // `assemble` copies the words into a value, which the compiler keeps in registers.
 //
 // The rest of core/ is independent utilities, none of which calls the CUDA runtime. Device code has
-// limits.cuh (hardware constants), math.cuh, thread_index.cuh (linear indices), tuple.cuh and
-// attributes.cuh (visibility, inlining). Host code has errors.hpp (messages, checks of sizes),
-// address_range.hpp (checks of pointers) and owning_ptr.hpp.
+// limits.cuh (hardware constants), math.cuh, thread_index.cuh (linear indices), tuple.cuh,
+// numbers.cuh (16-bit floats) and attributes.cuh (visibility, inlining). Host code has errors.hpp
+// (messages, checks of sizes), address_range.hpp (checks of pointers) and owning_ptr.hpp.
 #pragma once
 
 #include <cuda/std/cstddef>
@@ -65,6 +65,25 @@ __device__ __forceinline__ T assemble(Fetch fetch) {
   alignas(T) alignas(part) unsigned char bytes[sizeof(T)];
   memcpy(bytes, parts, sizeof(T));
   return *reinterpret_cast<const T*>(bytes);
+}
+
+/// Reinterprets the first bytes of a value.
+template <class To, class From>
+__device__ __forceinline__ To same_bits(From from) {
+  return detail::assemble<To>([from](unsigned /*word*/) { return from; });
+}
+
+template <class Value, class Word>
+__device__ __forceinline__ Value load_as(const void* from) {
+  return detail::assemble<Value>([from](unsigned k) { return static_cast<const Word*>(from)[k]; });
+}
+
+/// The elements in a packet, which a thread moves at once from or to two arrays: as many as keep
+/// each array's part within 16 bytes.
+__host__ __device__ constexpr unsigned packet_length(size_t first_bytes, size_t second_bytes) {
+  unsigned length = widest_load / static_cast<unsigned>(first_bytes);
+  while (length * second_bytes > widest_load && length > 1) length /= 2;
+  return length;
 }
 
 }  // namespace onchip::detail

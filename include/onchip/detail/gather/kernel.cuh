@@ -5,8 +5,8 @@
 // an instantiation.
 //
 // plan.hpp decides on staging and sizes the grid, and launch.hpp checks the arguments and launches.
-// A rule for out-of-range indices has a type in outside.cuh, an overload of `entry_for` here, and a
-// case in `rule_for` in launch.hpp, whose error messages also list the rules.
+// A rule for out-of-range indices has a type in table/outside.cuh, an overload of `entry_for` here,
+// and a case in `rule_for` in launch.hpp, whose error messages also list the rules.
 #pragma once
 
 #include <cuda/std/cstddef>
@@ -14,57 +14,27 @@
 #include <cuda/std/type_traits>
 #include <onchip/detail/core/limits.cuh>
 #include <onchip/detail/core/words.cuh>
-#include <onchip/detail/gather/outside.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/table/outside.cuh>
 
 namespace onchip::detail {
 
 inline constexpr unsigned staged_gather_threads = 1024;
 inline constexpr unsigned direct_gather_threads = 256;
 
-/// The elements in a packet: as many as keep both its indices and its entries within 16 bytes.
-__host__ __device__ constexpr unsigned packet_length(size_t index_bytes, size_t entry_bytes) {
-  unsigned length = widest_load / static_cast<unsigned>(index_bytes);
-  while (length * entry_bytes > widest_load && length > 1) length /= 2;
-  return length;
-}
-
 template <size_t Bytes>
 struct entry_bits {
   word<Bytes> words[Bytes / sizeof(word<Bytes>)];
 };
 
-/// An unsigned type that holds any index or table size. A negative index becomes a huge one.
-template <class Index>
-using unsigned_index = cuda::std::make_unsigned_t<cuda::std::common_type_t<Index, int>>;
-
-template <class Table, class Index>
-__device__ __forceinline__ auto entry_for(Table table, Index index, outside::clamp_t /*rule*/) {
-  if constexpr (cuda::std::is_signed_v<Index>) index = index < 0 ? Index{0} : index;
-  // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, not a character
-  const auto wide = static_cast<unsigned_index<Index>>(index);
-  const unsigned last = table.size() - 1;
-  return table[wide < last ? wide : last];
-}
-
-template <class Table, class Index>
-__device__ __forceinline__ auto entry_for(Table table, Index index, outside::wrap_t /*rule*/) {
-  // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, not a character
-  auto wide = static_cast<unsigned_index<Index>>(index);
-  if (wide >= table.size()) {  // division is slow, and most indices need none
-    bool negative = false;
-    if constexpr (cuda::std::is_signed_v<Index>) negative = index < 0;
-    // The complement of a negative index counts back from the last entry, and cannot overflow.
-    const auto remainder = (negative ? ~wide : wide) % table.size();
-    wide = negative ? table.size() - 1 - remainder : remainder;
-  }
-  return table[wide];
+template <class Table, class Index, class Rule>
+__device__ __forceinline__ auto entry_for(Table table, Index index, Rule rule) {
+  return table[detail::index_within(table.size(), index, rule)];
 }
 
 template <class Table, class Index, class Bits>
 __device__ __forceinline__ Bits entry_for(Table table, Index index, outside::fill<Bits> rule) {
-  // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, not a character
-  const auto wide = static_cast<unsigned_index<Index>>(index);
+  const auto wide = detail::unsigned_index(index);
   if (wide < table.size()) rule.value = table[wide];
   return rule.value;
 }
@@ -72,11 +42,6 @@ __device__ __forceinline__ Bits entry_for(Table table, Index index, outside::fil
 template <class Table, class Index>
 __device__ __forceinline__ auto entry_for(Table table, Index index, outside::unchecked_t /*rule*/) {
   return table[index];
-}
-
-template <class Value, class Word>
-__device__ __forceinline__ Value load_as(const void* from) {
-  return detail::assemble<Value>([from](unsigned k) { return static_cast<const Word*>(from)[k]; });
 }
 
 template <class Word, class Value>

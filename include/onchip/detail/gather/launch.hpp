@@ -7,8 +7,8 @@
 #include <onchip/detail/core/address_range.hpp>
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/gather/kernel.cuh>
-#include <onchip/detail/gather/outside.cuh>
 #include <onchip/detail/gather/plan.hpp>
+#include <onchip/detail/table/outside.cuh>
 #include <onchip/launch.cuh>
 #include <onchip/table_view.cuh>
 #include <type_traits>
@@ -33,23 +33,6 @@ template <class Table>
 inline constexpr bool
     is_whole_table<Table, std::void_t<decltype(detail::as_view(std::declval<const Table&>()))>> =
         true;
-
-template <class Range>
-inline constexpr bool is_span = false;
-template <class T, std::size_t Extent>
-inline constexpr bool is_span<cuda::std::span<T, Extent>> = true;
-
-/// The default type of the rule, when the caller gives none.
-struct no_rule {};
-
-/// Whether the types alone prove that every value of `Index` is within the view. The `% 4` only
-/// keeps the shift valid for the wider types, which are already excluded.
-template <class View, class Index>
-inline constexpr bool covers = false;
-template <class T, std::size_t N, class Index>
-inline constexpr bool covers<table_view<T, N>, Index> =
-    N != dynamic_extent && std::is_unsigned_v<Index> && sizeof(Index) < 4 &&
-    N >= std::size_t{1} << 8 * (sizeof(Index) % 4);
 
 /// Returns the rule that the kernel receives. `no_rule` becomes `unchecked`, since `gather_checked`
 /// accepts it only if no index can be out of range.
@@ -122,7 +105,7 @@ template <class T, std::size_t N, class Index, class Rule>
 void gather_checked(const table_view<T, N>& table, const Index* indices, std::size_t count,
                     cuda::std::span<T> out, cudaStream_t stream, const Rule& rule) {
   static_assert(
-      !std::is_same_v<Rule, no_rule> || covers<table_view<T, N>, Index>,
+      !std::is_same_v<Rule, no_rule> || covers<N, Index>,
       "onchip: say what an index outside the table gives: after the stream, pass "
       "onchip::outside::clamp, outside::wrap, outside::fill(value) or outside::unchecked");
   if (out.size() != count) {

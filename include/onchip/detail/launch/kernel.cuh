@@ -1,9 +1,9 @@
-// The generic kernel behind `launch`: a prologue, followed by the user's functor. The host assigns
-// each argument an offset in dynamic shared memory and packs it into a kernel parameter. In the
-// prologue each block cooperatively copies (stages) its tables into shared memory, passes one
+// The generic kernel behind `launch`: a prologue, the user's functor, and an epilogue. The host
+// assigns each argument an offset in dynamic shared memory and packs it into a kernel parameter. In
+// the prologue each block cooperatively copies (stages) its tables into shared memory, passes one
 // barrier if any were staged, and binds each parameter to what the functor receives, such as a span
-// or a table's device handle. `stage_and_call` runs these steps. The trait in shared/argument.cuh
-// defines them, so add new kinds of argument there.
+// or a table's device handle. The epilogue flushes any counters. `stage_and_call` runs these steps.
+// The trait in shared/argument.cuh defines them, so add new kinds of argument there.
 //
 // config.hpp validates the grid and block. launcher.hpp is the host side: packing, the shared
 // memory opt-in, occupancy and the launch. checked_functor.cuh adds an optional overrun check.
@@ -66,14 +66,15 @@ __host__ __device__ constexpr const auto& either(const A& first, const B& second
   if constexpr (!First) return second;
 }
 
-/// The body of the kernel. Staging precedes the functor, so an early return from the functor cannot
-/// make a thread miss the barrier.
+/// The body of the kernel. Its only barrier precedes the functor, so an early return from the
+/// functor is harmless.
 template <class... Arguments, class Functor>
 __device__ __forceinline__ void stage_and_call(
     Functor& functor, const typename argument<Arguments>::parameter&... packed) {
   (argument<Arguments>::stage(packed), ...);
   if constexpr ((argument<Arguments>::stages || ...)) __syncthreads();
   functor(argument<Arguments>::bind(packed)...);
+  (argument<Arguments>::template epilogue<false>(packed), ...);
 }
 
 template <class... Arguments, class Functor, size_t... Is>

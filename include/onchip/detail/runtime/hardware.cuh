@@ -6,6 +6,7 @@
 //
 // The rest of runtime/ wraps the CUDA runtime for the layers above:
 //   allocator.hpp, buffer.hpp, mapped_memory.hpp  allocators, device memory, pinned host memory
+//   scratch_pool.hpp                              a memory pool for one call's scratch memory
 //   context.hpp, streams.hpp, stopwatch.hpp       contexts, streams and events, timing
 //   host_values.hpp, symbols.hpp                  host arrays, which may name device symbols
 //   status.hpp, assert.cuh                        CUDA errors as exceptions, device assertions
@@ -181,6 +182,39 @@ __device__ __forceinline__ unsigned long long add_release(unsigned long long* ad
                : "l"(__cvta_generic_to_global(address)), "l"(amount)
                : "memory");
   return old;
+}
+
+// Atomic additions that return nothing. In a kernel that has a fence, the compiler makes
+// `atomicAdd` fetch the old value even if it is unused, and scattered additions then take 40%
+// longer.
+
+__device__ __forceinline__ void add_relaxed(unsigned* address, unsigned amount) {
+  asm volatile("red.global.add.u32 [%0], %1;"
+               :
+               : "l"(__cvta_generic_to_global(address)), "r"(amount)
+               : "memory");
+}
+
+__device__ __forceinline__ void add_relaxed(unsigned long long* address,
+                                            unsigned long long amount) {
+  asm volatile("red.global.add.u64 [%0], %1;"
+               :
+               : "l"(__cvta_generic_to_global(address)), "l"(amount)
+               : "memory");
+}
+
+__device__ __forceinline__ void add_relaxed(float* address, float amount) {
+  asm volatile("red.global.add.f32 [%0], %1;"
+               :
+               : "l"(__cvta_generic_to_global(address)), "f"(amount)
+               : "memory");
+}
+
+__device__ __forceinline__ void add_relaxed(double* address, double amount) {
+  asm volatile("red.global.add.f64 [%0], %1;"
+               :
+               : "l"(__cvta_generic_to_global(address)), "d"(amount)
+               : "memory");
 }
 
 /// Stores two 64-bit words with one instruction. Each word is atomic, but the pair is not.

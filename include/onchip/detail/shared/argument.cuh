@@ -2,12 +2,12 @@
 // `pack` reserves a range of dynamic shared memory and makes the kernel parameter. On the device,
 // `stage` cooperatively copies the data there from global memory, and after a block barrier `bind`
 // returns what the functor receives. A table is staged once, or replicated so that each lane reads
-// its own banks and no access pattern conflicts.
+// its own banks and no access pattern conflicts. After the functor, `epilogue` adds what the block
+// has accumulated to global memory.
 //
-// For a new kind of argument, specialise `argument`. No member runs after the functor, so an
-// epilogue would need a new one, called from launch/kernel.cuh and chain/kernel.cuh. The latter
-// runs a chain, which fuses functors into one kernel. Those are called stages, but are unrelated to
-// `stage` here.
+// For a new kind of argument, specialise `argument`. launch/kernel.cuh and chain/kernel.cuh call
+// its members. The latter runs a chain, which fuses functors into one kernel. Those are called
+// stages, but are unrelated to `stage` here.
 //
 //   bump_allocator.cuh        assigns the offsets in dynamic shared memory
 //   banks.cuh                 the conflict-free layout of a replicated table
@@ -38,6 +38,10 @@ struct plain_argument {
   /// Whether blocks receive different values.
   static constexpr bool varies_by_block = false;
 
+  /// Whether the functor adds to the argument, so that a repeated call would count twice. If the
+  /// argument also `stages`, its `epilogue` has work to do.
+  static constexpr bool accumulates = false;
+
   using parameter = T;
 
   /// Host: reserves the argument's shared memory and makes its kernel parameter. It may be called
@@ -51,6 +55,9 @@ struct plain_argument {
 
   /// Host: the `table_sync` of the table that `value` refers to, or null if no table owns the data.
   __host__ __device__ static const table_sync* sync_of(const T& /*value*/) { return nullptr; }
+
+  /// Device: a hash by which `load` detects two different arguments that are staged at offset 0.
+  __device__ static unsigned long long identity(const T& /*value*/) { return 0; }
 
   /// Device: whether `stage` copies from user-owned memory, which the running kernel may write. A
   /// chain then repeats the copy before each call of the functor, instead of once for the launch.
@@ -67,6 +74,11 @@ struct plain_argument {
   /// Device: returns what the functor receives. The return type is explicit, since nvcc hides a
   /// deduced one from the host pass.
   __device__ static const T& bind(const T& packed) { return packed; }
+
+  /// Device: every thread of the block calls it after the functor. Unless `AfterBarrier`, other
+  /// threads may still be in the functor, and it must not use a barrier.
+  template <bool AfterBarrier, class Parameter>
+  __device__ static void epilogue(const Parameter& /*packed*/) {}
 };
 
 template <class T>
@@ -86,8 +98,8 @@ __device__ __forceinline__ decltype(auto) as_coherent(Bound&& bound) {
   return coherent<Bound>::of(static_cast<Bound&&>(bound));
 }
 
-/// True of tables and views, which a kernel accepts only once `in<Place>()` has chosen the memory
-/// that it reads them from.
+/// True of tables, views and counters, which a kernel accepts only once `in<Place>()` has chosen
+/// their memory.
 template <class T>
 inline constexpr bool is_unplaced = false;
 

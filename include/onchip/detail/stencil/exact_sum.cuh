@@ -66,7 +66,7 @@ struct exact_sum {
   // A grid barrier must separate these two from the additions.
 
   [[nodiscard]] __device__ __forceinline__ double maximum() const {
-    return assemble<double>([&](unsigned /*word*/) { return largest_bits; });
+    return same_bits<double>(largest_bits);
   }
 
   /// Limbs that lie 96 bits below the largest term are too small to change a double.
@@ -88,7 +88,7 @@ struct exact_sum {
 
  private:
   __device__ static unsigned long long bits_of(double term) {
-    return assemble<unsigned long long>([&](unsigned /*word*/) { return term; }) << 1 >> 1;
+    return same_bits<unsigned long long>(term) << 1 >> 1;
   }
 
   /// The position in the accumulator of a term's last bit, where bit 0 stands for 2^-1074.

@@ -71,10 +71,14 @@ inline constexpr bool check_phase<Fields, phase_t<Writes, Shape, Update, Argumen
   static_assert(is_uniform,
                 "onchip: a stencil cannot take a per_block table, since its plan decides which "
                 "block updates a cell. Pass the whole table, and index it by position");
+  constexpr bool is_pure = !(argument<Arguments>::accumulates || ...);
+  static_assert(is_pure,
+                "onchip: a stencil cannot take counters, since it may compute a cell more than "
+                "once. Count in an observer, or in a launch between runs");
   static_assert(!is_phase<Update>,
                 "onchip: each phase has its own shape, so leave out the one after the fields");
-  return !is_phase<Update> && writable && shaped && is_uniform && std::is_class_v<Update> &&
-         check_arguments<Arguments...>();
+  return !is_phase<Update> && writable && shaped && is_uniform && is_pure &&
+         std::is_class_v<Update> && check_arguments<Arguments...>();
 }();
 
 template <class... Cells>

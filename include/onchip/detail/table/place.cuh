@@ -191,7 +191,7 @@ class placed {
 namespace detail {
 
 template <class T, size_t N, class Place, class Source>
-struct argument<placed<T, N, Place, Source>> {
+struct argument<placed<T, N, Place, Source>> : plain_argument<placed<T, N, Place, Source>> {
   using table = placed<T, N, Place, Source>;
   static constexpr bool stages = table::ref::stages;
   static constexpr bool needs_grid_constant = cuda::std::is_same_v<Place, place::param>;

@@ -91,6 +91,11 @@ inline unsigned long long add_release(unsigned long long* address, unsigned long
   return atomicAdd(address, amount);
 }
 
+template <class T>
+void add_relaxed(T* address, T amount) {
+  atomicAdd(address, amount);
+}
+
 template <class Pair>
 Pair load_pair(const Pair* address) {
   Pair value{};

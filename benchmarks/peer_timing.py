@@ -1,0 +1,24 @@
+"""How the scripts that time PyTorch and CuPy take and print a time."""
+
+import statistics
+from collections.abc import Callable
+
+import cupy
+import torch
+
+
+def print_heading() -> None:
+    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CuPy {cupy.__version__}")
+    print(f"{'case':<28}{'variant':<16}{'time (us)':>14}")
+
+
+def print_median(case: str, variant: str, work: Callable[[], object], rounds: int) -> None:
+    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    times: list[float] = []
+    for _ in range(rounds):
+        start.record()
+        work()
+        stop.record()
+        stop.synchronize()
+        times.append(start.elapsed_time(stop) * 1e3)
+    print(f"{case:<28}{variant:<16}{statistics.median(times):>14.2f}", flush=True)

@@ -1,0 +1,172 @@
+// The forms that the samples and the output of `bincount` and `histogram` take, and their checks.
+#pragma once
+
+#include <cstddef>
+#include <cuda/std/span>
+#include <limits>
+#include <onchip/detail/core/address_range.hpp>
+#include <onchip/detail/core/errors.hpp>
+#include <onchip/detail/core/numbers.cuh>
+#include <onchip/detail/histogram/launch.hpp>
+#include <onchip/detail/table/outside.cuh>
+#include <type_traits>
+
+namespace onchip::detail {
+
+inline constexpr unsigned max_bins = 1U << 24;
+
+/// Samples of `Channels` interleaved channels, of which the first `Counted` have bins.
+template <class Sample, unsigned Channels, unsigned Counted>
+struct sample_span {
+  using type = Sample;
+  static constexpr unsigned channels = Channels;
+  static constexpr unsigned counted = Counted;
+
+  cuda::std::span<const Sample> all;
+};
+
+template <class Result, std::size_t Extent>
+struct result_span {
+  using type = Result;
+  static constexpr std::size_t extent = Extent;
+
+  cuda::std::span<Result, Extent> all;
+  bool adds;
+};
+
+template <class T, std::size_t Extent>
+sample_span<std::remove_const_t<T>, 1, 1> as_samples(cuda::std::span<T, Extent> samples) {
+  return {samples};
+}
+template <class T, unsigned Channels, unsigned Counted>
+sample_span<T, Channels, Counted> as_samples(sample_span<T, Channels, Counted> samples) {
+  return samples;
+}
+
+template <class T, std::size_t Extent>
+result_span<T, Extent> as_results(cuda::std::span<T, Extent> results) {
+  return {results, false};
+}
+template <class T, std::size_t Extent>
+result_span<T, Extent> as_results(result_span<T, Extent> results) {
+  return results;
+}
+
+template <class Samples>
+using samples_of = decltype(detail::as_samples(std::declval<Samples>()));
+template <class Results>
+using results_of = decltype(detail::as_results(std::declval<Results>()));
+
+template <class Samples, class Weights, class Results, class = void>
+inline constexpr bool are_spans = false;
+template <class Samples, class Weights, class Results>
+inline constexpr bool
+    are_spans<Samples, Weights, Results, std::void_t<samples_of<Samples>, results_of<Results>>> =
+        is_span<Weights>;
+
+/// Rejects invalid types with one `static_assert`. Callers instantiate nothing further unless this
+/// returns true.
+template <class Samples, class Weights, class Results>
+constexpr bool check_histogram_types() {
+  static_assert(are_spans<Samples, Weights, Results>,
+                "onchip: the samples, weights and output of a histogram are each a "
+                "cuda::std::span(pointer, count) of device memory");
+  if constexpr (are_spans<Samples, Weights, Results>) {
+    using sample = typename samples_of<Samples>::type;
+    using weight = typename Weights::value_type;
+    using result = typename results_of<Results>::type;
+    constexpr bool is_weighted = !std::is_same_v<weight, unweighted>;
+    constexpr bool has_numbers = is_index<sample> || is_real<sample>;
+    constexpr bool is_wide =
+        !std::is_const_v<result> && sizeof(result) >= 4 && sizeof(result) >= sizeof(weight);
+    constexpr bool holds_sums =
+        is_wide && (is_real<weight> ? is_real<result>
+                                    : is_index<result> && (!is_weighted || is_index<weight>) &&
+                                          (std::is_signed_v<result> || !std::is_signed_v<weight>));
+    constexpr bool has_one_weight = !is_weighted || samples_of<Samples>::channels == 1;
+    static_assert(has_numbers,
+                  "onchip: samples are integers of 8 to 64 bits, halves, floats or doubles");
+    static_assert(is_weighted || holds_sums,
+                  "onchip: counts are integers of 32 or 64 bits, and not const");
+    static_assert(!is_weighted || holds_sums,
+                  "onchip: integer weights need integer sums, signed if they are, and others need "
+                  "float or double. Sums have at least 32 bits, and as many as the weights");
+    static_assert(has_one_weight, "onchip: interleaved samples take no weights");
+    return has_numbers && holds_sums && has_one_weight;
+  } else {
+    return false;
+  }
+}
+
+/// Throws unless the arguments suit each other. `binning_for(bins)` makes one channel's binning.
+template <class Sample, unsigned Channels, unsigned Counted, class Weight, class Result,
+          std::size_t Extent, class MakeBinning>
+auto checked_call(sample_span<Sample, Channels, Counted> samples,
+                  cuda::std::span<const Weight> weights, result_span<Result, Extent> results,
+                  const MakeBinning& binning_for, cudaStream_t stream,
+                  const allocator_ref& allocator = {}) {
+  constexpr bool is_weighted = !std::is_same_v<Weight, unweighted>;
+  const auto refuse = [](const auto&... parts) {
+    throw error(cudaErrorInvalidValue, text(parts...));
+  };
+  const std::size_t count = samples.all.size();
+  if (count % Channels != 0) {
+    refuse(count, " samples are no whole number of pixels of ", Channels, " channels");
+  }
+  if (results.all.size() % Counted != 0) {
+    refuse("the output's ", results.all.size(), " bins do not divide among ", Counted, " channels");
+  }
+  const unsigned bins =
+      checked_size(results.all.size() / Counted, 1, max_bins, "the number of bins");
+  if (is_weighted && weights.size() != count) {
+    refuse("there are ", count, " samples, but ", weights.size(), " weights");
+  }
+  if constexpr (!is_weighted) {
+    if (count / Channels > static_cast<std::size_t>(std::numeric_limits<Result>::max())) {
+      refuse(count / Channels, " samples could overflow a count of 32 bits. Give the output 64");
+    }
+  }
+  const address_range output(results.all.data(), results.all.size(), "bins");
+  if (count != 0 && (output.overlaps({samples.all.data(), count, "samples"}) ||
+                     (is_weighted && output.overlaps({weights.data(), count, "weights"})))) {
+    refuse("the output overlaps the input. Give it memory of its own");
+  }
+  return histogram_call<Channels, Sample, Weight, Result, decltype(binning_for(bins))>{
+      samples.all.data(), weights.data(), count,  binning_for(bins), results.all.data(),
+      bins * Counted,     results.adds,   stream, allocator};
+}
+
+template <class Samples, class Weights, class Results, class MakeBinning>
+void enqueue_histogram(const Samples& samples, const Weights& weights, const Results& results,
+                       const MakeBinning& binning_for, cudaStream_t stream,
+                       const allocator_ref& allocator) {
+  const auto call =
+      detail::checked_call(detail::as_samples(samples), detail::as_samples(weights).all,
+                           detail::as_results(results), binning_for, stream, allocator);
+  const device limits = device::of(stream);
+  call.enqueue([&](const histogram_sizes& sizes) { return plan_histogram(limits, sizes); });
+}
+
+template <class Rule>
+inline constexpr bool is_counting_rule =
+    std::is_same_v<Rule, outside::ignore_t> || std::is_same_v<Rule, outside::clamp_t> ||
+    std::is_same_v<Rule, outside::wrap_t> || std::is_same_v<Rule, outside::unchecked_t>;
+
+template <class Rule, class Samples, class Weights, class Results>
+void enqueue_bincount(const Samples& samples, const Weights& weights, const Results& results,
+                      cudaStream_t stream, const allocator_ref& allocator) {
+  const auto enqueue_with = [&](auto rule) {
+    const auto binning_for = [](unsigned bins) { return direct_binning<decltype(rule)>{bins}; };
+    detail::enqueue_histogram(samples, weights, results, binning_for, stream, allocator);
+  };
+  // Bytes come so fast that a rule's instructions show, and with 256 bins none is needed.
+  if constexpr (covers<256, typename samples_of<Samples>::type>) {
+    if (detail::as_results(results).all.size() / samples_of<Samples>::counted >= 256) {
+      enqueue_with(outside::unchecked);
+      return;
+    }
+  }
+  enqueue_with(Rule{});
+}
+
+}  // namespace onchip::detail

@@ -1,0 +1,87 @@
+// Counts a whole array into bins, at the speed of a copy.
+#pragma once
+
+#include <cstddef>
+#include <cuda/std/span>
+#include <onchip/detail/histogram/arguments.hpp>
+#include <onchip/detail/histogram/binning.cuh>
+#include <onchip/detail/histogram/even_bins.hpp>
+#include <onchip/detail/table/outside.cuh>
+#include <type_traits>
+
+namespace onchip {
+
+/// Pass this as the output of `bincount` or `histogram`, to add to its values and not replace them.
+template <class T, std::size_t Extent>
+[[nodiscard]] detail::result_span<T, Extent> add_to(cuda::std::span<T, Extent> output) {
+  return {output, true};
+}
+
+/// Pass this as the samples if they are pixels of several channels, such as RGB. The output then
+/// has the bins of each channel in turn. Only the first `Counted` channels have any, so
+/// `interleaved<4, 3>` skips the alpha of RGBA.
+template <unsigned Channels, unsigned Counted = Channels, class T, std::size_t Extent>
+[[nodiscard]] detail::sample_span<std::remove_const_t<T>, Channels, Counted> interleaved(
+    cuda::std::span<T, Extent> samples) {
+  static_assert(1 <= Counted && Counted <= Channels && Channels <= 16,
+                "onchip: a pixel has 1 to 16 channels, and from 1 to all of them are counted");
+  return {samples};
+}
+
+/// Enqueues `numpy.bincount`: `sums[i]` becomes the sum of the weights of the samples that equal
+/// `i`. All arrays are spans of device memory. Sums of floats and halves are exact until they are
+/// rounded into the output, and so reproducible. Sums of doubles are compensated.
+///
+/// `rule` is `outside::ignore`, `clamp`, `wrap` or `unchecked`. It may be left out only if no
+/// sample can be outside the bins, as with unsigned bytes and an output whose static size is 256.
+/// Floating-point weights need scratch memory, which comes from `allocator`.
+template <class Samples, class Weights, class Sums, class Rule = detail::no_rule>
+void bincount(const Samples& samples, const Weights& weights, const Sums& sums, cudaStream_t stream,
+              Rule /*rule*/ = {}, const allocator_ref& allocator = {}) {
+  if constexpr (detail::check_histogram_types<Samples, Weights, Sums>()) {
+    using given = detail::samples_of<Samples>;
+    using sample = typename given::type;
+    constexpr std::size_t extent = detail::results_of<Sums>::extent;
+    constexpr bool is_covered =
+        extent != cuda::std::dynamic_extent && detail::covers<extent / given::counted, sample>;
+    constexpr bool has_rule =
+        detail::is_counting_rule<Rule> || (std::is_same_v<Rule, detail::no_rule> && is_covered);
+    static_assert(detail::is_index<sample>,
+                  "onchip: bincount takes integers. For other samples use histogram");
+    static_assert(!detail::is_index<sample> || has_rule,
+                  "onchip: say how a sample outside the bins counts: after the stream, pass "
+                  "onchip::outside::ignore, outside::clamp, outside::wrap or outside::unchecked");
+    if constexpr (detail::is_index<sample> && has_rule) {
+      using rule = std::conditional_t<is_covered, outside::unchecked_t, Rule>;
+      detail::enqueue_bincount<rule>(samples, weights, sums, stream, allocator);
+    }
+  }
+}
+
+/// The same without weights: `counts[i]` becomes the number of samples that equal `i`.
+template <class Samples, class Counts, class Rule = detail::no_rule>
+void bincount(const Samples& samples, const Counts& counts, cudaStream_t stream, Rule rule = {}) {
+  onchip::bincount(samples, cuda::std::span<detail::unweighted>{}, counts, stream, rule);
+}
+
+/// Enqueues `numpy.histogram(samples, sums.size(), (low, high), weights=weights)`. Samples outside
+/// the range, and NaN, are not counted. Weights and the allocator are as for `bincount`.
+template <class Samples, class Weights, class Sums>
+void histogram(const Samples& samples, const Weights& weights, even_bins range, const Sums& sums,
+               cudaStream_t stream, const allocator_ref& allocator = {}) {
+  if constexpr (detail::check_histogram_types<Samples, Weights, Sums>()) {
+    using sample = typename detail::samples_of<Samples>::type;
+    detail::enqueue_histogram(
+        samples, weights, sums,
+        [range](unsigned bins) { return detail::binning_for<sample>(range, bins); }, stream,
+        allocator);
+  }
+}
+
+/// The same without weights.
+template <class Samples, class Counts>
+void histogram(const Samples& samples, even_bins range, const Counts& counts, cudaStream_t stream) {
+  onchip::histogram(samples, cuda::std::span<detail::unweighted>{}, range, counts, stream);
+}
+
+}  // namespace onchip
