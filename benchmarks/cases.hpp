@@ -58,6 +58,9 @@ std::vector<benchmark> gather_cases();
 /// `onchip::bincount` and `onchip::histogram` beside CUB and a copy.
 std::vector<benchmark> histogram_cases();
 
+/// Searches and interpolation in a sorted table, beside Thrust, CUB and a copy.
+std::vector<benchmark> search_cases();
+
 /// Counters inside a kernel, beside plain atomics.
 std::vector<benchmark> tally_cases();
 

@@ -114,6 +114,8 @@ std::vector<benchmark> histogram_cases() {
        {"count-u8-small", [] { return histograms<u8>(256, pattern::random, 1U << 16); }},
        {"count-u16-medium", [] { return histograms<u16>(65536, pattern::random, 1U << 22); }},
        {"count-u16-small", [] { return histograms<u16>(4096, pattern::random, 1U << 16); }},
+       {"weights-4096-striped", [] { return histograms<u16, float>(4096, pattern::striped); }},
+       {"weights-f64-4096-striped", [] { return histograms<u16, double>(4096, pattern::striped); }},
        {"weights-small", [] { return histograms<u16, float>(256, pattern::random, 1U << 16); }}});
   return cases;
 }

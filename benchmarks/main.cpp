@@ -47,6 +47,7 @@ std::vector<benchmark> select(const std::vector<std::string>& prefixes,
   std::ranges::move(stencil_cases(), std::back_inserter(all));
   std::ranges::move(solver_cases(), std::back_inserter(all));
   std::ranges::move(gather_cases(), std::back_inserter(all));
+  std::ranges::move(search_cases(), std::back_inserter(all));
   std::ranges::move(histogram_cases(), std::back_inserter(all));
   std::ranges::move(tally_cases(), std::back_inserter(all));
   std::ranges::move(counting_cases(), std::back_inserter(all));

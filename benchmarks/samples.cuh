@@ -12,9 +12,10 @@ enum class pattern : unsigned char {
   random,
   smooth,  // within 16 bins of a slow ramp
   equal,
-  skewed,  // half of the samples are equal, and the others random
-  zipf,    // the frequency of a bin is inversely proportional to its number
-  spaced   // random multiples of 16, as in a 12-bit image that is stored in 16 bits
+  skewed,   // half of the samples are equal, and the others random
+  striped,  // the same, and the equal ones are every second sample
+  zipf,     // the frequency of a bin is inversely proportional to its number
+  spaced    // random multiples of 16, as in a 12-bit image that is stored in 16 bits
 };
 
 __device__ inline std::uint64_t hash_of(unsigned i) {
@@ -28,6 +29,7 @@ __device__ inline unsigned bin_at(unsigned i, unsigned bins, pattern kind) {
     case pattern::smooth: return (i / 4096 + random % 16) % bins;
     case pattern::equal: return 7;
     case pattern::skewed: return (hash_of(i) >> 20 & 1) != 0 ? 7 : random % bins;
+    case pattern::striped: return i % 2 != 0 ? 7 : random % bins;
     case pattern::zipf: return static_cast<unsigned>(pow(double{1} * bins, random * 0x1p-24)) - 1;
     case pattern::spaced: return random * 16 % bins;
     default: return random % bins;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cuda/std/span>
+#include <onchip/detail/core/numbers.cuh>
 #include <onchip/detail/gather/launch.hpp>
 #include <onchip/detail/table/outside.cuh>
 #include <onchip/launch.cuh>
@@ -21,7 +22,7 @@ template <class Table, class Index, std::size_t Extent, class Rule = detail::no_
 void gather(const Table& table, cuda::std::span<Index, Extent> indices,
             cuda::std::span<typename Table::value_type> out, cudaStream_t stream,
             const Rule& rule = {}) {
-  constexpr bool has_integers = detail::is_index<Index>;
+  constexpr bool has_integers = detail::is_integer<Index>;
   constexpr bool has_small_entries = sizeof(typename Table::value_type) <= detail::widest_load;
   static_assert(detail::is_whole_table<Table>,
                 "onchip: gather takes a table, a constant_table or a table_view(pointer, size)");

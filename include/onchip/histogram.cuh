@@ -7,6 +7,7 @@
 #include <onchip/detail/histogram/binning.cuh>
 #include <onchip/detail/histogram/even_bins.hpp>
 #include <onchip/detail/table/outside.cuh>
+#include <onchip/sorted_table.cuh>
 #include <type_traits>
 
 namespace onchip {
@@ -46,12 +47,12 @@ void bincount(const Samples& samples, const Weights& weights, const Sums& sums, 
         extent != cuda::std::dynamic_extent && detail::covers<extent / given::counted, sample>;
     constexpr bool has_rule =
         detail::is_counting_rule<Rule> || (std::is_same_v<Rule, detail::no_rule> && is_covered);
-    static_assert(detail::is_index<sample>,
+    static_assert(detail::is_integer<sample>,
                   "onchip: bincount takes integers. For other samples use histogram");
-    static_assert(!detail::is_index<sample> || has_rule,
+    static_assert(!detail::is_integer<sample> || has_rule,
                   "onchip: say how a sample outside the bins counts: after the stream, pass "
                   "onchip::outside::ignore, outside::clamp, outside::wrap or outside::unchecked");
-    if constexpr (detail::is_index<sample> && has_rule) {
+    if constexpr (detail::is_integer<sample> && has_rule) {
       using rule = std::conditional_t<is_covered, outside::unchecked_t, Rule>;
       detail::enqueue_bincount<rule>(samples, weights, sums, stream, allocator);
     }
@@ -78,10 +79,22 @@ void histogram(const Samples& samples, const Weights& weights, even_bins range, 
   }
 }
 
-/// The same without weights.
-template <class Samples, class Counts>
-void histogram(const Samples& samples, even_bins range, const Counts& counts, cudaStream_t stream) {
-  onchip::histogram(samples, cuda::std::span<detail::unweighted>{}, range, counts, stream);
+/// The same with a sorted table of edges, which has one more value than there are bins.
+template <class Samples, class Weights, class T, class Sums>
+void histogram(const Samples& samples, const Weights& weights, const sorted_table<T>& edges,
+               const Sums& sums, cudaStream_t stream, const allocator_ref& allocator = {}) {
+  if constexpr (detail::check_histogram_types<Samples, Weights, Sums>()) {
+    if constexpr (detail::check_key<T, typename detail::samples_of<Samples>::type>()) {
+      detail::enqueue_with_edges(samples, weights, edges, sums, stream, allocator);
+    }
+  }
+}
+
+/// Either of the two without weights.
+template <class Samples, class Bins, class Counts>
+void histogram(const Samples& samples, const Bins& bins, const Counts& counts,
+               cudaStream_t stream) {
+  onchip::histogram(samples, cuda::std::span<detail::unweighted>{}, bins, counts, stream);
 }
 
 }  // namespace onchip

@@ -16,6 +16,8 @@
 #include <onchip/layout.cuh>
 #include <onchip/load.cuh>
 #include <onchip/resident.cuh>
+#include <onchip/search.cuh>
+#include <onchip/sorted_table.cuh>
 #include <onchip/staged.cuh>
 #include <onchip/stencil.cuh>
 #include <onchip/table.cuh>

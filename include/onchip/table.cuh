@@ -25,6 +25,9 @@ namespace onchip {
 template <auto& Symbol>
 class constant_table;
 
+template <class T>
+class sorted_table;
+
 namespace detail {
 
 /// Larger tables omit `param` by default: at this size even warp-uniform reads are 5 times slower.
@@ -169,6 +172,8 @@ class table : public detail::choosable<table<T, N>> {
  private:
   template <auto& Symbol>
   friend class constant_table;
+  template <class>
+  friend class sorted_table;
 
   static constexpr bool fits_param = N <= detail::max_parameter_bytes / sizeof(T);
 

@@ -1,6 +1,6 @@
-// NVRTC compiles the kernels of `gather`, `histogram`, `chain`, `resident` and `stencil` from the
-// library's device headers and CUDA's own, with no stand-ins for the standard library. It needs
-// -default-device, as it does for any generic lambda.
+// NVRTC compiles the kernels of `gather`, `interpolate`, `histogram`, `chain`, `resident` and
+// `stencil` from the library's device headers and CUDA's own, with no stand-ins for the standard
+// library. It needs -default-device, as it does for any generic lambda.
 #include <onchip/detail/chain/kernel.cuh>
 #include <onchip/detail/counters/placed.cuh>
 #include <onchip/detail/counters/stores.cuh>
@@ -8,6 +8,8 @@
 #include <onchip/detail/histogram/kernel.cuh>
 #include <onchip/detail/launch/kernel.cuh>
 #include <onchip/detail/resident/kernel.cuh>
+#include <onchip/detail/search/look_ups.cuh>
+#include <onchip/detail/search/placed.cuh>
 #include <onchip/detail/stencil/kernel.cuh>
 #include <onchip/load.cuh>
 
@@ -18,9 +20,17 @@ using cuda::std::span;
 // gather_kernel: LDS.U16
 // gather_kernel: STG.E.128
 using shorts = onchip::placed<detail::entry_bits<2>, onchip::dynamic_extent, onchip::place::shared>;
-__device__ auto* gather = onchip_detail::launch_kernel<detail::gather_kernel<true>, shorts,
-                                                       detail::gather_arrays<unsigned short, 2, 2>,
-                                                       unsigned, onchip::outside::clamp_t>;
+__device__ auto* gather = onchip_detail::launch_kernel<
+    detail::gather_kernel<true, detail::read_entry<onchip::outside::clamp_t>>,
+    detail::gather_arrays<unsigned short, 2, 2>, unsigned,
+    detail::read_entry<onchip::outside::clamp_t>, shorts>;
+
+// interpolate_at: DMUL
+__device__ auto* interpolate =
+    onchip_detail::launch_kernel<detail::gather_kernel<true, detail::interpolate_at<float>>,
+                                 detail::gather_arrays<float, 4, 4>, unsigned,
+                                 detail::interpolate_at<float>, detail::placed_sorted<float, true>,
+                                 onchip::placed<float, 9, onchip::place::shared>>;
 
 // histogram_kernel: ATOMS.POPC.INC
 using counts = detail::placed_counters<int, detail::shared_store<detail::word_sum<int>>>;

@@ -595,3 +595,35 @@ void misuse_counters(cuda::std::span<int> ints, [[maybe_unused]] cuda::std::span
   onchip::bincount(onchip::interleaved<3>(ints), floats, floats, nullptr, outside::ignore);
 #endif
 }
+
+struct search_with_a_long {
+  template <class Edges>
+  __device__ void operator()([[maybe_unused]] Edges edges) const {
+#ifdef KEY_THAT_NO_TYPE_HOLDS_WITH_THE_EDGES  // no type holds both
+    (void)edges.lower_bound(1LL);
+#endif
+  }
+};
+
+void misuse_sorted_tables(const onchip::sorted_table<float>& edges,
+                          [[maybe_unused]] const onchip::sorted_table<unsigned long long>& large,
+                          cuda::std::span<int> ints,
+                          [[maybe_unused]] cuda::std::span<float> floats) {
+  onchip::launch({1, 1, nullptr}, search_with_a_long{}, edges.in<place::shared>());
+  onchip::lower_bound(edges, ints, ints, nullptr);
+#ifdef SIGNED_KEYS_IN_UNSIGNED_LONGS  // no type holds both
+  onchip::upper_bound(large, ints, ints, nullptr);
+#endif
+#ifdef REPLICATED_SORTED_TABLE  // a sorted table is in place::global or place::shared
+  (void)edges.in<place::replicated<>>();
+#endif
+#ifdef POSITIONS_IN_FLOATS  // positions are integers
+  onchip::lower_bound(edges, floats, floats, nullptr);
+#endif
+#ifdef KEYS_IN_A_VECTOR  // the keys and the output are each
+  onchip::lower_bound(edges, std::vector<float>(), ints, nullptr);
+#endif
+#ifdef INTERPOLATION_INTO_INTEGERS  // writes floats or doubles
+  onchip::interpolate(edges, onchip::table_view(floats.data(), 1), floats, ints, nullptr);
+#endif
+}

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <exception>
 #include <map>
 
 namespace simulator {
@@ -215,6 +216,7 @@ void block::sync_grid() {
 }
 
 void block::pause(bool made_progress) {
+  if (std::uncaught_exceptions() != 0) return;  // in a destructor of a thread that is unwinding
   progressed_ |= made_progress;
   wait(state::ready);
 }

@@ -166,13 +166,32 @@ TEST_F(counting, loads_beside_a_table_again_and_again) {
   EXPECT_THAT(totals(), ElementsAre(30, 48'000, 90));
 }
 
+template <class Counters, class Other>
+__global__ void loads_over_live_counters(Counters counters, Other other) {
+  const auto bins = counters.load();
+  bins.add(0);
+  (void)other.load(0);
+}
+
+TEST_F(counting, fails_if_their_memory_is_loaded_again_before_the_flush) {
+  const auto load_over = [&](auto other) {
+    const auto counters = view().in<place::shared>();
+    (void)launch_own(loads_over_live_counters<std::decay_t<decltype(counters)>, decltype(other)>, 1,
+                     40, 64, stream, counters, other);
+  };
+  expect_device_failure("before their flush", [&] { load_over(view().in<place::shared>()); });
+  expect_device_failure("before their flush", [&] {
+    load_over(onchip::table_view(view().data(), 3).in<place::shared>());
+  });
+}
+
 struct count_threads {
   template <class Counters>
   __device__ void operator()(Counters bins) const {
     bins.add(thread_in_block() % 2);
   }
 
-  template <class Counters, class... Others>
+  template <class Counters>
   __device__ void operator()(onchip::block& /*block*/, span<unsigned> /*words*/,
                              Counters bins) const {
     if (thread_in_block() >= 40) return;

@@ -4,36 +4,11 @@
 #include <cstdint>
 #include <limits>
 
+#include "spanned.cuh"
 #include "support.cuh"
 
-using cuda::std::span;
 using testing::ElementsAre;
 namespace outside = onchip::outside;
-
-/// A device array that converts to spans. It starts `skipped` elements into its allocation.
-template <class T>
-class spanned {
- public:
-  explicit spanned(const std::vector<T>& values, std::size_t skipped = 0)
-      : memory_(skipped + values.size()), all_(memory_.data() + skipped, values.size()) {
-    if (values.empty()) return;
-    cuda_check(cudaMemcpy(all_.data(), values.data(), all_.size_bytes(), cudaMemcpyHostToDevice));
-    cuda_check(cudaDeviceSynchronize());
-  }
-
-  /// Starts with every bit set.
-  explicit spanned(std::size_t size) : memory_(size), all_(memory_.data(), size) {}
-
-  span<T> operator*() const { return all_; }
-
-  [[nodiscard]] std::vector<T> read() const {
-    return memory_.read(static_cast<std::size_t>(all_.data() - memory_.data()), all_.size());
-  }
-
- private:
-  device_array<T> memory_;
-  span<T> all_;
-};
 
 /// Half of the samples are in runs of one value, and the others are anywhere below `end`.
 template <class Sample>

@@ -140,6 +140,14 @@ TEST_F(weighted, sums_replace_or_add_in_graphs_batches_and_slices) {
               HasSubstr("5 samples, but 4 weights"));
 }
 
+TEST_F(weighted, subnormals_survive_add_to) {
+  const spanned samples(std::vector<std::uint8_t>{1});
+  const spanned weights(std::vector<float>{0x1p-140F});
+  const spanned sums(std::vector<float>{0x1p-149F, 0x1p-140F});
+  onchip::bincount(*samples, *weights, onchip::add_to(*sums), stream, outside::ignore);
+  EXPECT_THAT(sums.read(), ElementsAre(0x1p-149F, 0x1p-139F));
+}
+
 #ifdef __CUDACC__  // too long for the simulator
 
 TEST_F(weighted, sums_of_2_to_the_28_terms_are_correctly_rounded) {

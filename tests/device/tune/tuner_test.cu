@@ -203,6 +203,25 @@ TEST_F(tuners, place_tables_together_within_one_block_and_give_names_to_store) {
               HasSubstr("its own tuner"));
 }
 
+TEST_F(tuners, compile_a_number_of_combinations_that_is_linear_in_the_tables) {
+  const onchip::table<unsigned> a(values, stream);
+  const words b(values, stream);
+  const auto three = onchip::together(a, a, b);
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < three.count; ++i) {
+    three.call(i, [&](auto... placed) {
+      names.push_back(((std::string("+") + decltype(placed)::placement::name) + ...).substr(1));
+    });
+    EXPECT_EQ(names.back(), three.name(i));
+    EXPECT_THAT(three.name(three.without_param(i)), testing::Not(HasSubstr("param")));
+  }
+  EXPECT_THAT(names, testing::IsSupersetOf({"global+global+global", "global+replicated+global",
+                                            "shared+shared+param", "shared+global+shared",
+                                            "replicated+replicated+replicated"}));
+  EXPECT_EQ(names.size(), 17);                              // of 36
+  EXPECT_EQ(onchip::together(a, a, a, a, a, a).count, 30);  // of 729
+}
+
 TEST_F(tuners, serve_several_threads_and_streams_at_once) {
   const words table(values, stream);
   const device_array<unsigned> sums(std::vector<unsigned>(64));

@@ -156,14 +156,16 @@ struct chain_runner {
   __device__ __forceinline__ static bool stage_some(
       [[maybe_unused]] const packed_stage<Functor, Arguments...>& step,
       cuda::std::index_sequence<Is...> /*all*/) {
-    return (false | ... | stage_one<Views, Arguments>(step.arguments.template get<Is>()));
+    return (false | ... |
+            stage_one<Views, Arguments>(step.arguments.template get<Is>(), step.is_repeated[Is]));
   }
 
   template <bool Views, class Argument>
   __device__ __forceinline__ static bool stage_one(
-      const typename argument<Argument>::parameter& packed) {
+      const typename argument<Argument>::parameter& packed, bool is_repeated) {
     const bool is_view = argument<Argument>::stages_a_view(packed);
-    if (is_view == Views) argument<Argument>::template stage<Views>(packed);
+    if (is_view == Views && (Views || !is_repeated))
+      argument<Argument>::template stage<Views>(packed);
     return is_view == Views;
   }
 

@@ -6,28 +6,60 @@
 #include <onchip/detail/shared/bump_allocator.cuh>
 #include <onchip/detail/shared/table_sync.hpp>
 #include <utility>
+#include <vector>
 
 namespace onchip::detail {
 
+/// A table that has its place in shared memory.
+struct allocated_table {
+  const void* type;  // an address that only this type of argument has
+  const void* value;
+  bump_allocator before;  // the allocator as the table found it
+};
+
 /// Shared memory for the arguments of several stages. Tables persist from stage to stage, so each
-/// has its own space. Scratch arrays live for one stage, so those of different stages overlap.
+/// has its own space, which all its uses share. Scratch arrays live for one stage, so those of
+/// different stages overlap.
 struct argument_space {
   size_t blocks;
   size_t scratch_start;
   size_t scratch_end;
   bump_allocator tables;
+  std::vector<allocated_table> allocated{};
 };
+
+template <class Argument>
+typename argument<Argument>::parameter pack_argument(const Argument& value, argument_space& space,
+                                                     [[maybe_unused]] bump_allocator& scratch,
+                                                     [[maybe_unused]] bool& is_repeated) {
+  using trait = argument<Argument>;
+  trait::check_grid(value, space.blocks);
+  if constexpr (trait::stages) {
+    static char type = 0;  // not const, so that no linker merges those of two types
+    for (allocated_table earlier : space.allocated) {
+      is_repeated = earlier.type == &type &&
+                    trait::stage_alike(value, *static_cast<const Argument*>(earlier.value));
+      if (is_repeated) return trait::pack(value, earlier.before);
+    }
+    space.allocated.push_back({&type, &value, space.tables});
+    return trait::pack(value, space.tables);
+  } else {
+    return trait::pack(value, scratch);
+  }
+}
 
 template <class Functor, class... Arguments, size_t... Is>
 packed_stage<Functor, Arguments...> pack_stage(const stage_step<Functor, Arguments...>& step,
                                                argument_space& space,
                                                std::index_sequence<Is...> /*all*/) {
-  (argument<Arguments>::check_grid(step.arguments.template get<Is>(), space.blocks), ...);
   bump_allocator scratch(space.scratch_start);
+  [[maybe_unused]] bool is_repeated[sizeof...(Is) + 1] = {};
   const packed_stage<Functor, Arguments...> packed{
+      // a braced list is evaluated in order
       step.functor,
-      {{argument<Arguments>::pack(step.arguments.template get<Is>(),
-                                  argument<Arguments>::stages ? space.tables : scratch)}...}};
+      {{detail::pack_argument(step.arguments.template get<Is>(), space, scratch,
+                              is_repeated[Is])}...},
+      {is_repeated[Is]...}};
   if (scratch.end() > space.scratch_end) space.scratch_end = scratch.end();
   return packed;
 }

@@ -33,6 +33,9 @@ template <class Functor, class... Arguments>
 struct packed_stage {
   Functor functor;
   tuple<typename argument<Arguments>::parameter...> arguments;
+
+  /// For each argument, whether it is a table that an earlier one has in shared memory already.
+  bool is_repeated[sizeof...(Arguments) + 1];
 };
 
 template <class Argument>

@@ -4,8 +4,9 @@
 //
 // The rest of core/ is independent utilities, none of which calls the CUDA runtime. Device code has
 // limits.cuh (hardware constants), math.cuh, thread_index.cuh (linear indices), tuple.cuh,
-// numbers.cuh (16-bit floats) and attributes.cuh (visibility, inlining). Host code has errors.hpp
-// (messages, checks of sizes), address_range.hpp (checks of pointers) and owning_ptr.hpp.
+// batch.cuh, numbers.cuh (numeric types) and attributes.cuh (visibility, inlining). Host code has
+// errors.hpp (messages, checks of sizes), address_range.hpp (checks of pointers) and
+// owning_ptr.hpp.
 #pragma once
 
 #include <cuda/std/cstddef>

@@ -4,7 +4,7 @@
 #include <onchip/detail/counters/privatise.cuh>
 #include <onchip/detail/counters/ref.cuh>
 #include <onchip/detail/shared/argument.cuh>
-#include <onchip/detail/shared/overlap_checks.cuh>
+#include <onchip/detail/shared/loadable.cuh>
 
 namespace onchip::detail {
 
@@ -28,10 +28,11 @@ class loaded_counters {
   loaded_counters(const loaded_counters&) = delete;  // pass a reference, or the result of ref()
   loaded_counters& operator=(const loaded_counters&) = delete;
 
-  __device__ __forceinline__ ~loaded_counters() {
+  // NOLINTNEXTLINE(performance-noexcept-destructor): a simulated kernel fails by throwing
+  __device__ __forceinline__ ~loaded_counters() noexcept(false) {
     ref_.pass_on();
     if constexpr (Store::on_chip) {
-      if (threads_ != 0) block_.flush_when_last(threads_);
+      if (threads_ != 0) block_.template flush_when_last<true>(threads_);
     }
   }
 
@@ -54,41 +55,14 @@ class loaded_counters {
 
 /// What `counters_view::in` returns. It owns nothing.
 template <class T, class Store, class Place = void>
-class placed_counters {
+class placed_counters
+    : public loadable<placed_counters<T, Store, Place>, loaded_counters<T, Store>, Store::on_chip> {
  public:
   using placement = Place;
   using ref = counters_ref<T, Store>;
 
   __host__ __device__ placed_counters(const Store& store, unsigned size)
       : store_(store), size_(size) {}
-
-  /// The dynamic shared memory to launch with. The first `offset` bytes are left to the caller,
-  /// and are part of the result.
-  [[nodiscard]] __host__ __device__ constexpr size_t shared_bytes(size_t offset = 0) const {
-    bump_allocator shared(checked_offset(offset));
-    (void)allocate(shared);
-    return shared.end();
-  }
-
-  /// Every thread of the block that has not returned must call it. For `shared` and `replicated` it
-  /// clears the block's counters between two barriers.
-  [[nodiscard]] __device__ __forceinline__ loaded_counters<T, Store> load() const {
-    if constexpr (Store::on_chip) claim_offset_zero(identity());
-    return load(0);
-  }
-
-  /// Like `load()`, but keeps the counters at the `offset` that `shared_bytes` was given.
-  [[nodiscard]] __device__ __forceinline__ loaded_counters<T, Store> load(size_t offset) const {
-    bump_allocator shared(offset);
-    const private_counters<Store> block{store_, allocate(shared)};
-    unsigned threads = 0;
-    if constexpr (Store::on_chip) {
-      shared.require_room();
-      block.clear(running_threads());
-      threads = count_running_threads();
-    }
-    return {block, size_, threads};
-  }
 
   template <class Index, class... Weight>
   __device__ void add(Index /*index*/, Weight... /*weight*/) const {
@@ -98,19 +72,31 @@ class placed_counters {
   }
 
  private:
-  friend struct argument<placed_counters>;
+  friend loadable<placed_counters, loaded_counters<T, Store>, Store::on_chip>;
+  friend loadable_argument<placed_counters>;
+  friend argument<placed_counters>;
 
-  __host__ __device__ constexpr unsigned allocate([[maybe_unused]] bump_allocator& shared) const {
-    if constexpr (Store::on_chip) return shared.take(private_counters<Store>::footprint_of(store_));
-    if constexpr (!Store::on_chip) return 0;
+  [[nodiscard]] __host__ __device__ constexpr footprint shared_footprint() const {
+    return private_counters<Store>::footprint_of(store_);
   }
 
-  [[nodiscard]] __device__ unsigned long long identity() const {
-    if constexpr (Store::on_chip) {
-      return reinterpret_cast<unsigned long long>(store_.global.totals) ^ shared_bytes() << 44;
-    } else {
-      return 0;
-    }
+  [[nodiscard]] __device__ const void* global_address() const { return store_.global.totals; }
+
+  [[nodiscard]] __device__ private_counters<Store> at(unsigned offset) const {
+    return {store_, offset};
+  }
+
+  template <bool Coherent>
+  __device__ __forceinline__ void stage(thread_group clearers, unsigned offset) const {
+    at(offset).clear(clearers);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ ref bind(unsigned offset) const {
+    return {store_, size_, at(offset).store_offset()};
+  }
+
+  [[nodiscard]] __device__ __forceinline__ loaded_counters<T, Store> loaded(unsigned offset) const {
+    return {at(offset), size_, Store::on_chip ? count_running_threads() : 0};
   }
 
   Store store_;
@@ -119,35 +105,16 @@ class placed_counters {
 
 template <class T, class Store, class Place>
 struct argument<placed_counters<T, Store, Place>>
-    : plain_argument<placed_counters<T, Store, Place>> {
-  using counters = placed_counters<T, Store, Place>;
-  static constexpr bool stages = Store::on_chip;
+    : loadable_argument<placed_counters<T, Store, Place>> {
   static constexpr bool accumulates = true;
 
-  struct parameter {
-    private_counters<Store> block;
-    unsigned size;
-  };
-
-  __host__ __device__ static parameter pack(const counters& value, bump_allocator& shared) {
-    return {{value.store_, value.allocate(shared)}, value.size_};
-  }
-
-  __device__ static unsigned long long identity(const counters& value) { return value.identity(); }
-
-  template <bool Coherent = false>
-  __device__ static void stage([[maybe_unused]] const parameter& packed) {
-    if constexpr (stages) packed.block.clear(whole_block());
-  }
-
-  __device__ static counters_ref<T, Store> bind(const parameter& packed) {
-    return {packed.block.store, packed.size, packed.block.store_offset()};
-  }
-
-  template <bool AfterBarrier>
-  __device__ __forceinline__ static void epilogue([[maybe_unused]] const parameter& packed) {
-    if constexpr (stages && AfterBarrier) packed.block.flush_after_barrier();
-    if constexpr (stages && !AfterBarrier) packed.block.flush_when_last(thread_count());
+  template <bool AfterBarrier, class Parameter>
+  __device__ __forceinline__ static void epilogue([[maybe_unused]] const Parameter& packed) {
+    if constexpr (Store::on_chip) {
+      const private_counters<Store> block = packed.value.at(packed.offset);
+      AfterBarrier ? block.flush_after_barrier()
+                   : block.template flush_when_last<false>(thread_count());
+    }
   }
 };
 

@@ -29,7 +29,8 @@ class counters_ref {
 
   counters_ref& operator=(const counters_ref&) = delete;
 
-  __device__ __forceinline__ ~counters_ref() { pass_on(); }
+  // NOLINTNEXTLINE(performance-noexcept-destructor): a simulated kernel fails by throwing
+  __device__ __forceinline__ ~counters_ref() noexcept(false) { pass_on(); }
 
   [[nodiscard]] __device__ unsigned size() const { return size_; }
 

@@ -55,7 +55,8 @@ struct word_sum {
 /// zero causes no carries.
 __device__ __forceinline__ unsigned add_to_limb(unsigned* limb, unsigned long long value) {
   const unsigned old = atomicAdd(limb, static_cast<unsigned>(value));
-  return static_cast<unsigned>((value + (old ^ 0x80000000)) >> 32);
+  const unsigned biased = old ^ 0x80000000;  // old + 2^31, which carries when `old` overflows
+  return static_cast<unsigned>((value + biased) >> 32);
 }
 
 __device__ __forceinline__ unsigned long long take_limb(unsigned* limb) {

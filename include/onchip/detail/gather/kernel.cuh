@@ -2,7 +2,8 @@
 // load indices and store entries in vectors of up to 16 bytes, called packets, and the unaligned
 // head and tail are peeled off. The table is staged (copied to shared memory) if that pays, and
 // otherwise read through L1. Entries move as raw bits, so all types of one size and alignment share
-// an instantiation.
+// an instantiation. The searches of a sorted table run here too, with another functor in place of
+// `read_entry`.
 //
 // plan.hpp decides on staging and sizes the grid, and launch.hpp checks the arguments and launches.
 // A rule for out-of-range indices has a type in table/outside.cuh, an overload of `entry_for` here,
@@ -12,6 +13,8 @@
 #include <cuda/std/cstddef>
 #include <cuda/std/cstdint>
 #include <cuda/std/type_traits>
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/batch.cuh>
 #include <onchip/detail/core/limits.cuh>
 #include <onchip/detail/core/words.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
@@ -43,6 +46,18 @@ template <class Table, class Index>
 __device__ __forceinline__ auto entry_for(Table table, Index index, outside::unchecked_t /*rule*/) {
   return table[index];
 }
+
+template <class Rule>
+struct read_entry {
+  static constexpr bool needs_registers = false;
+
+  Rule rule;
+
+  template <class Index, unsigned N, class Table>
+  __device__ __forceinline__ auto operator()(batch<Index, N> indices, Table table) const {
+    return make_batch<N>([&](unsigned k) { return detail::entry_for(table, indices.at[k], rule); });
+  }
+};
 
 template <class Word, class Value>
 __device__ __forceinline__ void store_as(void* to, const Value& value) {
@@ -88,7 +103,9 @@ class gather_arrays {
   template <class LookUp>
   __device__ __forceinline__ void map_ends(LookUp look_up) const {
     const size_t i = threadIdx.x + (threadIdx.x < head_ ? 0 : packets() * length);
-    if (i < count_) store_as<word<EntryAlignment>>(out_ + i * EntryBytes, look_up(indices_[i]));
+    if (i < count_)
+      store_as<word<EntryAlignment>>(out_ + i * EntryBytes,
+                                     look_up(batch<Index, 1>{{indices_[i]}}));
   }
 
   /// Gathers up to `Depth` packets, `Stride` apart, among the `remaining` packets from `first` on.
@@ -108,10 +125,7 @@ class gather_arrays {
 #pragma unroll
     for (unsigned d = 0; d < Depth; ++d) {
       if (d * Stride >= remaining) continue;
-      Index indices[length];
-      memcpy(indices, &loaded[d], sizeof indices);
-      const auto entries = detail::assemble<entry_bits<length * EntryBytes>>(
-          [&](unsigned k) { return look_up(indices[k]); });
+      const auto entries = look_up(same_bits<batch<Index, length>>(loaded[d]));
       unsigned char* const at = to + size_t{d} * Stride * length * EntryBytes;
       wide_stores_ ? store_as<entry_word>(at, entries)
                    : store_as<word<EntryAlignment>>(at, entries);
@@ -151,22 +165,25 @@ class gather_arrays {
 
 /// A staged table may limit occupancy to one block on an SM, and each thread then needs four loads
 /// in flight to saturate memory. Without staging, one packet for each thread is fastest.
-template <bool Staged>
+///
+/// A `Read` that `needs_registers`, as a search does, gets all 64 and has only two loads in flight.
+template <bool Staged, class Read>
 struct gather_kernel {
   static constexpr int max_threads_per_block =
       Staged ? staged_gather_threads : direct_gather_threads;
+  static constexpr int min_blocks_per_sm = Staged && Read::needs_registers ? 1 : 0;
 
   /// Must be inlined: under -G and -rdc a separate function would not inherit the launch bounds.
-  template <class Table, class Arrays, class Rule>
-  __device__ __forceinline__ void operator()(Table table, Arrays arrays, unsigned packets_per_block,
-                                             Rule rule) const {
-    const auto look_up = [=](auto index) { return detail::entry_for(table, index, rule); };
+  template <class Arrays, class... Tables>
+  __device__ __forceinline__ void operator()(Arrays arrays, unsigned packets_per_block, Read read,
+                                             const Tables&... tables) const {
+    const auto look_up = [&](auto indices) ONCHIP_INLINED { return read(indices, tables...); };
     const size_t first = size_t{blockIdx.x} * packets_per_block;
     const size_t left = arrays.packets() - first;
     const auto block_packets =
         static_cast<unsigned>(left < packets_per_block ? left : packets_per_block);
     if constexpr (Staged) {
-      constexpr unsigned depth = 4;
+      constexpr unsigned depth = Read::needs_registers ? 2 : 4;
 #pragma unroll 1
       for (unsigned k = threadIdx.x; k < block_packets; k += depth * staged_gather_threads) {
         arrays.template map_packets<depth, staged_gather_threads>(first + k, block_packets - k,

@@ -72,15 +72,42 @@ auto rule_for(const outside::fill<Given>& rule) {
   return outside::fill(bits);
 }
 
-inline void check_no_overlap(address_range table, address_range indices, address_range out) {
-  if (out.overlaps(table)) {
+/// Throws unless the arrays have one size, and are either apart or the same memory. Returns whether
+/// they have any elements.
+template <class In, class Out>
+bool check_arrays(const char* name, const In* in, std::size_t count, const Out* out,
+                  std::size_t out_count) {
+  if (out_count != count) {
+    throw error(cudaErrorInvalidValue, text("there are ", count, " ", name, ", but the output has ",
+                                            out_count, " elements. Give two spans of one size"));
+  }
+  if (count == 0) return false;
+  const address_range read(in, count, name);
+  const address_range written(out, count, "elements of the output");
+  if (written.overlaps(read) && (written.first != read.first || written.end != read.end)) {
+    throw error(cudaErrorInvalidValue,
+                text("the output overlaps the ", name,
+                     ". In place, the two start at one address, and their elements have one size; "
+                     "otherwise give the output memory of its own"));
+  }
+  return true;
+}
+
+template <class T, class Out>
+void check_apart(const T* table, std::size_t entries, const Out* out, std::size_t count) {
+  if (address_range(out, count, "elements of the output").overlaps({table, entries, "entries"})) {
     throw error(cudaErrorInvalidValue, "the output overlaps the table. Give it memory of its own");
   }
-  if (out.overlaps(indices) && (out.first != indices.first || out.end != indices.end)) {
-    throw error(cudaErrorInvalidValue,
-                "the output overlaps the indices. In place, the two start at one address, and an "
-                "entry has the size of an index; otherwise give the output memory of its own");
-  }
+}
+
+/// Enqueues `out[i] = read(indices[i], tables...)`.
+template <class Arrays, class Read, class... Tables>
+void launch_gather(const gather_plan& plan, const Arrays& arrays, cudaStream_t stream, Read read,
+                   const Tables&... tables) {
+  const std::size_t last_packet = arrays.packets() == 0 ? 0 : arrays.packets() - 1;
+  launch({last_packet / plan.packets_per_block + 1, plan.threads, stream},
+         gather_kernel<(argument<Tables>::stages || ...), Read>{}, arrays, plan.packets_per_block,
+         read, tables...);
 }
 
 template <class T, std::size_t N, class Index, class Rule>
@@ -90,14 +117,11 @@ void gather_as_planned(const gather_plan& plan, const table_view<T, N>& table, c
   const auto entries =
       view_access::make<bits, dynamic_extent>(table.data(), table.size(), sync_of_view(table));
   const gather_arrays<Index, sizeof(T), alignof(T)> arrays(indices, out, count);
-  const std::size_t last_packet = arrays.packets() == 0 ? 0 : arrays.packets() - 1;
-  const launch_config config{last_packet / plan.packets_per_block + 1, plan.threads, stream};
+  const read_entry<decltype(detail::rule_for<T>(rule))> read{detail::rule_for<T>(rule)};
   if (plan.staged) {
-    launch(config, gather_kernel<true>{}, entries.template in<place::shared>(), arrays,
-           plan.packets_per_block, detail::rule_for<T>(rule));
+    detail::launch_gather(plan, arrays, stream, read, entries.template in<place::shared>());
   } else {
-    launch(config, gather_kernel<false>{}, entries.template in<place::global>(), arrays,
-           plan.packets_per_block, detail::rule_for<T>(rule));
+    detail::launch_gather(plan, arrays, stream, read, entries.template in<place::global>());
   }
 }
 
@@ -108,13 +132,8 @@ void gather_checked(const table_view<T, N>& table, const Index* indices, std::si
       !std::is_same_v<Rule, no_rule> || covers<N, Index>,
       "onchip: say what an index outside the table gives: after the stream, pass "
       "onchip::outside::clamp, outside::wrap, outside::fill(value) or outside::unchecked");
-  if (out.size() != count) {
-    throw error(cudaErrorInvalidValue, text("there are ", count, " indices, but the output has ",
-                                            out.size(), " elements. Give two spans of one size"));
-  }
-  if (count == 0) return;
-  check_no_overlap({table.data(), table.size(), "entries"}, {indices, count, "indices"},
-                   {out.data(), count, "elements of the output"});
+  if (!detail::check_arrays("indices", indices, count, out.data(), out.size())) return;
+  detail::check_apart(table.data(), table.size(), out.data(), count);
   const gather_plan plan =
       plan_gather(device::of(stream), {count, sizeof(Index), sizeof(T), table.size() * sizeof(T)});
   detail::gather_as_planned(plan, table, indices, out.data(), count, stream, rule);

@@ -31,9 +31,9 @@ inline bool staging_pays(const device& limits, const gather_sizes& sizes) {
   return !dram_bound || sizes.table_bytes > limits.shared_bytes_per_sm * 6 / 10;
 }
 
-inline gather_plan plan_gather(const device& limits, const gather_sizes& sizes) {
+inline gather_plan plan_grid(const device& limits, const gather_sizes& sizes, bool staged) {
   const std::size_t packets = sizes.count / packet_length(sizes.index_bytes, sizes.entry_bytes);
-  if (!staging_pays(limits, sizes)) {
+  if (!staged) {
     // One packet for each thread runs at copy speed. Small blocks spread small inputs over the SMs.
     const unsigned threads = direct_gather_threads / (packets < 1U << 16 ? 2 : 1);
     return {false, threads, threads};
@@ -47,6 +47,10 @@ inline gather_plan plan_gather(const device& limits, const gather_sizes& sizes) 
   const std::size_t blocks = sms * (moved_per_sm > min_moved ? moved_per_sm / min_moved : 1);
   constexpr unsigned unit = 128;  // packets, so a block's bytes are a multiple of a cache line
   return {true, staged_gather_threads, static_cast<unsigned>(packets / blocks / unit + 1) * unit};
+}
+
+inline gather_plan plan_gather(const device& limits, const gather_sizes& sizes) {
+  return plan_grid(limits, sizes, staging_pays(limits, sizes));
 }
 
 }  // namespace onchip::detail

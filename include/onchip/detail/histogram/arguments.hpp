@@ -7,8 +7,10 @@
 #include <onchip/detail/core/address_range.hpp>
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/core/numbers.cuh>
+#include <onchip/detail/histogram/edge_binning.cuh>
 #include <onchip/detail/histogram/launch.hpp>
 #include <onchip/detail/table/outside.cuh>
+#include <onchip/sorted_table.cuh>
 #include <type_traits>
 
 namespace onchip::detail {
@@ -76,12 +78,12 @@ constexpr bool check_histogram_types() {
     using weight = typename Weights::value_type;
     using result = typename results_of<Results>::type;
     constexpr bool is_weighted = !std::is_same_v<weight, unweighted>;
-    constexpr bool has_numbers = is_index<sample> || is_real<sample>;
+    constexpr bool has_numbers = is_number<sample>;
     constexpr bool is_wide =
         !std::is_const_v<result> && sizeof(result) >= 4 && sizeof(result) >= sizeof(weight);
     constexpr bool holds_sums =
         is_wide && (is_real<weight> ? is_real<result>
-                                    : is_index<result> && (!is_weighted || is_index<weight>) &&
+                                    : is_integer<result> && (!is_weighted || is_integer<weight>) &&
                                           (std::is_signed_v<result> || !std::is_signed_v<weight>));
     constexpr bool has_one_weight = !is_weighted || samples_of<Samples>::channels == 1;
     static_assert(has_numbers,
@@ -143,7 +145,10 @@ void enqueue_histogram(const Samples& samples, const Weights& weights, const Res
   const auto call =
       detail::checked_call(detail::as_samples(samples), detail::as_samples(weights).all,
                            detail::as_results(results), binning_for, stream, allocator);
-  const device limits = device::of(stream);
+  bump_allocator for_binning(0);
+  (void)argument<decltype(call.binning)>::pack(call.binning, for_binning);
+  device limits = device::of(stream);
+  limits.shared_bytes_per_block -= for_binning.end();
   call.enqueue([&](const histogram_sizes& sizes) { return plan_histogram(limits, sizes); });
 }
 
@@ -167,6 +172,26 @@ void enqueue_bincount(const Samples& samples, const Weights& weights, const Resu
     }
   }
   enqueue_with(Rule{});
+}
+
+/// The edges get a third of the shared memory, or none if the samples are too few to repay staging.
+template <class Samples, class Weights, class T, class Results>
+void enqueue_with_edges(const Samples& samples, const Weights& weights,
+                        const sorted_table<T>& edges, const Results& results, cudaStream_t stream,
+                        const allocator_ref& allocator) {
+  const auto binning_for = [&](unsigned bins) {
+    if (edges.size() != bins + 1) {
+      throw error(cudaErrorInvalidValue,
+                  text(bins, " bins need ", bins + 1, " edges, but there are ", edges.size()));
+    }
+    const device limits = device::of(stream);
+    const auto staged = edges.template in<place::shared>(limits.shared_bytes_per_block / 3);
+    const bool repays =
+        staging_repays(limits, detail::as_samples(samples).all.size(), staged.shared_bytes());
+    return placed_edges<placed_sorted<T, true>>{
+        bins, repays ? staged : edges.template in<place::shared>(0)};
+  };
+  detail::enqueue_histogram(samples, weights, results, binning_for, stream, allocator);
 }
 
 }  // namespace onchip::detail

@@ -4,6 +4,8 @@
 #pragma once
 
 #include <cuda/std/type_traits>
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/batch.cuh>
 #include <onchip/detail/core/math.cuh>
 #include <onchip/detail/core/numbers.cuh>
 #include <onchip/detail/core/words.cuh>
@@ -16,6 +18,13 @@
 namespace onchip::detail {
 
 inline constexpr unsigned uncounted = ~0U;
+
+/// A binning that works on several samples at once overloads this.
+template <class Binning, class Sample, unsigned N>
+__device__ __forceinline__ batch<unsigned, N> bins_of(const Binning& bin_of,
+                                                      batch<Sample, N> samples) {
+  return make_batch<N>([&](unsigned k) ONCHIP_INLINED { return bin_of(samples.at[k]); });
+}
 
 /// For `bincount`, where a sample is its own bin.
 template <class Rule>
@@ -53,9 +62,7 @@ __host__ __device__ __forceinline__ double rounded_to_half(double value) {
 /// with edges.
 template <class Sample>
 struct even_binning {
-  /// Holds a sample exactly, except that 64-bit integers are rounded, as in NumPy.
-  using real = cuda::std::conditional_t<sizeof(Sample) <= 2 || cuda::std::is_same_v<Sample, float>,
-                                        float, double>;
+  using real = real_for<Sample>;  // 64-bit integers are rounded, as in NumPy
   using edge = cuda::std::conditional_t<is_real<Sample>, real, double>;
   static constexpr bool counts_all = false;
 
@@ -74,10 +81,7 @@ struct even_binning {
     const auto value = static_cast<real>(detail::widened(sample));
     if (!(value >= lowest && value <= highest)) return uncounted;
     const real position = fma(is_half<Sample> ? upper_midpoint(value) : value, scale, offset);
-
-    // Adding `large` rounds to an integer, and leaves that in the low bits. A conversion
-    // instruction has an eighth of the throughput.
-    constexpr real large = sizeof(real) == 4 ? 0x1.8p23 : 0x1.8p52;
+    constexpr real large = rounding_addend<real>;
     const real shifted = position + large;
     const real past_edge = position - (shifted - large);
     if (fabs(past_edge) > tolerance) {

@@ -5,6 +5,7 @@
 //
 //   sample_arrays.cuh            loads samples and weights in vectors, called packets
 //   binning.cuh, even_bins.hpp   find a sample's bin
+//   edge_binning.cuh             the same for the edges of a sorted table
 //   weight_sums.cuh              add floating-point weights exactly, or with compensation
 //   hashed_store.cuh             caches the frequent bins, when there are too many for parts
 //   plan.hpp                     chooses the store, its copies and the grid
@@ -38,7 +39,7 @@ struct histogram_kernel {
   template <class T, class Store, class Sample, class Weight, class Binning>
   __device__ __forceinline__ void operator()(const counters_ref<T, Store>& counters,
                                              sample_arrays<Sample, Weight> arrays,
-                                             const Binning& bin_of, bin_range range) const {
+                                             const Binning& binning, bin_range range) const {
     using sum = typename Store::sum;
     constexpr unsigned length = sample_arrays<Sample, Weight>::length;
     constexpr bool is_weighted = sample_arrays<Sample, Weight>::is_weighted;
@@ -47,10 +48,9 @@ struct histogram_kernel {
     const unsigned count = min_of(counters.size(), range.first + range.count - first);
 
     // A term's bin counts from this block's first, and is at least `count` if it is another's.
-    const auto term_of = [&](unsigned channel, Sample sample, Weight weight) ONCHIP_INLINED {
-      const unsigned bin = bin_of(sample);
-      const bool stays_in_channel = Channels == 1 || Binning::counts_all || bin < bin_of.bins;
-      const unsigned own = stays_in_channel ? bin + (channel * bin_of.bins - first) : uncounted;
+    const auto term_of = [&](unsigned channel, unsigned bin, Weight weight) ONCHIP_INLINED {
+      const bool stays_in_channel = Channels == 1 || Binning::counts_all || bin < binning.bins;
+      const unsigned own = stays_in_channel ? bin + (channel * binning.bins - first) : uncounted;
       if constexpr (is_weighted) return sum::term_of(own, detail::widened(weight));
       if constexpr (!is_weighted) return sum::term_of(own, 1);
     };
@@ -61,17 +61,26 @@ struct histogram_kernel {
         counters_access::add_term(counters, added);
       }
     };
-    const auto add_packet = [&](unsigned start, auto loaded) ONCHIP_INLINED {
+    unsigned earlier_bins[2] = {uncounted, uncounted};
+    const auto add_packet = [&](unsigned start, auto loaded, unsigned turn) ONCHIP_INLINED {
+      const batch<unsigned, length> bins =
+          bins_of(binning, make_batch<length>([&](unsigned i) {
+                    return detail::element_of<Sample>(loaded.samples, i);
+                  }));
       term<typename sum::value> terms[length];
 #pragma unroll
       for (unsigned i = 0; i < length; ++i) {
-        terms[i] = term_of((start % Channels + i % Channels) % Channels,
-                           detail::element_of<Sample>(loaded.samples, i),
+        terms[i] = term_of((start % Channels + i % Channels) % Channels, bins.at[i],
                            detail::element_of<Weight>(loaded.weights, i));
       }
       if constexpr (!increments) {
-        const bool repeats = Channels < length && terms[0].bin == terms[Channels % length].bin;
-        counters_access::choose_hot_bin(counters, terms[0], repeats && terms[0].bin < count);
+        // A packet's first and second samples are tried in turn. A bin is hot if the next sample of
+        // its channel has it too, or if the last one tried at this position did.
+        const unsigned bin = terms[turn].bin;
+        const bool in_run = Channels < length && bin == terms[(turn + Channels) % length].bin;
+        const bool repeats = in_run || bin == earlier_bins[turn];
+        counters_access::choose_hot_bin(counters, terms[turn], repeats && bin < count);
+        earlier_bins[turn] = bin;
       }
 #pragma unroll
       for (unsigned i = 0; i < length; ++i) add(terms[i]);
@@ -88,8 +97,9 @@ struct histogram_kernel {
                                                                   threadIdx.x, add_packet);
     }
     if (blockIdx.y == 0) {
-      arrays.for_ends([&](unsigned i, Sample sample, Weight weight)
-                          ONCHIP_INLINED { add(term_of(i % Channels, sample, weight)); });
+      arrays.for_ends([&](unsigned i, Sample sample, Weight weight) ONCHIP_INLINED {
+        add(term_of(i % Channels, bins_of(binning, batch<Sample, 1>{{sample}}).at[0], weight));
+      });
     }
     __syncthreads();  // so that all threads share the flush
   }

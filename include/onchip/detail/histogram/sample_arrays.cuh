@@ -4,6 +4,7 @@
 #include <cuda/std/cstdint>
 #include <cuda/std/type_traits>
 #include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/batch.cuh>
 #include <onchip/detail/core/math.cuh>
 #include <onchip/detail/core/words.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
@@ -21,10 +22,7 @@ __device__ __forceinline__ T element_of(Word loaded, unsigned i) {
     const auto four = detail::element_of<unsigned>(loaded, i / 4);
     return static_cast<T>(permute_bytes(four, 0, 0x4440 + i % 4));
   } else {
-    struct elements {
-      T all[sizeof(Word) / sizeof(T)];
-    };
-    return detail::same_bits<elements>(loaded).all[i];
+    return detail::same_bits<batch<T, sizeof(Word) / sizeof(T)>>(loaded).at[i];
   }
 }
 
@@ -50,9 +48,9 @@ class sample_arrays {
         wide_weights_(distance_to_packet(weights) == head_) {}
 
   /// Divides the packets into `groups` contiguous ranges, each for `Threads` threads, and calls
-  /// `action(index of the first sample, packet)` for this thread's part of one range. A thread
-  /// loads its next two packets while it works on the current two, which saturates memory with one
-  /// block on an SM.
+  /// `action(index of the first sample, packet, 0 or 1 in turn)` for this thread's part of one
+  /// range. A thread loads its next two packets while it works on the current two, which saturates
+  /// memory with one block on an SM.
   ///
   /// A lane that loops on an atomic leaves its warp, and does not rejoin it unasked. `Rejoins` asks
   /// after each packet; without it, carries made weighted sums five times slower.
@@ -79,7 +77,7 @@ class sample_arrays {
 #pragma unroll
       for (unsigned d = 0; d < depth; ++d) {
         const unsigned k = start + d * Threads + thread;
-        if (k < end) action(head_ + k * length, loaded[d]);
+        if (k < end) action(head_ + k * length, loaded[d], d);
         if constexpr (Rejoins) __syncwarp();
       }
     }

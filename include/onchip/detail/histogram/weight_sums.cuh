@@ -3,6 +3,7 @@
 #pragma once
 
 #include <onchip/detail/core/math.cuh>
+#include <onchip/detail/core/numbers.cuh>
 #include <onchip/detail/counters/sums.cuh>
 
 #ifndef __CUDACC_RTC__
@@ -29,12 +30,15 @@ struct exact_float_sum {
 
   __device__ __forceinline__ static term<value> term_of(unsigned bin, float weight) {
     const auto bits = same_bits<unsigned>(weight);
-    if (bits * 2 - (1U << 24) >= 254U << 24) return special_term(bin, bits);
+    if (!is_normal(bits)) return special_term(bin, bits);
     // The exponent's three high bits select the limb. With its five low bits and a new bias, the
     // weight is an integer.
     const auto scaled = same_bits<float>((bits & 0x8fffffff) + (150U << 23));
     return {bin, bits >> 28 & 7, static_cast<value>(static_cast<long long>(scaled))};
   }
+
+  /// Whether the exponent is from 1 to 254. The shift drops the sign, and an exponent of 0 wraps.
+  __device__ static bool is_normal(unsigned bits) { return (bits << 1) - (1U << 24) < 254U << 24; }
 
   /// For a zero, a subnormal, an infinity or a NaN.
   __device__ __forceinline__ static term<value> special_term(unsigned bin, unsigned bits) {
@@ -52,9 +56,12 @@ struct exact_float_sum {
     word* limb = counter + added.limb * plane;
     unsigned rest = add_to_limb(limb, added.value);
 #pragma unroll 1
-    for (;; rest = rest >> 31 != 0 ? ~0U : 1U) {  // until a limb does not overflow
+    while (true) {
       const unsigned old = atomicAdd(limb += plane, rest);
-      if (((old ^ (old + rest)) & (rest ^ (old + rest))) >> 31 == 0) return;
+      const unsigned sum = old + rest;
+      const bool overflows = ((old ^ sum) & (rest ^ sum)) >> 31 != 0;  // its sign is neither term's
+      if (!overflows) return;
+      rest = rest >> 31 != 0 ? ~0U : 1U;  // the carry is -1 or 1
     }
   }
 
@@ -94,8 +101,13 @@ struct exact_float_sum {
     for (unsigned k = 0; k < limbs; ++k) {
       carry = (carry >> 32) + sign * static_cast<long long>(counter[k * plane]);
       const auto digit = static_cast<unsigned>(carry);
-      if (digit != 0)
-        high = digit, middle = previous, low = before_previous, sticky = any_earlier, top = k;
+      if (digit != 0) {
+        top = k;
+        high = digit;
+        middle = previous;
+        low = before_previous;
+        sticky = any_earlier;
+      }
       any_earlier |= before_previous != 0;
       before_previous = previous;
       previous = digit;
@@ -164,7 +176,7 @@ struct compensated_sum {
   template <class Result>
   __device__ static Result rounded(const total* counter, size_t plane) {
     const double error = counter[plane];
-    return error == error ? counter[0] + error : counter[0];
+    return is_nan(error) ? counter[0] : counter[0] + error;
   }
 };
 
@@ -179,10 +191,16 @@ struct round_sums {
     const unsigned bin = blockIdx.x * blockDim.x + threadIdx.x;
     if (bin >= bins) return;
     const auto sum = Sum::template rounded<Result>(totals + bin, bins);
-    if (adds) {
-      atomicAdd(results + bin, sum);  // another stream may add to the same results
-    } else {
+    if (!adds) {
       results[bin] = sum;
+    } else if (sum != 0) {
+      // Another stream may add to the same results, and `atomicAdd` would flush subnormal floats.
+      using bits = atomic_integer<Result>;
+      auto* const result = reinterpret_cast<bits*>(results + bin);
+      for (bits seen = *result, expected = ~seen; seen != expected;) {
+        expected = seen;
+        seen = atomicCAS(result, expected, same_bits<bits>(same_bits<Result>(expected) + sum));
+      }
     }
   }
 };

@@ -66,8 +66,8 @@ __host__ __device__ constexpr const auto& either(const A& first, const B& second
   if constexpr (!First) return second;
 }
 
-/// The body of the kernel. Its only barrier precedes the functor, so an early return from the
-/// functor is harmless.
+/// The body of the kernel. Staging precedes the functor and the epilogue has no barrier, so an
+/// early return from the functor is harmless.
 template <class... Arguments, class Functor>
 __device__ __forceinline__ void stage_and_call(
     Functor& functor, const typename argument<Arguments>::parameter&... packed) {

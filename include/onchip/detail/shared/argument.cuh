@@ -10,6 +10,7 @@
 // stages, but are unrelated to `stage` here.
 //
 //   bump_allocator.cuh        assigns the offsets in dynamic shared memory
+//   loadable.cuh              `load` and the trait, for placed tables and counters
 //   banks.cuh                 the conflict-free layout of a replicated table
 //   readers.cuh, staging.cuh  vectorised loads from a table's source, and the cooperative copy
 //   overlap_checks.cuh        detects overwritten or uninitialised shared memory
@@ -55,6 +56,9 @@ struct plain_argument {
 
   /// Host: the `table_sync` of the table that `value` refers to, or null if no table owns the data.
   __host__ __device__ static const table_sync* sync_of(const T& /*value*/) { return nullptr; }
+
+  /// Host: whether `stage` would write the same bytes for both, so that they can share them.
+  __host__ __device__ static bool stage_alike(const T& /*a*/, const T& /*b*/) { return false; }
 
   /// Device: a hash by which `load` detects two different arguments that are staged at offset 0.
   __device__ static unsigned long long identity(const T& /*value*/) { return 0; }

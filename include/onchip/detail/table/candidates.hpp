@@ -1,7 +1,9 @@
 // `among`, `visit` and `together`: lists of candidate placements, to pick from at run time.
 #pragma once
 
+#include <onchip/detail/core/tuple.cuh>
 #include <onchip/detail/table/choices.hpp>
+#include <onchip/detail/table/combinations.hpp>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -23,12 +25,12 @@ class candidates : public detail::visitable<candidates<Table, Places...>> {
     return names[i];
   }
 
-  static detail::precedence rank(std::size_t i) {
+  static constexpr detail::precedence rank(std::size_t i) {
     const detail::precedence ranks[] = {Places::rank..., detail::precedence{}};
     return ranks[i];
   }
 
-  static std::size_t without_param(std::size_t i) {
+  static constexpr std::size_t without_param(std::size_t i) {
     for (std::size_t k = 0; k < count && rank(i) == detail::precedence::param; ++k) {
       if (rank(k) != detail::precedence::param) return k;
     }
@@ -42,6 +44,14 @@ class candidates : public detail::visitable<candidates<Table, Places...>> {
   }
 
  private:
+  template <class...>
+  friend class detail::combinations;
+
+  template <std::size_t I>
+  [[nodiscard]] auto at() const {
+    return in<detail::nth_type<I, Places...>>();
+  }
+
   template <class Place>
   [[nodiscard]] auto in() const {
     if constexpr (Place::rank == detail::precedence::param) detail::refuse_captured_fill(*table_);
@@ -98,16 +108,17 @@ auto candidates_of(const Given& given) {
 /// Groups the tables of one kernel to be tuned jointly, since they compete for shared memory. Each
 /// is a table, a view or the result of `among`, and `run` takes one placed table for each.
 /// Candidate names are joined, as in "shared+global". The result refers to the tables.
-template <class First, class... More>
-[[nodiscard]] auto together(First&& first, More&&... more) {
-  static_assert(std::is_lvalue_reference_v<First> || detail::lists_candidates<std::decay_t<First>>,
-                "onchip: together refers to its tables and views, so give each a name first");
-  if constexpr (sizeof...(More) == 0) {
-    return detail::candidates_of(first);
-  } else {
-    return detail::joint_choices(detail::candidates_of(first),
-                                 onchip::together(std::forward<More>(more)...));
-  }
+template <class... Tables>
+[[nodiscard]] auto together(Tables&&... tables) {
+  static_assert(sizeof...(Tables) > 0, "onchip: name at least one table");
+  static_assert(
+      ((std::is_lvalue_reference_v<Tables> || detail::lists_candidates<std::decay_t<Tables>>) &&
+       ...),
+      "onchip: together refers to its tables and views, so give each a name first");
+  static_assert(!(detail::is_combination<std::decay_t<Tables>> || ...),
+                "onchip: give all tables to one call of together");
+  return detail::combinations<decltype(detail::candidates_of(tables))...>(
+      detail::candidates_of(tables)...);
 }
 
 }  // namespace onchip

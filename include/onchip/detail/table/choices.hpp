@@ -93,39 +93,4 @@ class visitable : public any_choices {
   }
 };
 
-/// The Cartesian product of two lists of choices. The second varies fastest.
-template <class First, class Second>
-class joint_choices : public visitable<joint_choices<First, Second>> {
- public:
-  joint_choices(const First& first, const Second& second) : first_(first), second_(second) {}
-
-  static constexpr std::size_t count = First::count * Second::count;
-
-  static std::string name(std::size_t i) {
-    return text(First::name(i / Second::count), "+", Second::name(i % Second::count));
-  }
-
-  static precedence rank(std::size_t i) {
-    // The sum serves only for comparison, and need not name a placement.
-    return static_cast<precedence>(static_cast<int>(First::rank(i / Second::count)) +
-                                   static_cast<int>(Second::rank(i % Second::count)));
-  }
-
-  static std::size_t without_param(std::size_t i) {
-    return First::without_param(i / Second::count) * Second::count +
-           Second::without_param(i % Second::count);
-  }
-
-  template <class Run>
-  void call(std::size_t i, Run&& run) const {
-    first_.call(i / Second::count, [&](const auto&... firsts) {
-      second_.call(i % Second::count, [&](const auto&... seconds) { run(firsts..., seconds...); });
-    });
-  }
-
- private:
-  First first_;
-  Second second_;
-};
-
 }  // namespace onchip::detail

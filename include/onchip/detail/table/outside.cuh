@@ -55,10 +55,6 @@ template <cuda::std::size_t N, class Index>
 inline constexpr bool covers = N != cuda::std::dynamic_extent && cuda::std::is_unsigned_v<Index> &&
                                sizeof(Index) < 4 && N >= 1U << 8 * (sizeof(Index) % 4);
 
-template <class T>
-inline constexpr bool is_index =
-    cuda::std::is_integral_v<T> && !cuda::std::is_same_v<const T, const bool> && sizeof(T) <= 8;
-
 /// Converts to an unsigned type that holds any index or size. A negative index becomes a huge one.
 template <class Index>
 __device__ __forceinline__ auto unsigned_index(Index index) {

@@ -6,15 +6,15 @@
 //
 // This file has the tags, `placed` and its argument trait. A new placement needs a tag here, a tie
 // order in precedence.cuh, a ref in refs.cuh, and perhaps a source in sources.cuh with a case in
-// `source_for`. choices.hpp and candidates.hpp pick a placement at run time. The tables that own
-// their entries, in onchip/table.cuh and onchip/constant.cuh, get their memory from
+// `source_for`. choices.hpp, candidates.hpp and combinations.hpp pick a placement at run time. The
+// tables that own their entries, in onchip/table.cuh and onchip/constant.cuh, get their memory from
 // textured_buffer.hpp and symbol_ownership.hpp, and fill it with upload.hpp.
 #pragma once
 
 #include <cuda/std/span>
 #include <onchip/detail/shared/argument.cuh>
 #include <onchip/detail/shared/bump_allocator.cuh>
-#include <onchip/detail/shared/overlap_checks.cuh>
+#include <onchip/detail/shared/loadable.cuh>
 #include <onchip/detail/shared/readers.cuh>
 #include <onchip/detail/table/precedence.cuh>
 #include <onchip/detail/table/refs.cuh>
@@ -109,75 +109,38 @@ using table_ref = typename Place::template ref<T, N>;
 /// A table and its placement, as `table.in<Place>()` returns them. It owns nothing. `launch` turns
 /// it into a `table_ref`; a kernel of your own does that with `load`.
 template <class T, detail::size_t N, class Place, class Source = detail::source_for<T, N, Place>>
-class placed {
+class placed : public detail::loadable<placed<T, N, Place, Source>, table_ref<T, N, Place>,
+                                       table_ref<T, N, Place>::stages> {
  public:
   using placement = Place;
   using ref = table_ref<T, N, Place>;
 
   __host__ __device__ explicit placed(const Source& source) : source_(source) {}
 
-  /// The dynamic shared memory to launch with. The first `offset` bytes are left to the caller,
-  /// and are part of the result.
-  [[nodiscard]] __host__ __device__ constexpr detail::size_t shared_bytes(
-      detail::size_t offset = 0) const {
-    detail::bump_allocator shared(detail::checked_offset(offset));
-    (void)allocate(shared);
-    return shared.end();
-  }
-
-  /// Returns the ref. Every thread of the block that has not returned must call it. For `shared`
-  /// and `replicated` it stages the table between two barriers; otherwise it costs nothing.
-  [[nodiscard]] __device__ __forceinline__ ref load() const {
-    if constexpr (ref::stages) detail::claim_offset_zero(identity());
-    return load(0);
-  }
-
-  /// Like `load()`, but stages the table at the `offset` that `shared_bytes` was given.
-  [[nodiscard]] __device__ __forceinline__ ref load(detail::size_t offset) const {
-    detail::bump_allocator shared(offset);
-    const unsigned start = allocate(shared);
-    if constexpr (ref::stages) {
-      shared.require_room();
-      stage<false>(detail::running_threads(), start);
-      detail::sync_running_threads();
-    }
-    return bind(start);
-  }
-
   template <class Index>
   __device__ T operator[](Index /*index*/) const {
     static_assert(
         sizeof(Index) == 0,
         "onchip: a kernel of your own reads a placed table through what placed.load() returns");
-    return load(0)[0];
+    return this->load(0)[0];
   }
 
  private:
-  friend struct detail::argument<placed>;
+  friend detail::loadable<placed, ref, ref::stages>;
+  friend detail::loadable_argument<placed>;
+  friend detail::argument<placed>;
 
-  __host__ __device__ constexpr unsigned allocate(
-      [[maybe_unused]] detail::bump_allocator& shared) const {
-    if constexpr (ref::stages) return shared.take(ref::footprint_of(source_.size()));
-    if constexpr (!ref::stages) return 0;
+  [[nodiscard]] __host__ __device__ constexpr detail::footprint shared_footprint() const {
+    return ref::footprint_of(source_.size());
   }
 
-  /// A hash of the address and size, to detect two different tables that are staged at offset 0.
-  [[nodiscard]] __device__ unsigned long long identity() const {
-    if constexpr (ref::stages) {
-      return reinterpret_cast<unsigned long long>(source_.reader().data) ^ shared_bytes() << 44;
-    } else {
-      return 0;
-    }
-  }
+  [[nodiscard]] __device__ const T* global_address() const { return source_.reader().data; }
 
   template <bool Coherent>
-  __device__ void stage([[maybe_unused]] detail::thread_group copiers,
-                        [[maybe_unused]] unsigned offset) const {
-    if constexpr (ref::stages) {
-      auto reader = source_.reader();
-      reader.coherent = Coherent;
-      ref::stage(copiers, detail::dynamic_shared() + offset, reader, source_.size());
-    }
+  __device__ void stage(detail::thread_group copiers, unsigned offset) const {
+    auto reader = source_.reader();
+    reader.coherent = Coherent;
+    ref::stage(copiers, detail::dynamic_shared() + offset, reader, source_.size());
   }
 
   [[nodiscard]] __device__ ref bind([[maybe_unused]] unsigned offset) const {
@@ -191,20 +154,10 @@ class placed {
 namespace detail {
 
 template <class T, size_t N, class Place, class Source>
-struct argument<placed<T, N, Place, Source>> : plain_argument<placed<T, N, Place, Source>> {
+struct argument<placed<T, N, Place, Source>> : loadable_argument<placed<T, N, Place, Source>> {
   using table = placed<T, N, Place, Source>;
-  static constexpr bool stages = table::ref::stages;
   static constexpr bool needs_grid_constant = cuda::std::is_same_v<Place, place::param>;
   static constexpr bool varies_by_block = cuda::std::is_same_v<Source, per_block_source<T, N>>;
-
-  struct parameter {
-    table value;
-    unsigned offset;
-  };
-
-  __host__ __device__ static parameter pack(const table& value, bump_allocator& shared) {
-    return {value, value.allocate(shared)};
-  }
 
 #ifndef __CUDACC_RTC__
   static void check_grid(const table& value, size_t blocks) {
@@ -216,20 +169,16 @@ struct argument<placed<T, N, Place, Source>> : plain_argument<placed<T, N, Place
     return value.source_.sync;
   }
 
-  __device__ static unsigned long long identity(const table& value) { return value.identity(); }
+  __host__ __device__ static bool stage_alike([[maybe_unused]] const table& a,
+                                              [[maybe_unused]] const table& b) {
+    if constexpr (table::ref::stages) return a.source_ == b.source_;
+    if constexpr (!table::ref::stages) return false;
+  }
 
   /// Whether the entries are copied from the user's memory, which a stage of a chain may write.
-  __device__ static bool stages_a_view(const parameter& packed) {
-    return stages && sync_of(packed.value) == nullptr;
-  }
-
-  template <bool Coherent = false>
-  __device__ static void stage(const parameter& packed) {
-    packed.value.template stage<Coherent>(whole_block(), packed.offset);
-  }
-
-  __device__ static typename table::ref bind(const parameter& packed) {
-    return packed.value.bind(packed.offset);
+  template <class Parameter>
+  __device__ static bool stages_a_view(const Parameter& packed) {
+    return table::ref::stages && sync_of(packed.value) == nullptr;
   }
 };
 

@@ -56,6 +56,10 @@ struct global_source : table_shape<T, N> {
   const table_sync* sync;
 
   [[nodiscard]] __device__ global_reader<T> reader() const { return {data}; }
+
+  __host__ __device__ bool operator==(const global_source& other) const {
+    return data == other.data && this->size() == other.size() && sync == other.sync;
+  }
 };
 
 /// Global memory holds `tables` consecutive tables, and the block's index selects one.
@@ -71,6 +75,11 @@ struct per_block_source : table_shape<T, N> {
     const size_t table = block / blocks_per_table;
     if (table >= tables) fail("a block has no table of its own");
     return {data + table * this->size()};
+  }
+
+  __host__ __device__ bool operator==(const per_block_source& other) const {
+    return data == other.data && this->size() == other.size() && sync == other.sync &&
+           blocks_per_table == other.blocks_per_table;
   }
 };
 

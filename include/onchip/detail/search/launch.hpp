@@ -1,0 +1,101 @@
+// The host's side of `lower_bound`, `upper_bound` and `interpolate`: checks, staging and launch.
+#pragma once
+
+#include <cstddef>
+#include <cuda/std/span>
+#include <onchip/detail/core/address_range.hpp>
+#include <onchip/detail/gather/launch.hpp>
+#include <onchip/detail/search/look_ups.cuh>
+#include <onchip/detail/search/plan.hpp>
+#include <onchip/sorted_table.cuh>
+#include <type_traits>
+
+namespace onchip::detail {
+
+/// Rejects invalid types with one `static_assert`. Callers instantiate nothing further unless this
+/// returns true.
+template <class T, class Keys, class Out>
+constexpr bool check_search_types() {
+  constexpr bool are_spans = is_span<Keys> && is_span<Out>;
+  static_assert(are_spans,
+                "onchip: the keys and the output are each a cuda::std::span(pointer, count) of "
+                "device memory");
+  if constexpr (are_spans) return check_key<T, typename Keys::value_type>();
+  if constexpr (!are_spans) return false;
+}
+
+/// Throws unless the arrays suit each other and the table. Returns whether there are any keys.
+template <class T, class Keys, class Out>
+bool check_search(const sorted_table<T>& edges, Keys keys, Out out) {
+  if (!check_arrays("keys", keys.data(), keys.size(), out.data(), out.size())) return false;
+  detail::check_apart(edges.data(), edges.size(), out.data(), out.size());
+  return true;
+}
+
+template <class Keys, class Out, class LookUp, class... Tables>
+void search_with(const device& limits, Keys keys, Out out, cudaStream_t stream, LookUp look_up,
+                 const Tables&... tables) {
+  constexpr bool staged = (argument<Tables>::stages || ...);
+  const gather_sizes sizes{keys.size(), sizeof keys[0], sizeof out[0],
+                           onchip::shared_bytes(tables...) * staging_weight};
+  detail::launch_gather(plan_grid(limits, sizes, staged),
+                        gather_arrays<typename Keys::value_type, sizeof out[0], sizeof out[0]>(
+                            keys.data(), out.data(), keys.size()),
+                        stream, look_up, tables...);
+}
+
+template <bool Upper, class T, class Keys, class Positions>
+void enqueue_bounds(const sorted_table<T>& edges, const Keys& keys, const Positions& positions,
+                    cudaStream_t stream) {
+  if constexpr (check_search_types<T, Keys, Positions>()) {
+    using position = typename Positions::element_type;
+    constexpr bool holds_any =
+        is_integer<position> && sizeof(position) >= 4 && !std::is_const_v<position>;
+    static_assert(holds_any, "onchip: positions are integers of 32 or 64 bits, and not const");
+    if constexpr (holds_any) {
+      if (!detail::check_search(edges, keys, positions)) return;
+      const device limits = device::of(stream);
+      const auto staged = edges.template in<place::shared>();
+      const find_bounds<position, Upper> look_up;
+      if (staging_repays(limits, keys.size(), staged.shared_bytes()) &&
+          !l1_keeps_up(staged.shared_bytes(), sizeof keys[0] + sizeof(position))) {
+        detail::search_with(limits, keys, positions, stream, look_up, staged);
+      } else {
+        detail::search_with(limits, keys, positions, stream, look_up,
+                            edges.template in<place::global>());
+      }
+    }
+  }
+}
+
+template <class T, class Height, std::size_t N, class Keys, class Out>
+void enqueue_interpolation(const sorted_table<T>& edges, const table_view<Height, N>& given,
+                           Keys keys, Out out, cudaStream_t stream) {
+  if (given.size() != edges.size()) {
+    throw error(cudaErrorInvalidValue,
+                text("there are ", edges.size(), " edges, but ", given.size(), " heights"));
+  }
+  if (!detail::check_search(edges, keys, out)) return;
+  detail::check_apart(given.data(), given.size(), out.data(), out.size());
+  const auto heights =
+      view_access::make<Height, dynamic_extent>(given.data(), given.size(), sync_of_view(given));
+  const device limits = device::of(stream);
+  const auto run = [&](const auto&... tables) {
+    detail::search_with(limits, keys, out, stream, interpolate_at<typename Out::value_type>{},
+                        tables...);
+  };
+
+  // The edges are read most, so the heights are staged only if that leaves them whole.
+  const auto staged_edges = edges.template in<place::shared>();
+  const auto staged_heights = heights.template in<place::shared>();
+  const std::size_t both = onchip::shared_bytes(staged_edges, staged_heights);
+  if (both <= limits.shared_bytes_per_block && staging_repays(limits, keys.size(), both)) {
+    run(staged_edges, staged_heights);
+  } else if (staging_repays(limits, keys.size(), staged_edges.shared_bytes())) {
+    run(staged_edges, heights.template in<place::global>());
+  } else {
+    run(edges.template in<place::global>(), heights.template in<place::global>());
+  }
+}
+
+}  // namespace onchip::detail

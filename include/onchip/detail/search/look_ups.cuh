@@ -1,0 +1,71 @@
+// What `lower_bound`, `upper_bound` and `interpolate` compute for a packet, in gather's kernel.
+#pragma once
+
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/batch.cuh>
+#include <onchip/detail/core/math.cuh>
+#include <onchip/detail/core/numbers.cuh>
+#include <onchip/detail/search/ref.cuh>
+
+namespace onchip::detail {
+
+template <class Position, bool Upper>
+struct find_bounds {
+  static constexpr bool needs_registers = true;
+
+  template <class Key, unsigned N, class Edges>
+  __device__ __forceinline__ batch<Position, N> operator()(batch<Key, N> keys,
+                                                           const Edges& edges) const {
+    const batch<unsigned, N> found = sorted_access::bounds<Upper>(edges, keys);
+    return make_batch<N>([&](unsigned k) { return static_cast<Position>(found.at[k]); });
+  }
+};
+
+/// The line between two knots. It gives the bits of `numpy.interp`, which computes in double
+/// precision and fuses no operations.
+struct segment {
+  double x0, x1, y0, y1;
+
+  /// `x` is outside the segment only if it is beyond the table's first or last knot.
+  [[nodiscard]] __device__ __forceinline__ double at(double x) const {
+    const double slope = (y1 - y0) / (x1 - x0);
+    const double y = __dmul_rn(slope, x - x0) + y0;
+    if (x > x0 && x < x1 && !is_nan(y)) return y;
+    if (x >= x1) return y1;
+    if (x <= x0) return y0;
+    if (is_nan(x)) return x;
+    // An infinity at the left knot may still allow a result from the right one.
+    const double from_right = __dmul_rn(slope, x - x1) + y1;
+    return is_nan(from_right) && y0 == y1 ? y0 : from_right;
+  }
+};
+
+template <class Result>
+struct interpolate_at {
+  static constexpr bool needs_registers = true;
+
+  template <class Key, unsigned N, class Edges, class Heights>
+  __device__ __forceinline__ batch<Result, N> operator()(batch<Key, N> keys, const Edges& edges,
+                                                         const Heights& heights) const {
+    const auto as_double = [](auto number) { return static_cast<double>(detail::widened(number)); };
+    if (edges.size() == 1) {  // NumPy gives this height even for NaN
+      return make_batch<N>(
+          [&](unsigned /*k*/) { return static_cast<Result>(as_double(heights[0])); });
+    }
+    const batch<unsigned, N> above = sorted_access::bounds<true>(edges, keys);
+    const auto lefts = make_batch<N>(
+        [&](unsigned k) { return min_of(max_of(above.at[k], 1U), edges.size() - 1) - 1; });
+    const auto xs = sorted_access::pairs(edges, lefts);
+    const auto ys = make_batch<N>([&](unsigned k) {
+      return batch<typename Heights::value_type, 2>{
+          {heights[lefts.at[k]], heights[lefts.at[k] + 1]}};
+    });
+    return make_batch<N>([&](unsigned k) ONCHIP_INLINED {
+      const segment line{as_double(xs.at[k].at[0]), as_double(xs.at[k].at[1]),
+                         as_double(ys.at[k].at[0]), as_double(ys.at[k].at[1])};
+      return static_cast<Result>(line.at(as_double(keys.at[k])));
+    });
+  }
+};
+
+}  // namespace onchip::detail

@@ -1,0 +1,48 @@
+// Searches a sorted table for each key of an array, or interpolates in it, at nearly the speed of a
+// copy.
+#pragma once
+
+#include <cuda/std/span>
+#include <onchip/detail/search/launch.hpp>
+#include <onchip/sorted_table.cuh>
+#include <type_traits>
+
+namespace onchip {
+
+/// Enqueues `numpy.searchsorted(edges, keys)`: each position becomes the number of edges that are
+/// less than its key. Both arrays are spans of device memory, and may be the same memory if their
+/// elements have one size.
+template <class T, class Keys, class Positions>
+void lower_bound(const sorted_table<T>& edges, const Keys& keys, const Positions& positions,
+                 cudaStream_t stream) {
+  detail::enqueue_bounds<false>(edges, keys, positions, stream);
+}
+
+/// The same with `side="right"`: the number of edges that are not greater than the key.
+template <class T, class Keys, class Positions>
+void upper_bound(const sorted_table<T>& edges, const Keys& keys, const Positions& positions,
+                 cudaStream_t stream) {
+  detail::enqueue_bounds<true>(edges, keys, positions, stream);
+}
+
+/// Enqueues `numpy.interp(keys, edges, heights)`, rounded to the type of `out`. `heights` is a
+/// `table`, a `constant_table` or a `table_view` with one number for each edge.
+template <class T, class Heights, class Keys, class Out>
+void interpolate(const sorted_table<T>& edges, const Heights& heights, const Keys& keys,
+                 const Out& out, cudaStream_t stream) {
+  static_assert(detail::is_whole_table<Heights>,
+                "onchip: the heights are a table, a constant_table or a table_view(pointer, size)");
+  if constexpr (detail::is_whole_table<Heights> && detail::check_search_types<T, Keys, Out>()) {
+    using result = typename Out::element_type;
+    constexpr bool has_numbers = detail::is_number<typename Heights::value_type> &&
+                                 (std::is_same_v<result, float> || std::is_same_v<result, double>);
+    static_assert(
+        has_numbers,
+        "onchip: interpolate takes heights that are numbers, and writes floats or doubles");
+    if constexpr (has_numbers) {
+      detail::enqueue_interpolation(edges, detail::as_view(heights), keys, out, stream);
+    }
+  }
+}
+
+}  // namespace onchip

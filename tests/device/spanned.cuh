@@ -1,0 +1,34 @@
+// A device array for the functions that take spans.
+#pragma once
+
+#include <cuda/std/span>
+#include <vector>
+
+#include "device_array.cuh"
+
+using cuda::std::span;
+
+/// `*array` is its span, which starts `skipped` elements into its allocation.
+template <class T>
+class spanned {
+ public:
+  explicit spanned(const std::vector<T>& values, std::size_t skipped = 0)
+      : memory_(skipped + values.size()), all_(memory_.data() + skipped, values.size()) {
+    if (values.empty()) return;
+    cuda_check(cudaMemcpy(all_.data(), values.data(), all_.size_bytes(), cudaMemcpyHostToDevice));
+    cuda_check(cudaDeviceSynchronize());
+  }
+
+  /// Starts with every bit set.
+  explicit spanned(std::size_t size) : memory_(size), all_(memory_.data(), size) {}
+
+  span<T> operator*() const { return all_; }
+
+  [[nodiscard]] std::vector<T> read() const {
+    return memory_.read(static_cast<std::size_t>(all_.data() - memory_.data()), all_.size());
+  }
+
+ private:
+  device_array<T> memory_;
+  span<T> all_;
+};
