@@ -53,7 +53,7 @@ std::vector<timing> tallies(pattern kind) {
     input.check(variant, work);
     all.push_back({variant, [&watch, work] { return watch.seconds(work); }});
   };
-  const std::string best = tune(totals, stream, run, repeatable).best();
+  const std::string best = tune(totals, stream, run, [] {}).best();  // `run` clears the totals
   add("onchip", [&] { totals.visit(best, stream, run); });
   for (const char* name : {"global", "shared", "replicated"}) {
     add(name, [&, name] { totals.visit(name, stream, run); });

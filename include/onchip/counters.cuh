@@ -61,6 +61,7 @@ class counters_view : public detail::choosable<counters_view<T>> {
     if constexpr (copies == 0) {
       return detail::placed_counters<T, detail::global_store<sum>, Place>(global, size_);
     } else {
+      if constexpr (std::is_same_v<T, float> && copies == 1) require_room_for_floats();
       return detail::placed_counters<T, detail::shared_store<sum>, Place>(
           {global, size_, copies, 0}, size_);
     }
@@ -77,6 +78,17 @@ class counters_view : public detail::choosable<counters_view<T>> {
   }
 
  private:
+  /// The launch would refuse them too, but would advise `place::global`.
+  void require_room_for_floats() const {
+    const std::size_t bytes = size_ * sizeof(double);
+    if (bytes < detail::max_static_bytes || bytes < device::current().shared_bytes_per_block)
+      return;
+    throw refusal(cudaErrorInvalidValue,
+                  detail::text(size_,
+                               " float counters do not fit in shared memory, and in global memory "
+                               "a float stops growing. Use totals of type double"));
+  }
+
   static T* checked(detail::symbol_finder find, T* totals, unsigned size) {
     (void)detail::address_range(totals, size, "counters");
     return static_cast<T*>(

@@ -91,10 +91,15 @@ void histogram(const Samples& samples, const Weights& weights, const sorted_tabl
 }
 
 /// Either of the two without weights.
-template <class Samples, class Bins, class Counts>
+template <class Samples, class Bins = even_bins, class Counts>
 void histogram(const Samples& samples, const Bins& bins, const Counts& counts,
                cudaStream_t stream) {
-  onchip::histogram(samples, cuda::std::span<detail::unweighted>{}, bins, counts, stream);
+  constexpr bool has_bins = std::is_same_v<Bins, even_bins> || detail::is_sorted_table<Bins>;
+  static_assert(has_bins,
+                "onchip: a histogram's bins are even_bins(low, high), or a sorted_table of edges");
+  if constexpr (has_bins) {
+    onchip::histogram(samples, cuda::std::span<detail::unweighted>{}, bins, counts, stream);
+  }
 }
 
 }  // namespace onchip

@@ -32,13 +32,14 @@ void interpolate(const sorted_table<T>& edges, const Heights& heights, const Key
                  const Out& out, cudaStream_t stream) {
   static_assert(detail::is_whole_table<Heights>,
                 "onchip: the heights are a table, a constant_table or a table_view(pointer, size)");
-  if constexpr (detail::is_whole_table<Heights> && detail::check_search_types<T, Keys, Out>()) {
+  if constexpr (detail::is_whole_table<Heights> && detail::check_spans<Keys, Out>()) {
     using result = typename Out::element_type;
-    constexpr bool has_numbers = detail::is_number<typename Heights::value_type> &&
+    constexpr bool has_numbers = detail::is_number<typename Keys::value_type> &&
+                                 detail::is_number<typename Heights::value_type> &&
                                  (std::is_same_v<result, float> || std::is_same_v<result, double>);
-    static_assert(
-        has_numbers,
-        "onchip: interpolate takes heights that are numbers, and writes floats or doubles");
+    static_assert(has_numbers,
+                  "onchip: interpolate takes keys and heights that are numbers, and writes floats "
+                  "or doubles");
     if constexpr (has_numbers) {
       detail::enqueue_interpolation(edges, detail::as_view(heights), keys, out, stream);
     }

@@ -22,14 +22,14 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
  public:
   using value_type = T;
 
-  /// Takes the values as `table` does, and also a span of device memory. Values in host memory that
-  /// are out of order throw. Those in device memory are checked there, by a device assertion.
+  /// Copies from host memory, as `table` does, and throws if the values are out of order.
   sorted_table(detail::host_values<T> values, cudaStream_t stream,
                const allocator_ref& allocator = {})
       : sorted_table(stream, allocator, values.size()) {
     update(values, stream);
   }
 
+  /// Copies from device memory in stream order. Values out of order fail a device assertion.
   template <std::size_t N>
   sorted_table(const table_view<T, N>& values, cudaStream_t stream,
                const allocator_ref& allocator = {})
@@ -41,14 +41,12 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
   void update(detail::host_values<T> values, cudaStream_t stream) {
     const detail::context_scope scope(memory_.memory_.owning_context());
     require_size(values.size());
-    const bool is_on_device =
-        size_ != 0 && detail::memory_type_of(values.data()) == cudaMemoryTypeDevice;
-    const void* const on_device = is_on_device ? values.data()
-                                  : size_ != 0 ? values.symbol()
-                                               : nullptr;
-    if (on_device != nullptr) {
-      update(detail::view_access::make<T, dynamic_extent>(on_device, size_, nullptr), stream);
-      return;
+    if (size_ != 0) {
+      detail::require_host_memory(values.data());
+      if (const void* const symbol = values.symbol()) {
+        update(detail::view_access::make<T, dynamic_extent>(symbol, size_, nullptr), stream);
+        return;
+      }
     }
     for (unsigned i = 1; i < size_; ++i) {
       if (detail::precedes(detail::widened(values.data()[i]),
@@ -76,14 +74,16 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
   }
 
   /// The table in `place::global` or `place::shared`, to pass to a kernel. In shared memory it
-  /// takes at most `max_bytes`, or by default all that a block can have but 4 KB. A table that
-  /// needs more keeps its top levels there.
+  /// takes at most `max_bytes`, and keeps only its top levels there if its values need more. The
+  /// default allows 32 KB of index beside the values, and leaves 4 KB of a block's memory to the
+  /// kernel.
   template <class Place>
   [[nodiscard]] auto in() const& {
     if constexpr (std::is_same_v<Place, place::shared>) {
-      const int most =
-          detail::attribute_of(detail::current_ordinal(), cudaDevAttrMaxSharedMemoryPerBlockOptin);
-      return in<Place>(most - 4096);
+      const auto most = static_cast<std::size_t>(
+          detail::attribute_of(detail::current_ordinal(), cudaDevAttrMaxSharedMemoryPerBlockOptin));
+      return in<Place>(
+          detail::min_of(detail::padded_upload_bytes(size_ * sizeof(T)) + 32768, most - 4096));
     } else {
       return in<Place>(0);
     }
@@ -171,6 +171,11 @@ namespace detail {
 
 template <class T>
 inline constexpr bool is_unplaced<sorted_table<T>> = true;
+
+template <class Given>
+inline constexpr bool is_sorted_table = false;
+template <class T>
+inline constexpr bool is_sorted_table<sorted_table<T>> = true;
 
 }  // namespace detail
 }  // namespace onchip

@@ -43,6 +43,12 @@ template <class Values, class T>
 using if_device_values =
     std::enable_if_t<is_view_of<Values, T> || std::is_invocable_v<Values&, T*>, int>;
 
+inline void require_host_memory(const void* values) {
+  if (memory_type_of(values) != cudaMemoryTypeDevice) return;
+  throw error(cudaErrorInvalidValue,
+              "the values are in device memory. Pass them as onchip::table_view(pointer, size)");
+}
+
 /// A compile error for members that return references into an owner, when called on a temporary.
 template <class Dependent>
 constexpr void refuse_temporary() {
@@ -185,11 +191,7 @@ class table : public detail::choosable<table<T, N>> {
   /// `mirror`, if not null, also receives the entries, as a part of the same fill.
   void refill(detail::host_values<T> values, cudaStream_t stream, void* mirror) {
     const detail::context_scope scope(memory_.owning_context());
-    if (detail::memory_type_of(values.data()) == cudaMemoryTypeDevice) {
-      throw error(
-          cudaErrorInvalidValue,
-          "the values are in device memory. Pass them as onchip::table_view(pointer, size)");
-    }
+    detail::require_host_memory(values.data());
     const void* const symbol = values.symbol();
     begin_fill(values.size(), stream);
     if (symbol != nullptr) {

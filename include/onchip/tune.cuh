@@ -27,6 +27,13 @@ namespace detail {
 /// The default type of the reset, when the caller gives none.
 struct no_reset {};
 
+template <bool Repeats, bool Accumulates>
+constexpr void refuse_repeated_counting() {
+  static_assert(!Repeats || !Accumulates,
+                "onchip: work that adds to counters is not repeatable. Pass a reset that restores "
+                "the totals, or use an onchip::tuner, which runs each call once");
+}
+
 }  // namespace detail
 
 /// Times `run(table.in<Place>())` for each candidate; `run` must enqueue its work on `stream`. The
@@ -50,6 +57,11 @@ template <class Table, class Run, class Reset = detail::no_reset>
   const auto restore = [&] {
     if constexpr (std::is_invocable_v<Reset&>) reset();
   };
+  const auto checked_run = [&](auto&&... placed) {
+    detail::refuse_repeated_counting<
+        repeats, (detail::argument<std::decay_t<decltype(placed)>>::accumulates || ...)>();
+    run(std::forward<decltype(placed)>(placed)...);
+  };
   const auto choices = detail::candidates_of(table);
   auto results = detail::untimed_results<decltype(choices)>();
   const detail::stopwatch watch(stream);
@@ -58,7 +70,7 @@ template <class Table, class Run, class Reset = detail::no_reset>
     detail::benchmark_candidates(results, repeats, [&](std::size_t candidate, int calls) {
       restore();
       return watch.seconds([&] {
-        for (int call = 0; call < calls; ++call) choices.call(candidate, run);
+        for (int call = 0; call < calls; ++call) choices.call(candidate, checked_run);
       });
     });
   } catch (...) {

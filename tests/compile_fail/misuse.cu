@@ -553,6 +553,9 @@ __global__ void misuse_placed_counters([[maybe_unused]] Placed placed) {
   const auto loaded = placed.load();
   ignore{}(loaded);
 #endif
+#ifdef WEIGHT_BEFORE_INDEX  // with an integer index
+  placed.load().add(0.5F, 1);
+#endif
 #ifdef FRACTION_IN_INTEGER_COUNTERS  // would drop a weight's fraction
   placed.load().add(0, 0.5F);
 #endif
@@ -566,6 +569,15 @@ void misuse_counters(cuda::std::span<int> ints, [[maybe_unused]] cuda::std::span
   onchip::bincount(ints, ints, nullptr, outside::ignore);
 #ifdef UNPLACED_COUNTERS  // say where the table lives
   onchip::launch({1, 1, nullptr}, ignore{}, totals);
+#endif
+#ifdef REPEATABLE_COUNTING  // adds to counters is not repeatable
+  (void)onchip::tune(totals, nullptr, [](auto) {}, onchip::repeatable);
+#endif
+#ifdef PLACED_TOGETHER  // together takes tables, views and results of among
+  (void)onchip::together(totals, totals.in<place::shared>());
+#endif
+#ifdef EDGES_IN_A_SPAN  // or a sorted_table of edges
+  onchip::histogram(floats, floats, ints, nullptr);
 #endif
 #ifdef COUNTERS_IN_PARAM  // counters are in place::global, place::shared or
   (void)totals.in<place::param>();

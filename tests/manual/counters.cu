@@ -48,6 +48,7 @@ void add_hits(double* device_sums, const hit* hits, unsigned n, unsigned blocks,
   onchip::launch({onchip::one_wave, 1024, stream}, tally{},
                  totals.in<onchip::place::replicated<>>(), hits, n);
 
-  const auto placed = totals.in<onchip::place::shared>();
+  auto placed = totals.in<onchip::place::shared>();
+  onchip::allow_shared(count_hits<decltype(placed)>, placed.shared_bytes());  // needed above 48 KB
   count_hits<<<blocks, 1024, placed.shared_bytes(), stream>>>(placed, hits, n);
 }

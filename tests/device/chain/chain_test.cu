@@ -176,11 +176,14 @@ TEST_F(chains, pass_tables_scratch_and_plain_arguments) {
 TEST_F(chains, are_split_if_their_tables_fit_only_one_at_a_time) {
   std::vector<unsigned> values(bytes_for(1) / 4);
   std::iota(values.begin(), values.end(), 1U);
-  const onchip::table<unsigned> table(values, stream);
+  const onchip::table<unsigned> first(values, stream);
+  const onchip::table<unsigned> second(values, stream);
   onchip::state tiles({1, 32, stream}, onchip::array<unsigned>(32));
-  const auto step =
-      onchip::stage(look_up_reversed{}, table.in<place::shared>(), onchip::array<unsigned>(32), 0U);
-  const auto report = onchip::chain(tiles, stream, step, step);
+  const auto with = [](const auto& table) {
+    return onchip::stage(look_up_reversed{}, table.template in<place::shared>(),
+                         onchip::array<unsigned>(32), 0U);
+  };
+  const auto report = onchip::chain(tiles, stream, with(first), with(second));
   EXPECT_FALSE(report.fused);
   EXPECT_THAT(report.reason, HasSubstr("bytes of shared memory"));
   EXPECT_THAT(tiles.read(stream), Each(2));

@@ -271,6 +271,11 @@ TEST_F(counting, refuses_bad_totals_and_too_many_copies) {
   EXPECT_THAT(message_of([&] { onchip::counters_view<int>(nullptr, 4); }), HasSubstr("address 0"));
   EXPECT_THAT(message_of([&] { onchip::counters_view(reinterpret_cast<double*>(first + 1), 1); }),
               HasSubstr("aligned to 8"));
+  EXPECT_THAT(
+      message_of<onchip::refusal>([&] {
+        (void)onchip::counters_view(reinterpret_cast<float*>(first), 40'000).in<place::shared>();
+      }),
+      HasSubstr("Use totals of type double"));
   for (const int size : {4000, 0x7fffffff}) {
     EXPECT_THAT(message_of<onchip::refusal>([&] {
                   onchip::launch({1, 32, stream}, count_threads{},

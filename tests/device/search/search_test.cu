@@ -104,7 +104,7 @@ TEST_F(searches, interpolate_in_double_precision_and_hit_every_knot) {
   }
 }
 
-// The expected values in the next two tests are those of NumPy 2.4.
+// The expected values in the next three tests are those of NumPy 2.4.
 TEST_F(searches, interpolate_as_numpy_does_at_repeated_knots_and_infinities) {
   EXPECT_THAT(interp({-inf, 0, 0.5, 1, 1.5, 2, inf, NAN}, {0, 1, 1, 2}, {10, 20, 40, 50}),
               ElementsAre(10, 10, 15, 40, 45, 50, 50, IsNan()));
@@ -116,6 +116,16 @@ TEST_F(searches, interpolate_as_numpy_does_at_repeated_knots_and_infinities) {
   EXPECT_THAT(interp({0.3}, {0.1, 0.7}, {0.2, 1.1}), ElementsAre(0x1p-1));
 }
 
+TEST_F(searches, interpolate_among_64_bit_integers_as_among_their_doubles) {
+  constexpr std::int64_t far = std::int64_t{1} << 60;
+  const onchip::sorted_table<std::int64_t> edges({far, far + 1, far + 1024}, stream);
+  const onchip::table<int> heights({0, 8, 16}, stream);
+  const spanned keys(std::vector<std::int64_t>{far, far + 500});
+  const spanned<double> out(2);
+  onchip::interpolate(edges, heights, *keys, *out, stream);
+  EXPECT_THAT(out.read(), ElementsAre(8, 12));
+}
+
 TEST_F(searches, count_between_edges_as_numpy_does) {
   const onchip::sorted_table<float> edges({-INFINITY, 0, 1, 1, 2.5F, 4, 4}, stream);
   const spanned samples(std::vector<double>{-inf, -0.0, 0.5, 1, 2.5, 3, 4, 4.0000001, inf, NAN});
@@ -124,6 +134,9 @@ TEST_F(searches, count_between_edges_as_numpy_does) {
   EXPECT_THAT(bins.read(), ElementsAre(1, 2, 0, 1, 2, 1));
   EXPECT_THAT(message_of([&] { onchip::histogram(*samples, edges, (*bins).first(5), stream); }),
               HasSubstr("5 bins need 6 edges, but there are 7"));
+  const onchip::sorted_table<float> open({0, 1, NAN}, stream);
+  onchip::histogram(*samples, open, (*bins).first(2), stream);
+  EXPECT_THAT(bins.read(), ElementsAre(2, 7, 0, 1, 2, 1));
 }
 
 TEST_F(searches, sum_weights_between_staged_edges) {

@@ -167,7 +167,8 @@ TEST_F(sorted_tables, follow_updates_from_the_host_the_device_and_a_graph) {
   edges.update({10, 20, 30}, stream);
   EXPECT_EQ(found(), 2);
   const spanned values(std::vector<float>{20, 30, 40});
-  edges.update(*values, stream);
+  EXPECT_THAT(message_of([&] { edges.update(*values, stream); }), HasSubstr("table_view"));
+  edges.update(onchip::table_view((*values).data(), 3), stream);
   EXPECT_EQ(found(), 1);
 
   const graph both(stream, [&] {
@@ -192,7 +193,7 @@ TEST_F(sorted_tables, fail_on_the_device_for_its_unsorted_values) {
     std::vector<float> values(100, 1);
     values.back() = 0;
     const spanned on_device(values);
-    const onchip::sorted_table<float> edges(*on_device, stream);
+    const onchip::sorted_table<float> edges(onchip::table_view((*on_device).data(), 100), stream);
   });
 }
 
@@ -215,6 +216,11 @@ TEST_F(sorted_tables, are_tuned_together_in_a_kernel_of_your_own) {
   }
   EXPECT_THAT(out.read(), ElementsAre(12 * 21));
   EXPECT_EQ(tuner.report(1).results().size(), 4);
+}
+
+TEST_F(sorted_tables, take_at_most_32_kb_beside_their_values_by_default) {
+  const onchip::sorted_table<float> edges(std::vector<float>(5000), stream);
+  EXPECT_EQ(edges.in<place::shared>().shared_bytes(), 20'000 + 32'768);
 }
 
 struct add_last_entry {

@@ -36,10 +36,11 @@ typename argument<Argument>::parameter pack_argument(const Argument& value, argu
   trait::check_grid(value, space.blocks);
   if constexpr (trait::stages) {
     static char type = 0;  // not const, so that no linker merges those of two types
-    for (allocated_table earlier : space.allocated) {
+    for (const allocated_table& earlier : space.allocated) {
       is_repeated = earlier.type == &type &&
                     trait::stage_alike(value, *static_cast<const Argument*>(earlier.value));
-      if (is_repeated) return trait::pack(value, earlier.before);
+      bump_allocator again = earlier.before;  // gives the same offset
+      if (is_repeated) return trait::pack(value, again);
     }
     space.allocated.push_back({&type, &value, space.tables});
     return trait::pack(value, space.tables);

@@ -25,7 +25,7 @@ class loaded_counters {
   }
 
   // A copy could outlive the flush, and lose its additions.
-  loaded_counters(const loaded_counters&) = delete;  // pass a reference, or the result of ref()
+  loaded_counters(const loaded_counters&) = delete;  // pass a reference, or bins.ref()
   loaded_counters& operator=(const loaded_counters&) = delete;
 
   // NOLINTNEXTLINE(performance-noexcept-destructor): a simulated kernel fails by throwing

@@ -38,7 +38,7 @@ class counters_ref {
   template <class Index>
   __device__ __forceinline__ void add(Index index) const {
     if constexpr (Store::merges_increments) {
-      to_store({detail::checked_index(index, size_), 0, 1});
+      to_store({bin_at(index), 0, 1});
     } else {
       add(index, 1);
     }
@@ -49,7 +49,7 @@ class counters_ref {
     static_assert(cuda::std::is_floating_point_v<T> || cuda::std::is_integral_v<Weight>,
                   "onchip: integer counters would drop a weight's fraction. Convert the weight, or "
                   "use counters of float or double");
-    const term<value> added = sum::term_of(detail::checked_index(index, size_), weight);
+    const term<value> added = sum::term_of(bin_at(index), weight);
     choose_hot_bin(added, added.bin == last_bin_);
     last_bin_ = added.bin;
     add_term(added);
@@ -59,6 +59,14 @@ class counters_ref {
   friend struct counters_access;
   template <class, class>
   friend class loaded_counters;
+
+  template <class Index>
+  [[nodiscard]] __device__ __forceinline__ unsigned bin_at([[maybe_unused]] Index index) const {
+    constexpr bool is_index = !cuda::std::is_floating_point_v<Index>;
+    static_assert(is_index, "onchip: write add(index, weight), with an integer index");
+    if constexpr (is_index) return detail::checked_index(index, size_);
+    if constexpr (!is_index) return 0;
+  }
 
   /// Makes the bin of `next` the hot one if it `repeats`. This also keeps the sum in registers from
   /// overflowing, so at most 16 calls of `add_term` may follow.

@@ -72,7 +72,8 @@ template <class Samples, class Weights, class Results>
 constexpr bool check_histogram_types() {
   static_assert(are_spans<Samples, Weights, Results>,
                 "onchip: the samples, weights and output of a histogram are each a "
-                "cuda::std::span(pointer, count) of device memory");
+                "cuda::std::span(pointer, count) of device memory. The stream follows them, and "
+                "then any rule");
   if constexpr (are_spans<Samples, Weights, Results>) {
     using sample = typename samples_of<Samples>::type;
     using weight = typename Weights::value_type;
@@ -174,7 +175,8 @@ void enqueue_bincount(const Samples& samples, const Weights& weights, const Resu
   enqueue_with(Rule{});
 }
 
-/// The edges get a third of the shared memory, or none if the samples are too few to repay staging.
+/// The edges get a third of the shared memory. If the samples are too few to repay staging they get
+/// none, which saves compiling a second kernel for `place::global`.
 template <class Samples, class Weights, class T, class Results>
 void enqueue_with_edges(const Samples& samples, const Weights& weights,
                         const sorted_table<T>& edges, const Results& results, cudaStream_t stream,

@@ -31,11 +31,12 @@ template <class Edges, class Sample, unsigned N>
 __device__ __forceinline__ batch<unsigned, N> bins_of(const edge_binning<Edges>& binning,
                                                       batch<Sample, N> samples) {
   using number = compared_as<typename Edges::value_type, Sample>;
-  const batch<unsigned, N> above = sorted_access::bounds<true>(binning.edges, samples);
+  const batch<number, N> keys = keys_as<number>(samples);
+  const batch<unsigned, N> above = sorted_access::bounds<true>(binning.edges, keys);
+  const auto last = static_cast<number>(detail::widened(binning.last));
   return make_batch<N>([&](unsigned k) {
-    const bool is_on_last = static_cast<number>(detail::widened(samples.at[k])) ==
-                            static_cast<number>(detail::widened(binning.last));
-    return is_on_last ? binning.bins - 1 : above.at[k] - 1;
+    const unsigned bin = above.at[k] - 1;
+    return bin == binning.bins && !detail::precedes(last, keys.at[k]) ? bin - 1 : bin;
   });
 }
 

@@ -17,7 +17,8 @@ class even_bins {
       : low_(low == high ? low - 0.5 : low), high_(low == high ? high + 0.5 : high) {
     if (!(low_ < high_) || !std::isfinite(high_ - low_)) {
       throw error(cudaErrorInvalidValue,
-                  "even bins need a low limit below the high one, and a finite distance between "
+                  "even bins need a low limit that is not above the high one, and a finite "
+                  "distance between "
                   "them");
     }
   }

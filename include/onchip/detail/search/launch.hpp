@@ -12,16 +12,15 @@
 
 namespace onchip::detail {
 
-/// Rejects invalid types with one `static_assert`. Callers instantiate nothing further unless this
+/// Rejects other ranges with one `static_assert`. Callers instantiate nothing further unless this
 /// returns true.
-template <class T, class Keys, class Out>
-constexpr bool check_search_types() {
+template <class Keys, class Out>
+constexpr bool check_spans() {
   constexpr bool are_spans = is_span<Keys> && is_span<Out>;
   static_assert(are_spans,
                 "onchip: the keys and the output are each a cuda::std::span(pointer, count) of "
                 "device memory");
-  if constexpr (are_spans) return check_key<T, typename Keys::value_type>();
-  if constexpr (!are_spans) return false;
+  return are_spans;
 }
 
 /// Throws unless the arrays suit each other and the table. Returns whether there are any keys.
@@ -47,15 +46,15 @@ void search_with(const device& limits, Keys keys, Out out, cudaStream_t stream, 
 template <bool Upper, class T, class Keys, class Positions>
 void enqueue_bounds(const sorted_table<T>& edges, const Keys& keys, const Positions& positions,
                     cudaStream_t stream) {
-  if constexpr (check_search_types<T, Keys, Positions>()) {
+  if constexpr (check_spans<Keys, Positions>()) {
     using position = typename Positions::element_type;
     constexpr bool holds_any =
         is_integer<position> && sizeof(position) >= 4 && !std::is_const_v<position>;
     static_assert(holds_any, "onchip: positions are integers of 32 or 64 bits, and not const");
-    if constexpr (holds_any) {
+    if constexpr (holds_any && check_key<T, typename Keys::value_type>()) {
       if (!detail::check_search(edges, keys, positions)) return;
       const device limits = device::of(stream);
-      const auto staged = edges.template in<place::shared>();
+      const auto staged = edges.template in<place::shared>(limits.shared_bytes_per_block);
       const find_bounds<position, Upper> look_up;
       if (staging_repays(limits, keys.size(), staged.shared_bytes()) &&
           !l1_keeps_up(staged.shared_bytes(), sizeof keys[0] + sizeof(position))) {
@@ -85,11 +84,15 @@ void enqueue_interpolation(const sorted_table<T>& edges, const table_view<Height
                         tables...);
   };
 
-  // The edges are read most, so the heights are staged only if that leaves them whole.
-  const auto staged_edges = edges.template in<place::shared>();
+  // The heights are staged only if that leaves room for the edges, which are read most, and a
+  // guide.
+  const std::size_t room = limits.shared_bytes_per_block;
   const auto staged_heights = heights.template in<place::shared>();
-  const std::size_t both = onchip::shared_bytes(staged_edges, staged_heights);
-  if (both <= limits.shared_bytes_per_block && staging_repays(limits, keys.size(), both)) {
+  const std::size_t height_bytes = staged_heights.shared_bytes();
+  const bool both_fit = height_bytes + edges.size() * (sizeof(T) + 2) + 64 <= room;
+  const auto staged_edges =
+      edges.template in<place::shared>(both_fit ? room - height_bytes - 16 : room);
+  if (both_fit && staging_repays(limits, keys.size(), staged_edges.shared_bytes() + height_bytes)) {
     run(staged_edges, staged_heights);
   } else if (staging_repays(limits, keys.size(), staged_edges.shared_bytes())) {
     run(staged_edges, heights.template in<place::global>());

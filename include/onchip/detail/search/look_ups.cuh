@@ -16,7 +16,8 @@ struct find_bounds {
   template <class Key, unsigned N, class Edges>
   __device__ __forceinline__ batch<Position, N> operator()(batch<Key, N> keys,
                                                            const Edges& edges) const {
-    const batch<unsigned, N> found = sorted_access::bounds<Upper>(edges, keys);
+    const batch<unsigned, N> found = sorted_access::bounds<Upper>(
+        edges, keys_as<compared_as<typename Edges::value_type, Key>>(keys));
     return make_batch<N>([&](unsigned k) { return static_cast<Position>(found.at[k]); });
   }
 };
@@ -52,7 +53,11 @@ struct interpolate_at {
       return make_batch<N>(
           [&](unsigned /*k*/) { return static_cast<Result>(as_double(heights[0])); });
     }
-    const batch<unsigned, N> above = sorted_access::bounds<true>(edges, keys);
+    // NumPy searches among doubles. That differs from an exact search only for 64-bit integers.
+    using number =
+        cuda::std::conditional_t<sizeof(Key) == 8 || sizeof(typename Edges::value_type) == 8,
+                                 double, compared_as<typename Edges::value_type, Key>>;
+    const batch<unsigned, N> above = sorted_access::bounds<true>(edges, keys_as<number>(keys));
     const auto lefts = make_batch<N>(
         [&](unsigned k) { return min_of(max_of(above.at[k], 1U), edges.size() - 1) - 1; });
     const auto xs = sorted_access::pairs(edges, lefts);

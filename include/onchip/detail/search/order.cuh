@@ -51,11 +51,21 @@ __host__ __device__ constexpr bool check_key() {
   return is_exact;
 }
 
+template <class Number, class Key, unsigned N>
+__device__ __forceinline__ batch<Number, N> keys_as(batch<Key, N> keys) {
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, not a character
+  return make_batch<N>(
+      [&](unsigned k) { return static_cast<Number>(detail::widened(keys.at[k])); });
+}
+
 /// NumPy's order, in which NaN comes after every number. The two zeros are equal.
 template <class Number>
 __host__ __device__ __forceinline__ bool precedes(Number a, Number b) {
   return !(a >= b) && !detail::is_nan(a);
 }
+
+/// The limit of `rounding_addend`.
+inline constexpr unsigned max_buckets = 1U << 22;
 
 /// Divides the numbers into buckets of equal width, either by value or on a nearly logarithmic
 /// scale. A search is right because the bucket never falls as the number rises, whatever the
@@ -70,21 +80,20 @@ struct bucket_map {
 
   /// A float's bits, read as an integer, rise by the same amount with each power of two.
   [[nodiscard]] __device__ __forceinline__ static real logarithm(real value) {
-    const auto bits = same_bits<word<sizeof(real)>>(value);
-    const auto magnitude = static_cast<real>(high_word(bits) & 0x7fffffff);
-    return value < 0 ? -magnitude : value >= 0 ? magnitude : value;
+    const unsigned bits = high_word(same_bits<word<sizeof(real)>>(value));
+    const auto magnitude = static_cast<real>(bits & 0x7fffffff);
+    return detail::is_nan(value) ? value : bits >> 31 != 0 ? -magnitude : magnitude;
   }
 
-  /// `last` is the number of the last bucket, which is below 2^22. A NaN is in that one.
+  /// `last` is the number of the last bucket, which also takes NaN.
   template <class Number, unsigned N>
   [[nodiscard]] __device__ __forceinline__ batch<unsigned, N> buckets_of(batch<Number, N> numbers,
                                                                          real last) const {
-    auto values = make_batch<N>(
-        [&](unsigned k) { return static_cast<real>(detail::widened(numbers.at[k])); });
+    batch<real, N> values = keys_as<real>(numbers);
     if (is_logarithmic) values = make_batch<N>([&](unsigned k) { return logarithm(values.at[k]); });
     return make_batch<N>([&](unsigned k) {
       const real position = fmax(fmin(fma(values.at[k] - origin, scale, real{1}), last), real{0});
-      return same_bits<unsigned>(position + rounding_addend<real>) & 0x3fffff;
+      return same_bits<unsigned>(position + rounding_addend<real>) % max_buckets;
     });
   }
 
@@ -106,6 +115,7 @@ struct bucket_map {
 template <unsigned N, class IsBefore>
 __device__ __forceinline__ batch<unsigned, N> partition_points(batch<uint2, N> ranges,
                                                                IsBefore is_before) {
+  constexpr unsigned split = 31U << 26;  // 31/64, as a fraction of 2^32
   const auto longest = [&] {
     unsigned most = 0;
 #pragma unroll
@@ -117,7 +127,7 @@ __device__ __forceinline__ batch<unsigned, N> partition_points(batch<uint2, N> r
 #pragma unroll
     for (unsigned k = 0; k < N; ++k) {
       uint2& range = ranges.at[k];
-      const unsigned middle = range.x + __umulhi(range.y - range.x, 31U << 26);
+      const unsigned middle = range.x + __umulhi(range.y - range.x, split);
       const bool before = is_before(k, middle, middle < range.y);
       range = {before ? middle + 1 : range.x, before ? range.y : middle};
     }

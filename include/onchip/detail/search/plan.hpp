@@ -13,7 +13,7 @@ namespace onchip::detail {
 /// At least two buckets for each edge, so that evenly spaced edges never share one.
 __host__ __device__ constexpr unsigned guide_buckets(unsigned edges) {
   unsigned buckets = 32;
-  while (buckets / 2 < edges && buckets < 1U << 22) buckets *= 2;
+  while (buckets / 2 < edges && buckets < max_buckets) buckets *= 2;
   return buckets;
 }
 

@@ -92,16 +92,17 @@ class sorted_ref {
   template <bool Upper, class Key>
   [[nodiscard]] __device__ __forceinline__ unsigned bound([[maybe_unused]] Key key) const {
     constexpr bool is_valid = check_key<T, Key>();
-    if constexpr (is_valid) return bounds<Upper>(batch<Key, 1>{{key}}).at[0];
+    if constexpr (is_valid)
+      return bounds<Upper>(keys_as<compared_as<T, Key>>(batch<Key, 1>{{key}})).at[0];
     if constexpr (!is_valid) return 0;
   }
 
-  template <bool Upper, class Key, unsigned N>
-  [[nodiscard]] __device__ __forceinline__ batch<unsigned, N> bounds(batch<Key, N> keys) const {
+  /// The edges are converted to the type of the keys.
+  template <bool Upper, class Number, unsigned N>
+  [[nodiscard]] __device__ __forceinline__ batch<unsigned, N> bounds(batch<Number, N> keys) const {
     const auto is_before = [&](unsigned k, T edge) {
-      const auto a = static_cast<compared_as<T, Key>>(detail::widened(edge));
-      const auto b = static_cast<compared_as<T, Key>>(detail::widened(keys.at[k]));
-      return Upper ? !detail::precedes(b, a) : detail::precedes(a, b);
+      const auto number = static_cast<Number>(detail::widened(edge));
+      return Upper ? !detail::precedes(keys.at[k], number) : detail::precedes(number, keys.at[k]);
     };
     // In this form the compiler predicates each load, and does not branch around it.
     const auto in_shared = [&](unsigned k, unsigned i, bool within) {

@@ -10,7 +10,7 @@
 // stages, but are unrelated to `stage` here.
 //
 //   bump_allocator.cuh        assigns the offsets in dynamic shared memory
-//   loadable.cuh              `load` and the trait, for placed tables and counters
+//   loadable.cuh              `load` and the trait, for tables of any kind and counters
 //   banks.cuh                 the conflict-free layout of a replicated table
 //   readers.cuh, staging.cuh  vectorised loads from a table's source, and the cooperative copy
 //   overlap_checks.cuh        detects overwritten or uninitialised shared memory

@@ -1,4 +1,4 @@
-// What placed tables and counters have in common: `load`, `shared_bytes` and their argument trait.
+// What placed tables, sorted tables and counters share: `load`, `shared_bytes` and the trait.
 #pragma once
 
 #include <onchip/detail/shared/argument.cuh>

@@ -96,6 +96,13 @@ class choosable {
 template <class Given>
 inline constexpr bool lists_candidates = std::is_base_of_v<any_choices, Given>;
 
+template <class Given, class = void>
+inline constexpr bool is_tunable = false;
+template <class Table>
+inline constexpr bool is_tunable<Table, std::void_t<decltype(&Table::default_candidates)>> = true;
+template <class Table, class... Places>
+inline constexpr bool is_tunable<candidates<Table, Places...>> = true;
+
 /// The candidates that were given, or the default ones of a table.
 template <class Given>
 auto candidates_of(const Given& given) {
@@ -110,15 +117,19 @@ auto candidates_of(const Given& given) {
 /// Candidate names are joined, as in "shared+global". The result refers to the tables.
 template <class... Tables>
 [[nodiscard]] auto together(Tables&&... tables) {
-  static_assert(sizeof...(Tables) > 0, "onchip: name at least one table");
-  static_assert(
-      ((std::is_lvalue_reference_v<Tables> || detail::lists_candidates<std::decay_t<Tables>>) &&
-       ...),
-      "onchip: together refers to its tables and views, so give each a name first");
-  static_assert(!(detail::is_combination<std::decay_t<Tables>> || ...),
-                "onchip: give all tables to one call of together");
-  return detail::combinations<decltype(detail::candidates_of(tables))...>(
-      detail::candidates_of(tables)...);
+  constexpr bool are_tables =
+      sizeof...(Tables) > 0 && (detail::is_tunable<std::decay_t<Tables>> && ...);
+  static_assert(are_tables,
+                "onchip: together takes tables, views and results of among. Leave out in<Place>(), "
+                "and give all to one call");
+  static_assert(!are_tables || ((std::is_lvalue_reference_v<Tables> ||
+                                 detail::lists_candidates<std::decay_t<Tables>>) &&
+                                ...),
+                "onchip: together refers to its tables and views, so give each a name first");
+  if constexpr (are_tables) {
+    return detail::combinations<decltype(detail::candidates_of(tables))...>(
+        detail::candidates_of(tables)...);
+  }
 }
 
 }  // namespace onchip

@@ -136,9 +136,4 @@ class combinations : public visitable<combinations<Lists...>> {
   tuple<Lists...> lists_;
 };
 
-template <class Given>
-inline constexpr bool is_combination = false;
-template <class... Lists>
-inline constexpr bool is_combination<combinations<Lists...>> = true;
-
 }  // namespace onchip::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <simulator.hpp>
 
 namespace onchip::detail {
@@ -133,6 +134,9 @@ inline void wait_for_previous_kernel() {}
 
 inline void exit_thread() { simulator::exit_thread(); }
 
-inline void fail(const char* message) { simulator::trap(message); }
+/// A thread that is unwinding has already failed, and its destructors must not throw.
+inline void fail(const char* message) {
+  if (std::uncaught_exceptions() == 0) simulator::trap(message);
+}
 
 }  // namespace onchip::detail
