@@ -50,7 +50,7 @@ std::vector<timing> histograms(unsigned bins, pattern kind = pattern::random,
   const detail::stopwatch watch(stream);
 
   std::vector<contender> all;
-  const auto add = [&](const std::string& variant, auto run) {
+  const auto add = [&](const std::string& variant, const auto& run) {
     input.check(variant, run);
     all.push_back({variant, [&watch, run] { return watch.seconds(run); }});
   };
@@ -91,7 +91,7 @@ std::vector<benchmark> histogram_cases() {
                                                       {"-equal", pattern::equal},
                                                       {"-skewed", pattern::skewed},
                                                       {"-zipf", pattern::zipf}};
-  const auto add = [&](const std::string& name, auto run, unsigned bins) {
+  const auto add = [&](const std::string& name, const auto& run, unsigned bins) {
     for (const auto& [suffix, kind] : patterns) {
       cases.push_back({name + suffix, [=, given = kind] { return run(bins, given, 1U << 28); }});
     }

@@ -49,10 +49,10 @@ __global__ void draw_samples(Sample* samples, Weight* weights, unsigned long lon
   if constexpr (std::is_integral_v<Sample>) {
     samples[i] = static_cast<Sample>(bin);
   } else {
-    samples[i] = static_cast<Sample>((bin + fraction / 4 * 4 * weight_unit) / bins);
+    samples[i] = static_cast<Sample>((bin + (fraction & ~3U) * weight_unit) / bins);
   }
   if (weights != nullptr) weights[i] = static_cast<Weight>(fraction * weight_unit);
-  atomicAdd(expected + i % channels * bins + bin, weights != nullptr ? fraction : 1);
+  atomicAdd(&expected[i % channels * bins + bin], weights != nullptr ? fraction : 1);
 }
 
 /// Samples on the device, with weights if `Result` is floating point, and an output for their sums.

@@ -91,8 +91,8 @@ class counters_view : public detail::choosable<counters_view<T>> {
 
   static T* checked(detail::symbol_finder find, T* totals, unsigned size) {
     (void)detail::address_range(totals, size, "counters");
-    return static_cast<T*>(
-        const_cast<void*>(detail::resolve_symbol(find, totals, size * sizeof(T))));
+    const void* const resolved = detail::resolve_symbol(find, totals, size * sizeof(T));
+    return const_cast<T*>(static_cast<const T*>(resolved));
   }
 
   unsigned size_;

@@ -15,7 +15,7 @@ void count(const std::uint16_t* device_samples, std::size_t n, unsigned* device_
   onchip::histogram(values, onchip::even_bins(-1, 1), counts, stream);
   onchip::histogram(values, weights, onchip::even_bins(-1, 1), onchip::add_to(sums), stream);
 
-  const cuda::std::span<unsigned, 3 * 256> colours(device_counts, 3 * 256);
+  const cuda::std::span<unsigned, 768> colours(device_counts, 768);
   onchip::bincount(onchip::interleaved<3>(rgb), colours, stream);
   onchip::bincount(onchip::interleaved<4, 3>(rgba), colours, stream);  // skips alpha
 }

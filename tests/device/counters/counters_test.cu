@@ -1,6 +1,7 @@
 // Counters reach their totals exactly once, from `launch`, a user's kernel, a chain and a tuner.
 #include <cmath>
 #include <cstdint>
+#include <memory>
 
 #include "resident/resident_support.cuh"
 
@@ -86,12 +87,12 @@ class counting : public gpu_test {
     if (!IsSkipped()) clear();
   }
 
-  void clear() { totals_.emplace(std::vector<unsigned>(3)); }
+  void clear() { totals_ = std::make_unique<device_array<unsigned>>(std::vector<unsigned>(3)); }
   [[nodiscard]] onchip::counters_view<unsigned> view() const { return {totals_->data(), 3}; }
   [[nodiscard]] std::vector<unsigned> totals() const { return totals_->read(); }
 
  private:
-  std::optional<device_array<unsigned>> totals_;
+  std::unique_ptr<device_array<unsigned>> totals_;
 };
 
 /// All threads add to bin 0, and every third one returns. The others add to bin 1, and after
@@ -258,7 +259,7 @@ TEST_F(counting, keeps_floats_growing_past_2_to_the_24_in_every_default_candidat
   const device_array<float> sums(std::vector<float>(2));
   const onchip::counters_view floats(sums.data(), 2);
   const auto candidates = floats.default_candidates();
-  for (std::size_t i = 0; i < candidates.count; ++i) {
+  for (std::size_t i = 0; i < decltype(candidates)::count; ++i) {
     candidates.call(
         i, [&](auto placed) { onchip::launch({1, 64, stream}, add_one_after_many{}, placed); });
   }

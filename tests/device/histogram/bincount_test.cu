@@ -89,15 +89,15 @@ TEST_F(bincounts, take_any_number_of_bins) {
 TEST_F(bincounts, count_interleaved_channels_in_batches_and_slices) {
   const auto values = skewed_samples<std::uint8_t>(std::size_t{12} * 300, 50);
   const spanned samples(values, 7);
-  const spanned<unsigned> counts(3 * 40);
+  const spanned<unsigned> counts(3UL * 40);
   for (const auto& plan : forced_plans(50)) {
     auto call = ignoring_call(onchip::interleaved<3>(*samples), no_weights, *counts, stream);
-    call.batch = 3 * 700;
+    call.batch = 3UL * 700;
     call.slice = 70;
     enqueue_as(call, plan);
     EXPECT_EQ(counts.read(), counted_by_loop<unsigned>(values, 40, 3, 3));
   }
-  const spanned<unsigned> colours(3 * 256);
+  const spanned<unsigned> colours(3UL * 256);
   onchip::bincount(onchip::interleaved<4, 3>(*samples), *colours, stream, outside::clamp);
   EXPECT_EQ(colours.read(), counted_by_loop<unsigned>(values, 256, 4, 3));
 }
@@ -156,7 +156,7 @@ TEST_F(bincounts, are_planned_within_the_device) {
             detail::plan_histogram(limits, {samples, bins, counter_bytes, 1, counter_bytes > 4});
         const std::size_t rows =
             plan.block_bins + plan.block_bins / 32 + (counter_bytes == 4 ? 1 : 0);
-        const std::size_t bytes = plan.is_hashed ? plan.block_bins * (counter_bytes + 4)
+        const std::size_t bytes = plan.is_hashed ? plan.block_bins * (counter_bytes + 4UL)
                                                  : rows * plan.copies * counter_bytes;
         ASSERT_LE(bytes + 32, limits.shared_bytes_per_block) << bins << " bins";
         ASSERT_GE(plan.blocks * plan.block_bins, 1);

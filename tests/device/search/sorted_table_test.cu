@@ -81,8 +81,8 @@ class sorted_tables : public gpu_test {
       for (T& value : values)
         value = any_value<T>(random_() % 8 != 0 ? most : static_cast<unsigned>(random_() % 3));
       std::sort(values.begin(), values.end(), nan_last{});
-      std::vector<T> keys;
-      for (unsigned k = 0; k < 90; ++k) keys.push_back(any_value<T>(k % 3));
+      std::vector<T> keys(90);
+      for (unsigned k = 0; k < 90; ++k) keys[k] = any_value<T>(k % 3);
       for (unsigned i = 0; i < size; i += size / 200 + 1) keys.push_back(values[i]);
       expect_found(values, keys);
     }
@@ -139,7 +139,7 @@ TEST_F(sorted_tables, need_one_comparison_for_even_or_logarithmic_edges) {
     return most.read()[0];
   };
   EXPECT_EQ(crowding([](int i) { return static_cast<float>(i) / 100 - 3; }), 1);
-  EXPECT_EQ(crowding([](int i) { return std::int64_t{1'700'000'000'000} + i * 60; }), 1);
+  EXPECT_EQ(crowding([](int i) { return std::int64_t{1'700'000'000'000} + i * 60L; }), 1);
   EXPECT_EQ(crowding([](int i) { return i == 0 ? 0 : std::pow(1.5, i - 500); }), 1);
 }
 
@@ -200,7 +200,7 @@ TEST_F(sorted_tables, fail_on_the_device_for_its_unsorted_values) {
 template <class First, class Second>
 __global__ void search_two_tables(First first, Second second, unsigned* out) {
   const auto [a, b] = onchip::load(first, second);
-  if (threadIdx.x == 0) *out += a.lower_bound(2.5F) * 10 + b.upper_bound(2.5F);
+  if (threadIdx.x == 0) out[0] = out[0] + a.lower_bound(2.5F) * 10 + b.upper_bound(2.5F);
 }
 
 TEST_F(sorted_tables, are_tuned_together_in_a_kernel_of_your_own) {

@@ -208,12 +208,13 @@ TEST_F(tuners, compile_a_number_of_combinations_that_is_linear_in_the_tables) {
   const words b(values, stream);
   const auto three = onchip::together(a, a, b);
   std::vector<std::string> names;
-  for (std::size_t i = 0; i < three.count; ++i) {
+  for (std::size_t i = 0; i < decltype(three)::count; ++i) {
     three.call(i, [&](auto... placed) {
       names.push_back(((std::string("+") + decltype(placed)::placement::name) + ...).substr(1));
     });
-    EXPECT_EQ(names.back(), three.name(i));
-    EXPECT_THAT(three.name(three.without_param(i)), testing::Not(HasSubstr("param")));
+    EXPECT_EQ(names.back(), decltype(three)::name(i));
+    EXPECT_THAT(decltype(three)::name(decltype(three)::without_param(i)),
+                testing::Not(HasSubstr("param")));
   }
   EXPECT_THAT(names, testing::IsSupersetOf({"global+global+global", "global+replicated+global",
                                             "shared+shared+param", "shared+global+shared",

@@ -62,7 +62,8 @@ struct histogram_kernel {
       }
     };
     unsigned earlier_bins[2] = {uncounted, uncounted};
-    const auto add_packet = [&](unsigned start, auto loaded, unsigned turn) ONCHIP_INLINED {
+    const auto add_packet = [&](unsigned start, auto loaded,
+                                [[maybe_unused]] unsigned turn) ONCHIP_INLINED {
       const batch<unsigned, length> bins =
           bins_of(binning, make_batch<length>([&](unsigned i) {
                     return detail::element_of<Sample>(loaded.samples, i);

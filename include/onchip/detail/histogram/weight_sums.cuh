@@ -53,7 +53,8 @@ struct exact_float_sum {
   __device__ static bool is_full(value sum) { return (sum + (1ULL << 62)) >> 63 != 0; }
 
   __device__ __forceinline__ static void add(word* counter, unsigned plane, term<value> added) {
-    word* limb = counter + added.limb * plane;
+    const unsigned offset = added.limb * plane;
+    word* limb = counter + offset;
     unsigned rest = add_to_limb(limb, added.value);
 #pragma unroll 1
     while (true) {
@@ -92,33 +93,29 @@ struct exact_float_sum {
     }
     const long long sign = carry < 0 ? -1 : 1;
 
-    // Propagate the carries of the magnitude. Keep its highest limb that is not zero, the two
-    // below, and whether any lower bit is set.
-    unsigned high = 0, middle = 0, low = 0, previous = 0, before_previous = 0, top = 0;
-    bool sticky = false, any_earlier = false;
+    // Propagate the carries of the magnitude, and keep the window that ends at its highest limb.
+    struct window {
+      unsigned top;  // the position of `high`
+      unsigned high, middle, low;
+      bool sticky;  // whether any lower bit is set
+    };
+    window moving{};
+    window kept{};
     carry = 0;
 #pragma unroll
     for (unsigned k = 0; k < limbs; ++k) {
       carry = (carry >> 32) + sign * static_cast<long long>(counter[k * plane]);
-      const auto digit = static_cast<unsigned>(carry);
-      if (digit != 0) {
-        top = k;
-        high = digit;
-        middle = previous;
-        low = before_previous;
-        sticky = any_earlier;
-      }
-      any_earlier |= before_previous != 0;
-      before_previous = previous;
-      previous = digit;
+      moving = {k, static_cast<unsigned>(carry), moving.high, moving.middle,
+                moving.sticky || moving.low != 0};
+      if (moving.high != 0) kept = moving;
     }
-    if (high == 0) return 0;
-    const int shift = __clz(static_cast<int>(high));
-    const value shifted_low = value{low} << shift;
-    sticky |= static_cast<unsigned>(shifted_low) != 0;
-    const value leading = (value{high} << 32 | middle) << shift | shifted_low >> 32;
+    if (kept.high == 0) return 0;
+    const int shift = __clz(static_cast<int>(kept.high));
+    const value shifted_low = value{kept.low} << shift;
+    const bool sticky = kept.sticky || static_cast<unsigned>(shifted_low) != 0;
+    const value leading = (value{kept.high} << 32 | kept.middle) << shift | shifted_low >> 32;
     const auto significand = static_cast<Result>(leading | (sticky ? 1 : 0));  // the one rounding
-    const int exponent = 32 * (static_cast<int>(top) - 1) - shift - 150;
+    const int exponent = 32 * (static_cast<int>(kept.top) - 1) - shift - 150;
     return static_cast<Result>(ldexp(static_cast<double>(sign) * significand, exponent));
   }
 };

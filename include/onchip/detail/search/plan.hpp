@@ -18,7 +18,7 @@ __host__ __device__ constexpr unsigned guide_buckets(unsigned edges) {
 }
 
 /// The top levels of a table that does not fit. More would take L1 from the rest of the search.
-inline constexpr std::size_t top_levels_bytes = 32 * 1024;
+inline constexpr std::size_t top_levels_bytes = 32768;
 
 /// What to stage in at most `max_bytes`. The guide is made coarser before any edge is left out.
 constexpr sorted_staging plan_staging(unsigned edges, std::size_t edge_bytes,

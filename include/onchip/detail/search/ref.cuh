@@ -101,6 +101,7 @@ class sorted_ref {
   template <bool Upper, class Number, unsigned N>
   [[nodiscard]] __device__ __forceinline__ batch<unsigned, N> bounds(batch<Number, N> keys) const {
     const auto is_before = [&](unsigned k, T edge) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, not a character
       const auto number = static_cast<Number>(detail::widened(edge));
       return Upper ? !detail::precedes(keys.at[k], number) : detail::precedes(number, keys.at[k]);
     };
