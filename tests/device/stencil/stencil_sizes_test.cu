@@ -55,6 +55,12 @@ TEST_P(stencil_sizes, a_million_cells) {
   EXPECT_GE(expect_reference_bits<4>(1000, 1000), 1);
 }
 
+#ifdef __CUDACC__  // a million cells are that many on the simulator's few SMs
+TEST_P(stencil_sizes, several_waves_of_whole_patches) {
+  EXPECT_GE(expect_reference_bits<1>(4096, 2048), 1);
+}
+#endif
+
 TEST_P(stencil_sizes, a_field_that_does_not_fit) {
   const auto methods = testing::AnyOf(2, on_gpu_or_simulator(2, 3));  // it counts few registers
   EXPECT_THAT(expect_reference_bits<1>(1001, too_long()), methods);

@@ -90,6 +90,9 @@ static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& r
   const decltype(&onchip_detail::phase_kernel<0, Stencil>) kernels[][2] = {
       {onchip_detail::phase_kernel<Phases, Stencil>,
        onchip_detail::phase_kernel<Phases, Stencil, has_chunks>}...};
+  // The kernel for whole patches gains occupancy, which takes more than a wave of blocks to use. On
+  // an H100 it is 4% faster for 4,096 x 4,096 cells, and 8% slower for 1,000 x 1,000.
+  const bool is_large = volume(launch.grid) > std::size_t{8} * sm_count_of(launch.stream);
   phase_work<Stencil> work{nullptr, run.steps, 0, run.can_fail, 0, data, run.buffers};
   plane_routes routes(Stencil::layout, run.read_past_end, data.planes, results);
   for (unsigned step = 0; step < run.steps; ++step) {
@@ -97,8 +100,8 @@ static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& r
     for (int phase = 0; phase < Stencil::phases; ++phase) {
       work.log = step == 0 && phase == 0 && !run.is_dry_run ? run.log : nullptr;
       routes.route(phase, work.data.planes);
-      detail::enqueue_kernel(kernels[phase][detail::are_patches_whole(work.data) ? 1 : 0], work,
-                             launch);
+      const bool whole = is_large && detail::are_patches_whole(work.data);
+      detail::enqueue_kernel(kernels[phase][whole ? 1 : 0], work, launch);
       launch.is_dependent = true;
     }
   }
