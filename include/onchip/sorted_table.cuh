@@ -80,10 +80,8 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
   template <class Place>
   [[nodiscard]] auto in() const& {
     if constexpr (std::is_same_v<Place, place::shared>) {
-      const auto most = static_cast<std::size_t>(
-          detail::attribute_of(detail::current_ordinal(), cudaDevAttrMaxSharedMemoryPerBlockOptin));
-      return in<Place>(
-          detail::min_of(detail::padded_upload_bytes(size_ * sizeof(T)) + 32768, most - 4096));
+      return in<Place>(detail::min_of(detail::padded_upload_bytes(size_ * sizeof(T)) + 32768,
+                                      block_bytes() - 4096));
     } else {
       return in<Place>(0);
     }
@@ -94,7 +92,8 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
     constexpr bool stages = std::is_same_v<Place, place::shared>;
     static_assert(stages || std::is_same_v<Place, place::global>,
                   "onchip: a sorted table is in place::global or place::shared");
-    const unsigned most = detail::checked_size(max_bytes, 0, 0x7fffffff, "max_bytes");
+    std::size_t most = detail::checked_size(max_bytes, 0, 0x7fffffff, "max_bytes");
+    if (most > detail::max_static_bytes) most = detail::min_of(most, block_bytes());
     return detail::placed_sorted<T, stages>(source_in(memory_.view().data()),
                                             detail::plan_staging(size_, sizeof(T), most),
                                             detail::sync_of_view(memory_.view()));
@@ -125,6 +124,11 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
   // The memory holds the bucket map, the guide and the edges, each a whole number of `uint4`s.
   static constexpr unsigned map_vectors = 2;
   static_assert(sizeof(detail::bucket_map<T>) <= map_vectors * sizeof(uint4));
+
+  static std::size_t block_bytes() {
+    return static_cast<std::size_t>(
+        detail::attribute_of(detail::current_ordinal(), cudaDevAttrMaxSharedMemoryPerBlockOptin));
+  }
 
   static unsigned vectors_for(unsigned size) {
     return map_vectors + detail::guide_buckets(size) / 2 +

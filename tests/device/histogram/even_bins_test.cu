@@ -161,8 +161,8 @@ TEST_F(even_histograms, take_weights_and_channels) {
 }
 
 TEST_F(even_histograms, refuse_ranges_that_have_no_edges) {
-  for (const even_range range :
-       {even_range{1, 0, 2}, {0, NAN, 2}, {0, HUGE_VAL, 2}, {-DBL_MAX, DBL_MAX, 2}}) {
+  const even_range ranges[] = {{1, 0, 2}, {0, NAN, 2}, {0, HUGE_VAL, 2}, {-DBL_MAX, DBL_MAX, 2}};
+  for (const even_range range : ranges) {
     EXPECT_THAT(message_of([&] { counts_of<float>({1}, range); }), HasSubstr("finite distance"));
   }
   EXPECT_THAT(message_of([&] { counts_of<float>({1}, {0, 1e39, 2}); }), HasSubstr("samples' type"));

@@ -221,6 +221,8 @@ TEST_F(sorted_tables, are_tuned_together_in_a_kernel_of_your_own) {
 TEST_F(sorted_tables, take_at_most_32_kb_beside_their_values_by_default) {
   const onchip::sorted_table<float> edges(std::vector<float>(5000), stream);
   EXPECT_EQ(edges.in<place::shared>().shared_bytes(), 20'000 + 32'768);
+  const onchip::sorted_table<double> large(std::vector<double>(40'000), stream);
+  EXPECT_EQ(large.in<place::shared>(1 << 30).shared_bytes(), 20'000);  // every 16th edge
 }
 
 struct add_last_entry {
