@@ -41,17 +41,23 @@ std::size_t next_number(std::istream& file) {
   return number;
 }
 
-photograph read_pgm(const char* name) {
+photograph read_pgm(const std::string& name) {
+  const auto require = [&](bool holds, const std::string& fault) {
+    if (!holds) throw std::runtime_error(name + ' ' + fault);
+  };
   std::ifstream file(name, std::ios::binary);
-  const bool is_binary = file.get() == 'P' && file.get() == '5';
+  require(file.is_open(), "cannot be opened");
+  require(file.get() == 'P' && file.get() == '5', "is no binary PGM file, which starts with P5");
   photograph read{next_number(file), next_number(file), {}};
-  const bool has_bytes = next_number(file) == levels - 1;
+  const std::size_t white = next_number(file);
+  require(read.width != 0 && read.height != 0, "has no size in its header");
+  require(white != 0 && white < levels, "does not have 8 bits a pixel");
   file.ignore();
   read.pixels.assign(std::istreambuf_iterator<char>(file), {});
-  if (!is_binary || !has_bytes || read.pixels.empty() ||
-      read.pixels.size() != read.width * read.height) {
-    throw std::runtime_error(std::string("cannot read ") + name + " as a binary PGM of 8 bits");
-  }
+  const std::size_t bytes = read.pixels.size();
+  require(bytes % read.width == 0 && bytes / read.width == read.height,
+          "has " + std::to_string(bytes) + " bytes after its header, for " +
+              std::to_string(read.width) + " x " + std::to_string(read.height) + " pixels");
   return read;
 }
 
