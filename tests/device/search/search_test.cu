@@ -57,6 +57,15 @@ TEST_F(searches, find_both_bounds_of_any_count_at_any_alignment) {
   }
 }
 
+TEST_F(searches, stage_the_table_for_millions_of_keys_but_not_for_thousands) {
+  onchip::device h100{};
+  h100.sm_count = 132;
+  for (const std::size_t staged_bytes : {200U, 49'152U, 196'608U}) {
+    EXPECT_FALSE(onchip::detail::staging_repays(h100, 10'000, staged_bytes));
+    EXPECT_TRUE(onchip::detail::staging_repays(h100, 1 << 22, staged_bytes));
+  }
+}
+
 TEST_F(searches, take_an_empty_table_and_refuse_bad_arrays) {
   const onchip::sorted_table<float> none(std::vector<float>{}, stream);
   const spanned keys(std::vector<float>{1, NAN, -1});
