@@ -6,56 +6,80 @@
 
 namespace onchip {
 
-/// A star or a box as plain data.
-struct stencil_shape {
-  int radius;
-  bool corners;  ///< whether offsets with both `dx` and `dy` nonzero are included
-
-  [[nodiscard]] __host__ __device__ constexpr bool holds(int dx, int dy) const {
-    return -radius <= dx && dx <= radius && -radius <= dy && dy <= radius &&
-           (corners || dx == 0 || dy == 0);
-  }
-};
-
 namespace detail {
 
 inline constexpr int max_radius = 16;
 
-/// How far an update may read in each direction.
+/// How far an update may read in each direction. The front is towards slice 0.
 struct reach {
   int left;
   int right;
   int up;
   int down;
+  int front;
+  int back;
   bool corners;
 
-  [[nodiscard]] __host__ __device__ constexpr bool holds(int dx, int dy) const {
-    return -left <= dx && dx <= right && -up <= dy && dy <= down && (corners || dx == 0 || dy == 0);
+  [[nodiscard]] __host__ __device__ static constexpr reach all_round(int radius, bool corners) {
+    return {radius, radius, radius, radius, radius, radius, corners};
+  }
+
+  [[nodiscard]] __host__ __device__ constexpr bool holds(int dx, int dy, int dz) const {
+    return -left <= dx && dx <= right && -up <= dy && dy <= down && -front <= dz && dz <= back &&
+           (corners || (dx == 0 ? dy == 0 || dz == 0 : dy == 0 && dz == 0));
+  }
+
+  [[nodiscard]] __host__ __device__ constexpr int radius_in_slice() const {
+    return max_of(max_of(left, right), max_of(up, down));
   }
 
   [[nodiscard]] __host__ __device__ constexpr int radius() const {
-    return max_of(max_of(left, right), max_of(up, down));
+    return max_of(radius_in_slice(), max_of(front, back));
+  }
+
+  /// A shape extends along z only in a volume.
+  [[nodiscard]] __host__ __device__ constexpr reach in_rank(int rank) const {
+    return rank == 3 ? *this : reach{left, right, up, down, 0, 0, corners};
   }
 
   /// The smallest reach that holds both.
   [[nodiscard]] __host__ __device__ constexpr reach operator|(const reach& other) const {
     return {max_of(left, other.left), max_of(right, other.right), max_of(up, other.up),
-            max_of(down, other.down), corners || other.corners};
+            max_of(down, other.down), max_of(front, other.front), max_of(back, other.back),
+            corners || other.corners};
   }
 };
 
-template <int Left, int Right, int Up, int Down, bool Corners>
+}  // namespace detail
+
+/// A star or a box as plain data.
+struct stencil_shape {
+  int radius;
+  bool corners;  ///< whether offsets along more than one axis are included
+
+  [[nodiscard]] __host__ __device__ constexpr bool holds(int dx, int dy, int dz = 0) const {
+    return detail::reach::all_round(radius, corners).holds(dx, dy, dz);
+  }
+};
+
+namespace detail {
+
+template <int Left, int Right, int Up, int Down, int Front, int Back, bool Corners>
 struct shape_tag {
   static constexpr int left = Left;
   static constexpr int right = Right;
   static constexpr int up = Up;
   static constexpr int down = Down;
+  static constexpr int front = Front;
+  static constexpr int back = Back;
   static constexpr bool corners = Corners;
-  static constexpr int radius = reach{Left, Right, Up, Down, Corners}.radius();
-  static_assert((Left | Right | Up | Down) >= 0 && radius <= max_radius,
+  static constexpr int radius = reach{Left, Right, Up, Down, Front, Back, Corners}.radius();
+  static_assert((Left | Right | Up | Down | Front | Back) >= 0 && radius <= max_radius,
                 "onchip: a stencil's radius is from 0 to 16");
 
-  __host__ __device__ static constexpr reach as_reach() { return {Left, Right, Up, Down, Corners}; }
+  __host__ __device__ static constexpr reach as_reach() {
+    return {Left, Right, Up, Down, Front, Back, Corners};
+  }
   __host__ __device__ constexpr operator stencil_shape() const { return {radius, Corners}; }
 };
 
@@ -76,31 +100,32 @@ __host__ __device__ __forceinline__ T opaque_cell(const T& cell, [[maybe_unused]
 }  // namespace detail
 
 template <int Radius>
-using star_t = detail::shape_tag<Radius, Radius, Radius, Radius, false>;
+using star_t = detail::shape_tag<Radius, Radius, Radius, Radius, Radius, Radius, false>;
 
 template <int Radius>
-using box_t = detail::shape_tag<Radius, Radius, Radius, Radius, true>;
+using box_t = detail::shape_tag<Radius, Radius, Radius, Radius, Radius, Radius, true>;
 
-/// The cells up to `Radius` away in the same row or column.
+/// The cells up to `Radius` away along one axis at a time.
 template <int Radius>
 inline constexpr star_t<Radius> star{};
 
-/// The square of cells up to `Radius` away.
+/// The square of cells up to `Radius` away or, in a volume, the cube.
 template <int Radius>
 inline constexpr box_t<Radius> box{};
 
 /// The half of a star with offsets of 0 and more, as in a forward difference.
 template <int Radius>
-inline constexpr detail::shape_tag<0, Radius, 0, Radius, false> forward{};
+inline constexpr detail::shape_tag<0, Radius, 0, Radius, 0, Radius, false> forward{};
 
 /// The half of a star with offsets of 0 and less, as in a backward difference.
 template <int Radius>
-inline constexpr detail::shape_tag<Radius, 0, Radius, 0, false> backward{};
+inline constexpr detail::shape_tag<Radius, 0, Radius, 0, Radius, 0, false> backward{};
 
-/// The rectangle with the cell itself at one corner and the cell at (`Dx`, `Dy`) at the other.
-template <int Dx, int Dy>
-inline constexpr detail::shape_tag<detail::max_of(-Dx, 0), detail::max_of(Dx, 0),
-                                   detail::max_of(-Dy, 0), detail::max_of(Dy, 0), Dx * Dy != 0>
+/// The box with the cell itself at one corner and the cell at (`Dx`, `Dy`, `Dz`) at the other.
+template <int Dx, int Dy, int Dz = 0>
+inline constexpr detail::shape_tag<
+    detail::max_of(-Dx, 0), detail::max_of(Dx, 0), detail::max_of(-Dy, 0), detail::max_of(Dy, 0),
+    detail::max_of(-Dz, 0), detail::max_of(Dz, 0), Dx * Dy != 0 || Dx * Dz != 0 || Dy * Dz != 0>
     towards{};
 
 template <class... Shapes>
@@ -121,33 +146,48 @@ class neighbourhood {
   /// directly. A read outside `shape` returns the centre, and sets `out_of_shape`.
   __host__ __device__ neighbourhood(const T* centre, int pitch, stencil_shape shape, int at_x,
                                     int at_y, unsigned at_step, bool& out_of_shape)
-      : neighbourhood({shape.radius, shape.radius, shape.radius, shape.radius, shape.corners},
-                      centre, pitch, at_x, at_y, at_step, out_of_shape) {}
+      : neighbourhood(detail::reach::all_round(shape.radius, shape.corners).in_rank(2), centre,
+                      pitch, 0, {at_x, at_y, 0}, at_step, out_of_shape) {}
 
-  __host__ __device__ neighbourhood(detail::reach shape, const T* centre, int pitch, int at_x,
-                                    int at_y, unsigned at_step, bool& out_of_shape)
-      : x(at_x),
-        y(at_y),
+  /// The same in a volume, whose slices start `slice_pitch` cells apart.
+  __host__ __device__ neighbourhood(const T* centre, int pitch, int slice_pitch,
+                                    stencil_shape shape, int at_x, int at_y, int at_z,
+                                    unsigned at_step, bool& out_of_shape)
+      : neighbourhood(detail::reach::all_round(shape.radius, shape.corners), centre, pitch,
+                      slice_pitch, {at_x, at_y, at_z}, at_step, out_of_shape) {}
+
+  __host__ __device__ neighbourhood(detail::reach shape, const T* centre, int pitch,
+                                    int slice_pitch, int3 at, unsigned at_step, bool& out_of_shape)
+      : x(at.x),
+        y(at.y),
+        z(at.z),
         step(at_step),
         centre_(centre),
         pitch_(pitch),
+        slice_pitch_(slice_pitch),
         shape_(shape),
         strayed_(&out_of_shape) {}
 
-  /// The cell `dx` to the right and `dy` below, as it was before this step or phase.
-  [[nodiscard]] __host__ __device__ __forceinline__ T operator()(int dx, int dy) const {
-    if (shape_.holds(dx, dy)) return detail::opaque_cell(centre_[dy * pitch_ + dx], 64 * dy + dx);
+  /// The cell `dx` to the right, `dy` below and `dz` slices on, as it was before this step or
+  /// phase.
+  [[nodiscard]] __host__ __device__ __forceinline__ T operator()(int dx, int dy, int dz = 0) const {
+    if (shape_.holds(dx, dy, dz)) {
+      return detail::opaque_cell(centre_[dz * slice_pitch_ + dy * pitch_ + dx],
+                                 4096 * dz + 64 * dy + dx);
+    }
     *strayed_ = true;
     return *centre_;
   }
 
   int x;  ///< always within the field
   int y;
+  int z;  ///< 0 in a two-dimensional field
   unsigned step;
 
  private:
   const T* centre_;
   int pitch_;
+  int slice_pitch_;
   detail::reach shape_;
   bool* strayed_;
 };

@@ -1,6 +1,6 @@
-// Iterative stencils on two-dimensional fields, with temporal blocking wherever that pays.
-// The user supplies the update of one cell. detail/stencil/basic_stencil.hpp has the calls of a
-// stencil, and detail/stencil/kernel.cuh describes the algorithm.
+// Iterative stencils on fields of two dimensions or three, with temporal blocking wherever that
+// pays. The user supplies the update of one cell. detail/stencil/basic_stencil.hpp has the calls of
+// a stencil, and detail/stencil/kernel.cuh describes the algorithm.
 #pragma once
 
 #include <onchip/detail/runtime/allocator.hpp>
@@ -16,17 +16,27 @@ struct phased {};
 
 namespace detail {
 
-/// The first parameter of `stencil` is the cell type of its one field, or a `fields_t`.
+/// The first parameter of `stencil` is the cell type of its one field, its one `volume`, a
+/// `fields_t` or a `volumes_t`.
 template <class T>
 struct cells_traits {
   using given = field<T>;
   using types = type_list<T>;
+  static constexpr int rank = 2;
 };
 
-template <class... Fields>
-struct cells_traits<fields_t<Fields...>> {
-  using given = fields_t<Fields...>;
+template <class T>
+struct cells_traits<volume<T>> {
+  using given = volume<T>;
+  using types = type_list<T>;
+  static constexpr int rank = 3;
+};
+
+template <int Rank, class... Fields>
+struct cells_traits<basic_fields<Rank, Fields...>> {
+  using given = basic_fields<Rank, Fields...>;
   using types = type_list<Fields...>;
+  static constexpr int rank = Rank;
 };
 
 template <class Given, class = void>
@@ -35,14 +45,17 @@ template <class T>
 struct cells_parameter<field<T>> {
   using type = T;
 };
-template <class... Fields>
-struct cells_parameter<fields_t<Fields...>> {
-  using type = fields_t<Fields...>;
+template <class T>
+struct cells_parameter<volume<T>> {
+  using type = volume<T>;
+};
+template <int Rank, class... Fields>
+struct cells_parameter<basic_fields<Rank, Fields...>> {
+  using type = basic_fields<Rank, Fields...>;
 };
 template <class Span>
-struct cells_parameter<Span, std::enable_if_t<is_mdspan<Span>>> {
-  using type = typename Span::element_type;
-};
+struct cells_parameter<Span, std::enable_if_t<is_mdspan<Span>>>
+    : cells_parameter<decltype(detail::as_array(std::declval<Span>()))> {};
 
 template <class Given>
 using cells_of = typename cells_parameter<Given>::type;
@@ -51,15 +64,16 @@ template <class T>
 using boundaries_for = boundaries<typename fixed_value_of<typename cells_traits<T>::types>::type>;
 
 template <class T, class... Phases>
-using stencil_base =
-    std::conditional_t<check_stencil<typename cells_traits<T>::types, Phases...>(),
-                       basic_stencil<typename cells_traits<T>::types, Phases...>, invalid_stencil>;
+using stencil_base = std::conditional_t<
+    check_stencil<cells_traits<T>::rank, typename cells_traits<T>::types, Phases...>(),
+    basic_stencil<cells_traits<T>::rank, typename cells_traits<T>::types, Phases...>,
+    invalid_stencil>;
 
 }  // namespace detail
 
 /// Replaces every cell of its fields with `update(neighbourhoods..., arguments...)` in each step. A
-/// `field` among the arguments is passed as a `neighbourhood` too, and a `pointwise` one as a
-/// value. Other arguments are passed as by `launch`.
+/// `field` or `volume` among the arguments is passed as a `neighbourhood` too, and a `pointwise`
+/// one as a value. Other arguments are passed as by `launch`.
 ///
 /// The update must be pure: tiles overlap, so it runs more than once for a cell, and also on stale
 /// ghost cells whose results are discarded. Streams are ordered as they are for a `state`.

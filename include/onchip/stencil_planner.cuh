@@ -41,17 +41,37 @@ class plan_search {
  private:
   static constexpr int max_threads_per_axis = 32;
   static constexpr int max_depth = 32;
+  static constexpr int max_waves = 6;
 
   void try_depths(stencil_plan plan) {
+    plan.tile_depth = problem_.depth;
     for (; plan.steps_per_round <= max_depth; ++plan.steps_per_round) {
       const stencil_fit fit(gpu_, problem_, plan);
-      if (!fit.can_run()) return;
-      const step_time time = tiled_time(gpu_, problem_, plan, fit);
-      if (found() && time.compute >= time_.total()) return;
-      if (found() && time.total() >= time_.total()) continue;
+      if (!fit.can_run() || !try_plan(plan, fit)) return;
+      if (problem_.is_volume()) try_layers(plan, fit);
+    }
+  }
+
+  /// Cuts a volume along z into as many layers of tiles as fill a whole number of waves.
+  void try_layers(stencil_plan plan, const stencil_fit& one_layer) {
+    for (long long waves = 1; waves <= max_waves; ++waves) {
+      const long long layers =
+          waves * gpu_.sm_count * one_layer.blocks_per_sm() / one_layer.tile_count();
+      if (layers < 2) continue;
+      plan.tile_depth = static_cast<int>(ceil_div<long long>(problem_.depth, layers));
+      try_plan(plan, stencil_fit(gpu_, problem_, plan));
+    }
+  }
+
+  /// Returns whether longer rounds could still be the best.
+  bool try_plan(const stencil_plan& plan, const stencil_fit& fit) {
+    const step_time time = tiled_time(gpu_, problem_, plan, fit);
+    if (found() && time.compute >= time_.total()) return false;
+    if (!found() || time.total() < time_.total()) {
       best_ = plan;
       time_ = time;
     }
+    return true;
   }
 
   const device& gpu_;
@@ -68,15 +88,20 @@ inline int steps_to_repay(const step_time& tiled, const step_time& per_step) {
 
 inline std::string why_no_plan(const device& gpu, stencil_problem problem) {
   if (const char* why = profile_in(problem).why_no_tiles) return why;
-  const std::string field = text("a field of ", problem.width, " x ", problem.height, " cells");
+  const std::string field = text("a field of ", problem.width, " x ", problem.height,
+                                 problem.is_volume() ? text(" x ", problem.depth) : "", " cells");
   const auto can_stream = [&] {
     plan_search search(gpu, problem);
     search.try_method(stencil_method::streamed);
     return search.found();
   };
-  if (can_stream()) return field + " does not fit on this device's chip";
+  if (can_stream()) {
+    return problem.is_volume() ? "the tiles of a volume are always streamed"
+                               : field + " does not fit on this device's chip";
+  }
   const bool is_huge = 1.0 * problem.width * problem.height > 0x1p31;
   problem.width = problem.height = 1000;
+  if (problem.is_volume()) problem.depth = 1000;
   if (can_stream()) {
     return field + (is_huge ? " takes more than 2^31 tiles" : " is too small for a tile");
   }

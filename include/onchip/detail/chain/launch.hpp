@@ -87,9 +87,9 @@ static fit fit_of(const chain_launch<Stages, Ts...>& launch, const void* kernel,
   kernel_info& info = prepare(kernel, 0);
   fit found{launch.shared_bytes,
             info.max_dynamic_bytes,
-            static_cast<unsigned>(volume(launch.threads)),
+            static_cast<unsigned>(count_of(launch.threads)),
             info.max_threads,
-            static_cast<unsigned>(volume(launch.blocks)),
+            static_cast<unsigned>(count_of(launch.blocks)),
             0};
   if (!found.can_launch()) return found;
   record_unused_bytes(found.max_bytes - found.bytes);

@@ -106,9 +106,9 @@ class state {
   state(const state_config& config, const allocator_ref& allocator,
         detail::state_array<Ts>... arrays)
       : config_(config),
-        blocks_(detail::checked_size(detail::volume(config.blocks), 1, 0x7fffffff,
+        blocks_(detail::checked_size(detail::count_of(config.blocks), 1, 0x7fffffff,
                                      "the number of blocks")),
-        threads_(detail::checked_size(detail::volume(config.threads), 1, 1024,
+        threads_(detail::checked_size(detail::count_of(config.threads), 1, 1024,
                                       "the number of threads in a block")),
         storage_(new detail::state_storage(blocks_, threads_, config.exchange_bytes,
                                            lay_out(nullptr, arrays...), config.stream, allocator)) {

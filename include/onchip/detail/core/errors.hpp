@@ -63,6 +63,6 @@ dim3 checked_grid(Size size, unsigned min) {
   return detail::checked_shape(size, min, {0x7fffffff, 65535, 65535}, "the size of a grid");
 }
 
-inline std::size_t volume(dim3 size) { return std::size_t{size.x} * size.y * size.z; }
+inline std::size_t count_of(dim3 size) { return std::size_t{size.x} * size.y * size.z; }
 
 }  // namespace onchip::detail

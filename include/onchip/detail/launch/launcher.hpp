@@ -42,7 +42,7 @@ struct launcher {
   /// Checks the block against the kernel's limit, and returns the grid.
   ONCHIP_LOCAL static dim3 plan(const launch_config& config, kernel_info& info,
                                 std::size_t shared_bytes) {
-    const auto threads = static_cast<unsigned>(volume(config.block_));
+    const auto threads = static_cast<unsigned>(count_of(config.block_));
     if (threads > info.max_threads) {
       throw refusal(
           cudaErrorLaunchOutOfResources,
@@ -86,8 +86,8 @@ struct launcher {
     const auto entry = onchip_detail::launch_kernel<Functor, Arguments...>;
     kernel_info& info = prepare(reinterpret_cast<const void*>(entry), shared.end());
     const dim3 grid = plan(config, info, shared.end());
-    if (volume(grid) == 0) return;
-    (argument<Arguments>::check_grid(arguments, volume(grid)), ...);
+    if (count_of(grid) == 0) return;
+    (argument<Arguments>::check_grid(arguments, count_of(grid)), ...);
     (detail::order_after_fill(arguments, config.stream_), ...);
     const grid_constant_slots<Arguments...> addressed{
         {detail::either<argument<Arguments>::needs_grid_constant>(packed.template get<Is>(),

@@ -145,6 +145,47 @@ __device__ __forceinline__ Word load_texel(cudaTextureObject_t texture, unsigned
   return tex1Dfetch<Word>(texture, static_cast<int>(index));
 }
 
+// Asynchronous copies from global to shared memory, from Ampere on. On an older GPU, and for words
+// of less than 4 bytes, the copy is done at once.
+
+template <class Word>
+__device__ __forceinline__ void copy_async(Word* to, const Word* from) {
+#if __CUDA_ARCH__ >= 800
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  if constexpr (sizeof(Word) == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
+                 :
+                 : "r"(address), "l"(__cvta_generic_to_global(from))
+                 : "memory");
+  } else if constexpr (sizeof(Word) >= 4) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;"
+                 :
+                 : "r"(address), "l"(__cvta_generic_to_global(from)), "n"(sizeof(Word))
+                 : "memory");
+  } else {
+    memcpy(to, from, sizeof(Word));
+  }
+#else
+  memcpy(__builtin_assume_aligned(to, sizeof(Word)), __builtin_assume_aligned(from, sizeof(Word)),
+         sizeof(Word));
+#endif
+}
+
+/// Makes one group of the copies that this thread has started since the last call.
+__device__ __forceinline__ void commit_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" : : : "memory");
+#endif
+}
+
+/// Waits for all of this thread's groups but the last `Pending`.
+template <int Pending>
+__device__ __forceinline__ void wait_for_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" : : "n"(Pending) : "memory");
+#endif
+}
+
 // Device-scope accesses, for global memory that other blocks write while the kernel runs.
 
 __device__ __forceinline__ unsigned long long load_relaxed(const unsigned long long* address) {

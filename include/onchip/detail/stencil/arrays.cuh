@@ -17,22 +17,25 @@ struct alignas(word<sizeof(T) * Cells>) chunk_of {
 struct pitched_array {
   unsigned char* data;
   size_t pitch_bytes;
+  size_t slice_bytes;
   bool is_aligned;  // whether every row starts at the alignment of a chunk
 
   template <class T>
-  [[nodiscard]] __device__ __forceinline__ T* row(int y) const {
-    return reinterpret_cast<T*>(as_global(data) + static_cast<unsigned>(y) * pitch_bytes);
+  [[nodiscard]] __device__ __forceinline__ T* row(int y, int z = 0) const {
+    return reinterpret_cast<T*>(as_global(data) + static_cast<unsigned>(z) * slice_bytes +
+                                static_cast<unsigned>(y) * pitch_bytes);
   }
 };
 
 /// A plane that is written has ping-pong buffers. The second is the user's array itself, unless
-/// that is not aligned.
+/// that is a two-dimensional one that is not aligned.
 enum buffer_index : unsigned char { user_array, first_buffer, second_buffer };
 
 struct plane_arrays {
   pitched_array buffers[3];
   int width;  // the stencil's width or, in a staggered field, one less
   int height;
+  int depth;
 };
 
 /// Which buffer holds each plane.
@@ -46,12 +49,21 @@ struct locations {
 };
 
 /// The order in which boundaries are listed.
-enum side_index : unsigned char { left_side, right_side, top_side, bottom_side };
+enum side_index : unsigned char {
+  left_side,
+  right_side,
+  top_side,
+  bottom_side,
+  front_side,
+  back_side
+};
+
+inline constexpr int side_count = 6;
 
 /// What a `fixed` boundary holds, on each side of one plane.
 template <class T>
 struct fixed_values {
-  T on[4];
+  T on[side_count];
 };
 
 /// The cell of an axis that a read at some coordinate finds.
@@ -100,10 +112,9 @@ struct axis_ends {
   }
 };
 
-template <int Radius>
+template <int Radius, int Rank>
 struct plane_ends {
-  axis_ends<Radius> x;
-  axis_ends<Radius> y;
+  axis_ends<Radius> along[size_t{Rank}];
 };
 
 }  // namespace onchip::detail

@@ -36,10 +36,11 @@ struct invalid_stencil {
   void run_until(const Ts&... /*given*/) {}
 };
 
-template <class... Fields, class... Phases>
-class basic_stencil<type_list<Fields...>, Phases...> {
+template <int Rank, class... Fields, class... Phases>
+class basic_stencil<Rank, type_list<Fields...>, Phases...> {
   using field_types = type_list<Fields...>;
-  using described = description<field_types, Phases...>;
+  using described = description<Rank, field_types, Phases...>;
+  using given_fields = basic_fields<Rank, Fields...>;
 
  public:
   /// Enqueues `steps` steps, after which the fields hold the result. `extras` are any sources,
@@ -66,7 +67,7 @@ class basic_stencil<type_list<Fields...>, Phases...> {
   template <class Results, class Step = unsigned>
   __forceinline__ void apply(const Results& results, cudaStream_t stream, Step step = 0) {
     const auto given = detail::as_fields(results);
-    static_assert(std::is_same_v<decltype(given), const fields_t<Fields...>>,
+    static_assert(std::is_same_v<decltype(given), const given_fields>,
                   "onchip: the results of apply have the types of the stencil's fields");
     const std::vector<plane_view> views(given.views.begin(), given.views.end());
     const unsigned number = checked_size(step, 0, ~0U, "the number of the step");
@@ -84,9 +85,9 @@ class basic_stencil<type_list<Fields...>, Phases...> {
     choice_.select_form(query_kernels<stencil_work<described, no_functor>>, 0);
     const stopwatch watch(stream);
     const auto seconds_of = [&](const stencil_plan& plan, int steps) {
-      memory_.refill(scratch, stream);
       const auto work =
           work_for(scratch.target, 0, static_cast<unsigned>(steps), stream, no_functor{});
+      copy_fields_to(work, stream);
       return watch.seconds(
           [&] { detail::enqueue_run(work, choice_.gpu(), problem(), plan, stream); });
     };
@@ -131,15 +132,14 @@ class basic_stencil<type_list<Fields...>, Phases...> {
  protected:
   using fixed_value = typename fixed_value_of<field_types>::type;
 
-  __forceinline__ basic_stencil(const allocator_ref& allocator, const fields_t<Fields...>& cells,
+  __forceinline__ basic_stencil(const allocator_ref& allocator, const given_fields& cells,
                                 const boundaries<fixed_value>& edges, cudaStream_t stream,
                                 const Phases&... phases)
       : phases_{{phases}...},
         fixed_(pack_fixed_values<field_types>(edges, indices<described::field_planes>{})),
         may_stray_(probe_updates(indices<described::phases>{})),
-        memory_(planes_of(cells),
-                {edges.at(0).kind, edges.at(1).kind, edges.at(2).kind, edges.at(3).kind},
-                described::may_be_staggered, {&described::layout, poisoned}, stream, allocator),
+        memory_(planes_of(cells), kinds_of(edges, Rank), described::may_be_staggered,
+                {&described::layout, poisoned}, stream, allocator),
         choice_(device::of(stream),
                 problem_of(memory_.views(), memory_.domain(), described::layout, table_bytes())) {}
 
@@ -150,7 +150,7 @@ class basic_stencil<type_list<Fields...>, Phases...> {
                : ". The cells have no NaN, so a device assertion followed";
   static constexpr const char* unchanged = ". The field is as it was";
 
-  [[nodiscard]] std::vector<plane_view> planes_of(const fields_t<Fields...>& cells) const {
+  [[nodiscard]] std::vector<plane_view> planes_of(const given_fields& cells) const {
     std::vector<plane_view> planes(cells.views.begin(), cells.views.end());
     detail::for_each_argument(phases_, [&](const auto& one) { detail::add_plane(planes, one); });
     return planes;
@@ -206,8 +206,7 @@ class basic_stencil<type_list<Fields...>, Phases...> {
           steps, 0, ~0U - first,
           first == 0 ? "the number of steps" : "after that first step, the number of steps");
       const run_target target = memory_.start(stream);
-      monitored_run checked{memory_.views(), problem().width, problem().height,
-                            first,           count,           is_numbered};
+      monitored_run checked{memory_.views(), memory_.domain(), first, count, is_numbered};
       enqueue(target, checked, stream, stop, all, indices<monitors>{});
     }
   }
@@ -236,6 +235,8 @@ class basic_stencil<type_list<Fields...>, Phases...> {
     bump_allocator shared(0);
     stencil_work<described, Stop, Monitors...> work{{target.setup.width,
                                                      target.setup.height,
+                                                     target.setup.depth,
+                                                     0,
                                                      0,
                                                      0,
                                                      fixed_,
@@ -253,6 +254,11 @@ class basic_stencil<type_list<Fields...>, Phases...> {
     return work;
   }
 
+  __forceinline__ void copy_fields_to(stencil_data<described> scratch, cudaStream_t stream) const {
+    memory_.read_fields_into(scratch.planes);
+    detail::enqueue_copy(scratch, described::written, stream);
+  }
+
   /// A failed run destroys the fields. So if a functor may read outside its shape, the first run
   /// outside stream capture starts with one step on copies, which blocks, and throws if it fails.
   template <class Work>
@@ -262,8 +268,8 @@ class basic_stencil<type_list<Fields...>, Phases...> {
       if (tried == functors) return;
     }
     const scratch_fields scratch = memory_.allocate_scratch(stream);
-    memory_.refill(scratch, stream);
     std::copy(scratch.target.planes.begin(), scratch.target.planes.end(), work.planes);
+    copy_fields_to(work, stream);
     work.run.is_dry_run = true;
     work.run.steps = 1;
     detail::enqueue_per_step(work, problem().table_bytes, stream);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/core/tuple.cuh>
 #include <onchip/detail/stencil/arrays.cuh>
 #include <onchip/detail/stencil/field.cuh>
@@ -47,47 +48,92 @@ struct side_boundary {
 
 /// `boundary::clamped`, `{boundary::fixed, 20.0F}` or, with one for each axis,
 /// `{boundary::periodic, boundary::fixed, 20.0F}`. Four of the first two forms give the left,
-/// right, top and bottom. A fixed value is `T{}` unless it is given.
+/// right, top and bottom, and two more the front and back of a volume. A fixed value is `T{}`
+/// unless it is given.
 template <class T>
 struct boundaries {
   using side = detail::side_boundary<T>;
 
-  boundaries(boundary both) : boundaries(both, both) {}
-  boundaries(boundary both, const T& fixed_value) : boundaries(both, both, fixed_value) {}
-  boundaries(boundary left_and_right, boundary top_and_bottom)
-      : x(left_and_right), y(top_and_bottom), value{} {}
+  boundaries(boundary all) : x(all), y(all), z(all), value{} {}
+  boundaries(boundary all, const T& fixed_value) : boundaries(0, {all, all, all}, fixed_value) {}
 
-  // NOLINTNEXTLINE(modernize-pass-by-value): a cell has nothing to move
+  boundaries(boundary left_and_right, boundary top_and_bottom)
+      : x(left_and_right), y(top_and_bottom), z(y), value{}, axes(2) {}
   boundaries(boundary left_and_right, boundary top_and_bottom, const T& fixed_value)
-      : x(left_and_right), y(top_and_bottom), value(fixed_value) {
-    if (x != boundary::fixed && y != boundary::fixed) {
-      throw error(cudaErrorInvalidValue,
-                  "a boundary value was given, but neither axis has boundary::fixed, so nothing "
-                  "would read it. Leave the value out, or make an axis fixed");
-    }
-  }
+      : boundaries(2, {left_and_right, top_and_bottom, top_and_bottom}, fixed_value) {}
+
+  boundaries(boundary left_and_right, boundary top_and_bottom, boundary front_and_back)
+      : x(left_and_right), y(top_and_bottom), z(front_and_back), value{}, axes(3) {}
+  boundaries(boundary left_and_right, boundary top_and_bottom, boundary front_and_back,
+             const T& fixed_value)
+      : boundaries(3, {left_and_right, top_and_bottom, front_and_back}, fixed_value) {}
 
   boundaries(const side& left, const side& right, const side& top, const side& bottom)
-      : x(left.kind), y(top.kind), value(left.value), sides({{left, right, top, bottom}}) {
-    if ((x == boundary::periodic) != (right.kind == boundary::periodic) ||
-        (y == boundary::periodic) != (bottom.kind == boundary::periodic)) {
+      : boundaries(left, right, top, bottom, top, bottom) {
+    axes = 2;
+  }
+
+  boundaries(const side& left, const side& right, const side& top, const side& bottom,
+             const side& front, const side& back)
+      : x(left.kind),
+        y(top.kind),
+        z(front.kind),
+        value(left.value),
+        axes(3),
+        sides({{left, right, top, bottom, front, back}}) {
+    for (std::size_t low = 0; low < detail::side_count; low += 2) {
+      if ((at(low).kind == boundary::periodic) == (at(low + 1).kind == boundary::periodic))
+        continue;
       throw error(cudaErrorInvalidValue,
                   "one side is periodic, but the opposite side is not. The order is left, right, "
-                  "top, bottom");
+                  "top, bottom and, for a volume, front, back");
     }
   }
 
-  /// The boundary of the left (0), right (1), top (2) or bottom (3).
+  /// The boundary of the left (0), right (1), top (2), bottom (3), front (4) or back (5).
   [[nodiscard]] side at(std::size_t which) const {
     if (sides) return (*sides)[which];
-    const boundary kind = which < detail::top_side ? x : y;
+    const boundary kind = which < detail::top_side ? x : which < detail::front_side ? y : z;
     return kind == boundary::fixed ? side(kind, value) : side(kind);
   }
 
   boundary x;
   boundary y;
+  boundary z;
   T value;
-  std::optional<std::array<side, 4>> sides;  ///< if set, it replaces the three members above
+  int axes = 0;  ///< for how many it was given, or 0 if it has one kind for any number
+
+  /// If set, it replaces `x`, `y`, `z` and `value`.
+  std::optional<std::array<side, detail::side_count>> sides;
+
+ private:
+  // NOLINTNEXTLINE(modernize-pass-by-value): a cell has nothing to move
+  boundaries(int count, std::array<boundary, 3> kinds, const T& fixed_value)
+      : x(kinds[0]), y(kinds[1]), z(kinds[2]), value(fixed_value), axes(count) {
+    if (x != boundary::fixed && y != boundary::fixed && z != boundary::fixed) {
+      throw error(cudaErrorInvalidValue,
+                  "a boundary value was given, but no axis has boundary::fixed, so nothing would "
+                  "read it. Leave the value out, or make an axis fixed");
+    }
+  }
 };
 
+namespace detail {
+
+using side_kinds = std::array<boundary, side_count>;
+
+/// Throws if the boundaries were given for another number of axes.
+template <class T>
+side_kinds kinds_of(const boundaries<T>& edges, int rank) {
+  if (edges.axes != 0 && edges.axes != rank) {
+    throw error(cudaErrorInvalidValue,
+                text("the boundaries are for ", edges.axes, " axes, but the stencil has ", rank,
+                     ". Give one for all sides, one for each axis, or one for each side"));
+  }
+  side_kinds kinds{};
+  for (std::size_t side = 0; side < side_count; ++side) kinds[side] = edges.at(side).kind;
+  return kinds;
+}
+
+}  // namespace detail
 }  // namespace onchip

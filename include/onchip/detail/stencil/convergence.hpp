@@ -8,7 +8,7 @@
 namespace onchip {
 namespace detail {
 
-template <class Fields, class... Phases>
+template <int Rank, class Fields, class... Phases>
 class basic_stencil;
 
 }  // namespace detail
@@ -63,7 +63,7 @@ class convergence {
   }
 
  private:
-  template <class Fields, class... Phases>
+  template <int Rank, class Fields, class... Phases>
   friend class detail::basic_stencil;
 
   detail::stop_rule<Measure, Scale> rule_;

@@ -19,7 +19,7 @@ struct step_time {
 /// The time to move that many bytes for each cell. An SM gets twice as many from L2 as from DRAM.
 inline double memory_time(const device& gpu, const stencil_problem& problem, double cell_bytes) {
   const stencil_profile& profile = profile_in(problem);
-  const double cells = 1.0 * problem.width * problem.height / gpu.sm_count;
+  const double cells = problem.cells() / gpu.sm_count;
   const bool is_cached = cells * (profile.all_bytes + profile.moved_bytes) < 256e3;
   return cells * cell_bytes / (is_cached ? 23 : 12);
 }
@@ -68,8 +68,33 @@ inline double mean_depth(const stencil_plan& plan, unsigned check_period) {
   return 1.0 * check_period / rounds;
 }
 
+/// A tile of a volume loads and stores while it computes, so it takes the longer of the two times.
+inline step_time marching_time(const device& gpu, const stencil_problem& problem,
+                               const stencil_plan& plan, const stencil_fit& fit) {
+  const stencil_profile& profile = profile_in(problem);
+  const tiled_kernel& kernel = fit.kernel();
+  const int blocks = ceil_div(fit.blocks(), gpu.sm_count);
+  const int steps = plan.steps_per_round;
+  const int along_z = profile.step_reach.front + profile.step_reach.back;
+  const double slices = plan.tile_depth + steps * along_z;
+  const double updates = steps * (plan.tile_depth + (steps - 1) * along_z / 2.0);
+  const double cells = kernel.patch.width * kernel.patch.height;
+  const double warp = updates * (1.3 * cells * profile.instructions + 2 * kernel.edge_words) +
+                      slices * (60 + cells * profile.all_bytes / 2);
+  const double compute =
+      static_cast<double>(fit.waves()) * (warp * ceil_div(fit.warps() * blocks, 4) + 2000);
+  const double loaded = 1.0 * fit.tiles().x.span * fit.tiles().y.span * slices / fit.owned_cells();
+  const double memory =
+      memory_time(gpu, problem, (1 + loaded) / 2 * profile.all_bytes + profile.moved_bytes);
+  return {0,
+          (max_of(compute, memory) + 0.2 * min_of(compute, memory) + 2500) /
+              mean_depth(plan, profile.check_period),
+          5000};
+}
+
 inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
                             const stencil_plan& plan, const stencil_fit& fit) {
+  if (problem.is_volume()) return marching_time(gpu, problem, plan, fit);
   const stencil_profile& profile = profile_in(problem);
   const int blocks = ceil_div(fit.blocks(), gpu.sm_count);
   const double step = sm_step_time(profile, fit, blocks);
@@ -84,7 +109,7 @@ inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
 /// If all SMs load streamed tiles at once and then all compute, memory is idle half the time. So
 /// each block starts a round this many cycles after the one before, which gains an H100 up to 8%.
 inline unsigned stagger_for(const stencil_problem& problem, const stencil_fit& fit) {
-  if (fit.waves() <= 2) return 0;
+  if (fit.waves() <= 2 || problem.is_volume()) return 0;
   const double transfers = static_cast<double>(min_of(fit.waves(), 16LL)) / 7;
   return static_cast<unsigned>(
       transfers * transfer_time(profile_in(problem), fit, fit.blocks_per_sm()) / fit.blocks());

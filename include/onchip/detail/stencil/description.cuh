@@ -5,8 +5,8 @@
 #include <cuda/std/array>
 #include <cuda/std/type_traits>
 #include <onchip/detail/core/tuple.cuh>
-#include <onchip/detail/stencil/field.cuh>
 #include <onchip/detail/stencil/layout.cuh>
+#include <onchip/detail/stencil/volume.cuh>
 #include <onchip/neighbourhood.cuh>
 
 namespace onchip {
@@ -66,20 +66,24 @@ template <class Argument>
 struct coefficient_traits {
   using planes = type_list<>;
   using cell = void;
+  static constexpr int rank = 0;
   static constexpr bool is_pointwise = false;
 };
 
-template <class T>
-struct coefficient_traits<field<T>> {
+template <class T, int Rank, bool IsPointwise>
+struct coefficient_plane_traits {
   using cell = cuda::std::remove_const_t<T>;
   using planes = type_list<cell>;
-  static constexpr bool is_pointwise = false;
+  static constexpr int rank = Rank;
+  static constexpr bool is_pointwise = IsPointwise;
 };
 
 template <class T>
-struct coefficient_traits<pointwise_t<T>> : coefficient_traits<field<T>> {
-  static constexpr bool is_pointwise = true;
-};
+struct coefficient_traits<field<T>> : coefficient_plane_traits<T, 2, false> {};
+template <class T>
+struct coefficient_traits<volume<T>> : coefficient_plane_traits<T, 3, false> {};
+template <class T, int Rank>
+struct coefficient_traits<pointwise_t<T, Rank>> : coefficient_plane_traits<T, Rank, true> {};
 
 template <class Result, class Class, class... Parameters>
 __host__ __device__ type_list<cuda::std::decay_t<Parameters>...> parameters_of(
@@ -99,15 +103,18 @@ struct parameter_of {
 };
 template <class Functor, int I>
 struct parameter_of<
-    Functor, I,
-    cuda::std::enable_if_t<!is_device_lambda<Functor> &&
-                           (I < decltype(parameters_of(&Functor::operator()))::size)>> {
+    Functor, I, cuda::std::enable_if_t<(I < decltype(parameters_of(&Functor::operator()))::size)>> {
   using type = typename decltype(parameters_of(&Functor::operator()))::template at<I>;
 };
 
 /// The decayed type of a functor's parameter `I`, or `void` if the call operator is a template.
 template <class Functor, int I>
-using parameter_t = typename parameter_of<Functor, I>::type;
+using declared_parameter_t = typename parameter_of<Functor, I>::type;
+
+/// The same where the host and the device must agree, so it is `void` for a `__device__` lambda.
+template <class Functor, int I>
+using parameter_t =
+    declared_parameter_t<cuda::std::conditional_t<is_device_lambda<Functor>, void, Functor>, I>;
 
 template <class Functor, int I, class Value>
 inline constexpr bool takes_value = cuda::std::is_same_v<parameter_t<Functor, I>, Value>;
@@ -201,36 +208,35 @@ struct phase_traits<type_list<Fields...>, phase_t<Writes, Shape, Update, Argumen
       cuda::std::integer_sequence<int, As...> /*all*/) {
     const int phase = layout.phases++;
     layout.writes[phase] = (plane_mask{0} | ... | fields::planes_of(Ws));
-    (set_reads(layout.reads[phase], fields::first_plane(Fs), field_traits<Fields>::count,
+    (set_reads(layout, fields::first_plane(Fs), field_traits<Fields>::count,
                takes_value<Update, Fs, typename field_traits<Fields>::value>),
      ...);
     (set_reads(
-         layout.reads[phase], layout.planes + planes_before(As),
-         coefficient_traits<Arguments>::planes::size,
+         layout, layout.planes + planes_before(As), coefficient_traits<Arguments>::planes::size,
          coefficient_traits<Arguments>::is_pointwise ||
              takes_value<Update, fields::size + As, typename coefficient_traits<Arguments>::cell>),
      ...);
     layout.planes += planes::size;
   }
 
-  __host__ __device__ static constexpr void set_reads(reach* reads, int first, int count,
+  __host__ __device__ static constexpr void set_reads(stencil_layout& layout, int first, int count,
                                                       bool by_value) {
     for (int plane = first; plane < first + count && !by_value; ++plane) {
-      reads[plane] = shape_traits<Shape>::of(plane);
+      layout.reads[layout.phases - 1][plane] = shape_traits<Shape>::of(plane).in_rank(layout.rank);
     }
   }
 };
 
-template <class Fields, class... Phases, class... Cells>
+template <int Rank, class Fields, class... Phases, class... Cells>
 __host__ __device__ constexpr stencil_layout layout_of(type_list<Cells...> /*planes*/) {
   constexpr int field_planes = field_list<Fields>::planes::size;
-  stencil_layout layout{field_planes, field_planes, 0, {sizeof(Cells)...}, {}, {}};
+  stencil_layout layout{Rank, field_planes, field_planes, 0, {sizeof(Cells)...}, {}, {}};
   (phase_traits<Fields, Phases>::add_to(layout), ...);
   return layout;
 }
 
 /// `Fields` is a `type_list`, and each of `Phases` is a `phase_t`.
-template <class Fields, class... Phases>
+template <int Rank, class Fields, class... Phases>
 struct description {
   using fields = field_list<Fields>;
   using phase_list = type_list<Phases...>;
@@ -244,7 +250,8 @@ struct description {
   using cell = typename cells::template at<Plane>;
 
   // Device code can use `layout` only in constant expressions.
-  static constexpr stencil_layout layout = layout_of<Fields, Phases...>(cells{});
+  static constexpr stencil_layout layout = layout_of<Rank, Fields, Phases...>(cells{});
+  static constexpr int rank = Rank;
   static constexpr int planes = layout.planes;
   static constexpr int field_planes = layout.field_planes;
   static constexpr int phases = layout.phases;
@@ -257,7 +264,7 @@ struct description {
   template <int Phase>
   static constexpr plane_mask moves = layout.moves(Phase);
 
-  /// Whether some planes may be a column or a row smaller than others.
+  /// Whether some planes may be a column, a row or a slice smaller than others.
   static constexpr bool may_be_staggered = fields::size > 1;
 
   /// The plane of a phase's argument, which must be a coefficient field.
@@ -272,6 +279,7 @@ struct description {
     template <int Plane>
     using of = shape_tag<layout.reads[Phase][Plane].left, layout.reads[Phase][Plane].right,
                          layout.reads[Phase][Plane].up, layout.reads[Phase][Plane].down,
+                         layout.reads[Phase][Plane].front, layout.reads[Phase][Plane].back,
                          layout.reads[Phase][Plane].corners>;
   };
 };

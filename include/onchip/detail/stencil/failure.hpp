@@ -35,8 +35,12 @@ constexpr bool results_have_nan(cuda::std::integer_sequence<int, Planes...> /*al
 template <bool HasNan>
 static void enqueue_poisoning(const sync_header* header, const plane_view& cells, unsigned blocks,
                               cudaStream_t stream) {
-  const array_words words{reinterpret_cast<unsigned short*>(cells.data), cells.pitch_bytes / 2,
-                          cells.row_bytes() / 2, static_cast<unsigned>(cells.height)};
+  const array_words words{reinterpret_cast<unsigned short*>(cells.data),
+                          cells.pitch_bytes / 2,
+                          cells.slice_bytes / 2,
+                          cells.row_bytes() / 2,
+                          static_cast<unsigned>(cells.height),
+                          static_cast<unsigned>(cells.depth)};
   check(enqueue(poison_if_failed<HasNan>, {blocks, 32, 0, stream}, header, words),
         "launch the stencil");
 }
@@ -48,8 +52,8 @@ inline std::string outside_shape_remedy(const stencil_layout& layout) {
   bool is_plain = layout.phases == 1;
   for (int plane = 0; plane < layout.planes; ++plane) {
     const reach& one = layout.reads[0][plane];
-    is_plain &= one.radius() == 0 || (one.left + one.right + one.up + one.down == 4 * radius &&
-                                      one.corners == all.corners);
+    const int sum = one.left + one.right + one.up + one.down + one.front + one.back;
+    is_plain &= sum == 0 || (sum == 2 * layout.rank * radius && one.corners == all.corners);
   }
   if (!is_plain) return ". Give each phase, and each field in it, a shape that holds all its reads";
   return text(", a ", all.corners ? "box" : "star", " of radius ", radius, ". Give the stencil ",

@@ -11,8 +11,10 @@ namespace onchip::detail {
 struct array_words {
   unsigned short* start;
   size_t pitch;
+  size_t slice_pitch;
   size_t width;
   unsigned rows;
+  unsigned slices;
 };
 
 /// This kernel is enqueued after each run that could fail. It is separate because, inside the
@@ -21,10 +23,10 @@ template <bool HasNan>
 __global__ void poison_if_failed(const sync_header* header, [[maybe_unused]] array_words words) {
   if (header->failure_bits == 0) return;
   if constexpr (HasNan) {
-    for (unsigned row = blockIdx.x; row < words.rows; row += gridDim.x) {
-      for (size_t k = threadIdx.x; k < words.width; k += blockDim.x) {
-        words.start[row * words.pitch + k] = 0xffff;
-      }
+    for (size_t row = blockIdx.x; row < size_t{words.rows} * words.slices; row += gridDim.x) {
+      unsigned short* const first =
+          words.start + row / words.rows * words.slice_pitch + row % words.rows * words.pitch;
+      for (size_t k = threadIdx.x; k < words.width; k += blockDim.x) first[k] = 0xffff;
     }
   } else if (blockIdx.x == 0 && threadIdx.x == 0) {
     fail("a stencil read outside its shape or timed out, and its cells have no NaN to show that");

@@ -17,6 +17,7 @@ class field {
  public:
   /// The maximum width and height.
   static constexpr int max_size = 1 << 30;
+  static constexpr int rank = 2;
 
 #ifndef __CUDACC_RTC__
   template <class Width, class Height>
@@ -34,7 +35,7 @@ class field {
   /// From an `mdspan` of rank 2, whose last index is x.
   template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>
   field(const Span& span)
-      : field(span.data_handle(), span.extent(1), span.extent(0), detail::pitch_of(span)) {}
+      : field(span.data_handle(), span.extent(1), span.extent(0), detail::pitch_of<2>(span)) {}
 
   /// Converts a `field<T>` to a `field<const T>`.
   template <class Writable,
@@ -74,12 +75,6 @@ class field {
 template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>
 field(const Span&) -> field<typename Span::element_type>;
 #endif
-
-/// A coefficient field of which the update receives only its own cell, by value.
-template <class T>
-struct pointwise_t {
-  field<const T> cells;
-};
 
 /// What an update reads past an edge of the field.
 enum class boundary : unsigned char {

@@ -24,16 +24,20 @@ inline void check_boundary(boundary kind) {
 inline stencil_problem completed(stencil_problem problem) {
   checked_size(problem.width, 1, field<char>::max_size, "the width of a field");
   checked_size(problem.height, 1, field<char>::max_size, "the height of a field");
+  checked_size(problem.depth, 0, field<char>::max_size, "the depth of a volume");
   checked_size(problem.cell_bytes, 1, 1U << 20, "the size of a cell");
   checked_size(problem.shape.radius, 0, max_radius, "the radius of a stencil");
   check_boundary(problem.boundary_x);
   check_boundary(problem.boundary_y);
+  check_boundary(problem.boundary_z);
   checked_size(problem.coefficient_bytes, 0, 1U << 20, "the size of the coefficients");
   checked_size(problem.table_bytes, 0, 0x7fffffff, "the size of the tables");
   if (problem.profile) return problem;
   const auto [radius, corners] = problem.shape;
-  const reach reads{radius, radius, radius, radius, corners};
-  problem.profile = profile_of({problem.coefficient_bytes == 0 ? 1 : 2,
+  const int rank = problem.is_volume() ? 3 : 2;
+  const reach reads = reach::all_round(radius, corners).in_rank(rank);
+  problem.profile = profile_of({rank,
+                                problem.coefficient_bytes == 0 ? 1 : 2,
                                 1,
                                 1,
                                 {problem.cell_bytes, problem.coefficient_bytes},
@@ -62,7 +66,10 @@ inline tiling tiling_of(const stencil_problem& problem, const stencil_plan& plan
                        max_of(step.left, step.right), min_of(profile.chunk, plan.patch_width));
   const axis y = along(problem.height, problem.boundary_y, plan.threads_y, plan.patch_height,
                        max_of(step.up, step.down), 1);
-  return {x, y, x.tiles(), y.tiles()};
+  const axis z{max_of(problem.depth, 1),
+               problem.is_volume() && problem.boundary_z == boundary::periodic, 1,
+               max_of(plan.tile_depth, 1), 0};
+  return {x, y, z, x.tiles(), y.tiles(), z.tiles()};
 }
 
 /// It refers to its device and its problem.
@@ -82,8 +89,15 @@ class stencil_fit {
         return text("a block with these patches has from 1 to ", kernel().patch.max_threads,
                     " threads");
       case fault::steps:
-        return text("a round has from 1 to ", max_steps_per_round,
+        return text("a round has from 1 to ", max_steps(),
                     " steps, and min_steps cannot be negative");
+      case fault::depth:
+        return problem_.is_volume() ? "a plan for a volume is streamed, and its tile_depth is from "
+                                      "1 to the volume's depth"
+                                    : "only a plan for a volume has a tile_depth";
+      case fault::reach:
+        return "a tile and the volume must be longer than the radius, and a periodic z axis as "
+               "long as a round reaches";
       case fault::size:
         return "a tile cannot be larger than the field, or on a periodic axis a patch cannot";
       case fault::ghost:
@@ -104,7 +118,10 @@ class stencil_fit {
     return profile().kernels[static_cast<int>(form_)];
   }
   [[nodiscard]] const tiling& tiles() const { return tiles_; }
-  [[nodiscard]] long long tile_count() const { return 1LL * tiles_.tiles_x * tiles_.tiles_y; }
+  [[nodiscard]] long long tile_count() const {
+    const double count = 1.0 * tiles_.tiles_x * tiles_.tiles_y * tiles_.tiles_z;
+    return static_cast<long long>(min_of(count, 0x1p62));
+  }
   [[nodiscard]] int threads() const { return plan_.threads_x * plan_.threads_y; }
   [[nodiscard]] int warps() const { return ceil_div(threads(), 32); }
 
@@ -112,8 +129,10 @@ class stencil_fit {
   [[nodiscard]] std::size_t halo_offset() const { return (problem_.table_bytes + 15) / 16 * 16; }
 
   [[nodiscard]] std::size_t shared_bytes() const {
-    const auto records = static_cast<std::size_t>(record_count(plan_.threads_x, plan_.threads_y));
-    return halo_offset() + records * kernel().patch.record_bytes;
+    const int records =
+        problem_.is_volume() ? 32 * warps() : record_count(plan_.threads_x, plan_.threads_y);
+    return halo_offset() + static_cast<std::size_t>(records) * kernel().patch.record_bytes +
+           kernel().patch.boundary_bytes;
   }
 
   [[nodiscard]] int blocks() const {
@@ -125,7 +144,7 @@ class stencil_fit {
 
   /// The mean over all tiles.
   [[nodiscard]] double owned_cells() const {
-    return 1.0 * problem_.width * problem_.height / static_cast<double>(tile_count());
+    return problem_.cells() / static_cast<double>(tile_count());
   }
 
   /// Each of an SM's four schedulers has 16,384 registers, which a warp takes 256 at a time.
@@ -145,6 +164,8 @@ class stencil_fit {
     patch,
     threads,
     steps,
+    depth,
+    reach,
     size,
     ghost,
     memory,
@@ -164,6 +185,18 @@ class stencil_fit {
 
   [[nodiscard]] long long max_tiles() const {
     return plan_.method == stencil_method::streamed ? 0x7fffffff : gpu_.sm_count * blocks_per_sm();
+  }
+
+  [[nodiscard]] int max_steps() const {
+    return problem_.is_volume() ? kernel().patch.max_steps : max_steps_per_round;
+  }
+
+  /// Whether every cell that a boundary of a volume leads to is in the tile, or in its window.
+  [[nodiscard]] bool holds_boundaries() const {
+    const reach& step = profile().step_reach;
+    const int along_z = tiles_.z.wraps ? plan_.steps_per_round * max_of(step.front, step.back) : 0;
+    return min_of(min_of(tiles_.x.span, tiles_.y.span), tiles_.z.size) > profile().radius &&
+           along_z <= tiles_.z.size;
   }
 
   bool select_form(patch_form which) {
@@ -188,11 +221,15 @@ class stencil_fit {
         plan_.threads_x > kernel().patch.max_threads / plan_.threads_y) {
       return fault::threads;
     }
-    if (plan_.steps_per_round < 1 || plan_.steps_per_round > max_steps_per_round ||
-        plan_.min_steps < 0) {
+    if (plan_.steps_per_round < 1 || plan_.steps_per_round > max_steps() || plan_.min_steps < 0) {
       return fault::steps;
     }
+    if (plan_.tile_depth < min_of(problem_.depth, 1) || plan_.tile_depth > problem_.depth ||
+        (problem_.is_volume() && plan_.method != stencil_method::streamed)) {
+      return fault::depth;
+    }
     tiles_ = tiling_of(problem_, plan_);
+    if (problem_.is_volume() && !holds_boundaries()) return fault::reach;
     if (!fits_along(tiles_.x) || !fits_along(tiles_.y)) return fault::size;
     if (tile_count() == 0) return fault::ghost;
     if (shared_bytes() > gpu_.shared_bytes_per_block) return fault::memory;

@@ -8,31 +8,24 @@ namespace onchip::detail {
 
 struct no_functor {};
 
-/// Whether a call operator's parameters can be x, y, the step and a cell, in that order. Numbers
-/// convert implicitly, so a call with the parameters in another order would still compile. The
-/// last condition catches a cell and a step that are swapped.
-template <class T, class X, class Y, class Step, class Cell>
-inline constexpr bool are_in_order =
-    cuda::std::is_integral_v<X> && cuda::std::is_same_v<X, Y> && cuda::std::is_integral_v<Step> &&
-    (!cuda::std::is_floating_point_v<T> || !cuda::std::is_integral_v<Cell>) &&
-    !(cuda::std::is_same_v<Step, T> && cuda::std::is_same_v<Cell, unsigned> &&
-      !cuda::std::is_same_v<T, unsigned>);
-
-template <class T, class Operator>
-inline constexpr bool takes_in_order = true;
-template <class T, class Result, class Class, class X, class Y, class Step, class Cell,
-          class... More>
-inline constexpr bool takes_in_order<T, Result (Class::*)(X, Y, Step, Cell, More...) const> =
-    are_in_order<T, cuda::std::decay_t<X>, cuda::std::decay_t<Y>, cuda::std::decay_t<Step>,
-                 cuda::std::decay_t<Cell>>;
-
-/// Also true if the operator is a template or overloaded, since its parameters are then unknown.
-template <class T, class Observer, class = void>
-inline constexpr bool observes_in_order = true;
-template <class T, class Observer>
-inline constexpr bool
-    observes_in_order<T, Observer, cuda::std::void_t<decltype(&Observer::operator())>> =
-        takes_in_order<T, decltype(&Observer::operator())>;
+/// Whether an observer's parameters can be the coordinates, the step and a cell, in that order.
+/// Numbers convert implicitly, so a call with the parameters in another order would still compile.
+/// The last condition catches a cell and a step that are swapped. The parameters of an operator
+/// that is a template or overloaded are unknown, so it passes.
+template <int Rank, class T, class Observer>
+__host__ __device__ constexpr bool observes_in_order() {
+  using x = declared_parameter_t<Observer, 0>;
+  using step = declared_parameter_t<Observer, Rank>;
+  using cell = declared_parameter_t<Observer, Rank + 1>;
+  return cuda::std::is_void_v<cell> ||
+         (cuda::std::is_integral_v<x> &&
+          cuda::std::is_same_v<x, declared_parameter_t<Observer, 1>> &&
+          cuda::std::is_same_v<x, declared_parameter_t<Observer, Rank - 1>> &&
+          cuda::std::is_integral_v<step> &&
+          (!cuda::std::is_floating_point_v<T> || !cuda::std::is_integral_v<cell>) &&
+          !(cuda::std::is_same_v<step, T> && cuda::std::is_same_v<cell, unsigned> &&
+            !cuda::std::is_same_v<T, unsigned>));
+}
 
 /// Whether a floating-point `From` loses digits when it converts implicitly to a `To`.
 template <class From, class To>
@@ -100,14 +93,16 @@ __host__ __device__ constexpr bool check_measure() {
   return callable;
 }
 
-template <class Observer, class T, class... More>
+template <int Rank, class Observer, class T, class... More>
 __host__ __device__ constexpr bool check_observer() {
-  constexpr bool callable =
-      cuda::std::is_invocable_v<const Observer&, int, int, unsigned, T, More...> &&
-      observes_in_order<T, Observer>;
+  using takes_all = cuda::std::conditional_t<
+      Rank == 3, cuda::std::is_invocable<const Observer&, int, int, int, unsigned, T, More...>,
+      cuda::std::is_invocable<const Observer&, int, int, unsigned, T, More...>>;
+  constexpr bool callable = takes_all::value && observes_in_order<Rank, T, Observer>();
   static_assert(callable,
-                "onchip: an observer's operator() is const, and takes x, y, the step and the cell "
-                "of each field, in that order: (int x, int y, unsigned step, T value)");
+                "onchip: an observer's operator() is const, and takes x, y, in a volume z, the "
+                "step and the cell of each field, in that order: (int x, int y, unsigned step, T "
+                "value)");
   return callable;
 }
 

@@ -14,7 +14,8 @@ namespace onchip::detail {
 template <int Cells, int Radius, bool Whole>
 class patch_axis {
  public:
-  __device__ __forceinline__ patch_axis(const axis_ends<Radius>& ends, int size, int start) {
+  template <class Ends>
+  __device__ __forceinline__ patch_axis(const Ends& ends, int size, int start) {
 #pragma unroll
     for (int k = -Radius; k < Cells + Radius; ++k)
       cells_[k + Radius] = resolve(ends, size, start, k);
@@ -35,8 +36,9 @@ class patch_axis {
 
  private:
   /// A whole patch has few ways to reach an end. Selecting among them is faster than an index.
-  __device__ __forceinline__ static resolved_cell resolve(const axis_ends<Radius>& ends, int size,
-                                                          int start, int k) {
+  template <class Ends>
+  __device__ __forceinline__ static resolved_cell resolve(const Ends& ends, int size, int start,
+                                                          int k) {
     const int place = start + k;
     resolved_cell found(place);
     if constexpr (Whole) {
@@ -56,13 +58,15 @@ class patch_axis {
   resolved_cell cells_[Cells + 2 * Radius];
 };
 
-template <int Width, int Height, int Radius, bool Whole>
+/// A two-dimensional field has one slice, which needs no arithmetic.
+template <int Width, int Height, int Radius, int Rank, bool Whole>
 struct patch_axes {
   patch_axis<Width, Radius, Whole> columns;
   patch_axis<Height, Radius, Whole> rows;
+  patch_axis<1, Rank == 3 ? Radius : 0, Rank == 2 || Whole> slices;
 };
 
-/// The patch at (`x`, `y`), which starts within the field and may extend past it. `AllWhole`
+/// The patch at (`x`, `y`, `z`), which starts within the field and may extend past it. `AllWhole`
 /// promises that none does, and that all arrays are aligned.
 template <class Data, int Width, int Height, bool AllWhole = false>
 class global_patch {
@@ -70,8 +74,8 @@ class global_patch {
   static constexpr int radius = stencil::radius;
 
  public:
-  __device__ __forceinline__ global_patch(const Data& data, int x, int y)
-      : data_(data), x_(x), y_(y) {}
+  __device__ __forceinline__ global_patch(const Data& data, int x, int y, int z)
+      : data_(data), x_(x), y_(y), z_(stencil::rank == 3 ? z : 0) {}
 
   template <class Windows>
   __device__ __forceinline__ void load(Windows& all, locations from) const {
@@ -106,7 +110,7 @@ class global_patch {
   [[nodiscard]] __device__ __forceinline__ site<Windows> site_at(Windows& all, int column, int row,
                                                                  unsigned step,
                                                                  bool& out_of_shape) const {
-    return detail::site_in(all, column, row, x_ + column, y_ + row, step, out_of_shape);
+    return detail::site_in(all, column, row, {x_ + column, y_ + row, z_}, step, out_of_shape);
   }
 
  private:
@@ -129,7 +133,7 @@ class global_patch {
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       is_aligned &= data_.planes[plane].buffers[where.of(plane)].is_aligned;
     });
-    return is_aligned &&
+    return is_aligned && (stencil::rank == 2 || z_ < data_.whole_depth) &&
            max_of(x_ + Width - data_.whole_width, y_ + Height - data_.whole_height) <= 0;
   }
 
@@ -143,9 +147,10 @@ class global_patch {
   template <bool Whole, class Windows, int... Extents>
   __device__ __forceinline__ void load_all(
       Windows& all, locations from, cuda::std::integer_sequence<int, Extents...> /*all*/) const {
-    const patch_axes<Width, Height, radius, Whole> axes[] = {
-        {{data_.ends[Extents].x, data_.planes[Extents].width, x_},
-         {data_.ends[Extents].y, data_.planes[Extents].height, y_}}...};
+    const patch_axes<Width, Height, radius, stencil::rank, Whole> axes[] = {
+        {{data_.ends[Extents].along[0], data_.planes[Extents].width, x_},
+         {data_.ends[Extents].along[1], data_.planes[Extents].height, y_},
+         {data_.ends[Extents].along[stencil::rank - 1], data_.planes[Extents].depth, z_}}...};
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       load_plane<Whole>(all.template at<plane>(), data_.planes[plane].buffers[from.of(plane)],
                         axes[like<plane>]);
@@ -161,34 +166,49 @@ class global_patch {
                                              const Axes& axes) const {
     using T = typename Window::cell;
     using shape = typename Window::shape;
-#pragma unroll
-    for (int y = -shape::up; y < Height + shape::down; ++y) {
-      const T* const row = array.row<T>(axes.rows.index(y));
+    for_each_row<Window>([&](int y, int z) ONCHIP_INLINED {
+      const T* const row = array.row<T>(axes.rows.index(y), axes.slices.index(z));
       chunk_of<T, Width> chunk;
       if constexpr (Whole) chunk = *reinterpret_cast<const chunk_of<T, Width>*>(row + x_);
 #pragma unroll
       for (int x = -shape::left; x < Width + shape::right; ++x) {
         if (Whole && 0 <= x && x < Width) {
-          cells.at(x, y) = chunk.cells[x];
-        } else if (Window::holds(x, y)) {
-          cells.at(x, y) = row[axes.columns.index(x)];
+          cells.at(x, y, z) = chunk.cells[x];
+        } else if (Window::holds(x, y, z)) {
+          cells.at(x, y, z) = row[axes.columns.index(x)];
         }
       }
-    }
+    });
   }
 
-  /// Past a corner, the value of the top or the bottom takes precedence.
+  /// Past an edge or a corner, the value of the later axis takes precedence.
   template <class Window, class T, class Axes>
   __device__ __forceinline__ static void put_fixed_values(Window& cells, const T* values,
                                                           const Axes& axes) {
     using shape = typename Window::shape;
-#pragma unroll
-    for (int y = -shape::up; y < Height + shape::down; ++y) {
+    for_each_row<Window>([&](int y, int z) ONCHIP_INLINED {
 #pragma unroll
       for (int x = -shape::left; x < Width + shape::right; ++x) {
-        if (!Window::holds(x, y)) continue;
-        const T across = axes.columns.or_fixed(x, values + left_side, cells.at(x, y));
-        cells.at(x, y) = axes.rows.or_fixed(y, values + top_side, across);
+        if (!Window::holds(x, y, z)) continue;
+        const T across = axes.columns.or_fixed(x, values + left_side, cells.at(x, y, z));
+        const T down = axes.rows.or_fixed(y, values + top_side, across);
+        if constexpr (stencil::rank == 2) cells.at(x, y, z) = down;
+        if constexpr (stencil::rank == 3) {
+          cells.at(x, y, z) = axes.slices.or_fixed(z, values + front_side, down);
+        }
+      }
+    });
+  }
+
+  /// Calls `action(y, z)` for each row of a window that has cells.
+  template <class Window, class Action>
+  __device__ __forceinline__ static void for_each_row(Action action) {
+    using shape = typename Window::shape;
+#pragma unroll
+    for (int z = -shape::front; z <= shape::back; ++z) {
+#pragma unroll
+      for (int y = -shape::up; y < Height + shape::down; ++y) {
+        if (Window::holds(0, y, z)) action(y, z);
       }
     }
   }
@@ -208,10 +228,11 @@ class global_patch {
   __device__ __forceinline__ void store_plane(Window& cells, const pitched_array& array,
                                               const plane_arrays& extent) const {
     using T = typename Window::cell;
+    if (!Whole && stencil::rank == 3 && z_ >= extent.depth) return;
 #pragma unroll
     for (int y = 0; y < Height; ++y) {
       if (!Whole && y_ + y >= extent.height) break;
-      T* const first = array.row<T>(y_ + y) + x_;
+      T* const first = array.row<T>(y_ + y, z_) + x_;
       chunk_of<T, Width> chunk;
 #pragma unroll
       for (int x = 0; x < Width; ++x) {
@@ -225,14 +246,18 @@ class global_patch {
   const Data& data_;
   int x_;
   int y_;
+  int z_;
 };
 
 /// The patch of a thread that works straight from global memory.
 template <class Stencil>
 struct global_patch_size {
+  static constexpr bool is_wide =
+      Stencil::radius > (Stencil::rank == 3 && Stencil::layout.widest_reach().corners ? 1 : 4);
+
   /// A chunk of the largest cells, unless many planes or a wide shape need the registers.
   __host__ __device__ static constexpr int widest(const stencil_layout& layout) {
-    int cells = layout.widest_reach().radius() > 4 ? 1 : 4;
+    int cells = is_wide ? 1 : 4;
     for (int plane = 0; plane < layout.planes; ++plane) {
       cells = min_of(cells, chunk_cells(layout.cell_bytes[plane]));
     }
@@ -241,8 +266,7 @@ struct global_patch_size {
   }
 
   static constexpr int width = widest(Stencil::layout);
-  static constexpr int height =
-      Stencil::radius <= 4 && width * Stencil::layout.all_words() <= 8 ? 2 : 1;
+  static constexpr int height = !is_wide && width * Stencil::layout.all_words() <= 8 ? 2 : 1;
 };
 
 }  // namespace onchip::detail

@@ -82,7 +82,8 @@ __device__ __forceinline__ void run_one_phase(const phase_work<Stencil>& work) {
   update_field<Phase, AllWhole>(work.data, {0, user_array}, {~plane_mask{0}, first_buffer},
                                 work.step, out_of_shape);
   report_if(out_of_shape, work.buffers);
-  if (work.log != nullptr && (blockIdx.x | blockIdx.y | threadIdx.x | threadIdx.y) == 0) {
+  if (work.log != nullptr && (blockIdx.x | blockIdx.y | threadIdx.x | threadIdx.y) == 0 &&
+      (Stencil::rank == 2 || (blockIdx.z | threadIdx.z) == 0)) {
     *work.log = {0, work.steps, 0};
   }
 }

@@ -14,7 +14,7 @@ namespace onchip::detail {
 
 template <patch_form Form, class Work>
 // NOLINTNEXTLINE(modernize-avoid-c-style-cast): there is none
-inline constexpr bool has_tiled_kernel = patch_for(Form, Work::stencil::layout).width != 0;
+inline constexpr bool has_tiled_kernel = tiled_patch(Form, Work::stencil::layout).width != 0;
 
 /// A cooperative launch takes as much of the grid as can be resident. So does one with shared
 /// memory, since each block copies the tables.
@@ -25,11 +25,12 @@ static void enqueue_kernel(void (*kernel)(Work), const Work& work, launch_parame
                 "to another place");
   kernel_info& info = prepare(reinterpret_cast<const void*>(kernel), launch.shared_bytes);
   if (launch.cooperative || launch.shared_bytes != 0) {
-    const unsigned threads = launch.block.x * launch.block.y;
+    const unsigned threads = launch.block.x * launch.block.y * launch.block.z;
     const unsigned most =
         max_of(resident_blocks(info, threads, launch.shared_bytes, launch.stream), 1U);
     launch.grid.x = min_of(launch.grid.x, most);
     launch.grid.y = min_of(launch.grid.y, most / launch.grid.x);
+    launch.grid.z = min_of(launch.grid.z, most / launch.grid.x / launch.grid.y);
   }
   if (!launch.cooperative) launch.handle = info.handle;
   launch.is_dependent &= info.ptx_version >= 90;  // older code does not wait
@@ -54,18 +55,31 @@ static void query_kernels(stencil_profile& profile) {
   query_kernel<patch_form::large, Work>(profile);
 }
 
-/// A thread for each patch of the per-step back end.
+/// A thread for each patch of the per-step back end. In a volume a block spans several slices, so
+/// that L1 serves most of the reads along z.
 template <class Stencil>
 launch_parameters per_step_launch(const stencil_data<Stencil>& data, std::size_t table_bytes,
                                   cudaStream_t stream) {
   using size = global_patch_size<Stencil>;
-  constexpr unsigned threads = per_step_threads;
   const auto columns = static_cast<unsigned>(ceil_div(data.width, size::width));
   const auto rows = static_cast<unsigned>(ceil_div(data.height, size::height));
-  const unsigned across = min_of(columns, max_of(64U, threads / rows));
-  const dim3 block(across, min_of(rows, threads / across));
-  const dim3 grid(ceil_div(columns, block.x), min_of(ceil_div(rows, block.y), 65535U));
+  const auto slices = static_cast<unsigned>(data.depth);
+  const unsigned threads = per_step_threads / min_of(slices, 4U);
+  const unsigned across = min_of(columns, max_of(slices > 1 ? 16U : 64U, threads / rows));
+  const unsigned down = min_of(rows, threads / across);
+  const dim3 block(across, down, min_of(min_of(slices, 64U), per_step_threads / (across * down)));
+  const dim3 grid(ceil_div(columns, block.x), min_of(ceil_div(rows, block.y), 65535U),
+                  min_of(ceil_div(slices, block.z), 65535U));
   return {grid, block, table_bytes, stream};
+}
+
+/// Copies those planes from their `first_buffer` to their `user_array`.
+template <class Stencil>
+static void enqueue_copy(const stencil_data<Stencil>& data, plane_mask planes,
+                         cudaStream_t stream) {
+  detail::enqueue_kernel(onchip_detail::phase_kernel<copy_phase, Stencil>,
+                         {nullptr, 0, 0, false, planes, data, {}},
+                         detail::per_step_launch(data, 0, stream));
 }
 
 /// Whether every patch of a launch lies within all planes, and can be moved in chunks.
@@ -73,7 +87,8 @@ template <class Stencil>
 bool are_patches_whole(const stencil_data<Stencil>& data) {
   using size = global_patch_size<Stencil>;
   bool whole = data.whole_width == data.width && data.width % size::width == 0 &&
-               data.whole_height == data.height && data.height % size::height == 0;
+               data.whole_height == data.height && data.height % size::height == 0 &&
+               (Stencil::rank == 2 || data.whole_depth == data.depth);
   for (const plane_arrays& plane : data.planes) {
     whole &= plane.buffers[user_array].is_aligned && plane.buffers[first_buffer].is_aligned;
   }
@@ -92,7 +107,7 @@ static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& r
        onchip_detail::phase_kernel<Phases, Stencil, has_chunks>}...};
   // The kernel for whole patches gains occupancy, which takes more than a wave of blocks to use. On
   // an H100 it is 4% faster for 4,096 x 4,096 cells, and 8% slower for 1,000 x 1,000.
-  const bool is_large = volume(launch.grid) > std::size_t{8} * sm_count_of(launch.stream);
+  const bool is_large = count_of(launch.grid) > std::size_t{8} * sm_count_of(launch.stream);
   phase_work<Stencil> work{nullptr, run.steps, 0, run.can_fail, 0, data, run.buffers};
   plane_routes routes(Stencil::layout, run.read_past_end, data.planes, results);
   for (unsigned step = 0; step < run.steps; ++step) {
@@ -105,10 +120,7 @@ static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& r
       launch.is_dependent = true;
     }
   }
-  if (routes.in_buffer() == 0) return;
-  detail::enqueue_kernel(onchip_detail::phase_kernel<copy_phase, Stencil>,
-                         {nullptr, 0, 0, false, routes.in_buffer(), data, {}},
-                         {launch.grid, launch.block, 0, launch.stream});
+  if (routes.in_buffer() != 0) detail::enqueue_copy(data, routes.in_buffer(), launch.stream);
 }
 
 /// Separate launches are the faster, but take the host about 3 us each. That does not matter for a
@@ -116,7 +128,7 @@ static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& r
 template <class Stencil>
 bool prefers_launches(const run_setup& run, cudaStream_t stream) {
   const double passes = 1.0 * run.steps * Stencil::phases;
-  const double words = 1.0 * run.width * run.height * Stencil::layout.all_words();
+  const double words = 1.0 * run.width * run.height * run.depth * Stencil::layout.all_words();
   if (passes <= 4) return run.steps != 0;
   return capture_id(stream) != 0 ? passes <= 4096 : words > 1 << 21;
 }
@@ -175,8 +187,9 @@ static void enqueue_run(Work work, const device& gpu, const stencil_problem& pro
   const stencil_fit fit(gpu, problem, plan);
   work.run.stagger = stagger_for(problem, fit);
   work.run.tiles = fit.tiles();
-  const bool has_ghosts = fit.tile_count() > 1 || fit.tiles().x.wraps || fit.tiles().y.wraps;
-  work.run.steps_per_round = has_ghosts ? static_cast<unsigned>(plan.steps_per_round) : ~0U;
+  const bool is_limited =
+      problem.is_volume() || fit.tile_count() > 1 || fit.tiles().x.wraps || fit.tiles().y.wraps;
+  work.run.steps_per_round = is_limited ? static_cast<unsigned>(plan.steps_per_round) : ~0U;
   work.run.halo_offset = static_cast<unsigned>(fit.halo_offset());
   enqueue_tiles<patch_form::small>(work, fit, stream);
   enqueue_tiles<patch_form::large>(work, fit, stream);

@@ -10,6 +10,9 @@ namespace onchip::detail {
 inline constexpr int max_planes = 64;
 inline constexpr int max_phases = 8;
 
+/// In a volume. A thread holds all the cells of a box, which are 729 at this radius.
+inline constexpr int max_box_radius = 4;
+
 /// A set of planes, with a bit for each.
 using plane_mask = unsigned long long;
 
@@ -17,9 +20,10 @@ __host__ __device__ constexpr bool has_plane(plane_mask planes, int plane) {
   return (planes >> plane & 1) != 0;
 }
 
-/// A plane is one two-dimensional array. The planes of the fields come first, in order, and then
-/// the coefficient fields among the arguments of each phase.
+/// A plane is one array, of two dimensions or three. The planes of the fields come first, in order,
+/// and then the coefficient fields among the arguments of each phase.
 struct stencil_layout {
+  int rank;
   int planes;
   int field_planes;
   int phases;
@@ -52,6 +56,14 @@ struct stencil_layout {
     return false;
   }
 
+  /// Whether every shape reaches as far to the front as to the back.
+  [[nodiscard]] __host__ __device__ constexpr bool is_even_along_z() const {
+    for (int k = 0; k < phases * planes; ++k) {
+      if (reads[k / planes][k % planes].front != reads[k / planes][k % planes].back) return false;
+    }
+    return true;
+  }
+
   /// The planes whose neighbours a phase may read.
   [[nodiscard]] __host__ __device__ constexpr plane_mask read_around(int phase) const {
     plane_mask all = 0;
@@ -79,12 +91,18 @@ struct stencil_layout {
     return all;
   }
 
-  /// How far a whole step reaches. A forward and a backward phase together reach one cell.
-  [[nodiscard]] __host__ __device__ constexpr reach step_reach() const {
+  /// How far a step reaches, from that phase on. A forward and a backward phase together reach one
+  /// cell.
+  [[nodiscard]] __host__ __device__ constexpr reach step_reach(int first_phase = 0) const {
     reach sum{};
-    for (int phase = 0; phase < phases; ++phase) {
+    for (int phase = first_phase; phase < phases; ++phase) {
       const reach one = reach_of(phase);
-      sum = {sum.left + one.left, sum.right + one.right, sum.up + one.up, sum.down + one.down,
+      sum = {sum.left + one.left,
+             sum.right + one.right,
+             sum.up + one.up,
+             sum.down + one.down,
+             sum.front + one.front,
+             sum.back + one.back,
              true};
     }
     return sum;

@@ -21,13 +21,12 @@ struct run_target {
 /// Copies of the planes that a stencil writes, and the target of a dry run on them.
 struct scratch_fields {
   buffer memory;
-  std::vector<plane_view> views;
   run_target target;
 };
 
 class stencil_memory {
  public:
-  stencil_memory(std::vector<plane_view> views, const boundary (&sides)[4], bool may_be_staggered,
+  stencil_memory(std::vector<plane_view> views, const side_kinds& sides, bool may_be_staggered,
                  stencil_error describe, cudaStream_t stream, const allocator_ref& allocator)
       : views_(std::move(views)),
         describe_(describe),
@@ -79,28 +78,28 @@ class stencil_memory {
     return log;
   }
 
-  /// Blocks until the stencil's work is done, and allocates the copies. `refill` fills them.
+  /// Blocks until the stencil's work is done, and allocates the copies, which are not filled.
   [[nodiscard]] scratch_fields allocate_scratch(cudaStream_t stream) {
     wait_and_check(stream);
-    scratch_fields scratch{{}, views_, start(stream)};
+    scratch_fields scratch{{}, start(stream)};
     const auto place = [&](void* memory) {
       suballocator pieces(memory);
-      for_each_written([&](std::size_t k) { scratch.views[k] = allocate_like(views_[k], pieces); });
+      for_each_written([&](std::size_t k) {
+        pitched_array* const buffers = scratch.target.planes[k].buffers;
+        buffers[user_array] = array_of(allocate_like(views_[k], pieces));
+        if (!needs_second_buffer(views_[k])) buffers[second_buffer] = buffers[user_array];
+      });
       return pieces.bytes();
     };
     scratch.memory = buffer(place(nullptr), stream, allocation_.allocator());
     place(scratch.memory.data());
-    for_each_written([&](std::size_t k) {
-      pitched_array* const buffers = scratch.target.planes[k].buffers;
-      buffers[user_array] = array_of(scratch.views[k]);
-      if (is_aligned(views_[k])) buffers[second_buffer] = buffers[user_array];
-    });
     scratch.target.setup.is_dry_run = true;
     return scratch;
   }
 
-  void refill(const scratch_fields& scratch, cudaStream_t stream) const {
-    for_each_written([&](std::size_t k) { enqueue_copy(scratch.views[k], views_[k], stream); });
+  /// Makes the fields the `first_buffer` of those planes, from which `enqueue_copy` copies.
+  void read_fields_into(plane_arrays* planes) const {
+    for_each_written([&](std::size_t k) { planes[k].buffers[first_buffer] = array_of(views_[k]); });
   }
 
   /// Throws unless each result of `apply` has its field's size and memory of its own.
@@ -110,10 +109,10 @@ class stencil_memory {
     std::vector<plane_view> taken = views_;
     for_each_written([&](std::size_t k) {
       const plane_view& result = results[k];
-      if (result.width != views_[k].width || result.height != views_[k].height) {
-        throw error(cudaErrorInvalidValue,
-                    text("a result has ", result.width, " x ", result.height,
-                         " cells, but its field has ", views_[k].width, " x ", views_[k].height));
+      if (result.width != views_[k].width || result.height != views_[k].height ||
+          result.depth != views_[k].depth) {
+        throw error(cudaErrorInvalidValue, text("a result has ", result.size(),
+                                                " cells, but its field has ", views_[k].size()));
       }
       for (const plane_view& other : taken) {
         if (!result.overlaps(other)) continue;
@@ -141,6 +140,11 @@ class stencil_memory {
     return *storage_.get();
   }
 
+  /// Rounds are faster between aligned buffers, but a volume is too large to have two.
+  static bool needs_second_buffer(const plane_view& view) {
+    return view.rank == 2 && !is_aligned(view);
+  }
+
   /// Places the log, the sums and the buffers in `memory`, and returns the bytes that they need.
   std::size_t lay_out(void* memory) {
     suballocator pieces(memory);
@@ -149,12 +153,12 @@ class stencil_memory {
     target_.planes.clear();
     for (const plane_view& view : views_) {
       const pitched_array own = array_of(view);
-      target_.planes.push_back({{own, own, own}, view.width, view.height});
+      target_.planes.push_back({{own, own, own}, view.width, view.height, view.depth});
     }
     for_each_written([&](std::size_t k) {
       pitched_array* const buffers = target_.planes[k].buffers;
       buffers[first_buffer] = array_of(allocate_like(views_[k], pieces));
-      if (is_aligned(views_[k])) return;
+      if (!needs_second_buffer(views_[k])) return;
       buffers[second_buffer] = array_of(allocate_like(views_[k], pieces));
       target_.setup.even_buffer = second_buffer;
     });

@@ -2,14 +2,14 @@
 #pragma once
 
 #include <onchip/detail/stencil/fields.hpp>
+#include <onchip/detail/stencil/work.cuh>
 #include <vector>
 
 namespace onchip::detail {
 
 struct monitored_run {
   const std::vector<plane_view>& planes;
-  int width;
-  int height;
+  const run_setup& domain;
   unsigned first_step;
   unsigned steps;
   bool is_numbered;  // whether the user gave `first_step`

@@ -3,7 +3,8 @@
 //
 //   is_due(step)     whether it has work in that step
 //   range_in         its points in a patch of the tiled back end; an empty range means no work
-//   visit_patch      does a step's work in that patch, in registers
+//   visit_patch      does a step's work in that patch, in registers. In a volume it does that in
+//                    one slice, and returns the next slice in which it has work, or `no_slice`
 //   visit_arrays     does all of a step's work in global memory, for the per-step back end
 #pragma once
 
@@ -73,7 +74,8 @@ struct point_monitor {
   __device__ __forceinline__ static auto& cell_at(const Work& work, locations where,
                                                   const listed_point& point) {
     const pitched_array& array = work.planes[Plane].buffers[where.of(Plane)];
-    return array.row<cuda::std::remove_const_t<Sample>>(point.y)[point.x];
+    return array.row<cuda::std::remove_const_t<Sample>>(
+        point.y, Work::stencil::rank == 3 ? point.z : 0)[point.x];
   }
 };
 
@@ -83,11 +85,12 @@ struct source_monitor : point_monitor<Plane, const T> {
   static constexpr bool is_source = true;
 
   template <class Stencil, class Patch, class Position>
-  __device__ __forceinline__ void visit_patch(Patch& own, const Position& at, cell_set /*owned*/,
-                                              point_range range, unsigned step) const {
+  __device__ __forceinline__ int visit_patch(Patch& own, const Position& at, int z,
+                                             cell_set /*owned*/, point_range range,
+                                             unsigned step) const {
     auto& cells = own.template at<Plane>();
-    this->list.walk(
-        range, at, [&](int /*position*/, int column, int row, int index) ONCHIP_INLINED {
+    return this->list.template walk<Stencil::rank == 3>(
+        range, at, z, [&](int /*position*/, int column, int row, int index) ONCHIP_INLINED {
           const T sum = add(detail::cell_of(cells, column, row), this->sample(step, index));
 #pragma unroll
           for (int k = 0; k < Position::width * Position::height; ++k) {
@@ -105,7 +108,7 @@ struct source_monitor : point_monitor<Plane, const T> {
     detail::for_each_in_grid(count, [&](size_t k) ONCHIP_INLINED {
       const listed_point point = points[k];
       const auto is_here = [&](size_t i) {
-        return points[i].x == point.x && points[i].y == point.y;
+        return points[i].x == point.x && points[i].y == point.y && points[i].z == point.z;
       };
       if (k != 0 && is_here(k - 1)) return;
       T& cell = this->cell_at(work, where, point);
@@ -125,10 +128,10 @@ struct receiver_monitor : point_monitor<Plane, T> {
   static constexpr bool is_source = false;
 
   template <class Stencil, class Patch, class Position>
-  __device__ __forceinline__ void visit_patch(Patch& own, const Position& at, cell_set owned,
-                                              point_range range, unsigned step) const {
-    this->list.walk(
-        range, at, [&](int /*position*/, int column, int row, int index) ONCHIP_INLINED {
+  __device__ __forceinline__ int visit_patch(Patch& own, const Position& at, int z, cell_set owned,
+                                             point_range range, unsigned step) const {
+    return this->list.template walk<Stencil::rank == 3>(
+        range, at, z, [&](int /*position*/, int column, int row, int index) ONCHIP_INLINED {
           if (!owned.spans(column, row)) return;
           this->sample(step, index) = detail::cell_of(own.template at<Plane>(), column, row);
         });
@@ -144,13 +147,15 @@ struct receiver_monitor : point_monitor<Plane, T> {
   }
 };
 
-/// The steps and the rectangle of cells for which an observer is called.
+/// The steps and the box of cells for which an observer is called.
 struct observer_window {
   unsigned every = 1;
   int left = 0;
   int top = 0;
+  int front = 0;
   int right = field<char>::max_size;  // one past the last
   int bottom = field<char>::max_size;
+  int back = field<char>::max_size;
 };
 
 template <class Functor>
@@ -171,8 +176,10 @@ struct observer_monitor {
   }
 
   template <class Stencil, class Patch, class Position>
-  __device__ __forceinline__ void visit_patch(Patch& own, const Position& at, cell_set owned,
-                                              point_range /*range*/, unsigned step) const {
+  __device__ __forceinline__ int visit_patch(Patch& own, const Position& at, int z, cell_set owned,
+                                             point_range /*range*/, unsigned step) const {
+    if (Stencil::rank == 3 && z < wanted.front) return wanted.front;
+    if (Stencil::rank == 3 && z >= wanted.back) return no_slice;
     const cell_set seen = seen_in(at, owned);
 #pragma unroll 1
     for (unsigned rows = seen.rows; rows != 0; rows &= rows - 1) {
@@ -184,9 +191,10 @@ struct observer_monitor {
 #pragma unroll
       for (int column = 0; column < Position::width; ++column) {
         if ((seen.columns >> column & 1) == 0) continue;
-        observe<Stencil>(line, column, at.x.cell(column), at.y.cell(row), step);
+        observe<Stencil>(line, column, {at.x.cell(column), at.y.cell(row), z}, step);
       }
     }
+    return z + 1;
   }
 
   template <class Work>
@@ -194,12 +202,15 @@ struct observer_monitor {
                                                unsigned step) const {
     const auto width = static_cast<size_t>(wanted.right - wanted.left);
     const auto height = static_cast<size_t>(wanted.bottom - wanted.top);
-    detail::for_each_in_grid(width * height, [&](size_t k) ONCHIP_INLINED {
-      const int x = wanted.left + static_cast<int>(k % width);
-      const int y = wanted.top + static_cast<int>(k / width);
+    const auto depth = static_cast<size_t>(wanted.back - wanted.front);
+    detail::for_each_in_grid(width * height * depth, [&](size_t k) ONCHIP_INLINED {
+      const size_t slice = Work::stencil::rank == 3 ? k / (width * height) : 0;
+      const int3 at{wanted.left + static_cast<int>(k % width),
+                    wanted.top + static_cast<int>(k / width - slice * height),
+                    wanted.front + static_cast<int>(slice)};
       patch<typename Work::stencil, 1, 1> cell;
-      global_patch<Work, 1, 1>(work, x, y).load(cell, where);
-      observe<typename Work::stencil>(cell, 0, x, y, step);
+      global_patch<Work, 1, 1>(work, at.x, at.y, at.z).load(cell, where);
+      observe<typename Work::stencil>(cell, 0, at, step);
     });
   }
 
@@ -212,19 +223,23 @@ struct observer_monitor {
   }
 
   template <class Stencil, class Line>
-  __device__ __forceinline__ void observe(Line& line, int column, int x, int y,
-                                          unsigned step) const {
+  __device__ __forceinline__ void observe(Line& line, int column, int3 at, unsigned step) const {
     bool unused = false;
-    with_values<Stencil>(detail::site_in(line, column, 0, x, y, step, unused),
+    with_values<Stencil>(detail::site_in(line, column, 0, at, step, unused),
                          [&](const auto&... values)
-                             ONCHIP_INLINED { call(x, y, step, values...); });
+                             ONCHIP_INLINED { call<Stencil::rank>(at, step, values...); });
   }
 
-  template <class... Values>
-  __device__ __forceinline__ void call([[maybe_unused]] int x, [[maybe_unused]] int y,
-                                       [[maybe_unused]] unsigned step,
+  template <int Rank, class... Values>
+  __device__ __forceinline__ void call([[maybe_unused]] int3 at, [[maybe_unused]] unsigned step,
                                        [[maybe_unused]] const Values&... values) const {
-    if constexpr (check_observer<Functor, Values...>()) functor(x, y, step, values...);
+    if constexpr (!check_observer<Rank, Functor, Values...>()) {
+      return;
+    } else if constexpr (Rank == 3) {
+      functor(at.x, at.y, at.z, step, values...);
+    } else {
+      functor(at.x, at.y, step, values...);
+    }
   }
 };
 

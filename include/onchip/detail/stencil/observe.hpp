@@ -33,11 +33,23 @@ class observer {
   /// Restricts the observer to a rectangle. Threads with no cell in it do no extra work.
   template <class X, class Y, class Width, class Height>
   [[nodiscard]] observer within(X x, Y y, Width width, Height height) const {
+    observer narrowed = within(x, y, 0, width, height, 1);
+    narrowed.rank_ = 2;
+    return narrowed;
+  }
+
+  /// The same for a box in a volume.
+  template <class X, class Y, class Z, class Width, class Height, class Depth>
+  [[nodiscard]] observer within(X x, Y y, Z z, Width width, Height height, Depth depth) const {
     observer narrowed = *this;
-    narrowed.window_.left = start_of(x, "the x of an observer's rectangle");
-    narrowed.window_.top = start_of(y, "the y of an observer's rectangle");
-    narrowed.window_.right = end_of(narrowed.window_.left, width, "the width of a rectangle");
-    narrowed.window_.bottom = end_of(narrowed.window_.top, height, "the height of a rectangle");
+    detail::observer_window& window = narrowed.window_;
+    window.left = start_of(x, "the x of an observer's region");
+    window.top = start_of(y, "the y of an observer's region");
+    window.front = start_of(z, "the z of an observer's region");
+    window.right = end_of(window.left, width, "the width of an observer's region");
+    window.bottom = end_of(window.top, height, "the height of an observer's region");
+    window.back = end_of(window.front, depth, "the depth of an observer's region");
+    narrowed.rank_ = 3;
     return narrowed;
   }
 
@@ -59,10 +71,12 @@ class observer {
 
   Functor functor_;
   detail::observer_window window_;
+  int rank_ = 0;  // of the region, if `within` has given one
 };
 
 /// Makes an observer for `stencil::run`, which calls `functor(x, y, step, values...)` exactly
-/// once for each cell in each step, in unspecified order. There is a value for each field.
+/// once for each cell in each step, in unspecified order. There is a value for each field. In a
+/// volume, z follows y.
 template <class Functor>
 [[nodiscard]] observer<Functor> observe(const Functor& functor) {
   return observer<Functor>(functor);
@@ -72,7 +86,12 @@ namespace detail {
 
 struct observer_access {
   template <class Functor>
-  static observer_monitor<Functor> open(const observer<Functor>& given) {
+  static observer_monitor<Functor> open(const observer<Functor>& given, int rank) {
+    if (given.rank_ != 0 && given.rank_ != rank) {
+      throw error(cudaErrorInvalidValue,
+                  rank == 3 ? "in a volume, within takes x, y, z, a width, a height and a depth"
+                            : "in a field, within takes x, y, a width and a height");
+    }
     return {given.functor_, given.window_};
   }
 };
@@ -81,13 +100,16 @@ struct observer_access {
 /// series, but one without must be long enough for the observer to see a step.
 template <class Stencil, class Functor>
 observer_monitor<Functor> monitor_for(const observer<Functor>& given, const monitored_run& run) {
-  observer_monitor<Functor> monitor = observer_access::open(given);
+  observer_monitor<Functor> monitor = observer_access::open(given, Stencil::rank);
   observer_window& window = monitor.wanted;
-  if (window.left >= run.width || window.top >= run.height) {
+  const run_setup& domain = run.domain;
+  if (window.left >= domain.width || window.top >= domain.height || window.front >= domain.depth) {
     throw error(cudaErrorInvalidValue,
-                text("the observer's rectangle starts at (", window.left, ", ", window.top,
-                     "), outside the field of ", run.width, " x ", run.height,
-                     " cells, so it would see nothing. within takes x, y, a width and a height"));
+                text("the observer's region starts at ",
+                     point_text(Stencil::rank, {window.left, window.top, window.front}),
+                     ", outside the field of ",
+                     size_text(Stencil::rank, domain.width, domain.height, domain.depth),
+                     " cells, so it would see nothing. within takes a corner and then the sizes"));
   }
   if (!run.is_numbered && run.steps != 0 && run.steps < window.every) {
     throw error(
@@ -95,8 +117,9 @@ observer_monitor<Functor> monitor_for(const observer<Functor>& given, const moni
         text("the observer sees every ", window.every, " steps, but the run has only ", run.steps,
              " and is numbered from 0, so it would see none. Give each run its first_step"));
   }
-  window.right = min_of(window.right, run.width);
-  window.bottom = min_of(window.bottom, run.height);
+  window.right = min_of(window.right, domain.width);
+  window.bottom = min_of(window.bottom, domain.height);
+  window.back = min_of(window.back, domain.depth);
   return monitor;
 }
 

@@ -76,7 +76,12 @@ struct patch_layout {
   unsigned copy_bytes;
 
   /// To avoid bank conflicts, the distance between two records is an odd number of the widest word.
+  /// In a volume, this is all of a thread's shared memory.
   unsigned record_bytes;
+
+  // Only in a volume.
+  unsigned boundary_bytes = 0;  ///< the shared memory that holds fixed values
+  int max_steps = 0;            ///< in a round
 };
 
 /// A block's records: one for each thread, and a ring around them for the boundaries.

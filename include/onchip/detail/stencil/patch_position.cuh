@@ -88,6 +88,11 @@ class position_along {
     return !line_.wraps && start_ == (step < 0 ? 0 : line_.size - Cells);
   }
 
+  /// Whether cell `k` of the patch, which may be past either of its ends, is beyond a boundary.
+  [[nodiscard]] __device__ bool is_outside(int k) const {
+    return !line_.wraps && (start_ + k < 0 || start_ + k >= line_.size);
+  }
+
   /// Whether the patch's last cell is past the end of a staggered plane of that size.
   [[nodiscard]] __device__ bool exceeds(int plane_size) const {
     return !line_.wraps && start_ + Cells > plane_size;

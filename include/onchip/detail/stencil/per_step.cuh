@@ -22,17 +22,24 @@ __device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data
   using size = global_patch_size<Stencil>;
   const auto left = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x) * size::width;
   const auto top = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y) * size::height;
-  if (left >= data.width || top >= data.height) return;
+  constexpr bool has_depth = Stencil::rank == 3;
+  const auto front = has_depth ? static_cast<int>(blockIdx.z * blockDim.z + threadIdx.z) : 0;
+  if (left >= data.width || top >= data.height || (has_depth && front >= data.depth)) return;
   const auto across = static_cast<int>(gridDim.x * blockDim.x) * size::width;
   const auto down = static_cast<int>(gridDim.y * blockDim.y) * size::height;
+  const auto along = static_cast<int>(gridDim.z * blockDim.z);
 #pragma unroll 1
-  for (int x = left, y = top;;) {
-    action(global_patch<stencil_data<Stencil>, size::width, size::height, AllWhole>(data, x, y));
+  for (int x = left, y = top, z = front;;) {
+    action(global_patch<stencil_data<Stencil>, size::width, size::height, AllWhole>(data, x, y, z));
     if (across < data.width - x) {
       x += across;
     } else if (down < data.height - y) {
       x = left;
       y += down;
+    } else if (has_depth && along < data.depth - z) {
+      x = left;
+      y = top;
+      z += along;
     } else {
       return;
     }

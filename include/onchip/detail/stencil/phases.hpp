@@ -44,7 +44,7 @@ inline constexpr bool is_phase = false;
 template <class... Parts>
 inline constexpr bool is_phase<phase_t<Parts...>> = true;
 
-template <class Fields, class Phase>
+template <int Rank, class Fields, class Phase>
 inline constexpr bool check_phase = [] {
   static_assert(sizeof(Phase) == 0,
                 "onchip: a stencil takes fields, a shape, boundaries, a stream and an update, or "
@@ -52,8 +52,8 @@ inline constexpr bool check_phase = [] {
   return false;
 }();
 
-template <class Fields, class Writes, class Shape, class Update, class... Arguments>
-inline constexpr bool check_phase<Fields, phase_t<Writes, Shape, Update, Arguments...>> = [] {
+template <int Rank, class Fields, class Writes, class Shape, class Update, class... Arguments>
+inline constexpr bool check_phase<Rank, Fields, phase_t<Writes, Shape, Update, Arguments...>> = [] {
   using fields = field_list<Fields>;
   using written =
       std::conditional_t<std::is_same_v<Writes, writes_all>, typename fields::writable, Writes>;
@@ -77,8 +77,17 @@ inline constexpr bool check_phase<Fields, phase_t<Writes, Shape, Update, Argumen
                 "once. Count in an observer, or in a launch between runs");
   static_assert(!is_phase<Update>,
                 "onchip: each phase has its own shape, so leave out the one after the fields");
-  return !is_phase<Update> && writable && shaped && is_uniform && is_pure &&
-         std::is_class_v<Update> && check_arguments<Arguments...>();
+  constexpr bool has_one_rank =
+      ((coefficient_traits<Arguments>::rank == 0 || coefficient_traits<Arguments>::rank == Rank) &&
+       ...);
+  static_assert(has_one_rank,
+                "onchip: a stencil's arrays are all fields, or all volumes. To read an array of "
+                "another rank, pass its pointer and index it by position");
+  constexpr reach widest = shape_traits<Shape>::of(max_planes);
+  constexpr bool is_small = Rank == 2 || !widest.corners || widest.radius() <= max_box_radius;
+  static_assert(is_small, "onchip: in a volume, a shape with corners has a radius of at most 4");
+  return !is_phase<Update> && has_one_rank && is_small && writable && shaped && is_uniform &&
+         is_pure && std::is_class_v<Update> && check_arguments<Arguments...>();
 }();
 
 template <class... Cells>
@@ -91,9 +100,9 @@ constexpr bool check_planes(type_list<Cells...> /*planes*/, int phases) {
 }
 
 /// Returns whether a stencil's types are valid. A static_assert explains each mistake.
-template <class Fields, class... Phases>
+template <int Rank, class Fields, class... Phases>
 constexpr bool check_stencil() {
-  if constexpr ((check_phase<Fields, Phases> && ...)) {
+  if constexpr ((check_phase<Rank, Fields, Phases> && ...)) {
     using planes = decltype((typename field_list<Fields>::planes{} + ... +
                              typename phase_traits<Fields, Phases>::planes{}));
     static_assert(
@@ -139,14 +148,20 @@ auto fixed_cell(const Value& value) {
   }
 }
 
+template <class Fields, int Plane, class Value>
+auto fixed_values_of(const boundaries<Value>& edges) {
+  fixed_values<typename field_list<Fields>::planes::template at<Plane>> values{};
+  for (std::size_t side = 0; side < side_count; ++side) {
+    values.on[side] = fixed_cell<Fields, Plane>(edges.at(side).value);
+  }
+  return values;
+}
+
 template <class Fields, class Value, int... Planes>
 auto pack_fixed_values(const boundaries<Value>& edges,
                        cuda::std::integer_sequence<int, Planes...> /*all*/) {
   return decltype(fixed_values_for(typename field_list<Fields>::planes{})){
-      {{{fixed_cell<Fields, Planes>(edges.at(0).value),
-         fixed_cell<Fields, Planes>(edges.at(1).value),
-         fixed_cell<Fields, Planes>(edges.at(2).value),
-         fixed_cell<Fields, Planes>(edges.at(3).value)}}}...};
+      {fixed_values_of<Fields, Planes>(edges)}...};
 }
 
 /// Calls `action(argument)` for each argument of each phase, in order.
@@ -164,16 +179,13 @@ void for_each_argument(const Phases& phases, const Action& action) {
 }
 
 template <class Argument>
-void add_plane(std::vector<plane_view>& /*planes*/, const Argument& /*argument*/) {}
-
-template <class T>
-void add_plane(std::vector<plane_view>& planes, const field<T>& coefficients) {
-  planes.push_back(detail::view_of(coefficients));
-}
-
-template <class T>
-void add_plane(std::vector<plane_view>& planes, const pointwise_t<T>& coefficients) {
-  planes.push_back(detail::view_of(coefficients.cells));
+void add_plane([[maybe_unused]] std::vector<plane_view>& planes,
+               [[maybe_unused]] const Argument& given) {
+  if constexpr (coefficient_traits<Argument>::is_pointwise) {
+    planes.push_back(detail::view_of(given.cells));
+  } else if constexpr (coefficient_traits<Argument>::rank != 0) {
+    planes.push_back(detail::view_of(given));
+  }
 }
 
 template <class Phase, size_t... Is, class... Arguments>

@@ -1,4 +1,4 @@
-// The distance between the rows of a field, with its unit.
+// The distance between the rows of a field or the slices of a volume, with its unit.
 #pragma once
 
 #include <onchip/detail/core/errors.hpp>
@@ -6,7 +6,7 @@
 
 namespace onchip {
 
-/// The distance between the starts of two rows, in bytes, as `cudaMallocPitch` gives it.
+/// The distance between the starts of two rows or slices, in bytes, as `cudaMallocPitch` gives it.
 struct pitch_bytes {
   template <class Integer>
   explicit pitch_bytes(Integer bytes) : count(static_cast<long long>(bytes)) {
@@ -16,7 +16,7 @@ struct pitch_bytes {
   long long count;
 };
 
-/// The distance between the starts of two rows, in cells.
+/// The distance between the starts of two rows or slices, in cells.
 struct pitch_cells {
   template <class Integer>
   explicit pitch_cells(Integer cells) : count(pitch_bytes(cells).count) {}
@@ -40,8 +40,8 @@ inline long long pitch_in_cells(pitch_bytes pitch, long long cell_bytes) {
 template <class Bare>
 long long pitch_in_cells(Bare /*pitch*/, long long /*cell_bytes*/) {
   static_assert(sizeof(Bare) == 0,
-                "onchip: a field's fourth argument is its pitch, with its unit: "
-                "onchip::pitch_bytes(n), as from cudaMallocPitch, or onchip::pitch_cells(n)");
+                "onchip: after the sizes comes a pitch, with its unit: onchip::pitch_bytes(n), as "
+                "from cudaMallocPitch, or onchip::pitch_cells(n). For a depth, use onchip::volume");
   return 0;
 }
 
@@ -51,16 +51,20 @@ inline constexpr bool is_mdspan = false;
 template <class Span>
 inline constexpr bool is_mdspan<Span, std::void_t<typename Span::mapping_type>> = true;
 
-template <class Span>
+/// The pitch of the rows.
+template <int Rank, class Span>
 pitch_cells pitch_of(const Span& span) {
-  static_assert(Span::rank() == 2 && Span::is_always_strided(),
-                "onchip: an mdspan of cells has rank 2 and a strided layout");
-  if (span.extent(1) > 1 && span.stride(1) != 1) {
+  static_assert(
+      Span::rank() == Rank && Span::is_always_strided(),
+      "onchip: an mdspan of cells has a strided layout, and rank 2 for a field or 3 for a "
+      "volume");
+  constexpr int x = Rank - 1;
+  if (span.extent(x) > 1 && span.stride(x) != 1) {
     throw error(cudaErrorInvalidValue,
                 text("the last index of an mdspan is x, so its stride must be 1, but it is ",
-                     span.stride(1), ". View a column-major array with its indices swapped"));
+                     span.stride(x), ". View a column-major array with its indices reversed"));
   }
-  return pitch_cells(span.extent(0) > 1 ? span.stride(0) : span.extent(1));
+  return pitch_cells(span.extent(x - 1) > 1 ? span.stride(x - 1) : span.extent(x));
 }
 
 }  // namespace detail

@@ -29,10 +29,15 @@ struct stencil_problem {
   boundary boundary_y = boundary::fixed;  ///< at the top
   unsigned coefficient_bytes = 0;         ///< the sum of the cell sizes of all coefficient fields
   std::size_t table_bytes = 0;            ///< the shared memory that the other arguments take
+  int depth = 0;                          ///< of a volume, and 0 for a two-dimensional field
+  boundary boundary_z = boundary::fixed;  ///< at the front
 
   /// A stencil puts here what it knows of its phases and kernels. Without it the planner assumes
   /// one field and one phase, and derives the rest from the members above.
   std::optional<detail::stencil_profile> profile{};
+
+  [[nodiscard]] bool is_volume() const { return depth != 0; }
+  [[nodiscard]] double cells() const { return 1.0 * width * height * detail::max_of(depth, 1); }
 };
 
 /// A block works on a tile of `threads_x` by `threads_y` patches, and each of its threads keeps one
@@ -45,6 +50,7 @@ struct stencil_plan {
   int threads_y = 0;
   int steps_per_round = 1;  ///< the depth of temporal blocking: steps between communications
   int min_steps = 0;        ///< a run of fewer steps uses `per_step`
+  int tile_depth = 0;       ///< the slices of a volume that a tile updates; 0 for a field
 };
 
 /// Such as "overlapped, 16 x 16 threads with 8 x 8 cells each, 12 steps a round, from 6 steps".
@@ -53,11 +59,12 @@ struct stencil_plan {
   const char* const method = plan.method == stencil_method::overlapped ? "overlapped"
                              : plan.method == stencil_method::streamed ? "streamed"
                                                                        : "automatic";
-  return detail::text(method, ", ", plan.threads_x, " x ", plan.threads_y, " threads with ",
-                      plan.patch_width, " x ", plan.patch_height, " cells each, ",
-                      plan.steps_per_round, plan.steps_per_round == 1 ? " step" : " steps",
-                      " a round",
-                      plan.min_steps == 0 ? "" : detail::text(", from ", plan.min_steps, " steps"));
+  return detail::text(
+      method, ", ", plan.threads_x, " x ", plan.threads_y, " threads with ", plan.patch_width,
+      " x ", plan.patch_height, " cells each, ",
+      plan.tile_depth == 0 ? "" : detail::text("tiles ", plan.tile_depth, " deep, "),
+      plan.steps_per_round, plan.steps_per_round == 1 ? " step" : " steps", " a round",
+      plan.min_steps == 0 ? "" : detail::text(", from ", plan.min_steps, " steps"));
 }
 
 /// The inverse of `to_string`. It ignores white space and a byte order mark around the text, and
@@ -70,12 +77,15 @@ struct stencil_plan {
   const std::size_t first = detail::min_of(saved.find_first_not_of(blanks), saved.size());
   const std::string words = saved.substr(first, saved.find_last_not_of(blanks) + 1 - first);
   stencil_plan plan{};
-  // NOLINTNEXTLINE(*-unchecked-string-to-number-conversion,cert-err34-c): the loop checks it
-  (void)std::sscanf(
-      words.c_str(),
-      "%*[a-z], %9d x %9d threads with %9d x %9d cells each, %9d %*s a round, from %9d",
-      &plan.threads_x, &plan.threads_y, &plan.patch_width, &plan.patch_height,
-      &plan.steps_per_round, &plan.min_steps);
+  int read = 0;
+  int more = 0;
+  // NOLINTBEGIN(*-unchecked-string-to-number-conversion,cert-err34-c): the loop checks them
+  (void)std::sscanf(words.c_str(), "%*[a-z], %9d x %9d threads with %9d x %9d cells each, %n",
+                    &plan.threads_x, &plan.threads_y, &plan.patch_width, &plan.patch_height, &read);
+  (void)std::sscanf(words.c_str() + read, "tiles %9d deep, %n", &plan.tile_depth, &more);
+  (void)std::sscanf(words.c_str() + read + more, "%9d %*s a round, from %9d", &plan.steps_per_round,
+                    &plan.min_steps);
+  // NOLINTEND(*-unchecked-string-to-number-conversion,cert-err34-c)
   for (const auto method :
        {stencil_method::overlapped, stencil_method::per_step, stencil_method::streamed}) {
     plan.method = method;

@@ -6,6 +6,7 @@
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/runtime/buffer.hpp>
 #include <onchip/detail/stencil/arrays.cuh>
+#include <onchip/detail/stencil/boundaries.hpp>
 #include <onchip/detail/stencil/fields.hpp>
 #include <onchip/detail/stencil/fit.hpp>
 #include <onchip/detail/stencil/work.cuh>
@@ -17,29 +18,29 @@ namespace onchip::detail {
 inline bool is_aligned(const plane_view& view) {
   const auto chunk = static_cast<std::size_t>(chunk_cells(view.cell_bytes)) * view.cell_bytes;
   const auto alignment = min_of<std::size_t>(chunk & (~chunk + 1), 16);
-  return (reinterpret_cast<std::uintptr_t>(view.data) | view.pitch_bytes) % alignment == 0;
+  return (reinterpret_cast<std::uintptr_t>(view.data) | view.pitch_bytes | view.slice_bytes) %
+             alignment ==
+         0;
 }
 
 inline pitched_array array_of(const plane_view& view) {
-  return {view.data, view.pitch_bytes, is_aligned(view)};
+  return {view.data, view.pitch_bytes, view.slice_bytes, is_aligned(view)};
 }
 
-/// A plane like `view` in new memory. Its rows are whole chunks, and for floats whole sectors.
+/// A plane like `view` in new memory. Its rows are whole chunks, and for floats whole sectors,
+/// unless a volume would then be larger than `view`.
 inline plane_view allocate_like(plane_view view, suballocator& memory) {
-  view.pitch_bytes = static_cast<std::size_t>(ceil_div(view.width, 8) * 8) * view.cell_bytes;
   const auto rows = static_cast<std::size_t>(view.height);
-  if (view.pitch_bytes > (std::size_t{1} << 50) / rows) {
-    throw error(cudaErrorMemoryAllocation,
-                text("no device has room for ", view.width, " x ", view.height, " cells"));
+  const auto slices = static_cast<std::size_t>(view.depth);
+  const std::size_t padded =
+      static_cast<std::size_t>(ceil_div(view.width, 8) * 8) * view.cell_bytes;
+  view.pitch_bytes = view.rank == 3 ? min_of(padded, view.pitch_bytes) : padded;
+  if (view.pitch_bytes > (std::size_t{1} << 50) / rows / slices) {
+    throw error(cudaErrorMemoryAllocation, text("no device has room for ", view.size(), " cells"));
   }
-  view.data = memory.take<unsigned char>(view.pitch_bytes * rows);
+  view.slice_bytes = view.pitch_bytes * rows;
+  view.data = memory.take<unsigned char>(view.slice_bytes * slices);
   return view;
-}
-
-inline void enqueue_copy(const plane_view& to, const plane_view& from, cudaStream_t stream) {
-  check(cudaMemcpy2DAsync(to.data, to.pitch_bytes, from.data, from.pitch_bytes, from.row_bytes(),
-                          static_cast<std::size_t>(from.height), cudaMemcpyDefault, stream),
-        "copy a field");
 }
 
 /// Throws if a plane that is written shares memory with another.
@@ -58,13 +59,15 @@ inline void check_overlaps(const std::vector<plane_view>& planes, const stencil_
 /// The members of a `run_setup` that describe the domain, whose size is that of the largest fields.
 /// With several fields, a plane may be a cell shorter along an axis that is not periodic.
 inline run_setup domain_of(const std::vector<plane_view>& planes, const stencil_layout& layout,
-                           const boundary (&sides)[4], bool may_be_staggered) {
+                           const side_kinds& sides, bool may_be_staggered) {
   run_setup domain{};
-  for (int side = 0; side < 4; ++side) check_boundary(domain.sides[side] = sides[side]);
+  for (std::size_t side = 0; side < side_count; ++side)
+    check_boundary(domain.sides[side] = sides[side]);
   const auto fields = static_cast<std::size_t>(layout.field_planes);
   for (std::size_t k = 0; k < fields; ++k) {
     domain.width = max_of(domain.width, planes[k].width);
     domain.height = max_of(domain.height, planes[k].height);
+    domain.depth = max_of(domain.depth, planes[k].depth);
   }
   const auto allows = [&](int missing, side_index side) {
     return missing == 0 || (missing == 1 && may_be_staggered && sides[side] != boundary::periodic);
@@ -73,18 +76,22 @@ inline run_setup domain_of(const std::vector<plane_view>& planes, const stencil_
     const plane_view& one = planes[k];
     domain.is_short_x |= one.width != domain.width;
     domain.is_short_y |= one.height != domain.height;
+    domain.is_short_z |= one.depth != domain.depth;
     if ((one.width != domain.width && sides[right_side] != boundary::fixed) ||
-        (one.height != domain.height && sides[bottom_side] != boundary::fixed)) {
+        (one.height != domain.height && sides[bottom_side] != boundary::fixed) ||
+        (one.depth != domain.depth && sides[back_side] != boundary::fixed)) {
       domain.read_past_end |= plane_mask{1} << k;
     }
     if (allows(domain.width - one.width, right_side) &&
-        allows(domain.height - one.height, bottom_side)) {
+        allows(domain.height - one.height, bottom_side) &&
+        allows(domain.depth - one.depth, back_side)) {
       continue;
     }
     throw error(
         cudaErrorInvalidValue,
-        text(k < fields ? "a field" : "a coefficient field", " has ", one.width, " x ", one.height,
-             " cells, but the stencil has ", domain.width, " x ", domain.height,
+        text(k < fields ? "a field" : "a coefficient field", " has ", one.size(),
+             " cells, but the stencil has ",
+             size_text(layout.rank, domain.width, domain.height, domain.depth),
              may_be_staggered ? ". It may have one less, but only on an axis that is not periodic"
                               : ""));
   }
@@ -97,13 +104,16 @@ template <class Stencil>
 void resolve_boundaries(stencil_data<Stencil>& data, const run_setup& domain) {
   const plane_arrays* plane = data.planes;
   for (auto& ends : data.ends) {
-    ends.x.resolve(plane->width, domain.sides[left_side], domain.sides[right_side]);
-    ends.y.resolve(plane->height, domain.sides[top_side], domain.sides[bottom_side]);
+    const int sizes[] = {plane->width, plane->height, plane->depth};
+    for (std::size_t k = 0; k < Stencil::rank; ++k) {
+      ends.along[k].resolve(sizes[k], domain.sides[2 * k], domain.sides[2 * k + 1]);
+    }
     ++plane;
   }
   const auto whole = [](int size) { return size > Stencil::radius ? size : 0; };
   data.whole_width = whole(domain.width - (domain.is_short_x ? 1 : 0));
   data.whole_height = whole(domain.height - (domain.is_short_y ? 1 : 0));
+  data.whole_depth = whole(domain.depth - (domain.is_short_z ? 1 : 0));
 }
 
 inline stencil_problem problem_of(const std::vector<plane_view>& planes, const run_setup& domain,
@@ -112,6 +122,14 @@ inline stencil_problem problem_of(const std::vector<plane_view>& planes, const r
   if ((domain.is_short_x && domain.sides[right_side] == boundary::mirrored) ||
       (domain.is_short_y && domain.sides[bottom_side] == boundary::mirrored)) {
     profile.why_no_tiles = "a staggered field ends at a mirrored boundary";
+  }
+  if (layout.rank == 3 && (domain.is_short_x || domain.is_short_y || domain.is_short_z)) {
+    profile.why_no_tiles = "a volume is staggered";
+  }
+  if (layout.rank == 3 && !layout.is_even_along_z() &&
+      (domain.sides[front_side] == boundary::mirrored ||
+       domain.sides[back_side] == boundary::mirrored)) {
+    profile.why_no_tiles = "a one-sided shape meets a mirrored front or back";
   }
   // With a ghost zone, the last tile owns the cell that stands in for a missing one.
   if (domain.is_short_x) profile.step_reach.left = max_of(profile.step_reach.left, 1);
@@ -132,6 +150,8 @@ inline stencil_problem problem_of(const std::vector<plane_view>& planes, const r
           domain.sides[top_side],
           bytes[1],
           table_bytes,
+          layout.rank == 3 ? domain.depth : 0,
+          domain.sides[front_side],
           profile};
 }
 

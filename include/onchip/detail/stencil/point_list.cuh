@@ -10,8 +10,12 @@ namespace onchip::detail {
 struct alignas(16) listed_point {
   int x;
   int y;
+  int z;
   int index;  // its position in the user's list
 };
+
+/// The slice that a search returns if it finds none.
+inline constexpr int no_slice = 0x7fffffff;
 
 /// Positions in a list, from `first` up to `end`.
 struct point_range {
@@ -21,7 +25,7 @@ struct point_range {
   [[nodiscard]] __device__ bool is_empty() const { return first == end; }
 };
 
-/// The points are sorted by row, then by column, then by index. Rows are grouped in bands of
+/// The points are sorted by row, column, slice and index. Rows are grouped in bands of
 /// 2^`band_shift`, and `band_starts` has the position of each band's first point, and then `count`.
 struct point_list {
   const listed_point* points;
@@ -30,7 +34,7 @@ struct point_list {
   int bands;
   int band_shift;
 
-  /// The shortest range that holds all points in those cells of the patch.
+  /// The shortest range that holds all points in those cells of the patch, in any slice.
   template <class Position>
   [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at,
                                                                 cell_set cells) const {
@@ -44,7 +48,7 @@ struct point_list {
               starts[min_of((bottom >> band_shift) + 1, bands)]};
     }
     point_range found;
-    walk(rows, at, [&](int position, int column, int row, int /*index*/) {
+    walk<false>(rows, at, 0, [&](int position, int column, int row, int /*index*/) {
       if (cells.spans(column, row))
         found = {found.is_empty() ? position : found.first, position + 1};
     });
@@ -52,35 +56,50 @@ struct point_list {
   }
 
   /// Calls `action(position, column, row, index)` for each point of the range that lies in the
-  /// patch. From any other it skips to the next place where one could be.
-  template <class Position, class Action>
-  __device__ __forceinline__ void walk(point_range range, const Position& at, Action action) const {
+  /// patch. From any other it skips to the next place where one could be. With `InSlice`, it visits
+  /// only slice `z`, and returns the next slice in which the patch has a point.
+  template <bool InSlice, class Position, class Action>
+  __device__ __forceinline__ int walk(point_range range, const Position& at, int z,
+                                      Action action) const {
     const int left = at.x.cell(0);
     const int top = at.y.cell(0);
+    int next_slice = no_slice;
 #pragma unroll 1
     for (int k = range.first; k < range.end;) {
       const listed_point point = as_global(points)[k++];
       const int column = point.x - left + (point.x < left ? at.x.line().size : 0);
       const int row = point.y - top + (point.y < top ? at.y.line().size : 0);
       if (column < Position::width && row < Position::height) {
-        action(k - 1, column, row, point.index);
+        if (!InSlice || point.z == z) {
+          action(k - 1, column, row, point.index);
+          continue;
+        }
+        if (point.z > z) next_slice = min_of(next_slice, point.z);
+        const int3 wanted{point.x, point.y, point.z < z ? z : no_slice};
+        if (k < range.end && comes_before(k, wanted)) k = lower_bound(k, range.end, wanted);
       } else if (row < Position::height && point.x < left) {
-        k = lower_bound(k, range.end, left, point.y);
+        k = lower_bound(k, range.end, {left, point.y, 0});
       } else {
-        k = lower_bound(k, range.end, 0,
-                        row < Position::height ? point.y + 1 : max_of(top, point.y + 1));
+        const int y = row < Position::height ? point.y + 1 : max_of(top, point.y + 1);
+        k = lower_bound(k, range.end, {0, y, 0});
       }
     }
+    return next_slice;
   }
 
  private:
-  /// The first position from `first` to `end` whose point does not come before (`x`, `y`).
-  [[nodiscard]] __device__ __forceinline__ int lower_bound(int first, int end, int x, int y) const {
+  [[nodiscard]] __device__ __forceinline__ bool comes_before(int position, int3 cell) const {
+    const listed_point point = as_global(points)[position];
+    const bool is_in_front = point.x == cell.x && cell.z != 0 && point.z < cell.z;
+    return point.y < cell.y || (point.y == cell.y && (point.x < cell.x || is_in_front));
+  }
+
+  /// The first position from `first` to `end` whose point does not come before `cell`.
+  [[nodiscard]] __device__ __forceinline__ int lower_bound(int first, int end, int3 cell) const {
 #pragma unroll 1
     while (first < end) {
       const int middle = first + (end - first) / 2;
-      const listed_point point = as_global(points)[middle];
-      if (point.y < y || (point.y == y && point.x < x)) {
+      if (comes_before(middle, cell)) {
         first = middle + 1;
       } else {
         end = middle;

@@ -3,33 +3,45 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <initializer_list>
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/runtime/buffer.hpp>
 #include <onchip/detail/runtime/host_values.hpp>
 #include <onchip/detail/stencil/monitored_run.hpp>
 #include <onchip/detail/stencil/monitors.cuh>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
 namespace onchip {
+namespace detail {
+
+/// An element of a braced list of points. As an `int3`, `{x, y}` would be a point too.
+struct given_point {
+  given_point(int x, int y) : cell{x, y, 0}, rank(2) {}
+  given_point(int x, int y, int z) : cell{x, y, z}, rank(3) {}
+  given_point(int2 point) : given_point(point.x, point.y) {}
+  given_point(int3 point) : given_point(point.x, point.y, point.z) {}
+
+  int3 cell;
+  int rank;
+};
+
+}  // namespace detail
 
 /// Owns a list of cells in device memory, sorted so that a thread finds its own quickly. It must
 /// outlive the runs and the graphs that use it.
 class points {
  public:
-  /// Each of `cells` is `{x, y}`, in host memory. Blocks until they are uploaded.
-  points(detail::host_values<int2> cells, cudaStream_t stream,
-         const allocator_ref& allocator = {}) {
-    const std::vector<detail::listed_point> sorted = sort(cells);
-    list_.count = static_cast<int>(sorted.size());
-    const std::vector<int> starts = index_bands(sorted);
-    const std::size_t bytes = sorted.size() * sizeof sorted[0];
-    memory_ = detail::buffer(bytes + starts.size() * sizeof starts[0], stream, allocator);
-    auto* const first = static_cast<char*>(memory_.data());
-    list_.points = upload(first, sorted, stream);
-    list_.band_starts = upload(first + bytes, starts, stream);
-    detail::check(cudaStreamSynchronize(stream), "upload the points");
-  }
+  /// Each of `cells` is `{x, y}`, or `{x, y, z}` for a volume, in host memory. Blocks until they
+  /// are uploaded.
+  points(std::initializer_list<detail::given_point> cells, cudaStream_t stream,
+         const allocator_ref& allocator = {})
+      : points(cells.begin(), cells.size(), stream, allocator) {}
+  points(detail::host_values<int2> cells, cudaStream_t stream, const allocator_ref& allocator = {})
+      : points(cells.data(), cells.size(), stream, allocator) {}
+  points(detail::host_values<int3> cells, cudaStream_t stream, const allocator_ref& allocator = {})
+      : points(cells.data(), cells.size(), stream, allocator) {}
 
   [[nodiscard]] int size() const { return list_.count; }
 
@@ -37,11 +49,16 @@ class points {
   [[nodiscard]] const detail::point_list& checked_list(const detail::plane_view& plane,
                                                        const detail::plane_view& samples) const {
     if (memory_.data() == nullptr) throw error(cudaErrorInvalidValue, "the points were moved from");
-    if (const int2 far = rightmost_.x >= plane.width ? rightmost_ : lowest_;
-        far.x >= plane.width || far.y >= plane.height) {
+    if (rank_ != plane.rank) {
       throw error(cudaErrorInvalidValue,
-                  detail::text("the point (", far.x, ", ", far.y, ") is outside its field of ",
-                               plane.width, " x ", plane.height, " cells"));
+                  detail::text("the points have ", rank_, " coordinates, but their field has ",
+                               plane.rank, " dimensions"));
+    }
+    for (const int3 far : {rightmost_, lowest_, deepest_}) {
+      if (far.x < plane.width && far.y < plane.height && far.z < plane.depth) continue;
+      throw error(cudaErrorInvalidValue,
+                  detail::text("the point ", detail::point_text(rank_, far),
+                               " is outside its field of ", plane.size(), " cells"));
     }
     if (samples.width != size()) {
       throw error(cudaErrorInvalidValue,
@@ -55,20 +72,41 @@ class points {
  private:
   static constexpr unsigned max_count = 1U << 30;
 
-  std::vector<detail::listed_point> sort(detail::host_values<int2> cells) {
-    detail::checked_size(cells.size(), 1, max_count, "the number of points");
+  template <class Point>
+  points(const Point* cells, std::size_t count, cudaStream_t stream,
+         const allocator_ref& allocator) {
+    const std::vector<detail::listed_point> sorted = sort(cells, count);
+    list_.count = static_cast<int>(sorted.size());
+    const std::vector<int> starts = index_bands(sorted);
+    const std::size_t bytes = sorted.size() * sizeof sorted[0];
+    memory_ = detail::buffer(bytes + starts.size() * sizeof starts[0], stream, allocator);
+    auto* const first = static_cast<char*>(memory_.data());
+    list_.points = upload(first, sorted, stream);
+    list_.band_starts = upload(first + bytes, starts, stream);
+    detail::check(cudaStreamSynchronize(stream), "upload the points");
+  }
+
+  template <class Point>
+  std::vector<detail::listed_point> sort(const Point* cells, std::size_t count) {
+    detail::checked_size(count, 1, max_count, "the number of points");
+    rank_ = detail::given_point(cells[0]).rank;
     std::vector<detail::listed_point> sorted;
-    for (std::size_t k = 0; k < cells.size(); ++k) {
-      const int2 cell = cells.data()[k];
+    for (std::size_t k = 0; k < count; ++k) {
+      const auto [cell, rank] = detail::given_point(cells[k]);
+      if (rank != rank_) {
+        throw error(cudaErrorInvalidValue, "some points have two coordinates, and others three");
+      }
       detail::checked_size(cell.x, 0, field<char>::max_size - 1, "the x of a point");
       detail::checked_size(cell.y, 0, field<char>::max_size - 1, "the y of a point");
+      detail::checked_size(cell.z, 0, field<char>::max_size - 1, "the z of a point");
       if (cell.x >= rightmost_.x) rightmost_ = cell;
       if (cell.y >= lowest_.y) lowest_ = cell;
-      sorted.push_back({cell.x, cell.y, static_cast<int>(k)});
+      if (cell.z >= deepest_.z) deepest_ = cell;
+      sorted.push_back({cell.x, cell.y, cell.z, static_cast<int>(k)});
     }
     // NOLINTNEXTLINE(modernize-use-ranges): the headers are C++17
     std::sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) {
-      return a.y != b.y ? a.y < b.y : a.x != b.x ? a.x < b.x : a.index < b.index;
+      return std::tie(a.y, a.x, a.z, a.index) < std::tie(b.y, b.x, b.z, b.index);
     });
     return sorted;
   }
@@ -96,8 +134,10 @@ class points {
 
   detail::buffer memory_;
   detail::point_list list_{};
-  int2 rightmost_{};
-  int2 lowest_{};
+  int rank_ = 0;
+  int3 rightmost_{};
+  int3 lowest_{};
+  int3 deepest_{};
 };
 
 namespace detail {

@@ -3,7 +3,7 @@
 
 #include <onchip/detail/core/math.cuh>
 #include <onchip/detail/stencil/layout.cuh>
-#include <onchip/detail/stencil/patch_layout.cuh>
+#include <onchip/detail/stencil/pipeline_layout.cuh>
 
 namespace onchip::detail {
 
@@ -20,6 +20,7 @@ struct tiled_kernel {
 struct stencil_profile {
   tiled_kernel kernels[2];  ///< by `patch_form`
   int phases;
+  int radius;
   reach step_reach;
   int chunk;  ///< the cells in the longest chunk of any plane
 
@@ -38,11 +39,12 @@ struct stencil_profile {
 constexpr int cells_in(const reach& reads) {
   const int across = reads.left + reads.right;
   const int down = reads.up + reads.down;
-  return 1 + across + down + (reads.corners ? across * down : 0);
+  const int along = reads.front + reads.back;
+  return reads.corners ? (across + 1) * (down + 1) * (along + 1) : 1 + across + down + along;
 }
 
 constexpr tiled_kernel kernel_for(patch_form form, const stencil_layout& layout) {
-  const patch_layout patch = patch_for(form, layout);
+  const patch_layout patch = tiled_patch(form, layout);
   if (patch.width == 0) return {};
   const unsigned bytes = offset_in_record(layout, patch.width, patch.height, layout.phases, 0);
   return {patch, static_cast<int>(bytes / 4), min_of(65536 / patch.max_threads, 255), 0};
@@ -53,6 +55,7 @@ constexpr stencil_profile profile_of(const stencil_layout& layout) {
   found.kernels[0] = kernel_for(patch_form::small, layout);
   found.kernels[1] = kernel_for(patch_form::large, layout);
   found.phases = layout.phases;
+  found.radius = layout.widest_reach().radius();
   found.step_reach = layout.step_reach();
   for (int plane = 0; plane < layout.planes; ++plane) {
     const unsigned bytes = layout.cell_bytes[plane];
@@ -68,7 +71,10 @@ constexpr stencil_profile profile_of(const stencil_layout& layout) {
     }
   }
   if (found.kernels[1].patch.width == 0 && found.kernels[0].patch.width == 0) {
-    found.why_no_tiles = "its cells and shape need more registers than a thread has";
+    found.why_no_tiles = layout.rank == 3
+                             ? "its shape is wider than star<4> or box<1>, or its cells need more "
+                               "registers than a thread has"
+                             : "its cells and shape need more registers than a thread has";
   }
   return found;
 }

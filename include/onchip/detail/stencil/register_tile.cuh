@@ -90,10 +90,6 @@ class register_tile {
   static constexpr unsigned ring_once = 16;   // the ring's other copy lacks its fixed values
   static constexpr unsigned ring_twice = 32;  // both copies do
 
-  [[nodiscard]] __device__ __forceinline__ static bool is_rare(bool condition) {
-    return __builtin_expect(static_cast<long>(condition), 0) != 0;
-  }
-
   [[nodiscard]] __device__ __forceinline__ unsigned boundary_work() const {
     unsigned bits = 0;
 #pragma unroll
@@ -120,7 +116,7 @@ class register_tile {
       detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
         if (monitor.is_source != sources || !has_stepped) return;
         if (ranges_[k].is_empty() || !monitor.is_due(step)) return;
-        monitor.template visit_patch<stencil>(own_, at_, border_.whole(), ranges_[k], step);
+        monitor.template visit_patch<stencil>(own_, at_, 0, border_.whole(), ranges_[k], step);
         if (sources) extra_ |= unpublished;
       });
     };
@@ -220,7 +216,7 @@ class register_tile {
       for (int x = 0; x < width; ++x) {
         update_cell<stencil, Phase>(
             work_.phases.template get<Phase>(),
-            detail::site_in(old, x, y, columns_[x], rows_[y], step, out_of_shape), own_);
+            detail::site_in(old, x, y, {columns_[x], rows_[y], 0}, step, out_of_shape), own_);
       }
       if constexpr (Traits::alternates) {
         halos_.template publish_row<(Phase + 1) % stencil::phases>(own_, y);

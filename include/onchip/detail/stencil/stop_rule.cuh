@@ -57,9 +57,13 @@ template <class Term, class Scale>
 inline constexpr bool needs_previous_step<stop_rule<Term, Scale>> =
     is_measure<Term> || is_measure<Scale>;
 
-/// A residual may read a box as wide as the widest phase, whatever the phases' shapes.
-template <class Stencil>
-using residual_reads = reads_all<box_t<Stencil::radius>>;
+/// A residual may read a box as wide as the widest phase, whatever the phases' shapes. In a volume
+/// that would be too many cells, so it has corners only if some phase has.
+template <class Stencil, int Radius = Stencil::radius, int AlongZ = Stencil::rank == 3 ? Radius : 0>
+using residual_reads =
+    reads_all<shape_tag<Radius, Radius, Radius, Radius, AlongZ, AlongZ,
+                        Stencil::rank == 2 ||
+                            (Stencil::layout.widest_reach().corners && Radius <= max_box_radius)>>;
 
 /// A warp adds the terms of a segment of a row in a fixed order, and the segments' sums are added
 /// exactly. So no plan changes the result. It takes several rows at once, to hide latency.
@@ -67,7 +71,9 @@ template <class Work>
 class convergence_check {
   using stencil = typename Work::stencil;
   static constexpr int chunk = global_patch_size<stencil>::width;
-  static constexpr int rows = global_patch_size<stencil>::height == 1 ? 1 : 4;
+  static constexpr int rows = global_patch_size<stencil>::height == 1 ? 1
+                              : stencil::rank == 3                    ? 2
+                                                                      : 4;
   static constexpr int segment_cells = 1024;
   static constexpr bool is_relative = Work::stop_type::is_relative;
 
@@ -128,15 +134,21 @@ class convergence_check {
     const int lanes = min_of(static_cast<int>(thread_count()), 32);
     const unsigned warps = max_of(thread_count() / 32, 1U);
     const auto in_row = static_cast<unsigned>(ceil_div(work_.width, segment_cells));
-    const unsigned count = in_row * static_cast<unsigned>(ceil_div(work_.height, rows));
+    using index = cuda::std::conditional_t<stencil::rank == 3, size_t, unsigned>;
+    const index in_slice = index{in_row} * static_cast<unsigned>(ceil_div(work_.height, rows));
+    const index count = in_slice * (stencil::rank == 3 ? static_cast<unsigned>(work_.depth) : 1);
     if (thread_index() / 32 >= warps) return;
     exact_sum::partial term(sums[0]);
     exact_sum::partial scale(sums[1]);
 #pragma unroll 1
-    for (unsigned k = block_index() * warps + thread_index() / 32; k < count;
+    for (index k = block_index() * warps + thread_index() / 32; k < count;
          k += block_count() * warps) {
-      const terms sum = sum_of_segment(static_cast<int>(k % in_row) * segment_cells,
-                                       static_cast<int>(k / in_row) * rows, lanes);
+      const index z = stencil::rank == 3 ? k / in_slice : 0;
+      const auto segment = static_cast<unsigned>(k - z * in_slice);
+      const terms sum =
+          sum_of_segment({static_cast<int>(segment % in_row) * segment_cells,
+                          static_cast<int>(segment / in_row) * rows, static_cast<int>(z)},
+                         lanes);
       if (thread_index() % 32 != 0) continue;
 #pragma unroll
       for (int row = 0; row < rows; ++row) {
@@ -148,16 +160,17 @@ class convergence_check {
     scale.flush();
   }
 
-  [[nodiscard]] __device__ __forceinline__ terms sum_of_segment(int left, int y, int lanes) const {
+  [[nodiscard]] __device__ __forceinline__ terms sum_of_segment(int3 start, int lanes) const {
     const unsigned mask = ~0U >> (32 - lanes);
     terms sum;
 #pragma unroll 1
     for (int first = 0; first < 32; first += lanes) {
       const int lane = first + static_cast<int>(thread_index() % 32);
-      const int end = lane < 32 ? min_of(left + segment_cells, work_.width) : 0;
+      const int end = lane < 32 ? min_of(start.x + segment_cells, work_.width) : 0;
       terms own;
 #pragma unroll 1
-      for (int x = left + lane * chunk; x < end; x += 32 * chunk) add_chunk(own, x, y);
+      for (int x = start.x + lane * chunk; x < end; x += 32 * chunk)
+        add_chunk(own, x, start.y, start.z);
 #pragma unroll 2
       for (int from = 0; from < lanes; ++from) {
 #pragma unroll
@@ -171,8 +184,8 @@ class convergence_check {
     return sum;
   }
 
-  __device__ __forceinline__ void add_chunk(terms& own, int x, int y) const {
-    const global_patch<Work, chunk, rows> memory(work_, x, y);
+  __device__ __forceinline__ void add_chunk(terms& own, int x, int y, int z) const {
+    const global_patch<Work, chunk, rows> memory(work_, x, y, z);
     windows<stencil, residual_reads<stencil>, chunk, rows> after;
     patch<stencil, chunk, rows> before;
     memory.load(after, after_);

@@ -11,10 +11,14 @@
 // One loop serves two methods. Overlapped: each block keeps one tile in registers, and a round
 // moves only ghost zones. Streamed: there are more tiles than blocks, and a round loads and stores
 // whole tiles.
+//
+// In a volume tiles are always streamed, and marching_tile.cuh takes the place of
+// register_tile.cuh.
 #pragma once
 
 #include <onchip/detail/core/math.cuh>
 #include <onchip/detail/grid/barrier.cuh>
+#include <onchip/detail/stencil/marching_tile.cuh>
 #include <onchip/detail/stencil/register_tile.cuh>
 #include <onchip/detail/stencil/stop_rule.cuh>
 
@@ -23,8 +27,11 @@ namespace onchip::detail {
 template <patch_form Form, class Work>
 class tiled_backend {
   using stencil = typename Work::stencil;
-  using traits = patch_traits<stencil, Form>;
-  using tile = register_tile<traits, Work>;
+  static constexpr bool marches = stencil::rank == 3;
+  using traits = cuda::std::conditional_t<marches, pipeline_traits<stencil, Form>,
+                                          patch_traits<stencil, Form>>;
+  using tile =
+      cuda::std::conditional_t<marches, marching_tile<traits, Work>, register_tile<traits, Work>>;
 
  public:
   static constexpr int max_threads = traits::max_threads;
@@ -36,11 +43,16 @@ class tiled_backend {
   /// Every block has at least one tile. Prefetching its next one into L2 makes an H100 slower.
   __device__ __forceinline__ void run() {
     assume_one_dimension();
-    const auto count = static_cast<unsigned>(work_.run.tiles.tiles_x * work_.run.tiles.tiles_y);
+    const auto count =
+        tiles_in_layer() * (marches ? static_cast<unsigned>(work_.run.tiles.tiles_z) : 1);
+    if constexpr (marches) tile::prepare(work_);
     while (!is_finished() || from_ != user_array) {
       if (work_.run.stagger != 0) pause_for(work_.run.stagger * blockIdx.x);
 #pragma unroll 1
-      for (unsigned k = blockIdx.x; k < count; k += gridDim.x) run_tile(k, count == gridDim.x);
+      for (unsigned k = blockIdx.x; k < count; k += gridDim.x) {
+        if constexpr (marches) march_tile(k);
+        if constexpr (!marches) run_tile(k, count == gridDim.x);
+      }
       const round current = next_round();
       [[maybe_unused]] const locations before{stencil::written, from_};
       end_round(current);
@@ -65,6 +77,19 @@ class tiled_backend {
 
   [[nodiscard]] __device__ __forceinline__ bool is_finished() const {
     return state_.steps == work_.run.steps || (Work::stops && state_.has_converged);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ unsigned tiles_in_layer() const {
+    return static_cast<unsigned>(work_.run.tiles.tiles_x * work_.run.tiles.tiles_y);
+  }
+
+  /// The tiles of a layer march side by side, so L2 serves most of their ghost zones.
+  __device__ __forceinline__ void march_tile(unsigned index) {
+    const auto at = tile::position::in(work_.run.tiles, index % tiles_in_layer());
+    const round current = next_round();
+    tile(work_, at, static_cast<int>(index / tiles_in_layer()), {stencil::written, from_},
+         current.to, state_.steps, current.steps)
+        .march(state_.out_of_shape);
   }
 
   /// Runs one round or, if the tile `stays` on chip, all until its cells are needed. The caller

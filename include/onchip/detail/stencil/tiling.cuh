@@ -48,8 +48,11 @@ struct axis {
 struct tiling {
   axis x;
   axis y;
+  axis z;  ///< `span` is the slices that a tile owns, and `ghost` is 0: a tile marches past both
+           ///< ends
   int tiles_x;
   int tiles_y;
+  int tiles_z;
 };
 
 }  // namespace onchip::detail

@@ -58,7 +58,7 @@ class plan_tuner {
   void consider(stencil_plan plan) {
     plan.min_steps = 0;
     if (!stencil_fit(gpu_, problem_, plan).can_run()) return;
-    const int wanted = 1.0 * problem_.width * problem_.height > 1 << 23 ? 48 : 240;
+    const int wanted = problem_.cells() > 1 << 23 ? 48 : 240;
     const int pair = 2 * (plan.method == stencil_method::per_step ? 1 : plan.steps_per_round);
     const int steps = ceil_div(wanted, pair) * pair;
     const double seconds = least_seconds(plan, steps) / steps;

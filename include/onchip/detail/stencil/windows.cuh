@@ -2,6 +2,7 @@
 // around it. The compiler drops the loads of cells that no update reads.
 #pragma once
 
+#include <onchip/detail/core/math.cuh>
 #include <onchip/detail/core/tuple.cuh>
 #include <onchip/detail/core/words.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
@@ -10,22 +11,36 @@
 
 namespace onchip::detail {
 
-template <class T, class Shape, int Width, int Height>
+/// The patch lies in slice 0, and the window extends to slice `Back`.
+template <class T, class Shape, int Width, int Height, int Back = Shape::back>
 struct window {
   using cell = T;
   using shape = Shape;
+  static constexpr int back = Back;
   static constexpr int pitch = Shape::left + Width + Shape::right;
   static constexpr int rows = Shape::up + Height + Shape::down;
 
-  T cells[size_t{rows} * pitch];
+  /// A star around one cell keeps its arm along z on the unused diagonal of slice 0, so that a wide
+  /// star takes no cube of local memory where the optimiser leaves the window there.
+  static constexpr bool is_folded = Width * Height == 1 && !Shape::corners &&
+                                    Shape::front <= min_of(Shape::left, Shape::up) &&
+                                    Back <= min_of(Shape::right, Shape::down);
+  static constexpr int slice_pitch = is_folded ? pitch + 1 : rows * pitch;
+  static constexpr int slices = is_folded ? 1 : Shape::front + 1 + Back;
+  static constexpr int origin =
+      (is_folded ? 0 : Shape::front * slice_pitch) + Shape::up * pitch + Shape::left;
+
+  T cells[size_t{slices} * rows * pitch];
 
   /// False in the corners of a star's window.
-  __device__ static constexpr bool holds(int x, int y) {
-    return Shape::corners || (0 <= x && x < Width) || (0 <= y && y < Height);
+  __device__ static constexpr bool holds(int x, int y, int z = 0) {
+    const bool in_columns = 0 <= x && x < Width;
+    const bool in_rows = 0 <= y && y < Height;
+    return Shape::corners || (z == 0 ? in_columns || in_rows : in_columns && in_rows);
   }
 
-  __device__ __forceinline__ T& at(int x, int y) {
-    return cells[(y + Shape::up) * pitch + (x + Shape::left)];
+  __device__ __forceinline__ T& at(int x, int y, int z = 0) {
+    return cells[origin + z * slice_pitch + y * pitch + x];
   }
 };
 
@@ -48,8 +63,7 @@ struct site {
   Windows& planes;
   int column;  // within the patch
   int row;
-  int x;  // within the field
-  int y;
+  int3 position;  // within the field
   unsigned step;
   bool& out_of_shape;
 
@@ -58,7 +72,8 @@ struct site {
     auto& cells = planes.template at<Plane>();
     using type = cuda::std::remove_reference_t<decltype(cells)>;
     return neighbourhood<typename type::cell>(type::shape::as_reach(), &cells.at(column, row),
-                                              type::pitch, x, y, step, out_of_shape);
+                                              type::pitch, type::slice_pitch, position, step,
+                                              out_of_shape);
   }
 
   template <int Plane>
@@ -70,18 +85,22 @@ struct site {
 /// The position and the step are opaque, with a key for each cell and step. Otherwise the compiler
 /// would compute a product of them once for many cells, and contract it in only some back ends.
 template <class Windows>
-__device__ __forceinline__ site<Windows> site_in(Windows& planes, int column, int row, int x, int y,
+__device__ __forceinline__ site<Windows> site_in(Windows& planes, int column, int row, int3 at,
                                                  unsigned step, bool& out_of_shape) {
-  const auto hidden = [&](unsigned bits) {
-    return opaque(opaque(bits, 64 * row + column), static_cast<int>(step));
+  const auto hidden = [&](auto number) {
+    const unsigned bits = opaque(static_cast<unsigned>(number), 64 * row + column);
+    return static_cast<decltype(number)>(opaque(opaque(bits, static_cast<int>(step)), at.z));
   };
   return {planes,
           column,
           row,
-          static_cast<int>(hidden(static_cast<unsigned>(x))),
-          static_cast<int>(hidden(static_cast<unsigned>(y))),
-          opaque(hidden(step), x),
+          {hidden(at.x), hidden(at.y), hidden(at.z)},
+          opaque(hidden(step), at.x),
           out_of_shape};
+}
+
+[[nodiscard]] __device__ __forceinline__ bool is_rare(bool condition) {
+  return __builtin_expect(static_cast<long>(condition), 0) != 0;
 }
 
 /// `condition ? a : b`, word by word. For a struct the compiler would select between addresses,

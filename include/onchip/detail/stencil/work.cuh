@@ -22,9 +22,11 @@ struct stencil_log {
 struct run_setup {
   int width;
   int height;
-  boundary sides[4];
+  int depth;  // 1 for a two-dimensional field
+  boundary sides[side_count];
   bool is_short_x;  // whether some plane is a column narrower
   bool is_short_y;
+  bool is_short_z;
 
   /// The staggered planes that end at a side that is not fixed. The last column or row reads one of
   /// their other cells in place of the missing one, so they cannot be updated in place.
@@ -71,12 +73,15 @@ struct stencil_data {
 
   int width;
   int height;
+  int depth;
   int whole_width;  // the columns that all planes have, or 0 if those are no more than the radius
   int whole_height;
+  int whole_depth;
   decltype(fixed_values_for(typename Stencil::fields::planes{})) fixed;
   decltype(packed_phases_for(typename Stencil::phase_list{})) phases;
   plane_arrays planes[size_t{Stencil::planes}];
-  plane_ends<Stencil::radius> ends[size_t{Stencil::may_be_staggered ? Stencil::planes : 1}];
+  plane_ends<Stencil::radius, Stencil::rank>
+      ends[size_t{Stencil::may_be_staggered ? Stencil::planes : 1}];
 };
 
 /// A whole run. `Stop` is a `stop_rule` or `no_functor`. A monitor is a source, a receiver or an

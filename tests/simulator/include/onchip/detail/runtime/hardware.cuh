@@ -75,6 +75,17 @@ Word load_read_only(const Word* address) {
   return *address;
 }
 
+/// The assignment lets the sanitizer check both alignments.
+template <class Word>
+void copy_async(Word* to, const Word* from) {
+  *to = *from;
+}
+
+inline void commit_copies() {}
+
+template <int Pending>
+void wait_for_copies() {}
+
 inline unsigned long long load_relaxed(const unsigned long long* address) {
   simulator::pause(false);
   return *address;

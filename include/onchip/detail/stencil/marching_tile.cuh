@@ -1,0 +1,310 @@
+// One thread's part of a tile that marches through a volume along z: 3.5-D blocking.
+//
+// The phases of a round's steps are the stages of a pipeline. In each iteration a slice of the tile
+// enters the first stage, and each stage updates one slice and hands it to the next, which trails
+// it by as many slices as it reads ahead. So a cell meets global memory once in a round. A stage's
+// window is a register queue along z, and its halo within the slice comes through shared memory,
+// which takes one block barrier for an iteration of all stages.
+//
+// Tiles have ghost zones on all three axes. A stage is active only for the slices that the tile's
+// result depends on. Otherwise, and in a round with fewer steps than the pipeline has, it hands its
+// input on unchanged.
+#pragma once
+
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/stencil/point_list.cuh>
+#include <onchip/detail/stencil/slice_halos.cuh>
+#include <onchip/detail/stencil/slice_transfer.cuh>
+
+namespace onchip::detail {
+
+template <class Traits, int Stage, int... Planes>
+__device__ tuple<window<typename Traits::stencil::template cell<Planes>,
+                        typename Traits::template reads<Stage, Planes>, Traits::width,
+                        Traits::height, window_lead(Traits::stencil::layout, Stage, Planes)>...>
+    stage_windows(cuda::std::integer_sequence<int, Planes...>);
+
+template <class Traits, int... Stages>
+__device__ tuple<decltype(stage_windows<Traits, Stages>(indices<Traits::stencil::planes>{}))...>
+    pipeline_windows(cuda::std::integer_sequence<int, Stages...>);
+
+template <class Traits, int... Planes>
+__device__ tuple<slice_halos<Traits, Planes>...> pipeline_halos(
+    cuda::std::integer_sequence<int, Planes...>);
+
+/// The slices from `begin` up to `end`, before periodic wrapping.
+struct slice_range {
+  int begin;
+  int end;
+
+  [[nodiscard]] __device__ bool holds(int z) const {
+    return static_cast<unsigned>(z - begin) < static_cast<unsigned>(end - begin);
+  }
+};
+
+template <class Traits, class Work>
+class marching_tile {
+  using stencil = typename Traits::stencil;
+  static constexpr int width = Traits::width;
+  static constexpr int height = Traits::height;
+  static constexpr int stages = Traits::stages;
+  using cells = patch<stencil, width, height>;
+
+ public:
+  using position = patch_position<width, height>;
+
+  /// Once for a run, before any tile.
+  __device__ __forceinline__ static void prepare(const Work& work) {
+    for_each_index<stencil::planes>(
+        [&](auto plane) ONCHIP_INLINED { slice_halos<Traits, plane>::fill_sides(work); });
+    __syncthreads();
+  }
+
+  /// The tile takes `steps` steps after the run's first `before`. `layer` is its index along z.
+  __device__ __forceinline__ marching_tile(const Work& work, const position& at, int layer,
+                                           locations from, int to, unsigned before, unsigned steps)
+      : work_(work),
+        at_(at),
+        memory_(work, at, from, to),
+        owned_{line().first_owned(layer), line().end_owned(layer)},
+        before_(before),
+        steps_(static_cast<int>(steps)) {
+    for_each_index<stencil::planes>(
+        [&](auto plane) ONCHIP_INLINED { halos_.template at<plane>().locate(work.run, at); });
+    find_points();
+  }
+
+  marching_tile(const marching_tile&) = delete;
+  marching_tile& operator=(const marching_tile&) = delete;
+
+  /// All threads of the block call it.
+  __device__ __forceinline__ void march(bool& out_of_shape) {
+    constexpr int front = stencil::layout.reach_of(0).front;
+    constexpr int lead = stage_lead(stencil::layout, 0);
+    constexpr int lag = stage_lag(stencil::layout, stages - 1);
+    int z = widened(updated<0>(max_of(steps_, 1)), front, 0).begin - lead;
+    for_each_index<pipeline_slots>([&](auto slot) ONCHIP_INLINED { start_loads<slot>(z + slot); });
+    // Unrolling makes the slots constants, and saves half of the moves along the register queues.
+#pragma unroll 1
+    while (z < owned_.end + lag) {
+      for_each_index<pipeline_slots>([&](auto slot) ONCHIP_INLINED {
+        iterate<slot>(z++, out_of_shape);
+        __syncthreads();
+      });
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ __forceinline__ const axis& line() const { return work_.run.tiles.z; }
+
+  /// No plan reaches further past a periodic end than the volume is deep.
+  [[nodiscard]] __device__ __forceinline__ int wrapped(int z) const {
+    return z < 0 ? z + line().size : z < line().size ? z : z - line().size;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ slice_range widened(slice_range range, int front,
+                                                               int back) const {
+    const int margin = line().wraps ? line().size : 0;
+    return {max_of(range.begin - front, -margin), min_of(range.end + back, line().size + margin)};
+  }
+
+  /// The slices that a stage must update in a round of that many steps.
+  template <int Stage>
+  [[nodiscard]] __device__ __forceinline__ slice_range updated(int steps) const {
+    constexpr reach step = stencil::layout.step_reach();
+    constexpr reach rest = stencil::layout.step_reach(Stage % stencil::phases + 1);
+    const int later = steps - 1 - Stage / stencil::phases;
+    if (later < 0) return {0, 0};
+    return widened(owned_, later * step.front + rest.front, later * step.back + rest.back);
+  }
+
+  /// In a pipeline of one stage, a thread with no cells of its own only supplies halos.
+  [[nodiscard]] __device__ __forceinline__ bool updates_cells() const {
+    return stages > 1 || !memory_.owned().is_empty();
+  }
+
+  /// Starts the loads of the iteration in which the first stage is at slice `z`.
+  template <int Slot>
+  __device__ __forceinline__ void start_loads(int z) const {
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      constexpr reach reads = Traits::template reads<0, plane>::as_reach();
+      const int loaded = z + lead_of(reads);
+      if (!widened(updated<0>(max_of(steps_, 1)), reads.front, reads.back).holds(loaded)) return;
+      if (reads.radius_in_slice() != 0 || updates_cells()) {
+        memory_.template start_load<plane, Slot>(wrapped(loaded));
+      }
+    });
+    commit_copies();
+  }
+
+  template <int Slot>
+  __device__ __forceinline__ void iterate(int z, bool& out_of_shape) {
+    cells slice;
+    wait_for_copies<pipeline_slots - 1>();
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      memory_.template finish_load<plane, Slot>(slice.template at<plane>());
+    });
+    start_loads<Slot>(z + pipeline_slots);
+    for_each_index<stages>([&](auto stage) ONCHIP_INLINED {
+      constexpr int lag = stage_lag(stencil::layout, stage);
+      run_stage<stage, Slot>(slice, z - lag, out_of_shape);
+    });
+    constexpr int lag = stage_lag(stencil::layout, stages - 1);
+    if (!owned_.holds(z - lag)) return;
+    for_each_index<stencil::field_planes>([&](auto plane) ONCHIP_INLINED {
+      if constexpr (has_plane(stencil::written, decltype(plane)::value)) {
+        memory_.template store<plane>(slice.template at<plane>(), z - lag);
+      }
+    });
+  }
+
+  /// Takes `slice` as the stage's input, and replaces it with its output, which is slice `z`.
+  template <int Stage, int Slot>
+  __device__ __forceinline__ void run_stage(cells& slice, int z, bool& out_of_shape) {
+    constexpr int phase = Stage % stencil::phases;
+    constexpr reach reads = stencil::layout.reach_of(phase);
+    auto& all = windows_.template at<Stage>();
+    const auto fetch = [&](bool boxes) ONCHIP_INLINED {
+      for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+        if (Traits::template reads<Stage, plane>::corners != boxes) return;
+        halos_.template at<plane>().template fetch<Stage, Slot>(all.template at<plane>());
+      });
+    };
+    const auto publish = [&]() ONCHIP_INLINED {
+      for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+        halos_.template at<plane>().template publish<Stage, 1 - Slot>(all.template at<plane>());
+      });
+    };
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      advance(all.template at<plane>(), slice.template at<plane>());
+    });
+    fetch(true);
+    if (is_rare(!slice_range{1, line().size - reads.back}.holds(z) && !line().wraps)) {
+      for_each_index<stencil::planes>(
+          [&](auto plane) ONCHIP_INLINED { fill_past_ends<plane>(all.template at<plane>(), z); });
+    }
+    const slice_range active = updated<Stage>(steps_);
+    if (!active.holds(z) || !updates_cells()) {
+      if (reads.corners || stages == 1 || z + 1 == active.begin) publish();
+      return;
+    }
+    fetch(false);
+    const unsigned step = work_.run.number_of(before_ + Stage / stencil::phases);
+#pragma unroll
+    for (int k = 0; k < width * height; ++k) {
+      const int3 at = memory_.position(k % width, k / width, wrapped(z));
+      update_cell<stencil, phase>(
+          work_.phases.template get<phase>(),
+          detail::site_in(all, k % width, k / width, at, step, out_of_shape), slice);
+    }
+    publish();
+    if constexpr (Work::monitor_count != 0 && phase + 1 == stencil::phases) {
+      int& next = next_slices_[Stage / stencil::phases];
+      if (is_rare(wrapped(z) == next)) next = run_monitors(slice, z, step);
+    }
+  }
+
+  /// Moves a window on by one slice, with `slice` as its last, and copies its centre to `slice`.
+  template <class Window, class Slice>
+  __device__ __forceinline__ static void advance(Window& queue, Slice& slice) {
+    using reads = typename Window::shape;
+#pragma unroll
+    for (int z = -reads::front; z < Window::back; ++z) {
+      for_each_cell<Window>(z < reads::back, [&](int x, int y) ONCHIP_INLINED {
+        queue.at(x, y, z) = queue.at(x, y, z + 1);
+      });
+    }
+    for_each_cell<Window>(false, [&](int x, int y) ONCHIP_INLINED {
+      queue.at(x, y, Window::back) = slice.at(x, y);
+      slice.at(x, y) = queue.at(x, y, 0);
+    });
+  }
+
+  /// Calls `action(x, y)` for each cell of the patch and, for a box `with_halo`, around it.
+  template <class Window, class Action>
+  __device__ __forceinline__ static void for_each_cell(bool with_halo, Action action) {
+    using reads =
+        cuda::std::conditional_t<Window::shape::corners, typename Window::shape, star_t<0>>;
+#pragma unroll
+    for (int y = -reads::up; y < height + reads::down; ++y) {
+#pragma unroll
+      for (int x = -reads::left; x < width + reads::right; ++x) {
+        if (with_halo || (0 <= x && x < width && 0 <= y && y < height)) action(x, y);
+      }
+    }
+  }
+
+  /// Applies the front and back boundaries to a window at slice `z`. What it writes then moves
+  /// along the queue. A mirrored boundary has a pipeline only if shapes reach equally far both
+  /// ways.
+  template <int Plane, class Window>
+  __device__ __forceinline__ void fill_past_ends(Window& queue, int z) const {
+    using reads = typename Window::shape;
+    constexpr bool can_mirror = reads::front == reads::back;
+    const auto fill = [&](int to, int side, bool mirrors, int image, int nearest) ONCHIP_INLINED {
+      for_each_cell<Window>(true, [&](int x, int y) ONCHIP_INLINED {
+        auto value = detail::select(mirrors, queue.at(x, y, image), queue.at(x, y, nearest));
+        if constexpr (Plane < stencil::field_planes) {
+          value = detail::select(work_.run.sides[side] == boundary::fixed,
+                                 work_.fixed.template get<Plane>().on[side], value);
+        }
+        queue.at(x, y, to) = value;
+      });
+    };
+#pragma unroll
+    for (int k = 1; k <= reads::front; ++k) {
+      const bool mirrors = work_.run.sides[front_side] == boundary::mirrored;
+      if (z == 0) fill(-k, front_side, mirrors, can_mirror ? k : 0, 0);
+    }
+#pragma unroll
+    for (int last = 0; last < reads::back; ++last) {
+      const bool mirrors = work_.run.sides[back_side] == boundary::mirrored;
+      if (z + last != line().size - 1) continue;
+      fill(reads::back, back_side, mirrors, can_mirror ? 2 * last - reads::back : last, last);
+    }
+  }
+
+  /// Each step that has points in the patch visits its first slice, to learn its next.
+  __device__ __forceinline__ void find_points() {
+    bool has_points = false;
+    detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
+      if (!work_.run.is_dry_run) ranges_[k] = monitor.range_in(at_, memory_.owned());
+      has_points |= !ranges_[k].is_empty();
+    });
+    for_each_index<Traits::steps>([&](auto step) ONCHIP_INLINED {
+      const slice_range active = updated<(step + 1) * stencil::phases - 1>(steps_);
+      next_slices_[step] = has_points ? wrapped(active.begin) : no_slice;
+    });
+  }
+
+  /// Returns the next slice in which a monitor has work, or else 0, to which a periodic axis wraps.
+  /// Sources act in the ghost zone too.
+  __device__ __forceinline__ int run_monitors(cells& slice, int z, unsigned step) {
+    int next = no_slice;
+    detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
+      if (ranges_[k].is_empty() || !monitor.is_due(step)) return;
+      if (!monitor.is_source && !owned_.holds(z)) {
+        next =
+            min_of(next, z < owned_.begin && wrapped(z) < owned_.begin ? owned_.begin : no_slice);
+        return;
+      }
+      next = min_of(next, monitor.template visit_patch<stencil>(slice, at_, wrapped(z),
+                                                                memory_.owned(), ranges_[k], step));
+    });
+    return next < line().size ? next : 0;
+  }
+
+  const Work& work_;
+  const position& at_;
+  slice_transfer<Traits, Work> memory_;
+  slice_range owned_;
+  unsigned before_;
+  int steps_;
+  decltype(pipeline_halos<Traits>(indices<stencil::planes>{})) halos_;
+  point_range ranges_[size_t{Work::monitor_count} + 1];
+  int next_slices_[Traits::steps];
+  // Initialised, or the previous tile's cells would stay live in registers.
+  decltype(pipeline_windows<Traits>(indices<stages>{})) windows_{};
+};
+
+}  // namespace onchip::detail
