@@ -69,7 +69,7 @@ struct multiplies_neighbours {
 template <int Field>
 using phase = onchip::phase_t<onchip::writes_t<Field>, onchip::star_t<1>, multiplies_neighbours,
                               onchip::pointwise_t<float>>;
-using solver = detail::description<detail::type_list<float, float>, phase<0>, phase<1>>;
+using solver = detail::description<2, detail::type_list<float, float>, phase<0>, phase<1>>;
 using run = detail::stencil_work<
     solver, detail::stop_rule<onchip::residual_t<multiplies_neighbours>, detail::no_functor>,
     detail::source_monitor<0, float>, detail::receiver_monitor<1, float>>;

@@ -1,4 +1,5 @@
-// A stencil of several fields on the host, written apart from the library, as the tests' oracle.
+// A stencil of several fields or volumes on the host, written apart from the library, as the tests'
+// oracle.
 #pragma once
 
 #include <array>
@@ -8,7 +9,7 @@
 
 namespace stencil_support {
 
-using side_kinds = std::array<boundary, 4>;  // left, right, top, bottom
+using side_kinds = std::array<boundary, 6>;  // left, right, top, bottom, front, back
 
 /// The index that a read finds, or -1 and -2 for the fixed values of the low and the high side.
 inline int resolve_sides(int at, int size, boundary low, boundary high) {
@@ -21,57 +22,83 @@ inline int resolve_sides(int at, int size, boundary low, boundary high) {
   return at;
 }
 
-/// The cells up to two away, which are read as those of a `neighbourhood` are.
+template <class Action>
+void for_each_cell(int3 size, const Action& action) {
+  for (int k = 0; k < count_of(size); ++k) action(nth_cell(k, size));
+}
+
+/// A cell and those around it, which are read as those of a `neighbourhood` are.
 template <class T>
 struct nearby {
-  T cells[25];
+  const T* centre;
+  int3 outer;
 
-  __host__ __device__ T operator()(int dx, int dy) const { return cells[12 + 5 * dy + dx]; }
+  __host__ __device__ T operator()(int dx, int dy, int dz = 0) const {
+    return centre[(dz * outer.y + dy) * outer.x + dx];
+  }
+};
+
+/// A copy of a plane with a halo, which is wide enough for a staggered plane too.
+template <class T>
+struct snapshot {
+  halo_layout layout;
+  std::vector<T> cells;
+
+  [[nodiscard]] nearby<T> around(int3 at) const {
+    return {cells.data() + layout.index(at), layout.outer()};
+  }
+  [[nodiscard]] T read(int3 at) const { return around(at)(0, 0); }
 };
 
 /// One array with its boundaries, and a copy on the device with random padding and alignment.
-template <class T>
+template <class T, int Rank>
 class model_plane {
  public:
   /// A coefficient field has no fixed values.
-  model_plane(int columns, int rows, const side_kinds& sides, bool is_coefficient,
-              random_choices& random)
-      : width(columns),
-        height(rows),
-        cells(random_cells<T>(columns, rows, static_cast<unsigned>(random.from_to(0, 9999)))),
+  model_plane(int3 extents, const side_kinds& sides, bool is_coefficient, random_choices& random)
+      : size(extents),
+        cells(random_cells<T>(count_of(size), 1, static_cast<unsigned>(random.from_to(0, 9999)))),
         sides_(sides),
-        pitch_(random.from_to(0, 2) == 0 ? columns + random.from_to(0, 2) : (columns + 3) / 4 * 4),
-        offset_(random.from_to(0, 5) == 0 ? 1 : 0),
+        pitch_(random.from_to(0, 2) == 0 ? size.x + random.from_to(0, 2) : (size.x + 3) / 4 * 4),
+        slice_pitch_(pitch_ * size.y +
+                     (Rank == 3 ? random.from_to(0, 4) / 2 * 4 + stray(random) : 0)),
+        offset_(stray(random)),
         memory_(std::make_shared<device_array<T>>(padded())) {
-    for (std::size_t side = 0; side < 4; ++side) {
-      fixed[side] = static_cast<T>(random.from_to(1, 99));
+    for (std::size_t side = 0; side < 6; ++side) {
+      fixed[side] = static_cast<T>(static_cast<unsigned>(random.from_to(1, 99)));
       if (is_coefficient && sides[side] == boundary::fixed) sides_[side] = boundary::clamped;
     }
   }
 
-  [[nodiscard]] T read(int x, int y) const {
-    const int column = resolve_sides(x, width, sides_[0], sides_[1]);
-    const int row = resolve_sides(y, height, sides_[2], sides_[3]);
-    if (row < 0) return fixed[row == -1 ? 2 : 3];
-    return column < 0 ? fixed[column == -1 ? 0 : 1] : cells[index(column, row)];
+  [[nodiscard]] T read(int3 at) const {
+    const int x = resolve_sides(at.x, size.x, sides_[0], sides_[1]);
+    const int y = resolve_sides(at.y, size.y, sides_[2], sides_[3]);
+    const int z = resolve_sides(at.z, size.z, sides_[4], sides_[5]);
+    if (z < 0) return fixed[z == -1 ? 4 : 5];
+    if (y < 0) return fixed[y == -1 ? 2 : 3];
+    return x < 0 ? fixed[x == -1 ? 0 : 1] : cells[index({x, y, z})];
   }
 
-  [[nodiscard]] nearby<T> around(int x, int y) const {
-    nearby<T> copy{};
-    for (int k = 0; k < 25; ++k) copy.cells[k] = read(x + k % 5 - 2, y + k / 5 - 2);
+  [[nodiscard]] snapshot<T> now() const {
+    const int3 margin{2, 2, Rank == 3 ? 2 : 0};
+    snapshot<T> copy{{size, margin}, {}};
+    for_each_cell(copy.layout.outer(), [&](int3 at) {
+      copy.cells.push_back(read({at.x - margin.x, at.y - margin.y, at.z - margin.z}));
+    });
     return copy;
   }
 
-  T& at(int x, int y) { return cells[index(x, y)]; }
+  T& at(int3 cell) { return cells[index(cell)]; }
 
-  /// Replaces each cell with `next(x, y)`.
+  /// Replaces each cell with `next(cell)`.
   template <class Next>
   void assign(const Next& next) {
-    for (int k = 0; k < width * height; ++k) at(k % width, k / width) = next(k % width, k / width);
+    for_each_cell(size, [&](int3 cell) { at(cell) = next(cell); });
   }
 
-  [[nodiscard]] onchip::field<T> on_device() const {
-    return {memory_->data() + offset_, width, height, onchip::pitch_cells(pitch_)};
+  template <class Cell = T>
+  [[nodiscard]] auto on_device() const {
+    return array_of<Rank, Cell>(memory_->data() + offset_, size, pitch_, slice_pitch_);
   }
 
   void upload() const { refill(*memory_, padded()); }
@@ -81,41 +108,46 @@ class model_plane {
     return same_bits(memory_->read(), padded(), pitch_);
   }
 
-  int width;
-  int height;
+  int3 size;
   std::vector<T> cells;
-  std::array<T, 4> fixed{};
+  std::array<T, 6> fixed{};
 
  private:
-  [[nodiscard]] std::size_t index(int x, int y) const {
-    return static_cast<std::size_t>(y) * static_cast<std::size_t>(width) +
-           static_cast<std::size_t>(x);
+  /// Now and then a cell that spoils the alignment.
+  static int stray(random_choices& random) { return random.from_to(0, 5) == 0 ? 1 : 0; }
+
+  [[nodiscard]] std::size_t index(int3 at) const {
+    const int found = (at.z * size.y + at.y) * size.x + at.x;
+    return static_cast<std::size_t>(found);
   }
 
   [[nodiscard]] std::vector<T> padded() const {
-    std::vector<T> all = random_cells<T>(offset_ + pitch_ * height, 1, 99);
-    for (int y = 0; y < height; ++y) {
-      std::copy_n(&cells[index(0, y)], width, all.begin() + offset_ + y * pitch_);
-    }
+    std::vector<T> all = random_cells<T>(offset_ + slice_pitch_ * size.z, 1, 99);
+    for_each_cell({1, size.y, size.z}, [&](int3 row) {
+      std::copy_n(&cells[index(row)], size.x,
+                  all.begin() + offset_ + row.z * slice_pitch_ + row.y * pitch_);
+    });
     return all;
   }
 
   side_kinds sides_;
   int pitch_;
+  int slice_pitch_;
   int offset_;
   std::shared_ptr<device_array<T>> memory_;  // the copies of a plane share it
 };
 
-/// A random size, from 1 x 1 in the first trials, and a random boundary on each side.
+/// A random size, from one cell in the first trials, and a random boundary on each side.
+template <int Rank>
 struct random_domain {
-  int width;
-  int height;
+  int3 size;
   side_kinds sides{};
 
   random_domain(int trial, random_choices& random)
-      : width(trial < 4 ? random.from_to(1, trial + 1) : random.from_to(10, 44)),
-        height(trial < 4 ? random.from_to(1, trial + 1) : random.from_to(10, 40)) {
-    for (std::size_t low = 0; low < 4; low += 2) {
+      : size{length(trial, 10, Rank == 3 ? 26 : 44, random),
+             length(trial, Rank == 3 ? 6 : 10, Rank == 3 ? 16 : 40, random),
+             Rank == 3 ? length(trial, 2, 9, random) : 1} {
+    for (std::size_t low = 0; low < 6; low += 2) {
       sides[low] = random.any_boundary();
       do {
         sides[low + 1] = random.any_boundary();
@@ -130,13 +162,19 @@ struct random_domain {
       if (sides[side] == boundary::fixed) return {boundary::fixed, value_on(side)};
       return sides[side];
     };
-    return {one(0), one(1), one(2), one(3)};
+    if (Rank == 2) return {one(0), one(1), one(2), one(3)};
+    return {one(0), one(1), one(2), one(3), one(4), one(5)};
   }
 
   [[nodiscard]] std::string describe() const {
-    std::string words = onchip::detail::text(width, " x ", height, ", boundaries ");
+    std::string words = onchip::detail::text(size.x, " x ", size.y, " x ", size.z, ", boundaries ");
     for (const boundary kind : sides) words += std::to_string(static_cast<int>(kind));
     return words;
+  }
+
+ private:
+  static int length(int trial, int least, int most, random_choices& random) {
+    return trial < 4 ? random.from_to(1, trial + 1) : random.from_to(least, most);
   }
 };
 
@@ -147,5 +185,18 @@ __host__ __device__ unsigned mix(Terms... terms) {
   ((hash = hash * 33 + static_cast<unsigned>(terms)), ...);
   return hash ^ hash >> 13;
 }
+
+/// An offset along z that is 1 in a volume. A field reads its own slice there.
+template <int Rank>
+inline constexpr int dz = Rank - 2;
+
+using both_ranks = testing::Types<std::integral_constant<int, 2>, std::integral_constant<int, 3>>;
+
+struct name_of_rank {
+  template <class Rank>
+  static std::string GetName(int /*index*/) {  // NOLINT(readability-identifier-naming)
+    return Rank::value == 3 ? "volume" : "field";
+  }
+};
 
 }  // namespace stencil_support

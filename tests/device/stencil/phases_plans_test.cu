@@ -13,51 +13,56 @@ using onchip::field;
 // The arithmetic of the three phases and of the residual, for neighbourhoods and the host's
 // readers.
 
-template <class A>
-__host__ __device__ cuda::std::pair<double, byte> first_of(A a, byte b, double c, int x, int y) {
-  return {mix(a(0, 0), a(1, 0), a(0, 1), c, x) % 1000, static_cast<byte>(mix(a(0, 1), b, y))};
+template <int Z, class A>
+__host__ __device__ cuda::std::pair<double, byte> first_of(A a, byte b, double c, int3 at) {
+  return {mix(a(0, 0), a(1, 0), a(0, 1), a(0, 0, Z), c, at.x) % 1000,
+          static_cast<byte>(mix(a(0, 1), b, at.y, at.z))};
 }
 
-template <class B, class C>
+template <int Z, class B, class C>
 __host__ __device__ unsigned second_of(unsigned a, B b, C c, short k, unsigned step) {
-  return mix(a, b(0, 0), b(-1, 0), b(0, -1), c(0, 0), c(-1, 0), c(0, -1), k, step);
+  return mix(a, b(0, 0), b(-1, 0), b(0, -1), c(0, 0, -Z), c(-1, 0), c(0, -1), k, step);
 }
 
-template <class A, class C, class K>
+template <int Z, class A, class C, class K>
 __host__ __device__ unsigned third_of(A a, C c, K k, int plain) {
-  return mix(a(-1, -1), a(1, -1), a(0, 0), a(-1, 1), a(1, 1), c(1, 1), c(-1, 1), c(1, -1), c(-1, 0),
-             k(1, -1), k(-1, 1), plain);
+  return mix(a(-1, -1, Z), a(1, -1), a(0, 0), a(-1, 1), a(1, 1, -Z), c(1, 1, Z), c(-1, 1),
+             c(1, -1, -Z), c(-1, 0), k(1, -1, -Z), k(-1, 1, Z), plain);
 }
 
-template <class A, class B>
+template <int Z, class A, class B>
 __host__ __device__ int residual_of(A a, B b, byte k) {
-  return static_cast<int>(mix(a(1, 1), b(-1, 0), b(0, 1), k) % 2001) - 1000;
+  return static_cast<int>(mix(a(1, 1, -Z), b(-1, 0), b(0, 1, Z), k) % 2001) - 1000;
 }
 
+template <int Z>
 struct first_update {
   __device__ auto operator()(neighbourhood<unsigned> a, byte b, double c) const {
-    return first_of(a, b, c, a.x, a.y);
+    return first_of<Z>(a, b, c, {a.x, a.y, a.z});
   }
 };
 
+template <int Z>
 struct second_update {
   __device__ unsigned operator()(unsigned a, neighbourhood<byte> b, neighbourhood<double> c,
                                  short k) const {
-    return second_of(a, b, c, k, b.step);
+    return second_of<Z>(a, b, c, k, b.step);
   }
 };
 
+template <int Z>
 struct third_update {
   __device__ unsigned operator()(neighbourhood<unsigned> a, byte /*b*/, neighbourhood<double> c,
                                  int plain, neighbourhood<byte> k) const {
-    return third_of(a, c, k, plain);
+    return third_of<Z>(a, c, k, plain);
   }
 };
 
+template <int Z>
 struct mixed_residual {
   __device__ int operator()(neighbourhood<unsigned> a, neighbourhood<byte> b, double /*c*/,
                             int /*plain*/, byte k) const {
-    return residual_of(a, b, k);
+    return residual_of<Z>(a, b, k);
   }
 };
 
@@ -65,66 +70,78 @@ struct hash_observer {
   unsigned* sum;
 
   __device__ void operator()(int x, int y, unsigned step, unsigned a, byte b, double c) const {
-    atomicAdd(sum, mix(x, y, step, a, b, c));
+    (*this)(x, y, 0, step, a, b, c);
+  }
+
+  __device__ void operator()(int x, int y, int z, unsigned step, unsigned a, byte b,
+                             double c) const {
+    atomicAdd(sum, mix(x, y, z, step, a, b, c));
   }
 };
 
-/// The first field has the domain's size. Each other plane may lack a column and a row.
+/// The first field has the domain's size. Each other plane may lack a column, a row and a slice.
+template <int Rank>
 struct mixed_model {
-  random_domain domain;
-  model_plane<unsigned> a;
-  model_plane<byte> b;
-  model_plane<double> c;
-  model_plane<short> pointwise;
-  model_plane<byte> around;
+  static constexpr int z = dz<Rank>;
+
+  random_domain<Rank> domain;
+  model_plane<unsigned, Rank> a;
+  model_plane<byte, Rank> b;
+  model_plane<double, Rank> c;
+  model_plane<short, Rank> pointwise;
+  model_plane<byte, Rank> around;
 
   mixed_model(int trial, random_choices& random)
       : domain(trial, random),
-        a(domain.width, domain.height, domain.sides, false, random),
+        a(domain.size, domain.sides, false, random),
         b(staggered<byte>(trial, false, random)),
         c(staggered<double>(trial, false, random)),
         pointwise(staggered<short>(trial, true, random)),
         around(staggered<byte>(trial, true, random)) {}
 
-  /// A mirrored end of a staggered plane leaves only one method, so few trials have that.
+  /// A staggered volume, or a mirrored end of a staggered field, leaves only one method. So few
+  /// trials have those.
   template <class T>
-  model_plane<T> staggered(int trial, bool is_coefficient, random_choices& random) const {
+  model_plane<T, Rank> staggered(int trial, bool is_coefficient, random_choices& random) const {
     const auto shortened = [&](int size, boundary high) {
-      const bool may =
-          size > 1 && high != boundary::periodic && (high != boundary::mirrored || trial % 4 == 0);
+      const bool may = size > 1 && high != boundary::periodic &&
+                       ((Rank == 2 && high != boundary::mirrored) || trial % 4 == 0);
       return may ? size - random.from_to(0, 1) : size;
     };
-    const int width = shortened(domain.width, domain.sides[1]);
-    return {width, shortened(domain.height, domain.sides[3]), domain.sides, is_coefficient, random};
+    const int3 size{shortened(domain.size.x, domain.sides[1]),
+                    shortened(domain.size.y, domain.sides[3]),
+                    shortened(domain.size.z, domain.sides[5])};
+    return {size, domain.sides, is_coefficient, random};
   }
 
   void step(unsigned number) {
-    const auto first = [a = a, b = b, c = c](int x, int y) {
-      return first_of(a.around(x, y), b.read(x, y), c.read(x, y), x, y);
+    const auto first = [a = a.now(), b = b.now(), c = c.now()](int3 at) {
+      return first_of<z>(a.around(at), b.read(at), c.read(at), at);
     };
-    c.assign([&](int x, int y) { return first(x, y).first; });
-    b.assign([&](int x, int y) { return first(x, y).second; });
-    a.assign([&](int x, int y) {
-      return second_of(a.read(x, y), b.around(x, y), c.around(x, y), pointwise.read(x, y), number);
+    c.assign([&](int3 at) { return first(at).first; });
+    b.assign([&](int3 at) { return first(at).second; });
+    const snapshot<double> new_c = c.now();
+    a.assign([&, new_b = b.now()](int3 at) {
+      return second_of<z>(a.at(at), new_b.around(at), new_c.around(at), pointwise.read(at), number);
     });
-    a.assign([&, old = a](int x, int y) {
-      return third_of(old.around(x, y), c.around(x, y), around.around(x, y), 5);
+    a.assign([&, old = a.now(), k = around.now()](int3 at) {
+      return third_of<z>(old.around(at), new_c.around(at), k.around(at), 5);
     });
   }
 
   [[nodiscard]] auto make_stencil(cudaStream_t stream) const {
     using value = onchip::field_values<unsigned, byte, double>;
     return onchip::stencil(
-        fields(), domain.edges<value>([&](std::size_t k) {
+        fields(), domain.template edges<value>([&](std::size_t k) {
           return value{a.fixed[k], b.fixed[k], c.fixed[k]};
         }),
-        stream, onchip::phase(onchip::writes<2, 1>, onchip::forward<1>, first_update{}),
-        onchip::phase(onchip::writes<0>, onchip::backward<1>, second_update{},
+        stream, onchip::phase(onchip::writes<2, 1>, onchip::forward<1>, first_update<z>{}),
+        onchip::phase(onchip::writes<0>, onchip::backward<1>, second_update<z>{},
                       onchip::pointwise(pointwise.on_device())),
-        onchip::phase(onchip::writes<0>, onchip::box<1>, third_update{}, 5, around.on_device()));
+        onchip::phase(onchip::writes<0>, onchip::box<1>, third_update<z>{}, 5, around.on_device()));
   }
 
-  [[nodiscard]] onchip::fields_t<unsigned, byte, double> fields() const {
+  [[nodiscard]] auto fields() const {
     return onchip::fields(a.on_device(), b.on_device(), c.on_device());
   }
 
@@ -140,25 +157,40 @@ struct mixed_model {
     EXPECT_TRUE(c.is_on_device());
   }
 
+  /// Where the region of the second observer starts. It is two slices deep.
+  [[nodiscard]] int3 corner() const {
+    return {domain.size.x / 2, domain.size.y - 1, domain.size.z / 3};
+  }
+
   template <class Term>
-  [[nodiscard]] double sum_over(int left, int top, Term term) const {
+  [[nodiscard]] double sum_over(int3 first, int depth, Term term) const {
     double sum = 0;
-    for (int y = top; y < domain.height; ++y) {
-      for (int x = left; x < domain.width; ++x) sum += term(x, y);
-    }
+    for_each_cell(domain.size, [&](int3 at) {
+      if (at.x >= first.x && at.y >= first.y && at.z >= first.z && at.z < first.z + depth) {
+        sum += term(at);
+      }
+    });
     return sum;
   }
 };
 
-/// Corners, a repeated point, part of a row and scattered cells.
-std::vector<int2> random_points(int width, int height, random_choices& random) {
-  std::vector<int2> cells{{width - 1, height - 1}, {0, 0}, {width - 1, 0}, {0, 0}};
-  const int row = random.from_to(0, height - 1);
-  for (int x = width - 1; x > width / 3; --x) cells.push_back({x, row});
-  for (int k = 0; k < 9; ++k) {
-    cells.push_back({random.from_to(0, width - 1), random.from_to(0, height - 1)});
-  }
+/// Corners, a repeated point, part of a row, part of a line along z and scattered cells.
+std::vector<int3> random_points(int3 size, random_choices& random) {
+  const auto any = [&] { return nth_cell(random.from_to(0, count_of(size) - 1), size); };
+  std::vector<int3> cells{{size.x - 1, size.y - 1, size.z - 1}, {}, {size.x - 1, 0, 0}, {}};
+  const int3 crossing = any();
+  for (int x = size.x - 1; x > size.x / 3; --x) cells.push_back({x, crossing.y, crossing.z});
+  for (int z = size.z - 1; z > size.z / 3; --z) cells.push_back({crossing.x, crossing.y, z});
+  for (int k = 0; k < 9; ++k) cells.push_back(any());
   return cells;
+}
+
+template <int Rank>
+onchip::points points_of(const std::vector<int3>& cells, cudaStream_t stream) {
+  if (Rank == 3) return {cells, stream};
+  std::vector<int2> flat(cells.size());
+  for (std::size_t k = 0; k < cells.size(); ++k) flat[k] = {cells[k].x, cells[k].y};
+  return {flat, stream};
 }
 
 /// A run with a source whose signals end early, a receiver, and two observers.
@@ -167,88 +199,124 @@ struct monitored_shot {
   static constexpr int signal_rows = 7;
 
   unsigned steps;
-  std::vector<int2> sources;
-  std::vector<int2> receivers;
+  std::vector<int3> sources;
+  std::vector<int3> receivers;
   std::vector<byte> signals;
   std::vector<double> traces;
   std::vector<unsigned> sums{0, 0};
 
   /// Advances the model, and notes what the monitors must see.
-  monitored_shot(mixed_model& model, unsigned count, random_choices& random)
+  template <int Rank>
+  monitored_shot(mixed_model<Rank>& model, unsigned count, random_choices& random)
       : steps(count),
-        sources(random_points(model.b.width, model.b.height, random)),
-        receivers(random_points(model.c.width, model.c.height, random)),
+        sources(random_points(model.b.size, random)),
+        receivers(random_points(model.c.size, random)),
         signals(random_cells<byte>(static_cast<int>(sources.size()), signal_rows)),
         traces(first_step * receivers.size()) {
     for (unsigned step = first_step; step < first_step + steps; ++step) {
       model.step(step);
       for (std::size_t k = 0; k < sources.size() && step < signal_rows; ++k) {
-        byte& cell = model.b.at(sources[k].x, sources[k].y);
+        byte& cell = model.b.at(sources[k]);
         cell = static_cast<byte>(cell + signals[step * sources.size() + k]);
       }
-      for (const int2 point : receivers) traces.push_back(model.c.read(point.x, point.y));
-      const auto seen_from = [&](int left, int top) {
-        const double sum = model.sum_over(left, top, [&](int x, int y) {
-          return mix(x, y, step, model.a.read(x, y), model.b.read(x, y), model.c.read(x, y));
+      for (const int3 point : receivers) traces.push_back(model.c.read(point));
+      const auto seen_from = [&](int3 first, int depth) {
+        const double sum = model.sum_over(first, depth, [&](int3 at) {
+          return mix(at.x, at.y, at.z, step, model.a.read(at), model.b.read(at), model.c.read(at));
         });
         return static_cast<unsigned>(static_cast<unsigned long long>(sum));
       };
-      if (step % 3 == 2) sums[0] += seen_from(0, 0);
-      sums[1] += seen_from(model.domain.width / 2, model.domain.height - 1);
+      if (step % 3 == 2) sums[0] += seen_from({}, 99);
+      sums[1] += seen_from(model.corner(), 2);
     }
   }
 };
 
+template <class RankConstant>
 struct phases_plans : gpu_test, random_choices {
+  static constexpr int rank = RankConstant::value;
+  using model = mixed_model<rank>;
+
   template <class Stencil>
-  void expect_shot(Stencil& tested, const mixed_model& wanted, const monitored_shot& shot) {
-    const onchip::points sources(shot.sources, stream);
-    const onchip::points receivers(shot.receivers, stream);
+  void expect_shot(Stencil& tested, const model& wanted, const monitored_shot& shot) {
+    const onchip::points sources = points_of<rank>(shot.sources, stream);
+    const onchip::points receivers = points_of<rank>(shot.receivers, stream);
     const device_array<byte> signals(shot.signals);
     const device_array<double> traces(std::vector<double>(shot.traces.size()));
     const device_array<unsigned> sums(std::vector{0U, 0U});
-    const random_domain& domain = wanted.domain;
-    const auto goal = onchip::converged(onchip::residual(mixed_residual{}), 0).every(4);
+    const auto [x, y, z] = wanted.corner();
+    const auto second = onchip::observe(hash_observer{sums.data() + 1});
+    const auto goal = onchip::converged(onchip::residual(mixed_residual<model::z>{}), 0).every(4);
     tested.run_until(shot.steps, stream, goal.in(onchip::norm::l1),
                      onchip::observe(hash_observer{sums.data()}).every(3),
                      onchip::record<2>(receivers, field(traces.data(), receivers.size(),
                                                         monitored_shot::first_step + shot.steps)),
                      onchip::inject<1>(sources, field(signals.data(), sources.size(),
                                                       monitored_shot::signal_rows)),
-                     onchip::observe(hash_observer{sums.data() + 1})
-                         .within(domain.width / 2, domain.height - 1, 99, 99),
+                     rank == 3 ? second.within(x, y, z, 99, 99, 2) : second.within(x, y, 99, 99),
                      monitored_shot::first_step);
     const onchip::stencil_outcome outcome = tested.check();
     EXPECT_EQ(outcome.steps, shot.steps);
-    EXPECT_EQ(outcome.change, wanted.sum_over(0, 0, [&](int x, int y) {
-      return std::abs(
-          residual_of(wanted.a.around(x, y), wanted.b.around(x, y), wanted.around.read(x, y)));
-    }));
+    const auto residual = [&, a = wanted.a.now(), b = wanted.b.now()](int3 at) {
+      return std::abs(residual_of<model::z>(a.around(at), b.around(at), wanted.around.read(at)));
+    };
+    EXPECT_EQ(outcome.change, wanted.sum_over({}, 99, residual));
     wanted.expect_on_device();
     EXPECT_TRUE(same_bits(traces.read(), shot.traces, receivers.size()));
     EXPECT_EQ(sums.read(), shot.sums);
   }
+
+  /// Gives the plane new memory.
+  template <class Plane>
+  void move_elsewhere(Plane& plane) {
+    Plane other(plane.size, {}, false, *this);
+    other.cells = plane.cells;
+    plane = other;
+  }
 };
 
-TEST_F(phases_plans, every_plan_gives_the_models_fields_traces_and_norm) {
+TYPED_TEST_SUITE(phases_plans, both_ranks, name_of_rank);
+
+TYPED_TEST(phases_plans, every_plan_gives_the_models_fields_traces_and_norm) {
   int runs[4] = {};
-  for (int trial = 0; trial < 32 && !HasFailure(); ++trial) {
-    const mixed_model start(trial, *this);
-    mixed_model wanted = start;
-    const monitored_shot shot(wanted, static_cast<unsigned>(from_to(1, 7)), *this);
-    auto tested = start.make_stencil(stream);
+  for (int trial = 0; trial < 32 && !this->HasFailure(); ++trial) {
+    const typename TestFixture::model start(trial, *this);
+    auto wanted = start;
+    const monitored_shot shot(wanted, static_cast<unsigned>(this->from_to(1, 7)), *this);
+    auto tested = start.make_stencil(this->stream);
     for (const auto method : every_method) {
-      if (!take_a_random_plan(tested, method)) continue;
+      if (!this->take_a_random_plan(tested, method)) continue;
       SCOPED_TRACE(testing::Message()
                    << "trial " << trial << ": " << start.domain.describe() << ", " << shot.steps
                    << " steps, " << to_string(tested.plan()));
       start.upload();
-      expect_shot(tested, wanted, shot);
+      this->expect_shot(tested, wanted, shot);
       ++runs[static_cast<int>(method)];
     }
   }
-  for (const auto method : every_method) EXPECT_GE(runs[static_cast<int>(method)], 12);
+  for (const auto method : every_method) {
+    EXPECT_GE(runs[static_cast<int>(method)], has_method(this->rank, method) ? 12 : 0);
+  }
 }
+
+TYPED_TEST(phases_plans, apply_writes_one_step_elsewhere) {
+  for (int trial = 0; trial < 9; ++trial) {
+    const typename TestFixture::model start(trial, *this);
+    auto wanted = start;
+    wanted.step(9);
+    this->move_elsewhere(wanted.a);
+    this->move_elsewhere(wanted.b);
+    this->move_elsewhere(wanted.c);
+    auto tested = start.make_stencil(this->stream);
+    tested.apply(wanted.fields(), this->stream, 9);
+    EXPECT_EQ(tested.check().steps, 1);
+    SCOPED_TRACE(start.domain.describe());
+    wanted.expect_on_device();
+    start.expect_on_device();
+  }
+}
+
+struct staggered_plans : gpu_test, random_choices {};
 
 /// Reads along y only, and takes the staggered field by value.
 struct trade_cells {
@@ -259,11 +327,11 @@ struct trade_cells {
 
 // The last column starts a patch or a tile, and stands in for the missing cell with its
 // neighbour's.
-TEST_F(phases_plans, a_staggered_field_is_clamped_to_a_cell_of_another_thread) {
+TEST_F(staggered_plans, a_staggered_field_is_clamped_to_a_cell_of_another_thread) {
   constexpr side_kinds sides{boundary::clamped, boundary::clamped, boundary::clamped,
                              boundary::clamped};
-  model_plane<unsigned> a(33, 24, sides, false, *this);
-  model_plane<unsigned> b(32, 24, sides, false, *this);
+  model_plane<unsigned, 2> a({33, 24, 1}, sides, false, *this);
+  model_plane<unsigned, 2> b({32, 24, 1}, sides, false, *this);
   onchip::stencil tested(onchip::fields(a.on_device(), b.on_device()), onchip::towards<0, 1>,
                          boundary::clamped, stream, trade_cells{});
   const auto small = onchip::detail::profile_in(tested.problem()).kernels[0].patch;
@@ -275,36 +343,14 @@ TEST_F(phases_plans, a_staggered_field_is_clamped_to_a_cell_of_another_thread) {
     for (const unsigned steps : {1U, 7U}) {
       tested.run(steps, stream);
       for (unsigned step = 0; step < steps; ++step) {
-        const auto old_a = a;
-        const auto old_b = b;
-        a.assign([&](int x, int y) { return mix(old_a.read(x, y + 1), old_b.read(x, y)); });
-        b.assign([&](int x, int y) { return mix(old_a.read(x, y), old_b.read(x, y), 1); });
+        const auto old_a = a.now();
+        const auto old_b = b.now();
+        a.assign([&](int3 at) { return mix(old_a.around(at)(0, 1), old_b.read(at)); });
+        b.assign([&](int3 at) { return mix(old_a.read(at), old_b.read(at), 1); });
       }
       EXPECT_TRUE(a.is_on_device()) << to_string(plan) << ", " << steps << " steps";
       EXPECT_TRUE(b.is_on_device());
     }
-  }
-}
-
-TEST_F(phases_plans, apply_writes_one_step_elsewhere) {
-  for (int trial = 0; trial < 8; ++trial) {
-    const mixed_model start(trial, *this);
-    mixed_model wanted = start;
-    wanted.step(9);
-    const auto elsewhere = [&](auto& plane) {
-      auto other = std::decay_t<decltype(plane)>(plane.width, plane.height, {}, false, *this);
-      other.cells = plane.cells;
-      plane = other;
-    };
-    elsewhere(wanted.a);
-    elsewhere(wanted.b);
-    elsewhere(wanted.c);
-    auto tested = start.make_stencil(stream);
-    tested.apply(wanted.fields(), stream, 9);
-    EXPECT_EQ(tested.check().steps, 1);
-    SCOPED_TRACE(start.domain.describe());
-    wanted.expect_on_device();
-    start.expect_on_device();
   }
 }
 

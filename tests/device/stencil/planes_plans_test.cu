@@ -7,41 +7,47 @@ namespace {
 using onchip::towards;
 using triple = cuda::std::array<unsigned, 3>;
 
-template <class Planes, class Constant>
+template <int Z, class Planes, class Constant>
 __host__ __device__ triple drifted(const Planes& f, Constant k) {
-  const unsigned all = mix(f[0](-2, 0), f[1](1, -1), f[2](0, 0), k(0, 1));
+  const unsigned all = mix(f[0](-2, 0), f[1](1, -1, Z), f[2](0, 0, -Z), k(0, 1));
   return {mix(all, f[0](-1, 0)), mix(all, f[1](1, 0), f[1](0, -1)), mix(all, f[1](0, 0))};
 }
 
+template <int Z>
 struct drift {
   __device__ triple operator()(neighbourhood<short> k,
                                const cuda::std::array<neighbourhood<unsigned>, 3>& f) const {
-    return drifted(f, k);
+    return drifted<Z>(f, k);
   }
 };
 
-template <class Cells>
+template <int Z, class Cells>
 __host__ __device__ unsigned leapt(unsigned own, Cells other, int side) {
-  return mix(own, other(0, 0), other(side, 0), other(0, side));
+  return mix(own, other(0, 0), other(side, 0), other(0, side), other(0, 0, Z * side));
 }
 
+template <int Z>
 struct leap_first {
   __device__ unsigned operator()(unsigned a, neighbourhood<unsigned> b) const {
-    return leapt(a, b, 1);
+    return leapt<Z>(a, b, 1);
   }
 };
 
+template <int Z>
 struct leap_second {
   __device__ unsigned operator()(neighbourhood<unsigned> a, unsigned b) const {
-    return leapt(b, a, -1);
+    return leapt<Z>(b, a, -1);
   }
 };
 
+template <class RankConstant>
 struct planes_plans : gpu_test, random_choices {
-  using plane = model_plane<unsigned>;
+  static constexpr int rank = RankConstant::value;
+  static constexpr int z = dz<rank>;
+  using plane = model_plane<unsigned, rank>;
 
-  plane plane_in(const random_domain& domain) {
-    return {domain.width, domain.height, domain.sides, false, *this};
+  plane plane_in(const random_domain<rank>& domain) {
+    return {domain.size, domain.sides, false, *this};
   }
 
   /// Runs under a random plan of each method, and counts the tiled ones.
@@ -59,64 +65,75 @@ struct planes_plans : gpu_test, random_choices {
     }
   }
 
-  int tiled_runs = 0;
-};
-
-TEST_F(planes_plans, each_plane_is_read_in_its_own_direction) {
-  for (int trial = 0; trial < 20 && !HasFailure(); ++trial) {
-    const random_domain domain(trial, *this);
-    SCOPED_TRACE(domain.describe());
-    const model_plane<short> k(domain.width, domain.height, domain.sides, false, *this);
+  void expect_drift(const random_domain<rank>& domain) {
+    const model_plane<short, rank> k(domain.size, domain.sides, false, *this);
     const std::array start{plane_in(domain), plane_in(domain), plane_in(domain)};
     std::array wanted = start;
-    const int steps = from_to(1, 20);
+    const int steps = from_to(1, rank == 3 ? 9 : 20);
     for (int step = 0; step < steps; ++step) {
-      const auto next = [&, f = wanted](int x, int y) {
-        return drifted(cuda::std::array{f[0].around(x, y), f[1].around(x, y), f[2].around(x, y)},
-                       k.around(x, y));
-      };
-      for (std::size_t q = 0; q < 3; ++q) {
-        wanted[q].assign([&](int x, int y) { return next(x, y)[q]; });
-      }
+      const std::array f{wanted[0].now(), wanted[1].now(), wanted[2].now()};
+      for_each_cell(domain.size, [&, constant = k.now()](int3 at) {
+        const triple next =
+            drifted<z>(cuda::std::array{f[0].around(at), f[1].around(at), f[2].around(at)},
+                       constant.around(at));
+        for (std::size_t q = 0; q < 3; ++q) wanted[q].at(at) = next[q];
+      });
     }
     using value = onchip::field_values<short, triple>;
     onchip::stencil tested(
-        onchip::fields(onchip::field<const short>(k.on_device()),
+        onchip::fields(k.template on_device<const short>(),
                        onchip::planes(std::array{start[0].on_device(), start[1].on_device(),
                                                  start[2].on_device()})),
-        onchip::shapes(towards<0, 1>, towards<-2, 0>, towards<1, -1>, towards<0, 0>),
-        domain.edges<value>([&](std::size_t side) {
+        onchip::shapes(towards<0, 1>, towards<-2, 0>, towards<1, -1, z>, towards<0, 0, -z>),
+        domain.template edges<value>([&](std::size_t side) {
           return value{k.fixed[side],
                        {start[0].fixed[side], start[1].fixed[side], start[2].fixed[side]}};
         }),
-        stream, drift{});
+        stream, drift<z>{});
     expect_run(tested, steps, start, wanted);
   }
-  EXPECT_GE(tiled_runs, 20);
-}
 
-TEST_F(planes_plans, phases_leapfrog) {
-  for (int trial = 0; trial < 20 && !HasFailure(); ++trial) {
-    const random_domain domain(trial, *this);
-    SCOPED_TRACE(domain.describe());
+  void expect_leapfrog(const random_domain<rank>& domain) {
     const std::array start{plane_in(domain), plane_in(domain)};
     std::array wanted = start;
     plane& a = wanted[0];
     plane& b = wanted[1];
     const int steps = from_to(1, 12);
     for (int step = 0; step < steps; ++step) {
-      a.assign([&](int x, int y) { return leapt(a.read(x, y), b.around(x, y), 1); });
-      b.assign([&](int x, int y) { return leapt(b.read(x, y), a.around(x, y), -1); });
+      a.assign([&, other = b.now()](int3 at) { return leapt<z>(a.at(at), other.around(at), 1); });
+      b.assign([&, other = a.now()](int3 at) { return leapt<z>(b.at(at), other.around(at), -1); });
     }
     using value = onchip::field_values<unsigned, unsigned>;
-    onchip::stencil tested(
-        onchip::fields(a.on_device(), b.on_device()),
-        domain.edges<value>([&](std::size_t side) { return value{a.fixed[side], b.fixed[side]}; }),
-        stream, onchip::phase(onchip::writes<0>, onchip::forward<1>, leap_first{}),
-        onchip::phase(onchip::writes<1>, onchip::backward<1>, leap_second{}));
+    onchip::stencil tested(onchip::fields(a.on_device(), b.on_device()),
+                           domain.template edges<value>([&](std::size_t side) {
+                             return value{a.fixed[side], b.fixed[side]};
+                           }),
+                           stream,
+                           onchip::phase(onchip::writes<0>, onchip::forward<1>, leap_first<z>{}),
+                           onchip::phase(onchip::writes<1>, onchip::backward<1>, leap_second<z>{}));
     expect_run(tested, steps, start, wanted);
   }
-  EXPECT_GE(tiled_runs, 20);
+
+  void try_random_domains(void (planes_plans::*expect)(const random_domain<rank>&)) {
+    for (int trial = 0; trial < 20 && !HasFailure(); ++trial) {
+      const random_domain<rank> domain(trial, *this);
+      SCOPED_TRACE(domain.describe());
+      (this->*expect)(domain);
+    }
+    EXPECT_GE(tiled_runs, rank == 3 ? 8 : 20);
+  }
+
+  int tiled_runs = 0;
+};
+
+TYPED_TEST_SUITE(planes_plans, both_ranks, name_of_rank);
+
+TYPED_TEST(planes_plans, each_plane_is_read_in_its_own_direction) {
+  this->try_random_domains(&TestFixture::expect_drift);
+}
+
+TYPED_TEST(planes_plans, phases_leapfrog) {
+  this->try_random_domains(&TestFixture::expect_leapfrog);
 }
 
 }  // namespace

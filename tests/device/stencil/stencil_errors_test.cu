@@ -153,7 +153,7 @@ TEST_F(stencil_errors, a_constant_offset_outside_the_shape_throws_before_any_run
 template <class Shape, class Update>
 bool may_read_outside() {
   using namespace onchip::detail;
-  using described = description<type_list<float>, onchip::phase_t<writes_all, Shape, Update>>;
+  using described = description<2, type_list<float>, onchip::phase_t<writes_all, Shape, Update>>;
   return onchip::detail::may_read_outside<described, 0, reads_all<Shape>, Update>("it");
 }
 

@@ -1,5 +1,5 @@
-// Random plans on random fields, for cells and shapes of every kind.
-#include "stencil/stencil_support.cuh"
+// Random plans on random fields and volumes, for cells and shapes of every kind.
+#include "stencil/host_model.cuh"
 
 namespace stencil_support {
 namespace {
@@ -23,52 +23,52 @@ struct record {
 };
 
 struct stencil_plans : gpu_test, random_choices {
-  template <class T, class Shape>
+  /// The first sizes are smaller than most shapes. Later, half the widths are whole chunks.
+  template <int Rank>
+  int3 size_for(int trial) {
+    const int most = trial < 4 ? trial + 1 : Rank == 3 ? 28 : 56;
+    return {trial % 2 == 0 || trial < 4 ? from_to(1, most) : 4 * from_to(2, most / 4),
+            from_to(trial < 8 ? 1 : 14, most), Rank == 3 ? from_to(1, std::min(most, 11)) : 1};
+  }
+
+  template <class T, int Rank>
+  onchip::boundaries<T> random_edges() {
+    const boundary kinds[] = {any_boundary(), any_boundary(), any_boundary()};
+    const auto value = static_cast<T>(77U);
+    if (Rank == 2) return boundaries_of(kinds[0], kinds[1], value);
+    if (std::count(kinds, kinds + 3, boundary::fixed) == 0) return {kinds[0], kinds[1], kinds[2]};
+    return {kinds[0], kinds[1], kinds[2], value};
+  }
+
+  template <class T, int Rank = 2, class Shape>
   void expect_reference_bits(Shape shape, int least_tiled_runs = 4) {
-    using update = scramble<T, Shape::radius, Shape::corners>;
+    using update = scramble<T, Shape::radius, Shape::corners, Rank>;
     int runs[4] = {};
-    for (unsigned trial = 0; trial < 24; ++trial) {
-      // The first fields are smaller than most shapes. Later, half the widths are whole chunks.
-      const int most = trial < 4 ? static_cast<int>(trial) + 1 : 56;
-      const int width = trial % 2 == 0 || trial < 4 ? from_to(1, most) : 4 * from_to(2, 14);
-      const int height = from_to(trial < 8 ? 1 : 14, most);
-      const int pitch = width + (trial % 4 == 1 ? 4 : 1) * from_to(0, 2);
-      const int offset = trial % 5 == 4 ? 1 : 0;
-      const boundary across = any_boundary();
-      const auto edges = boundaries_of(across, any_boundary(), static_cast<T>(77U));
+    for (int trial = 0; trial < 24; ++trial) {
+      const int3 size = size_for<Rank>(trial);
+      const onchip::boundaries<T> edges = random_edges<T, Rank>();
       const auto first = static_cast<unsigned>(from_to(0, 1000));
       const auto steps = static_cast<unsigned>(from_to(1, 9));
-      SCOPED_TRACE(testing::Message()
-                   << "trial " << trial << ": " << width << " x " << height << ", boundaries "
-                   << +static_cast<unsigned char>(edges.x) << +static_cast<unsigned char>(edges.y)
-                   << ", " << steps << " steps");
-
-      // The padding between rows is random, and must not change.
-      const auto spread = [&](const std::vector<T>& dense) {
-        std::vector<T> pitched = random_cells<T>(offset + pitch * height, 1, 99);
-        for (int y = 0; y < height; ++y) {
-          std::copy_n(dense.begin() + y * width, width, pitched.begin() + offset + y * pitch);
-        }
-        return pitched;
-      };
-      const std::vector<T> dense = random_cells<T>(width, height, trial);
-      const std::vector<T> start = spread(dense);
-      const std::vector<T> wanted = spread(
-          reference_result(dense, width, height, shape, edges, update{}, first, steps, stream));
-      const device_array<T> cells(start);
-      onchip::stencil tested(
-          onchip::field(cells.data() + offset, width, height, onchip::pitch_cells(pitch)), shape,
-          edges, stream, update{});
+      SCOPED_TRACE(onchip::detail::text("trial ", trial, ": ", size.x, " x ", size.y, " x ", size.z,
+                                        ", boundaries ", static_cast<int>(edges.x),
+                                        static_cast<int>(edges.y), static_cast<int>(edges.z), ", ",
+                                        steps, " steps"));
+      const model_plane<T, Rank> start(size, {}, false, *this);
+      model_plane<T, Rank> wanted = start;
+      wanted.cells =
+          reference_result<Rank>(start.cells, size, shape, edges, update{}, first, steps, stream);
+      onchip::stencil tested(start.on_device(), shape, edges, stream, update{});
       for (const auto method : every_method) {
         if (!take_a_random_plan(tested, method)) continue;
-        refill(cells, start);
+        start.upload();
         tested.run(steps, stream, first);
         tested.check();
-        ASSERT_TRUE(same_bits(cells.read(), wanted, pitch)) << to_string(tested.plan());
+        ASSERT_TRUE(wanted.is_on_device()) << to_string(tested.plan());
         ++runs[static_cast<int>(method)];
       }
     }
     for (const auto method : every_method) {
+      if (!has_method(Rank, method)) continue;
       EXPECT_GE(runs[static_cast<int>(method)],
                 method == stencil_method::per_step ? 24 : least_tiled_runs);
     }
@@ -87,6 +87,22 @@ TEST_F(stencil_plans, words_in_a_star_of_16) {
 }
 TEST_F(stencil_plans, nine_doubles_in_a_box_of_1) {
   expect_reference_bits<record<double, 9>>(onchip::box<1>, 0);
+}
+
+TEST_F(stencil_plans, a_volume_of_words_in_a_star_of_1) {
+  expect_reference_bits<unsigned, 3>(onchip::star<1>, 12);
+}
+TEST_F(stencil_plans, a_volume_of_bytes_in_a_box_of_1) {
+  expect_reference_bits<unsigned char, 3>(onchip::box<1>, 12);
+}
+TEST_F(stencil_plans, a_volume_of_six_bytes_in_a_star_of_2) {
+  expect_reference_bits<record<unsigned short, 3>, 3>(onchip::star<2>);
+}
+TEST_F(stencil_plans, a_volume_of_words_in_a_star_of_4) {
+  expect_reference_bits<unsigned, 3>(onchip::star<4>);
+}
+TEST_F(stencil_plans, a_volume_of_doubles_in_a_star_of_6) {
+  expect_reference_bits<double, 3>(onchip::star<6>, 0);
 }
 
 }  // namespace

@@ -30,8 +30,26 @@ onchip::boundaries<T> boundaries_of(boundary x, boundary y, const T& value) {
   return {x, y};
 }
 
+/// A field has the size of a volume with one slice.
+__host__ __device__ inline int count_of(int3 size) { return size.x * size.y * size.z; }
+
+/// Cell `k`, counting row by row.
+__host__ __device__ inline int3 nth_cell(int k, int3 size) {
+  return {k % size.x, k / size.x % size.y, k / size.x / size.y};
+}
+
+/// A `field` or a `volume`.
+template <int Rank, class T>
+auto array_of(T* cells, int3 size, int pitch, [[maybe_unused]] int slice_pitch) {
+  const onchip::pitch_cells rows(pitch);
+  if constexpr (Rank == 2) return onchip::field(cells, size.x, size.y, rows);
+  if constexpr (Rank == 3) {
+    return onchip::volume(cells, size.x, size.y, size.z, rows, onchip::pitch_cells(slice_pitch));
+  }
+}
+
 /// A weighted mean in ordinary arithmetic, in which every offset has a weight of its own.
-template <int Radius>
+template <int Radius, int Rank = 2>
 struct smooth {
   __device__ float operator()(neighbourhood<float> u) const {
     float sum = 0.3F * u(0, 0);
@@ -39,21 +57,28 @@ struct smooth {
     for (int r = 1; r <= Radius; ++r) {
       const float weight = 0.14F * static_cast<float>(r) / (Radius * (Radius + 1));
       sum += weight * (u(-r, 0) + 2 * u(r, 0) + 3 * u(0, -r) + 4 * u(0, r));
+      if constexpr (Rank == 3) sum += weight * (u(0, 0, -r) + 2 * u(0, 0, r) - 3 * u(0, 0, 0));
     }
     return sum;
   }
 };
 
 /// A hash of the position, the step and every cell of the shape, so that an error never decays.
-template <class T, int Radius, bool Corners>
+template <class T, int Radius, bool Corners, int Rank = 2>
 struct scramble {
   __device__ T operator()(neighbourhood<T> u) const {
-    unsigned hash = static_cast<unsigned>(u.x * 7 + u.y * 131) + u.step;
+    unsigned hash = static_cast<unsigned>(u.x * 7 + u.y * 131 + u.z * 1009) + u.step;
+    constexpr int along_z = Rank == 3 ? Radius : 0;
 #pragma unroll
-    for (int dy = -Radius; dy <= Radius; ++dy) {
+    for (int dz = -along_z; dz <= along_z; ++dz) {
+      const int down = Corners || dz == 0 ? Radius : 0;
 #pragma unroll
-      for (int dx = -Radius; dx <= Radius; ++dx) {
-        if (Corners || dx == 0 || dy == 0) hash = hash * 33 + static_cast<unsigned>(u(dx, dy));
+      for (int dy = -down; dy <= down; ++dy) {
+        const int across = Corners || dy == 0 ? down : 0;
+#pragma unroll
+        for (int dx = -across; dx <= across; ++dx) {
+          hash = hash * 33 + static_cast<unsigned>(u(dx, dy, dz));
+        }
       }
     }
     return static_cast<T>(hash ^ hash >> 13);
@@ -71,66 +96,87 @@ __host__ __device__ inline int resolve(int at, int size, boundary kind) {
   return kind == boundary::fixed ? -1 : at < 0 ? 0 : size - 1;
 }
 
-/// A copy of the square around one cell, with the boundary conditions applied.
-template <class T, int Radius>
-struct surroundings {
-  static constexpr int side = 2 * Radius + 1;
-  T cells[side * side];
-
-  __device__ surroundings(const T* all, int width, int height, int x, int y, boundary across,
-                          boundary down, const T& fixed) {
-    for (int k = 0; k < side * side; ++k) {
-      const int column = resolve(x + k % side - Radius, width, across);
-      const int row = resolve(y + k / side - Radius, height, down);
-      cells[k] = column < 0 || row < 0 ? fixed : all[row * width + column];
+/// Calls `action(cell)` for each cell, with a row for each block.
+template <class Action>
+__device__ void for_each_cell_of(int3 size, Action action) {
+  for (auto row = static_cast<int>(blockIdx.x); row < size.y * size.z;
+       row += static_cast<int>(gridDim.x)) {
+    for (auto x = static_cast<int>(threadIdx.x); x < size.x; x += static_cast<int>(blockDim.x)) {
+      action(int3{x, row % size.y, row / size.y}, row * size.x + x);
     }
   }
+}
 
-  __device__ neighbourhood<T> view(onchip::stencil_shape shape, int x, int y, unsigned step,
-                                   bool& out_of_shape) const {
-    return {cells + side * side / 2, side, shape, x, y, step, out_of_shape};
+/// An array with a halo on each side.
+struct halo_layout {
+  int3 size;
+  int3 margin;
+
+  [[nodiscard]] __host__ __device__ int3 outer() const {
+    return {size.x + 2 * margin.x, size.y + 2 * margin.y, size.z + 2 * margin.z};
+  }
+
+  [[nodiscard]] __host__ __device__ int index(int3 at) const {
+    return ((at.z + margin.z) * outer().y + at.y + margin.y) * outer().x + at.x + margin.x;
   }
 };
 
-/// The reference kernel: one step from one array to another, a cell at a time.
+/// Copies an array, and fills its halo by the boundary conditions.
+template <class T>
+struct add_halo {
+  halo_layout layout;
+  onchip::boundaries<T> edges;
+
+  __device__ void operator()(const T* in, T* out) const {
+    for_each_cell_of(layout.outer(), [&](int3 at, int k) {
+      const int3 size = layout.size;
+      const int x = resolve(at.x - layout.margin.x, size.x, edges.x);
+      const int y = resolve(at.y - layout.margin.y, size.y, edges.y);
+      const int z = resolve(at.z - layout.margin.z, size.z, edges.z);
+      out[k] = x < 0 || y < 0 || z < 0 ? edges.value : in[(z * size.y + y) * size.x + x];
+    });
+  }
+};
+
+/// The reference kernel: one step from an array with a halo, a cell at a time.
 template <class T, class Shape, class Update>
 struct reference_step {
-  int width;
-  int height;
-  onchip::boundaries<T> edges;
+  halo_layout layout;
   Update update;
 
   __device__ void operator()(const T* in, T* out, unsigned step) const {
-    constexpr int radius = Shape::radius;
     bool out_of_shape = false;
-    for (auto y = static_cast<int>(blockIdx.x); y < height; y += static_cast<int>(gridDim.x)) {
-      for (auto x = static_cast<int>(threadIdx.x); x < width; x += static_cast<int>(blockDim.x)) {
-        const int at = y * width + x;
-        if (x >= radius && x < width - radius && y >= radius && y < height - radius) {
-          out[at] = update(neighbourhood<T>(in + at, width, Shape{}, x, y, step, out_of_shape));
-        } else {
-          const surroundings<T, radius> near(in, width, height, x, y, edges.x, edges.y,
-                                             edges.value);
-          out[at] = update(near.view(Shape{}, x, y, step, out_of_shape));
-        }
-      }
-    }
+    const int3 outer = layout.outer();
+    for_each_cell_of(layout.size, [&](int3 at, int k) {
+      out[k] = update(neighbourhood<T>(in + layout.index(at), outer.x, outer.x * outer.y, Shape{},
+                                       at.x, at.y, at.z, step, out_of_shape));
+    });
   }
 };
 
-template <class T, class Shape, class Update>
-std::vector<T> reference_result(const std::vector<T>& start, int width, int height, Shape /*shape*/,
+template <int Rank, class T, class Shape, class Update>
+std::vector<T> reference_result(const std::vector<T>& start, int3 size, Shape /*shape*/,
                                 const onchip::boundaries<T>& edges, const Update& update,
                                 unsigned first, unsigned steps, cudaStream_t stream) {
-  const device_array<T> arrays[] = {device_array<T>(start), device_array<T>(start)};
-  const int blocks = std::min(height, onchip::device::current().sm_count);
-  const int threads = std::min(width, blocks < 16 ? 1 : 256);  // simulated threads are slow
+  const halo_layout layout{size, {Shape::radius, Shape::radius, Rank == 3 ? Shape::radius : 0}};
+  const device_array<T> cells(start);
+  const device_array<T> with_halo(static_cast<std::size_t>(count_of(layout.outer())));
+  const int blocks = std::min(size.y * size.z, onchip::device::current().sm_count);
+  const int threads = std::min(size.x, blocks < 16 ? 1 : 256);  // simulated threads are slow
   for (unsigned k = 0; k < steps; ++k) {
-    onchip::launch({blocks, threads, stream},
-                   reference_step<T, Shape, Update>{width, height, edges, update},
-                   arrays[k % 2].data(), arrays[1 - k % 2].data(), first + k);
+    onchip::launch({blocks, threads, stream}, add_halo<T>{layout, edges}, cells.data(),
+                   with_halo.data());
+    onchip::launch({blocks, threads, stream}, reference_step<T, Shape, Update>{layout, update},
+                   with_halo.data(), cells.data(), first + k);
   }
-  return arrays[steps % 2].read();
+  return cells.read();
+}
+
+template <class T, class Shape, class Update>
+std::vector<T> reference_result(const std::vector<T>& start, int width, int height, Shape shape,
+                                const onchip::boundaries<T>& edges, const Update& update,
+                                unsigned first, unsigned steps, cudaStream_t stream) {
+  return reference_result<2>(start, {width, height, 1}, shape, edges, update, first, steps, stream);
 }
 
 template <class T>
@@ -200,8 +246,9 @@ class random_choices {
     const onchip::device gpu = onchip::device::current();
     for (int attempt = 0; attempt < 200; ++attempt) {
       const auto patch = onchip::detail::profile_in(tested.problem()).kernels[from_to(0, 1)].patch;
-      const onchip::stencil_plan plan{method,        patch.width,   patch.height,
-                                      from_to(1, 9), from_to(1, 9), from_to(1, 5)};
+      onchip::stencil_plan plan{method,        patch.width,   patch.height,
+                                from_to(1, 9), from_to(1, 9), from_to(1, 5)};
+      if (tested.problem().is_volume()) plan.tile_depth = from_to(1, tested.problem().depth);
       const onchip::detail::stencil_fit fit(gpu, tested.problem(), plan);
       if (!fit.can_run() || fit.tile_count() > 40) continue;
       if (fit.tile_count() == 1 && attempt < 100) continue;
@@ -219,5 +266,10 @@ class random_choices {
 
 inline constexpr stencil_method every_method[] = {
     stencil_method::overlapped, stencil_method::per_step, stencil_method::streamed};
+
+/// A volume's tiles never stay on chip.
+constexpr bool has_method(int rank, stencil_method method) {
+  return rank == 2 || method != stencil_method::overlapped;
+}
 
 }  // namespace stencil_support

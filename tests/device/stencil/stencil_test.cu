@@ -246,7 +246,7 @@ TEST_P(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
               HasSubstr("tolerance is negative or NaN"));
   EXPECT_THAT(message_of([] { (void)onchip::observe(tally{}).every(0); }), HasSubstr("period"));
   EXPECT_THAT(message_of([] { (void)onchip::observe(tally{}).within(0, 0, 0, 1); }),
-              HasSubstr("width of a rectangle is 0"));
+              HasSubstr("width of an observer's region is 0"));
 
   const std::pair<onchip::stencil_plan, const char*> cases[] = {
       {{stencil_method::automatic, 8, 8, 4, 4, 1}, "must name its method"},

@@ -68,6 +68,14 @@ __device__ __forceinline__ unsigned opaque(unsigned bits, int key) {
   return bits;
 }
 
+/// The same for an address in shared memory, which then stays in a register. The compiler would
+/// otherwise compute it again for each use.
+template <class T>
+__device__ __forceinline__ T* opaque_shared(T* address) {
+  return static_cast<T*>(__cvta_shared_to_generic(
+      opaque(static_cast<unsigned>(__cvta_generic_to_shared(address)), 0)));
+}
+
 /// Promises that the grid and the block have one dimension, which makes linear indices free.
 __device__ __forceinline__ void assume_one_dimension() {
   const bool block_has_one =

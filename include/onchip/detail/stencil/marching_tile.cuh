@@ -37,8 +37,12 @@ struct slice_range {
   int begin;
   int end;
 
-  [[nodiscard]] __device__ bool holds(int z) const {
-    return static_cast<unsigned>(z - begin) < static_cast<unsigned>(end - begin);
+  [[nodiscard]] __device__ bool holds(int z) const { return begin <= z && z < end; }
+
+  /// The range `by` slices on. It is opaque, or the loop would compute it again for each test.
+  [[nodiscard]] __device__ slice_range shifted(int by) const {
+    return {static_cast<int>(opaque(static_cast<unsigned>(begin + by), 0)),
+            static_cast<int>(opaque(static_cast<unsigned>(end + by), 0))};
   }
 };
 
@@ -65,12 +69,14 @@ class marching_tile {
                                            locations from, int to, unsigned before, unsigned steps)
       : work_(work),
         at_(at),
-        memory_(work, at, from, to),
+        memory_(work, work.run, at, from, to),
         owned_{line().first_owned(layer), line().end_owned(layer)},
-        before_(before),
-        steps_(static_cast<int>(steps)) {
+        before_(before) {
     for_each_index<stencil::planes>(
         [&](auto plane) ONCHIP_INLINED { halos_.template at<plane>().locate(work.run, at); });
+    at.x.list_cells(columns_);
+    at.y.list_cells(rows_);
+    schedule(static_cast<int>(steps));
     find_points();
   }
 
@@ -79,14 +85,10 @@ class marching_tile {
 
   /// All threads of the block call it.
   __device__ __forceinline__ void march(bool& out_of_shape) {
-    constexpr int front = stencil::layout.reach_of(0).front;
-    constexpr int lead = stage_lead(stencil::layout, 0);
-    constexpr int lag = stage_lag(stencil::layout, stages - 1);
-    int z = widened(updated<0>(max_of(steps_, 1)), front, 0).begin - lead;
+    int z = first_;
     for_each_index<pipeline_slots>([&](auto slot) ONCHIP_INLINED { start_loads<slot>(z + slot); });
-    // Unrolling makes the slots constants, and saves half of the moves along the register queues.
 #pragma unroll 1
-    while (z < owned_.end + lag) {
+    while (z < stored_.end) {
       for_each_index<pipeline_slots>([&](auto slot) ONCHIP_INLINED {
         iterate<slot>(z++, out_of_shape);
         __syncthreads();
@@ -95,11 +97,14 @@ class marching_tile {
   }
 
  private:
+  template <int Stage>
+  static constexpr int lag = stage_lag(stencil::layout, Stage);
+
   [[nodiscard]] __device__ __forceinline__ const axis& line() const { return work_.run.tiles.z; }
 
   /// No plan reaches further past a periodic end than the volume is deep.
   [[nodiscard]] __device__ __forceinline__ int wrapped(int z) const {
-    return z < 0 ? z + line().size : z < line().size ? z : z - line().size;
+    return z + (z < 0 ? line().size : 0) - (z < line().size ? 0 : line().size);
   }
 
   [[nodiscard]] __device__ __forceinline__ slice_range widened(slice_range range, int front,
@@ -118,6 +123,25 @@ class marching_tile {
     return widened(owned_, later * step.front + rest.front, later * step.back + rest.back);
   }
 
+  /// An iteration is known by the slice of its first stage. This finds those in which each plane is
+  /// loaded, each stage is active, and the result is stored.
+  __device__ __forceinline__ void schedule(int steps) {
+    const slice_range first = updated<0>(max_of(steps, 1));
+    first_ = first.begin;
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      constexpr reach reads = Traits::template reads<0, plane>::as_reach();
+      const slice_range read = widened(first, reads.front, reads.back);
+      const bool is_needed = reads.radius_in_slice() != 0 || updates_cells();
+      loaded_[plane] =
+          slice_range{read.begin, is_needed ? read.end : read.begin}.shifted(-lead_of(reads));
+      first_ = min_of(first_, loaded_[plane].begin);
+    });
+    for_each_index<stages>([&](auto stage) ONCHIP_INLINED {
+      active_[stage] = updated<stage>(steps).shifted(lag<stage>);
+    });
+    stored_ = owned_.shifted(lag<stages - 1>);
+  }
+
   /// In a pipeline of one stage, a thread with no cells of its own only supplies halos.
   [[nodiscard]] __device__ __forceinline__ bool updates_cells() const {
     return stages > 1 || !memory_.owned().is_empty();
@@ -127,12 +151,8 @@ class marching_tile {
   template <int Slot>
   __device__ __forceinline__ void start_loads(int z) const {
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-      constexpr reach reads = Traits::template reads<0, plane>::as_reach();
-      const int loaded = z + lead_of(reads);
-      if (!widened(updated<0>(max_of(steps_, 1)), reads.front, reads.back).holds(loaded)) return;
-      if (reads.radius_in_slice() != 0 || updates_cells()) {
-        memory_.template start_load<plane, Slot>(wrapped(loaded));
-      }
+      constexpr int lead = lead_of(Traits::template reads<0, plane>::as_reach());
+      if (loaded_[plane].holds(z)) memory_.template start_load<plane, Slot>(wrapped(z + lead));
     });
     commit_copies();
   }
@@ -145,54 +165,54 @@ class marching_tile {
       memory_.template finish_load<plane, Slot>(slice.template at<plane>());
     });
     start_loads<Slot>(z + pipeline_slots);
-    for_each_index<stages>([&](auto stage) ONCHIP_INLINED {
-      constexpr int lag = stage_lag(stencil::layout, stage);
-      run_stage<stage, Slot>(slice, z - lag, out_of_shape);
-    });
-    constexpr int lag = stage_lag(stencil::layout, stages - 1);
-    if (!owned_.holds(z - lag)) return;
+    for_each_index<stages>([&](auto stage)
+                               ONCHIP_INLINED { run_stage<stage>(slice, z, out_of_shape); });
+    if (!stored_.holds(z)) return;
     for_each_index<stencil::field_planes>([&](auto plane) ONCHIP_INLINED {
       if constexpr (has_plane(stencil::written, decltype(plane)::value)) {
-        memory_.template store<plane>(slice.template at<plane>(), z - lag);
+        memory_.template store<plane>(slice.template at<plane>(), z - lag<stages - 1>);
       }
     });
   }
 
-  /// Takes `slice` as the stage's input, and replaces it with its output, which is slice `z`.
-  template <int Stage, int Slot>
-  __device__ __forceinline__ void run_stage(cells& slice, int z, bool& out_of_shape) {
+  /// Takes `slice` as the stage's input, and replaces it with its output.
+  template <int Stage>
+  __device__ __forceinline__ void run_stage(cells& slice, int iteration, bool& out_of_shape) {
+    const int z = iteration - lag<Stage>;
+    const int copy = iteration & 1;
     constexpr int phase = Stage % stencil::phases;
     constexpr reach reads = stencil::layout.reach_of(phase);
     auto& all = windows_.template at<Stage>();
     const auto fetch = [&](bool boxes) ONCHIP_INLINED {
       for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
         if (Traits::template reads<Stage, plane>::corners != boxes) return;
-        halos_.template at<plane>().template fetch<Stage, Slot>(all.template at<plane>());
+        halos_.template at<plane>().template fetch<Stage>(all.template at<plane>(), copy);
       });
     };
     const auto publish = [&]() ONCHIP_INLINED {
       for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-        halos_.template at<plane>().template publish<Stage, 1 - Slot>(all.template at<plane>());
+        halos_.template at<plane>().template publish<Stage>(all.template at<plane>(), 1 - copy);
       });
     };
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       advance(all.template at<plane>(), slice.template at<plane>());
     });
     fetch(true);
-    if (is_rare(!slice_range{1, line().size - reads.back}.holds(z) && !line().wraps)) {
+    if (is_rare(static_cast<unsigned>(z - 1) >=
+                static_cast<unsigned>(line().size - reads.back - 1)) &&
+        !line().wraps) {
       for_each_index<stencil::planes>(
           [&](auto plane) ONCHIP_INLINED { fill_past_ends<plane>(all.template at<plane>(), z); });
     }
-    const slice_range active = updated<Stage>(steps_);
-    if (!active.holds(z) || !updates_cells()) {
-      if (reads.corners || stages == 1 || z + 1 == active.begin) publish();
+    if (is_rare(!active_[Stage].holds(iteration) || !updates_cells())) {
+      if (reads.corners || stages == 1 || iteration + 1 == active_[Stage].begin) publish();
       return;
     }
     fetch(false);
     const unsigned step = work_.run.number_of(before_ + Stage / stencil::phases);
 #pragma unroll
     for (int k = 0; k < width * height; ++k) {
-      const int3 at = memory_.position(k % width, k / width, wrapped(z));
+      const int3 at{columns_[k % width], rows_[k / width], wrapped(z)};
       update_cell<stencil, phase>(
           work_.phases.template get<phase>(),
           detail::site_in(all, k % width, k / width, at, step, out_of_shape), slice);
@@ -272,8 +292,8 @@ class marching_tile {
       has_points |= !ranges_[k].is_empty();
     });
     for_each_index<Traits::steps>([&](auto step) ONCHIP_INLINED {
-      const slice_range active = updated<(step + 1) * stencil::phases - 1>(steps_);
-      next_slices_[step] = has_points ? wrapped(active.begin) : no_slice;
+      constexpr int last = (decltype(step)::value + 1) * stencil::phases - 1;
+      next_slices_[step] = has_points ? wrapped(active_[last].begin - lag<last>) : no_slice;
     });
   }
 
@@ -296,10 +316,15 @@ class marching_tile {
 
   const Work& work_;
   const position& at_;
-  slice_transfer<Traits, Work> memory_;
+  slice_transfer<Traits> memory_;
   slice_range owned_;
   unsigned before_;
-  int steps_;
+  int columns_[width];
+  int rows_[height];
+  int first_;  // see `schedule`
+  slice_range loaded_[size_t{stencil::planes}];
+  slice_range active_[stages];
+  slice_range stored_;
   decltype(pipeline_halos<Traits>(indices<stencil::planes>{})) halos_;
   point_range ranges_[size_t{Work::monitor_count} + 1];
   int next_slices_[Traits::steps];

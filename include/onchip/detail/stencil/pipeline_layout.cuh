@@ -8,8 +8,9 @@
 
 namespace onchip::detail {
 
-/// The slices that are in flight from global memory, and the copies of a thread's record.
-inline constexpr int pipeline_slots = 2;
+/// The slices that are in flight from global memory. The marching loop is unrolled as many times,
+/// which makes each slot a constant, and lets the queue of a radius of 1 rotate with no moves.
+inline constexpr int pipeline_slots = 3;
 
 /// The slice of a window whose halo a stage fetches. That of a box then stays in registers.
 __host__ __device__ constexpr int halo_slice(const reach& reads) {
@@ -57,11 +58,12 @@ struct pipeline_shape {
   int height;
   int steps;
 
-  /// The cells of a thread's record for a plane. An odd number avoids bank conflicts.
+  /// The cells of a thread's record for a plane, which has two copies of each slice. An odd number
+  /// avoids bank conflicts.
   [[nodiscard]] __host__ __device__ constexpr int record_cells(const stencil_layout& layout,
                                                                int plane) const {
     const int count = exchanges(layout, steps * layout.phases, plane);
-    return count == 0 ? 0 : count * pipeline_slots * width * height + 1;
+    return count == 0 ? 0 : 2 * count * width * height + 1;
   }
 
   /// The cells that hold one side's fixed value: a record, which may start in any bank.

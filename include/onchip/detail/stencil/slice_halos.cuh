@@ -46,7 +46,7 @@ class slice_halos {
   /// The compiler drops the addresses that no stage uses.
   __device__ __forceinline__ void locate(const run_setup& run,
                                          const patch_position<width, height>& at) {
-    own_ = records(run) + threadIdx.x * record_cells;
+    own_ = opaque_shared(records(run) + threadIdx.x * record_cells);
     publishes_all_ = false;
 #pragma unroll
     for (int side = 0; side < 4; ++side) publishes_all_ |= run.sides[side] == boundary::mirrored;
@@ -63,8 +63,8 @@ class slice_halos {
 
   /// Publishes the slice whose halo the stage fetches next. Only a mirrored boundary reads cells
   /// that are further than the radius from an edge of the patch.
-  template <int Stage, int Slot, class Window>
-  __device__ __forceinline__ void publish(Window& cells) const {
+  template <int Stage, class Window>
+  __device__ __forceinline__ void publish(Window& cells, int copy) const {
     constexpr reach reads = Window::shape::as_reach();
     constexpr int edge = reads.radius_in_slice();
 #pragma unroll
@@ -72,13 +72,14 @@ class slice_halos {
       const int x = k % width;
       const int y = k / width;
       if (publishes_all_ || x < edge || x >= width - edge || y < edge || y >= height - edge) {
-        own_[first_cell<Stage, Slot> + k] = {{cells.at(x, y, halo_slice(reads) + 1)}};
+        own_[copy * width * height + first_cell<Stage> + k] = {
+            {cells.at(x, y, halo_slice(reads) + 1)}};
       }
     }
   }
 
-  template <int Stage, int Slot, class Window>
-  __device__ __forceinline__ void fetch(Window& cells) const {
+  template <int Stage, class Window>
+  __device__ __forceinline__ void fetch(Window& cells, int copy) const {
     using reads = typename Window::shape;
     constexpr int z = halo_slice(reads::as_reach());
 #pragma unroll
@@ -91,16 +92,15 @@ class slice_halos {
         const slot* const found = in_columns ? rows_[radius + (y < 0 ? y : y - height)] + x
                                   : in_rows ? columns_[radius + (x < 0 ? x : x - width)] + y * width
                                             : corners_[(x < 0 ? 0 : 1) + (y < 0 ? 0 : 2)];
-        const slot got = found[first_cell<Stage, Slot>];
+        const slot got = found[copy * width * height + first_cell<Stage>];
         cells.at(x, y, z) = got.cells[0];
       }
     }
   }
 
  private:
-  template <int Stage, int Slot>
-  static constexpr int first_cell =
-      (exchanges(stencil::layout, Stage, Plane) * pipeline_slots + Slot) * width * height;
+  template <int Stage>
+  static constexpr int first_cell = 2 * exchanges(stencil::layout, Stage, Plane) * width * height;
 
   __device__ __forceinline__ static slot* records(const run_setup& run) {
     constexpr pipeline_shape::offset start = Traits::shape.records_of(stencil::layout, Plane);
@@ -144,7 +144,7 @@ class slice_halos {
     const unsigned inside = thread * record_cells + row % height * width + column % width;
     const unsigned outside = padded_threads() * record_cells +
                              static_cast<unsigned>(fixed_side * side_cells) + inside % 32;
-    return records(run) + opaque(fixed_side < 0 ? inside : outside, 0);
+    return opaque_shared(records(run) + (fixed_side < 0 ? inside : outside));
   }
 
   slot* own_;

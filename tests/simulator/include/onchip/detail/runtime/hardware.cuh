@@ -29,6 +29,11 @@ T* as_global(T* address) {
 
 inline unsigned opaque(unsigned bits, int /*key*/) { return bits; }
 
+template <class T>
+T* opaque_shared(T* address) {
+  return address;
+}
+
 inline void assume_one_dimension() {}
 
 inline unsigned lane_id() { return simulator::lane(); }
