@@ -156,8 +156,10 @@ class neighbourhood {
       : neighbourhood(detail::reach::all_round(shape.radius, shape.corners), centre, pitch,
                       slice_pitch, {at_x, at_y, at_z}, at_step, out_of_shape) {}
 
+  /// `is_opaque` applies `opaque_cell` to each read.
   __host__ __device__ neighbourhood(detail::reach shape, const T* centre, int pitch,
-                                    int slice_pitch, int3 at, unsigned at_step, bool& out_of_shape)
+                                    int slice_pitch, int3 at, unsigned at_step, bool& out_of_shape,
+                                    bool is_opaque = true)
       : x(at.x),
         y(at.y),
         z(at.z),
@@ -166,14 +168,16 @@ class neighbourhood {
         pitch_(pitch),
         slice_pitch_(slice_pitch),
         shape_(shape),
-        strayed_(&out_of_shape) {}
+        strayed_(&out_of_shape),
+        is_opaque_(is_opaque) {}
 
   /// The cell `dx` to the right, `dy` below and `dz` slices on, as it was before this step or
   /// phase.
   [[nodiscard]] __host__ __device__ __forceinline__ T operator()(int dx, int dy, int dz = 0) const {
     if (shape_.holds(dx, dy, dz)) {
-      return detail::opaque_cell(centre_[dz * slice_pitch_ + dy * pitch_ + dx],
-                                 4096 * dz + 64 * dy + dx);
+      const T& cell = centre_[dz * slice_pitch_ + dy * pitch_ + dx];
+      if (!is_opaque_) return cell;
+      return detail::opaque_cell(cell, 4096 * dz + 64 * dy + dx);
     }
     *strayed_ = true;
     return *centre_;
@@ -190,6 +194,7 @@ class neighbourhood {
   int slice_pitch_;
   detail::reach shape_;
   bool* strayed_;
+  bool is_opaque_;
 };
 
 }  // namespace onchip

@@ -26,11 +26,18 @@ class plan_search {
 
   /// Tries large blocks first, because finding a good plan early prunes the rest of the search.
   void try_blocks(stencil_method method, const patch_layout& patch, int least, int most) {
-    for (int columns = max_threads_per_axis; columns > 0; --columns) {
-      for (int rows = min_of(most / columns, max_threads_per_axis); rows * columns >= least;
-           --rows) {
-        try_depths({method, patch.width, patch.height, columns, rows});
-      }
+    const int widest = problem_.is_volume() ? max_columns_in_volume : max_threads_per_axis;
+    for (int columns = widest; columns > 0; --columns) {
+      try_columns({method, patch.width, patch.height, columns}, least, most);
+    }
+  }
+
+  /// `plan` has its method, its patch and its `threads_x`.
+  void try_columns(stencil_plan plan, int least, int most) {
+    for (plan.threads_y = min_of(most / plan.threads_x, max_threads_per_axis);
+         plan.threads_x * plan.threads_y >= least; --plan.threads_y) {
+      if (problem_.is_volume()) try_layers(plan);
+      if (!problem_.is_volume()) try_depths(plan);
     }
   }
 
@@ -41,23 +48,30 @@ class plan_search {
  private:
   static constexpr int max_threads_per_axis = 32;
   static constexpr int max_depth = 32;
+  static constexpr int max_columns_in_volume = 66;
   static constexpr int max_waves = 6;
 
   void try_depths(stencil_plan plan) {
-    plan.tile_depth = problem_.depth;
     for (; plan.steps_per_round <= max_depth; ++plan.steps_per_round) {
       const stencil_fit fit(gpu_, problem_, plan);
       if (!fit.can_run() || !try_plan(plan, fit)) return;
-      if (problem_.is_volume()) try_layers(plan, fit);
     }
   }
 
-  /// Cuts a volume along z into as many layers of tiles as fill a whole number of waves.
-  void try_layers(stencil_plan plan, const stencil_fit& one_layer) {
+  /// Takes the longest round that can run, and cuts the volume along z into as many layers of tiles
+  /// as fill a whole number of waves.
+  void try_layers(stencil_plan plan) {
+    plan.tile_depth = problem_.depth;
+    plan.steps_per_round = max_pipeline_steps;
+    while (!stencil_fit(gpu_, problem_, plan).can_run()) {
+      if (--plan.steps_per_round == 0) return;
+    }
+    const stencil_fit one_layer(gpu_, problem_, plan);
+    try_plan(plan, one_layer);
     for (long long waves = 1; waves <= max_waves; ++waves) {
       const long long layers =
           waves * gpu_.sm_count * one_layer.blocks_per_sm() / one_layer.tile_count();
-      if (layers < 2) continue;
+      if (layers < 2 || plan.tile_depth == 1) continue;
       plan.tile_depth = static_cast<int>(ceil_div<long long>(problem_.depth, layers));
       try_plan(plan, stencil_fit(gpu_, problem_, plan));
     }

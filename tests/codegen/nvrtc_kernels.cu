@@ -77,3 +77,17 @@ __device__ auto* one_phase = onchip_detail::phase_kernel<1, solver>;
 __device__ auto* per_step = onchip_detail::stencil_kernel<detail::per_step_backend<run>, run>;
 __device__ auto* tiled =
     onchip_detail::stencil_kernel<detail::tiled_backend<detail::patch_form::small, run>, run>;
+
+// The pipeline that marches through a volume.
+// waves_in_depth: FFMA
+struct waves_in_depth {
+  __device__ float2 operator()(onchip::neighbourhood<float> u, float before) const {
+    return {fmaf(u(-4, 0, 0), u(0, 0, 4), before), u(0, 0, 0)};
+  }
+};
+using shot = detail::stencil_work<
+    detail::description<3, detail::type_list<float, float>,
+                        onchip::phase_t<detail::writes_all, onchip::star_t<4>, waves_in_depth>>,
+    detail::no_functor>;
+__device__ auto* marching =
+    onchip_detail::stencil_kernel<detail::tiled_backend<detail::patch_form::large, shot>, shot>;

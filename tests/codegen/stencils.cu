@@ -58,6 +58,44 @@ struct streams_nine {
   }
 };
 
+// A volume's slices arrive by asynchronous copies. The product that ends one step is not contracted
+// with a sum of the next.
+// seven_points-NOT: {{FFMA|CALL|LDL|STL}}
+// seven_points: LDGSTS.E.BYPASS.128
+// seven_points-NOT: {{FFMA|CALL|LDL|STL}}
+struct seven_points {
+  __device__ float operator()(onchip::neighbourhood<float> u) const {
+    return (u(0, 0, 0) + u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) +
+            u(0, 0, 1)) *
+           (1.0F / 7);
+  }
+};
+
+// Nor is the product that ends a phase.
+// scaled_sum-NOT: FFMA
+// scaled_sum: FMUL
+// scaled_sum-NOT: FFMA
+struct scaled_sum {
+  __device__ float operator()(float a, float b) const { return (a + b) * 0.3F; }
+};
+
+namespace detail = onchip::detail;
+
+template <int Rank, class Fields, class... Phases>
+void* large_kernel() {
+  using work =
+      detail::stencil_work<detail::description<Rank, Fields, Phases...>, detail::no_functor>;
+  return reinterpret_cast<void*>(
+      onchip_detail::stencil_kernel<detail::tiled_backend<detail::patch_form::large, work>, work>);
+}
+
+template <int Field>
+using summing = onchip::phase_t<onchip::writes_t<Field>, onchip::star_t<0>, scaled_sum>;
+using diffusing = onchip::phase_t<detail::writes_all, onchip::star_t<1>, seven_points>;
+template void*
+large_kernel<2, detail::type_list<float, float>, summing<1>, summing<0>, summing<1>>();
+template void* large_kernel<3, detail::type_list<float>, diffusing>();
+
 void instantiate(onchip::field<float> cells, onchip::field<float> weights,
                  onchip::field<__half2> pairs, onchip::field<nine> nines) {
   onchip::stencil(nines, onchip::box<1>, onchip::boundary::fixed, nullptr, streams_nine{})

@@ -42,7 +42,7 @@ select(special_value_tests "special_values_test")
 take(probe_tests "probe_test")
 take(linker_tests "full_bank")
 take(stream_tests "streams_test")
-take(gpu_only_tests "coexistence_test|process_test")
+take(gpu_only_tests "coexistence_test|process_test|stencil/rounding_test")
 
 # The simulator runs these in an optimised program.
 take(large_tests "sizes_test")

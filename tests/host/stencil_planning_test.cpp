@@ -59,6 +59,59 @@ TEST(stencil_planning, tiles_cover_the_field) {
   }));
 }
 
+onchip::stencil_problem cube(int size, onchip::stencil_shape shape = onchip::star<1>) {
+  onchip::stencil_problem problem{size, size, 4, shape};
+  problem.depth = size;
+  return problem;
+}
+
+TEST(stencil_planning, tiles_cover_a_volume) {
+  EXPECT_TRUE(rc::check([] {
+    onchip::stencil_problem given = cube(from_to(8, 700), {from_to(1, 4), false});
+    given.width = from_to(8, 700);
+    given.boundary_x = any_boundary();
+    given.boundary_z = any_boundary();
+    const onchip::stencil_problem problem = onchip::detail::completed(given);
+    const auto patch = onchip::detail::profile_in(problem).kernels[1].patch;
+    const onchip::stencil_plan plan{stencil_method::streamed,
+                                    patch.width,
+                                    patch.height,
+                                    from_to(3, 20),
+                                    from_to(3, 12),
+                                    from_to(1, patch.max_steps),
+                                    0,
+                                    from_to(1, problem.depth)};
+    const onchip::detail::stencil_fit fit(h100, problem, plan);
+    RC_PRE(fit.can_run());
+    expect_covered(fit.tiles().x, fit.tiles().tiles_x);
+    expect_covered(fit.tiles().y, fit.tiles().tiles_y);
+    expect_covered(fit.tiles().z, fit.tiles().tiles_z);
+  }));
+}
+
+TEST(stencil_planning, blocks_a_volume_as_deeply_as_pays) {
+  EXPECT_EQ(onchip::plan_stencil(h100, cube(512)).steps_per_round, 4);
+  const onchip::stencil_plan wide = onchip::plan_stencil(h100, cube(512, onchip::star<4>));
+  EXPECT_EQ(wide.method, stencil_method::streamed);
+  EXPECT_EQ(wide.steps_per_round, 1);
+  EXPECT_EQ(onchip::plan_stencil(t4, cube(512)).method, stencil_method::streamed);
+  EXPECT_EQ(onchip::plan_stencil(h100, cube(16)).method, stencil_method::per_step);
+  EXPECT_EQ(onchip::plan_stencil(h100, cube(512, onchip::box<2>)).method, stencil_method::per_step);
+}
+
+TEST(stencil_planning, a_plan_must_have_the_rank_of_its_problem) {
+  const auto reason = [](const onchip::stencil_problem& given, const onchip::stencil_plan& plan) {
+    const onchip::stencil_problem problem = onchip::detail::completed(given);
+    return onchip::detail::stencil_fit(h100, problem, plan).reason();
+  };
+  using testing::HasSubstr;
+  EXPECT_THAT(reason(cube(99), {stencil_method::streamed, 4, 2, 8, 8, 2}), HasSubstr("tile_depth"));
+  EXPECT_THAT(reason(cube(99), {stencil_method::streamed, 4, 2, 8, 8, 5, 0, 9}),
+              HasSubstr("from 1 to 4 steps"));
+  EXPECT_THAT(reason(heat(99, 99), {stencil_method::streamed, 8, 8, 8, 8, 2, 0, 9}),
+              HasSubstr("only a plan for a volume"));
+}
+
 TEST(stencil_planning, finds_a_plan_for_every_cell_and_shape_on_the_smallest_gpu) {
   for (const unsigned bytes : {1U, 6U, 12U, 32U, 1000U}) {
     for (const onchip::stencil_shape shape :
@@ -115,6 +168,8 @@ TEST(stencil_planning, says_why_there_is_no_plan) {
   refused(with_tables(66'000), stencil_method::automatic, "66000 bytes of tables do not fit");
   refused(heat(1 << 24, 1 << 24), stencil_method::streamed, "more than 2^31 tiles");
   refused({1000, 1000, 64, onchip::box<4>}, stencil_method::streamed, "more registers");
+  refused(cube(99), stencil_method::overlapped, "the tiles of a volume are always streamed");
+  refused(cube(99, onchip::star<5>), stencil_method::streamed, "wider than star<4> or box<1>");
   refused(heat(0, 5), stencil_method::automatic, "width of a field is 0");
   refused({9, 9, 0, onchip::star<1>}, stencil_method::automatic, "size of a cell is 0");
   refused({9, 9, 4, {17, false}}, stencil_method::automatic, "radius of a stencil is 17");
@@ -123,6 +178,7 @@ TEST(stencil_planning, says_why_there_is_no_plan) {
 TEST(stencil_planning, a_plan_is_read_back_from_its_text) {
   for (const std::string text :
        {"per_step", "streamed, 32 x 8 threads with 4 x 12 cells each, 1 step a round",
+        "streamed, 18 x 14 threads with 4 x 3 cells each, tiles 512 deep, 4 steps a round",
         "overlapped, 16 x 15 threads with 8 x 8 cells each, 20 steps a round, from 5 steps"}) {
     EXPECT_EQ(to_string(onchip::parse_stencil_plan(text)), text);
     EXPECT_EQ(to_string(onchip::parse_stencil_plan("\xef\xbb\xbf " + text + "\r\n")), text);

@@ -12,7 +12,7 @@ namespace {
 constexpr int bytes_without_opt_in = 48 << 10;
 
 cudaFuncAttributes attributes_of(machine& all, context& here, const void* kernel) {
-  const kernel_traits traits = all.kernels[kernel];
+  const kernel_traits traits = all.kernels[kernel].value_or(kernel_traits{});
   cudaFuncAttributes attributes{};
   attributes.sharedSizeBytes = traits.static_bytes;
   attributes.maxThreadsPerBlock = traits.max_threads;
@@ -58,6 +58,12 @@ void declare(const void* kernel, kernel_traits traits) {
   call([&](machine& all, context&) { all.kernels[kernel] = traits; });
 }
 
+std::optional<kernel_traits> declared(const void* kernel) {
+  std::optional<kernel_traits> traits;
+  call([&](machine& all, context&) { traits = all.kernels[kernel]; });
+  return traits;
+}
+
 cudaError_t enqueue(launch request, cudaStream_t stream) {
   return call([&](machine& all, context& here) {
     report_fault(here);
@@ -88,7 +94,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const void* func) {
 cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attr, int value) {
   return call([&](machine& all, context& here) {
     require(attr == cudaFuncAttributeMaxDynamicSharedMemorySize, cudaErrorNotSupported);
-    const auto static_bytes = static_cast<int>(all.kernels[func].static_bytes);
+    const auto static_bytes = static_cast<int>(attributes_of(all, here, func).sharedSizeBytes);
     require(value >= 0 && value <= here.gpu.shared_bytes_per_block() - static_bytes);
     here.functions[func] = value;
   });

@@ -101,7 +101,7 @@ struct context {
 
 struct machine {
   std::vector<std::unique_ptr<context>> devices;
-  std::map<const void*, kernel_traits> kernels;
+  std::map<const void*, std::optional<kernel_traits>> kernels;
   std::mt19937 random;
   unsigned long long last_id = 0;  ///< of contexts and captures
 };

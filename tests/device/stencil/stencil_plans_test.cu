@@ -28,7 +28,7 @@ struct stencil_plans : gpu_test, random_choices {
   int3 size_for(int trial) {
     const int most = trial < 4 ? trial + 1 : Rank == 3 ? 28 : 56;
     return {trial % 2 == 0 || trial < 4 ? from_to(1, most) : 4 * from_to(2, most / 4),
-            from_to(trial < 8 ? 1 : 14, most), Rank == 3 ? from_to(1, std::min(most, 11)) : 1};
+            from_to(trial < 8 ? 1 : 14, most), Rank == 3 ? from_to(1, std::min(most, 14)) : 1};
   }
 
   template <class T, int Rank>

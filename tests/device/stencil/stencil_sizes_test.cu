@@ -6,21 +6,24 @@ namespace {
 
 struct stencil_sizes : gpu_test, testing::WithParamInterface<boundary> {
   /// Returns how many methods had a plan.
-  template <int Radius>
-  int expect_reference_bits(int width, int height) {
-    SCOPED_TRACE(testing::Message() << width << " x " << height << ", radius " << Radius);
-    const auto edges = boundaries_of(GetParam(), GetParam(), 9.5F);
-    const std::vector<float> start = random_cells<float>(width, height);
+  template <int Radius, int Rank = 2>
+  int expect_reference_bits(int width, int height, int depth = 1) {
+    SCOPED_TRACE(onchip::detail::text(width, " x ", height, " x ", depth, ", radius ", Radius));
+    const int3 size{width, height, depth};
+    using boundaries = onchip::boundaries<float>;
+    const boundaries edges =
+        GetParam() == boundary::fixed ? boundaries(GetParam(), 9.5F) : GetParam();
+    const std::vector<float> start = random_cells<float>(width, height * depth);
     const device_array<float> cells(start);
-    onchip::stencil tested(onchip::field(cells.data(), width, height), onchip::star<Radius>, edges,
-                           stream, smooth<Radius>{});
+    onchip::stencil tested(array_of<Rank>(cells.data(), size, width, width * height),
+                           onchip::star<Radius>, edges, stream, smooth<Radius, Rank>{});
     std::vector<float> wanted = start;
     unsigned done = 0;
     int methods = 0;
     for (const unsigned steps : {0U, 1U, 7U, 100U}) {
       if (steps > unless_brief(100, 1)) break;
-      wanted = reference_result(wanted, width, height, onchip::star<Radius>, edges,
-                                smooth<Radius>{}, done, steps - done, stream);
+      wanted = reference_result<Rank>(wanted, size, onchip::star<Radius>, edges,
+                                      smooth<Radius, Rank>{}, done, steps - done, stream);
       done = steps;
       methods = for_each_method(tested, [&] {
         refill(cells, start);
@@ -58,6 +61,68 @@ TEST_P(stencil_sizes, a_million_cells) {
 #ifdef __CUDACC__  // a million cells are that many on the simulator's few SMs
 TEST_P(stencil_sizes, several_waves_of_whole_patches) {
   EXPECT_GE(expect_reference_bits<1>(4096, 2048), 1);
+}
+
+TEST_P(stencil_sizes, volumes) {
+  for (const int3 size : {int3{1, 1, 1}, {1, 1, 70'000}, {1, 900, 3}, {900, 40, 1}}) {
+    EXPECT_GE((expect_reference_bits<1, 3>(size.x, size.y, size.z)), 1);
+    EXPECT_GE((expect_reference_bits<4, 3>(size.x, size.y, size.z)), 1);
+  }
+  for (const int3 size : {int3{128, 128, 128}, {201, 67, 145}, {1000, 900, 11}}) {
+    EXPECT_EQ((expect_reference_bits<1, 3>(size.x, size.y, size.z)), 2);
+    EXPECT_EQ((expect_reference_bits<4, 3>(size.x, size.y, size.z)), 2);
+  }
+}
+
+/// Moves the cells along each axis in turn, and counts the steps in them.
+struct wander {
+  __device__ unsigned char operator()(neighbourhood<unsigned char> u) const {
+    const unsigned turn = u.step % 3;
+    return (turn == 0 ? u(1, 0, 0) : turn == 1 ? u(0, 1, 0) : u(0, 0, 1)) + 1;
+  }
+};
+
+/// Writes the cells as they are after `3 * turns` steps or, given a count, compares them.
+__global__ void wandered(onchip::volume<unsigned char> cells, int turns, unsigned* wrong) {
+  const auto y = static_cast<int>(blockIdx.x);
+  const auto z = static_cast<int>(blockIdx.y);
+  for (auto x = static_cast<int>(threadIdx.x); x < cells.width(); x += 256) {
+    const int place = (x + turns) % cells.width() + (y + turns) % cells.height() * 4099 +
+                      (z + turns) % cells.depth() * 65'537;
+    const auto wanted =
+        static_cast<unsigned char>((static_cast<unsigned>(place) * 2654435761U >> 24) + 3 * turns);
+    if (wrong == nullptr) cells.row(y, z)[x] = wanted;
+    if (cells.row(y, z)[x] != wanted) atomicAdd(wrong, 1);
+  }
+}
+
+struct huge_volume : gpu_test {};
+
+TEST_F(huge_volume, has_more_than_2_to_the_32_cells) {
+  constexpr int3 size{2048, 2048, 1030};
+  constexpr std::size_t count = std::size_t{1} * size.x * size.y * size.z;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  cuda_check(cudaMemGetInfo(&free, &total));
+  if (free < count * 9 / 4 || unless_brief(0, 1) != 0) GTEST_SKIP() << "it needs 10 GB, and time";
+  const device_array<unsigned char> cells(count);
+  const device_array<unsigned char> trace(6);
+  const device_array<unsigned> wrong(std::vector{0U});
+  const onchip::volume all(cells.data(), size.x, size.y, size.z);
+  const onchip::points last({{size.x - 1, size.y - 1, size.z - 1}}, stream);
+  onchip::stencil tested(all, onchip::star<1>, boundary::periodic, stream, wander{});
+  const auto expect_right = [&] {
+    const dim3 rows(size.y, size.z);
+    wandered<<<rows, 256, 0, stream>>>(all, 0, nullptr);
+    tested.run(3, stream);
+    tested.run(3, stream, onchip::record<0>(last, onchip::field(trace.data(), 1, 6)), 3);
+    wandered<<<rows, 256, 0, stream>>>(all, 2, wrong.data());
+    EXPECT_EQ(wrong.read()[0], 0);
+    unsigned char cell = 0;
+    cuda_check(cudaMemcpy(&cell, cells.data() + count - 1, 1, cudaMemcpyDefault));
+    EXPECT_EQ(trace.read()[5], cell);
+  };
+  EXPECT_EQ(for_each_method(tested, expect_right), 2);
 }
 #endif
 

@@ -13,6 +13,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,7 @@ struct kernel_traits {
 };
 
 void declare(const void* kernel, kernel_traits traits);
+std::optional<kernel_traits> declared(const void* kernel);
 
 struct launch {
   const void* kernel;

@@ -59,6 +59,7 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
                       !described::layout.writes_a_plane_twice(),
                   "onchip: two phases write one field, so a measure has no cell from before the "
                   "step. Use an onchip::residual");
+    if (goal.rule_.kind != norm::maximum) check_terms_of_sum(memory_.domain());
     start_run(goal.rule_, max_steps, stream, extras...);
   }
 

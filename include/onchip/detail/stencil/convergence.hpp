@@ -8,6 +8,18 @@
 namespace onchip {
 namespace detail {
 
+/// Each segment of a row is one term of an `exact_sum`.
+inline void check_terms_of_sum(const run_setup& domain) {
+  if (1.0 * ceil_div(domain.width, segment_cells) * domain.height * domain.depth > 0x1p32) {
+    throw error(cudaErrorInvalidValue,
+                "the L1 and L2 norms take up to 2^32 rows. Use norm::maximum, or make x the "
+                "longest axis");
+  }
+}
+
+}  // namespace detail
+namespace detail {
+
 template <int Rank, class Fields, class... Phases>
 class basic_stencil;
 

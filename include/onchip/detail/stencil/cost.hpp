@@ -1,7 +1,9 @@
 // The planner's model of time, in clock cycles. Its constants are fitted to 20,000 timings of eight
-// stencils on an H100. It takes an update to cost one instruction for each word that it may read.
+// stencils on fields, and 6,000 of eight on volumes, on an H100. It takes an update to cost one
+// instruction for each word that it may read.
 #pragma once
 
+#include <cmath>
 #include <onchip/detail/core/math.cuh>
 #include <onchip/detail/stencil/fit.hpp>
 
@@ -24,9 +26,25 @@ inline double memory_time(const device& gpu, const stencil_problem& problem, dou
   return cells * cell_bytes / (is_cached ? 23 : 12);
 }
 
+/// The time of two kinds of work that mostly overlap.
+inline double overlapped_time(double a, double b) {
+  return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b));
+}
+
+/// How much longer a volume's cells take to move if its rows are not whole chunks.
+inline double misalignment(const stencil_problem& problem, int chunk) {
+  return problem.width % chunk == 0 ? 1 : 1.6;
+}
+
+/// In a volume the caches cannot serve all of a wide shape's reads.
 inline step_time per_step_time(const device& gpu, const stencil_problem& problem) {
   const stencil_profile& profile = profile_in(problem);
-  return {2300.0 * profile.phases, memory_time(gpu, problem, profile.pass_bytes)};
+  const double memory = memory_time(gpu, problem, profile.pass_bytes);
+  if (!problem.is_volume()) return {2300.0 * profile.phases, memory};
+  const double reads =
+      problem.cells() / gpu.sm_count * (0.22 * profile.radius + 0.03 * profile.instructions);
+  return {2000.0 * profile.phases,
+          overlapped_time(memory, reads) * misalignment(problem, profile.chunk)};
 }
 
 /// The time of one step on an SM, which has four warp schedulers.
@@ -68,28 +86,56 @@ inline double mean_depth(const stencil_plan& plan, unsigned check_period) {
   return 1.0 * check_period / rounds;
 }
 
-/// A tile of a volume loads and stores while it computes, so it takes the longer of the two times.
-inline step_time marching_time(const device& gpu, const stencil_problem& problem,
+/// The time in which the SMs issue the instructions of a round in a volume.
+inline double marching_compute(const device& gpu, const stencil_problem& problem,
                                const stencil_plan& plan, const stencil_fit& fit) {
   const stencil_profile& profile = profile_in(problem);
-  const tiled_kernel& kernel = fit.kernel();
-  const int blocks = ceil_div(fit.blocks(), gpu.sm_count);
+  const patch_layout& patch = fit.kernel().patch;
   const int steps = plan.steps_per_round;
+  const int stages = patch.max_steps * profile.phases;
   const int along_z = profile.step_reach.front + profile.step_reach.back;
-  const double slices = plan.tile_depth + steps * along_z;
-  const double updates = steps * (plan.tile_depth + (steps - 1) * along_z / 2.0);
-  const double cells = kernel.patch.width * kernel.patch.height;
-  const double warp = updates * (1.3 * cells * profile.instructions + 2 * kernel.edge_words) +
-                      slices * (60 + cells * profile.all_bytes / 2);
-  const double compute =
-      static_cast<double>(fit.waves()) * (warp * ceil_div(fit.warps() * blocks, 4) + 2000);
-  const double loaded = 1.0 * fit.tiles().x.span * fit.tiles().y.span * slices / fit.owned_cells();
-  const double memory =
-      memory_time(gpu, problem, (1 + loaded) / 2 * profile.all_bytes + profile.moved_bytes);
-  return {0,
-          (max_of(compute, memory) + 0.2 * min_of(compute, memory) + 2500) /
-              mean_depth(plan, profile.check_period),
-          5000};
+  const double owned_rows = 1.0 * problem.height / fit.tiles().tiles_y / fit.tiles().y.span;
+  const double updates =
+      steps * (plan.tile_depth + (steps - 1) * along_z / 2.0) * (stages == 1 ? owned_rows : 1);
+  const double cells = patch.width * patch.height;
+  const bool is_steady = steps == patch.max_steps && problem.width % patch.width == 0;
+  const double update = 1.1 * cells * profile.instructions + 2 * fit.kernel().local_bytes;
+  const double iteration = 30 + 0.45 * cells * profile.all_bytes + (is_steady ? 0 : 65 * stages);
+  const double warp = updates * update + (plan.tile_depth + steps * along_z) * iteration;
+  const int turns = ceil_div(fit.warps() * ceil_div(fit.blocks(), gpu.sm_count), 4) + 1;
+  return static_cast<double>(fit.waves()) * (warp * turns + 10'000);
+}
+
+/// The time of that round's traffic. Narrow tiles waste parts of cache lines, L2 serves only some
+/// of the ghost zones, and a last wave that leaves SMs idle does not use all the bandwidth.
+inline double marching_traffic(const device& gpu, const stencil_problem& problem,
+                               const stencil_plan& plan, const stencil_fit& fit) {
+  const stencil_profile& profile = profile_in(problem);
+  const tiling& tiles = fit.tiles();
+  const int line = 8 * plan.patch_width;
+  const bool has_whole_lines =
+      tiles.x.shift != 0 && tiles.x.stride() % line == 0 && problem.width % line == 0;
+  const double row_chunks = 1.0 * problem.width / tiles.tiles_x / plan.patch_width;
+  const double waste = tiles.tiles_x == 1 ? 0 : (has_whole_lines ? 2.6 : 3.3) / row_chunks;
+  const double ghost_rows = 1.0 * tiles.y.span * tiles.tiles_y / problem.height - 1;
+  const int along_z = plan.steps_per_round * (profile.step_reach.front + profile.step_reach.back);
+  const double ghost_slices = tiles.tiles_z == 1 ? 0 : 1.0 * along_z / plan.tile_depth;
+  const double stored = profile.moved_bytes / (swaps_levels(profile, plan) ? 2.0 : 1.0);
+  const double bytes = (profile.all_bytes + stored) * (1 + waste) +
+                       stored * (1.45 * ghost_rows + 1.1 * ghost_slices);
+  const double slots = static_cast<double>(fit.waves()) * gpu.sm_count *
+                       ceil_div(fit.blocks(), gpu.sm_count) / static_cast<double>(fit.tile_count());
+  return problem.cells() / gpu.sm_count * bytes / 14.4 * (0.4 + 0.6 * slots) *
+         misalignment(problem, plan.patch_width);
+}
+
+/// A run with an odd number of rounds takes one more, which copies the result to the user's arrays.
+inline step_time marching_time(const device& gpu, const stencil_problem& problem,
+                               const stencil_plan& plan, const stencil_fit& fit) {
+  const double round = overlapped_time(marching_compute(gpu, problem, plan, fit),
+                                       marching_traffic(gpu, problem, plan, fit));
+  return {0, round / mean_depth(plan, profile_in(problem).check_period),
+          round * (plan.steps_per_round == 1 ? 0.7 : 1.5)};
 }
 
 inline step_time tiled_time(const device& gpu, const stencil_problem& problem,

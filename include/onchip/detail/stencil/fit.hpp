@@ -55,6 +55,10 @@ inline const stencil_profile& profile_in(const stencil_problem& problem) {
 
 // NOLINTEND(bugprone-unchecked-optional-access)
 
+inline bool swaps_levels(const stencil_profile& profile, const stencil_plan& plan) {
+  return profile.can_swap_levels && plan.steps_per_round == 1;
+}
+
 inline tiling tiling_of(const stencil_problem& problem, const stencil_plan& plan) {
   const stencil_profile& profile = profile_in(problem);
   const auto along = [&](int size, boundary kind, int threads, int cells, int step, int chunk) {
@@ -62,13 +66,14 @@ inline tiling tiling_of(const stencil_problem& problem, const stencil_plan& plan
                 ceil_div(plan.steps_per_round * step, chunk) * chunk};
   };
   const reach& step = profile.step_reach;
-  const axis x = along(problem.width, problem.boundary_x, plan.threads_x, plan.patch_width,
-                       max_of(step.left, step.right), min_of(profile.chunk, plan.patch_width));
+  axis x = along(problem.width, problem.boundary_x, plan.threads_x, plan.patch_width,
+                 max_of(step.left, step.right), min_of(profile.chunk, plan.patch_width));
   const axis y = along(problem.height, problem.boundary_y, plan.threads_y, plan.patch_height,
                        max_of(step.up, step.down), 1);
   const axis z{max_of(problem.depth, 1),
                problem.is_volume() && problem.boundary_z == boundary::periodic, 1,
                max_of(plan.tile_depth, 1), 0};
+  if (problem.is_volume()) x.align_owned();
   return {x, y, z, x.tiles(), y.tiles(), z.tiles()};
 }
 

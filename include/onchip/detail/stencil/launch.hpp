@@ -9,6 +9,7 @@
 #include <onchip/detail/stencil/fit.hpp>
 #include <onchip/detail/stencil/kernel.cuh>
 #include <onchip/detail/stencil/routes.hpp>
+#include <type_traits>
 
 namespace onchip::detail {
 
@@ -49,8 +50,28 @@ static void query_kernel([[maybe_unused]] stencil_profile& profile) {
   }
 }
 
+template <int Plane, class Monitor>
+inline constexpr bool adds_to = false;
+template <int Plane, class T>
+inline constexpr bool adds_to<Plane, source_monitor<Plane, T>> = true;
+
+/// Whether the compiler proves that one field is a copy of the other's last step. A convergence
+/// check may need both levels as they were.
+template <class Stencil, class Stop, class... Monitors>
+static bool can_swap_levels(const stencil_work<Stencil, Stop, Monitors...>* /*form*/) {
+  constexpr int before = time_levels_in(Stencil::layout).before;
+  if constexpr (before < 0 || !std::is_same_v<Stop, no_functor> ||
+                (adds_to<before, Monitors> || ...)) {
+    return false;
+  } else {
+    return lacks_static_shared(onchip_detail::copy_probe<false, Stencil>) &&
+           !lacks_static_shared(onchip_detail::copy_probe<true, Stencil>);
+  }
+}
+
 template <class Work>
 static void query_kernels(stencil_profile& profile) {
+  profile.can_swap_levels = detail::can_swap_levels(static_cast<const Work*>(nullptr));
   query_kernel<patch_form::small, Work>(profile);
   query_kernel<patch_form::large, Work>(profile);
 }
@@ -182,7 +203,8 @@ static void enqueue_run(Work work, const device& gpu, const stencil_problem& pro
   if (plan.method == stencil_method::per_step || steps < min_steps) {
     return detail::enqueue_per_step(work, problem.table_bytes, stream);
   }
-  plan.steps_per_round = balanced_depth(plan, steps, !Work::stops);
+  // A pipeline is fastest at its full length.
+  if (!problem.is_volume()) plan.steps_per_round = balanced_depth(plan, steps, !Work::stops);
   plan.method = stencil_method::streamed;  // the kernel itself sees whether tiles can stay on chip
   const stencil_fit fit(gpu, problem, plan);
   work.run.stagger = stagger_for(problem, fit);
@@ -191,6 +213,14 @@ static void enqueue_run(Work work, const device& gpu, const stencil_problem& pro
       problem.is_volume() || fit.tile_count() > 1 || fit.tiles().x.wraps || fit.tiles().y.wraps;
   work.run.steps_per_round = is_limited ? static_cast<unsigned>(plan.steps_per_round) : ~0U;
   work.run.halo_offset = static_cast<unsigned>(fit.halo_offset());
+  constexpr time_levels levels = time_levels_in(Work::stencil::layout);
+  if constexpr (levels.before >= 0) {
+    work.run.swaps_levels = swaps_levels(profile_in(problem), plan);
+    pitched_array* const now = work.planes[levels.now].buffers;
+    pitched_array* const before = work.planes[levels.before].buffers;
+    now[second_buffer] = before[user_array];
+    before[second_buffer] = now[user_array];
+  }
   enqueue_tiles<patch_form::small>(work, fit, stream);
   enqueue_tiles<patch_form::large>(work, fit, stream);
 }

@@ -7,7 +7,7 @@
 // which takes one block barrier for an iteration of all stages.
 //
 // Tiles have ghost zones on all three axes. A stage is active only for the slices that the tile's
-// result depends on. Otherwise, and in a round with fewer steps than the pipeline has, it hands its
+// result depends on. In a round with fewer steps than the pipeline has, the last stages hand their
 // input on unchanged.
 #pragma once
 
@@ -39,6 +39,10 @@ struct slice_range {
 
   [[nodiscard]] __device__ bool holds(int z) const { return begin <= z && z < end; }
 
+  [[nodiscard]] __device__ slice_range operator&(slice_range other) const {
+    return {max_of(begin, other.begin), min_of(end, other.end)};
+  }
+
   /// The range `by` slices on. It is opaque, or the loop would compute it again for each test.
   [[nodiscard]] __device__ slice_range shifted(int by) const {
     return {static_cast<int>(opaque(static_cast<unsigned>(begin + by), 0)),
@@ -64,35 +68,41 @@ class marching_tile {
     __syncthreads();
   }
 
-  /// The tile takes `steps` steps after the run's first `before`. `layer` is its index along z.
-  __device__ __forceinline__ marching_tile(const Work& work, const position& at, int layer,
-                                           locations from, int to, unsigned before, unsigned steps)
+  /// `layer` is the tile's index along z.
+  __device__ __forceinline__ marching_tile(const Work& work, const position& at, int layer)
       : work_(work),
         at_(at),
-        memory_(work, work.run, at, from, to),
-        owned_{line().first_owned(layer), line().end_owned(layer)},
-        before_(before) {
+        memory_(work.run, at),
+        owned_{line().first_owned(layer), line().end_owned(layer)} {
     for_each_index<stencil::planes>(
         [&](auto plane) ONCHIP_INLINED { halos_.template at<plane>().locate(work.run, at); });
     at.x.list_cells(columns_);
-    at.y.list_cells(rows_);
-    schedule(static_cast<int>(steps));
-    find_points();
+    detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
+      if (!work_.run.is_dry_run) ranges_[k] = monitor.range_in(at_, memory_.owned());
+    });
   }
 
   marching_tile(const marching_tile&) = delete;
   marching_tile& operator=(const marching_tile&) = delete;
 
-  /// All threads of the block call it.
-  __device__ __forceinline__ void march(bool& out_of_shape) {
-    int z = first_;
-    for_each_index<pipeline_slots>([&](auto slot) ONCHIP_INLINED { start_loads<slot>(z + slot); });
+  /// A round of `steps` steps after the run's first `before`. All threads of the block call it.
+  ///
+  /// Most iterations are steady: all stages are active, far from the volume's ends, and cells move
+  /// in chunks. They have a loop of their own, since jumps over the other cases miss the
+  /// instruction cache.
+  __device__ __forceinline__ void march(locations from, int to, unsigned before, unsigned steps,
+                                        bool& out_of_shape) {
+    memory_.route(work_, from, to);
+    before_ = before;
+    int z = schedule(static_cast<int>(steps));
+    for_each_index<pipeline_slots>([&](auto slot)
+                                       ONCHIP_INLINED { start_loads<slot, false>(z + slot); });
+    if (!memory_.are_chunks()) steady_ = {};
 #pragma unroll 1
     while (z < stored_.end) {
-      for_each_index<pipeline_slots>([&](auto slot) ONCHIP_INLINED {
-        iterate<slot>(z++, out_of_shape);
-        __syncthreads();
-      });
+      take_turn<false>(z, out_of_shape);
+#pragma unroll 1
+      while (steady_.holds(z)) take_turn<true>(z, out_of_shape);
     }
   }
 
@@ -113,33 +123,48 @@ class marching_tile {
     return {max_of(range.begin - front, -margin), min_of(range.end + back, line().size + margin)};
   }
 
-  /// The slices that a stage must update in a round of that many steps.
+  /// The slices that a stage must update in a round of that many steps. A stage that is left out
+  /// has an empty range before all slices.
   template <int Stage>
   [[nodiscard]] __device__ __forceinline__ slice_range updated(int steps) const {
     constexpr reach step = stencil::layout.step_reach();
     constexpr reach rest = stencil::layout.step_reach(Stage % stencil::phases + 1);
     const int later = steps - 1 - Stage / stencil::phases;
-    if (later < 0) return {0, 0};
+    if (later < 0) return {-no_slice, -no_slice};
     return widened(owned_, later * step.front + rest.front, later * step.back + rest.back);
   }
 
   /// An iteration is known by the slice of its first stage. This finds those in which each plane is
-  /// loaded, each stage is active, and the result is stored.
-  __device__ __forceinline__ void schedule(int steps) {
+  /// loaded, each stage is active, and the result is stored, and returns the first of all.
+  __device__ __forceinline__ int schedule(int steps) {
     const slice_range first = updated<0>(max_of(steps, 1));
-    first_ = first.begin;
+    int start = first.begin;
+    stored_ = owned_.shifted(lag<stages - 1>);
+    slice_range steady = stored_;
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       constexpr reach reads = Traits::template reads<0, plane>::as_reach();
-      const slice_range read = widened(first, reads.front, reads.back);
-      const bool is_needed = reads.radius_in_slice() != 0 || updates_cells();
-      loaded_[plane] =
-          slice_range{read.begin, is_needed ? read.end : read.begin}.shifted(-lead_of(reads));
-      first_ = min_of(first_, loaded_[plane].begin);
+      loaded_[plane] = widened(first, reads.front, reads.back).shifted(-lead_of(reads));
+      start = min_of(start, loaded_[plane].begin);
     });
+    bool has_points = false;
+    for (const point_range& range : ranges_) has_points |= !range.is_empty();
     for_each_index<stages>([&](auto stage) ONCHIP_INLINED {
-      active_[stage] = updated<stage>(steps).shifted(lag<stage>);
+      const slice_range slices = updated<stage>(steps);
+      active_[stage] = slices.shifted(lag<stage>);
+      steady = steady & (slices & inner<stage>()).shifted(lag<stage>);
+      // Each step that has points in the patch visits its first slice, to learn its next.
+      next_slices_[stage / stencil::phases] = has_points ? wrapped(slices.begin) : no_slice;
     });
-    stored_ = owned_.shifted(lag<stages - 1>);
+    steady_ = {steady.begin, steady.end - (pipeline_slots - 1)};
+    return start;
+  }
+
+  /// The slices at which a stage needs no boundary.
+  template <int Stage>
+  [[nodiscard]] __device__ __forceinline__ slice_range inner() const {
+    constexpr reach reads = stencil::layout.reach_of(Stage % stencil::phases);
+    return line().wraps ? slice_range{-no_slice, no_slice}
+                        : slice_range{1, line().size - reads.back};
   }
 
   /// In a pipeline of one stage, a thread with no cells of its own only supplies halos.
@@ -148,80 +173,108 @@ class marching_tile {
   }
 
   /// Starts the loads of the iteration in which the first stage is at slice `z`.
-  template <int Slot>
+  template <int Slot, bool IsSteady>
   __device__ __forceinline__ void start_loads(int z) const {
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-      constexpr int lead = lead_of(Traits::template reads<0, plane>::as_reach());
-      if (loaded_[plane].holds(z)) memory_.template start_load<plane, Slot>(wrapped(z + lead));
+      constexpr reach reads = Traits::template reads<0, plane>::as_reach();
+      if (reads.radius_in_slice() == 0 && !updates_cells()) return;
+      if (IsSteady ? z >= loaded_[plane].end : !loaded_[plane].holds(z)) return;
+      memory_.template start_load<plane, Slot, IsSteady>(wrapped(z + lead_of(reads)));
     });
     commit_copies();
   }
 
-  template <int Slot>
+  /// An iteration for each slot.
+  template <bool IsSteady>
+  __device__ __forceinline__ void take_turn(int& z, bool& out_of_shape) {
+    for_each_index<pipeline_slots>([&](auto slot) ONCHIP_INLINED {
+      iterate<slot, IsSteady>(z++, out_of_shape);
+      __syncthreads();
+    });
+  }
+
+  template <int Slot, bool IsSteady>
   __device__ __forceinline__ void iterate(int z, bool& out_of_shape) {
     cells slice;
     wait_for_copies<pipeline_slots - 1>();
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       memory_.template finish_load<plane, Slot>(slice.template at<plane>());
     });
-    start_loads<Slot>(z + pipeline_slots);
-    for_each_index<stages>([&](auto stage)
-                               ONCHIP_INLINED { run_stage<stage>(slice, z, out_of_shape); });
-    if (!stored_.holds(z)) return;
+    start_loads<Slot, IsSteady>(z + pipeline_slots);
+    bool has_slice = true;
+    for_each_index<stages>([&](auto stage) ONCHIP_INLINED {
+      if (has_slice) has_slice = run_stage<stage, Slot, IsSteady>(slice, z, out_of_shape);
+    });
+    if (!IsSteady && !(has_slice && stored_.holds(z))) return;
     for_each_index<stencil::field_planes>([&](auto plane) ONCHIP_INLINED {
       if constexpr (has_plane(stencil::written, decltype(plane)::value)) {
-        memory_.template store<plane>(slice.template at<plane>(), z - lag<stages - 1>);
+        memory_.template store<plane, IsSteady>(slice.template at<plane>(), z - lag<stages - 1>);
       }
     });
   }
 
-  /// Takes `slice` as the stage's input, and replaces it with its output.
-  template <int Stage>
-  __device__ __forceinline__ void run_stage(cells& slice, int iteration, bool& out_of_shape) {
-    const int z = iteration - lag<Stage>;
-    const int copy = iteration & 1;
+  /// Takes `slice` as the stage's input, and replaces it with its output. It fetches halos from
+  /// that `Copy` of the records, and publishes in the other. Returns false until its first output.
+  template <int Stage, int Copy, bool IsSteady>
+  __device__ __forceinline__ bool run_stage(cells& slice, int iteration, bool& out_of_shape) {
+    const int unwrapped = iteration - lag<Stage>;
+    const int z = wrapped(unwrapped);
     constexpr int phase = Stage % stencil::phases;
     constexpr reach reads = stencil::layout.reach_of(phase);
     auto& all = windows_.template at<Stage>();
     const auto fetch = [&](bool boxes) ONCHIP_INLINED {
       for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
         if (Traits::template reads<Stage, plane>::corners != boxes) return;
-        halos_.template at<plane>().template fetch<Stage>(all.template at<plane>(), copy);
+        halos_.template at<plane>().template fetch<Stage, Copy>(all.template at<plane>());
       });
     };
     const auto publish = [&]() ONCHIP_INLINED {
       for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-        halos_.template at<plane>().template publish<Stage>(all.template at<plane>(), 1 - copy);
+        halos_.template at<plane>().template publish<Stage, 1 - Copy>(all.template at<plane>());
       });
     };
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       advance(all.template at<plane>(), slice.template at<plane>());
     });
     fetch(true);
-    if (is_rare(static_cast<unsigned>(z - 1) >=
-                static_cast<unsigned>(line().size - reads.back - 1)) &&
-        !line().wraps) {
-      for_each_index<stencil::planes>(
-          [&](auto plane) ONCHIP_INLINED { fill_past_ends<plane>(all.template at<plane>(), z); });
+    if constexpr (!IsSteady) {
+      const bool is_active = active_[Stage].holds(iteration);
+      const bool is_inner = inner<Stage>().holds(unwrapped);
+      if (is_rare(!is_active || !is_inner)) {
+        if (is_rare(!is_inner && unwrapped + reads.back >= 0)) {
+          for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+            fill_past_ends<plane>(all.template at<plane>(), unwrapped);
+          });
+        }
+        if (!is_active) {
+          if (reads.corners || iteration + 1 == active_[Stage].begin) publish();
+          return iteration >= active_[Stage].begin;
+        }
+      }
     }
-    if (is_rare(!active_[Stage].holds(iteration) || !updates_cells())) {
-      if (reads.corners || stages == 1 || iteration + 1 == active_[Stage].begin) publish();
-      return;
+    if (!updates_cells()) {
+      publish();
+      return true;
     }
     fetch(false);
     const unsigned step = work_.run.number_of(before_ + Stage / stencil::phases);
 #pragma unroll
     for (int k = 0; k < width * height; ++k) {
-      const int3 at{columns_[k % width], rows_[k / width], wrapped(z)};
+      const int3 at{columns_[k % width], memory_.row(k / width), z};
       update_cell<stencil, phase>(
           work_.phases.template get<phase>(),
           detail::site_in(all, k % width, k / width, at, step, out_of_shape), slice);
     }
+    // Outside the steady loop a cell has a second origin, in the path of an inactive stage.
+    if constexpr (IsSteady && Stage + 1 < stages) {
+      prevent_contraction<stencil::template writes<phase>, stencil>(slice, work_.run.zero);
+    }
     publish();
     if constexpr (Work::monitor_count != 0 && phase + 1 == stencil::phases) {
       int& next = next_slices_[Stage / stencil::phases];
-      if (is_rare(wrapped(z) == next)) next = run_monitors(slice, z, step);
+      if (is_rare(z == next)) next = run_monitors(slice, unwrapped, step);
     }
+    return true;
   }
 
   /// Moves a window on by one slice, with `slice` as its last, and copies its centre to `slice`.
@@ -284,22 +337,10 @@ class marching_tile {
     }
   }
 
-  /// Each step that has points in the patch visits its first slice, to learn its next.
-  __device__ __forceinline__ void find_points() {
-    bool has_points = false;
-    detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
-      if (!work_.run.is_dry_run) ranges_[k] = monitor.range_in(at_, memory_.owned());
-      has_points |= !ranges_[k].is_empty();
-    });
-    for_each_index<Traits::steps>([&](auto step) ONCHIP_INLINED {
-      constexpr int last = (decltype(step)::value + 1) * stencil::phases - 1;
-      next_slices_[step] = has_points ? wrapped(active_[last].begin - lag<last>) : no_slice;
-    });
-  }
-
   /// Returns the next slice in which a monitor has work, or else 0, to which a periodic axis wraps.
   /// Sources act in the ghost zone too.
   __device__ __forceinline__ int run_monitors(cells& slice, int z, unsigned step) {
+    prevent_contraction<stencil::written, stencil>(slice, work_.run.zero);
     int next = no_slice;
     detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
       if (ranges_[k].is_empty() || !monitor.is_due(step)) return;
@@ -320,11 +361,10 @@ class marching_tile {
   slice_range owned_;
   unsigned before_;
   int columns_[width];
-  int rows_[height];
-  int first_;  // see `schedule`
-  slice_range loaded_[size_t{stencil::planes}];
+  slice_range loaded_[size_t{stencil::planes}];  // see `schedule`
   slice_range active_[stages];
   slice_range stored_;
+  slice_range steady_;  // the iterations that start a turn of steady ones
   decltype(pipeline_halos<Traits>(indices<stencil::planes>{})) halos_;
   point_range ranges_[size_t{Work::monitor_count} + 1];
   int next_slices_[Traits::steps];

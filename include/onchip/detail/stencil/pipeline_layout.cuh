@@ -9,8 +9,11 @@
 namespace onchip::detail {
 
 /// The slices that are in flight from global memory. The marching loop is unrolled as many times,
-/// which makes each slot a constant, and lets the queue of a radius of 1 rotate with no moves.
-inline constexpr int pipeline_slots = 3;
+/// which makes each slot and each copy of the halos a constant.
+inline constexpr int pipeline_slots = 2;
+
+/// A fifth step would double the ghost zone along x, which is whole chunks.
+inline constexpr int max_pipeline_steps = 4;
 
 /// The slice of a window whose halo a stage fetches. That of a box then stays in registers.
 __host__ __device__ constexpr int halo_slice(const reach& reads) {
@@ -102,10 +105,11 @@ struct pipeline_shape {
   /// An estimate: the slices that stay in the windows, those on their way from stage to stage, the
   /// halo of a row and its addresses, and other addresses and counters.
   [[nodiscard]] __host__ __device__ constexpr int registers(const stencil_layout& layout) const {
-    constexpr int overhead = 36;
+    const int stages = steps * layout.phases;
+    const int overhead = 36 + 5 * stages;
     int kept = 0;
     int halo = 0;
-    for (int stage = 0; stage < steps * layout.phases; ++stage) {
+    for (int stage = 0; stage < stages; ++stage) {
       int stage_halo = 0;
       for (int plane = 0; plane < layout.planes; ++plane) {
         const reach& reads = layout.reads[stage % layout.phases][plane];
@@ -119,7 +123,8 @@ struct pipeline_shape {
       }
       halo = max_of(halo, stage_halo);
     }
-    return kept + width * height * layout.all_words() + halo + overhead;
+    return kept + width * height * (layout.all_words() + (stages > 1 ? 3 * layout.words(0) : 0)) +
+           halo + overhead;
   }
 };
 
@@ -131,32 +136,34 @@ __host__ __device__ constexpr int owned_share(int cells, int ghost) {
   return 1000 * owned * owned / (side * side);
 }
 
-/// Picks the pipeline that takes the most useful steps on a trip through memory, among those that
-/// should fit in that many registers.
+/// The useful steps on a trip through memory, in thousandths.
+__host__ __device__ constexpr int gain_of(const patch_layout& patch, const stencil_layout& layout) {
+  if (patch.width == 0) return 0;
+  return patch.max_steps * owned_share(patch.max_threads * patch.width * patch.height,
+                                       patch.max_steps * layout.step_reach().radius_in_slice());
+}
+
+/// Picks the pipeline with the highest gain, among those that should fit in that many registers.
 __host__ __device__ constexpr patch_layout best_pipeline(const stencil_layout& layout,
                                                          int registers) {
-  constexpr int max_steps = 4;
   constexpr int max_stages = 6;  // more take too long to compile
   constexpr unsigned shared_bytes = 224 * 1024;
   int width = 4;
   for (int plane = 0; plane < layout.planes; ++plane) {
     width = min_of(width, chunk_cells(layout.cell_bytes[plane]));
   }
-  const int step = layout.step_reach().radius_in_slice();
   patch_layout best{};
-  int best_gain = 0;
-  for (int steps = 1; steps <= max_steps && (steps == 1 || steps * layout.phases <= max_stages);
+  for (int steps = 1;
+       steps <= max_pipeline_steps && (steps == 1 || steps * layout.phases <= max_stages);
        ++steps) {
     for (int height = 4; height >= 1; --height) {
       const pipeline_shape shape{width, height, steps};
       if (shape.registers(layout) > registers) continue;
       const auto [per_thread, fixed] = shape.records_of(layout, layout.planes);
       const auto room = static_cast<int>((shared_bytes - min_of(fixed, shared_bytes)) / per_thread);
-      const int threads = min_of(65536 / registers, room) / 32 * 32;
-      const int gain = steps * owned_share(threads * width * height, steps * step);
-      if (gain <= best_gain) continue;
-      best = {width, height, threads, 0, per_thread, fixed, steps};
-      best_gain = gain;
+      const int threads = min_of(65536 / registers / 128 * 128, room / 32 * 32);
+      const patch_layout patch{width, height, threads, 0, per_thread, fixed, steps};
+      if (threads != 0 && gain_of(patch, layout) > gain_of(best, layout)) best = patch;
     }
   }
   return best;
@@ -173,8 +180,10 @@ __host__ __device__ constexpr patch_layout pipeline_for(patch_form form,
   }
   const patch_layout large = best_pipeline(layout, 255);
   if (form == patch_form::large) return large;
-  const patch_layout small = best_pipeline(layout, 128);
-  return small.height == large.height ? patch_layout{} : small;  // a plan names its patch
+  const patch_layout small = best_pipeline(layout, 168);
+  // More and lighter threads help a small volume, but repay their compile time only at full gain.
+  const bool pays = gain_of(small, layout) >= gain_of(large, layout);
+  return pays && small.height != large.height ? small : patch_layout{};  // a plan names its patch
 }
 
 /// The patch of either back end with temporal blocking.

@@ -71,6 +71,8 @@ class register_tile {
       for_each_index<stencil::phases>([&](auto phase) ONCHIP_INLINED {
         if constexpr (decltype(phase)::value != 0) {
           if (is_rare((extra_ & ~monitored) != 0)) {
+            // Here it costs most threads nothing, and still gives each cell a second origin.
+            prevent_contraction<stencil::template writes<phase - 1>, stencil>(own_, work_.run.zero);
             fill_missing_cells<stencil::template writes<phase - 1>>();
             prepare_phase<phase>();
           }

@@ -63,8 +63,8 @@ class slice_halos {
 
   /// Publishes the slice whose halo the stage fetches next. Only a mirrored boundary reads cells
   /// that are further than the radius from an edge of the patch.
-  template <int Stage, class Window>
-  __device__ __forceinline__ void publish(Window& cells, int copy) const {
+  template <int Stage, int Copy, class Window>
+  __device__ __forceinline__ void publish(Window& cells) const {
     constexpr reach reads = Window::shape::as_reach();
     constexpr int edge = reads.radius_in_slice();
 #pragma unroll
@@ -72,14 +72,13 @@ class slice_halos {
       const int x = k % width;
       const int y = k / width;
       if (publishes_all_ || x < edge || x >= width - edge || y < edge || y >= height - edge) {
-        own_[copy * width * height + first_cell<Stage> + k] = {
-            {cells.at(x, y, halo_slice(reads) + 1)}};
+        own_[first_cell<Stage, Copy> + k] = {{cells.at(x, y, halo_slice(reads) + 1)}};
       }
     }
   }
 
-  template <int Stage, class Window>
-  __device__ __forceinline__ void fetch(Window& cells, int copy) const {
+  template <int Stage, int Copy, class Window>
+  __device__ __forceinline__ void fetch(Window& cells) const {
     using reads = typename Window::shape;
     constexpr int z = halo_slice(reads::as_reach());
 #pragma unroll
@@ -92,15 +91,16 @@ class slice_halos {
         const slot* const found = in_columns ? rows_[radius + (y < 0 ? y : y - height)] + x
                                   : in_rows ? columns_[radius + (x < 0 ? x : x - width)] + y * width
                                             : corners_[(x < 0 ? 0 : 1) + (y < 0 ? 0 : 2)];
-        const slot got = found[copy * width * height + first_cell<Stage>];
+        const slot got = found[first_cell<Stage, Copy>];
         cells.at(x, y, z) = got.cells[0];
       }
     }
   }
 
  private:
-  template <int Stage>
-  static constexpr int first_cell = 2 * exchanges(stencil::layout, Stage, Plane) * width * height;
+  template <int Stage, int Copy>
+  static constexpr int first_cell =
+      (2 * exchanges(stencil::layout, Stage, Plane) + Copy) * width * height;
 
   __device__ __forceinline__ static slot* records(const run_setup& run) {
     constexpr pipeline_shape::offset start = Traits::shape.records_of(stencil::layout, Plane);

@@ -6,6 +6,7 @@
 #include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
 #include <onchip/detail/stencil/slice_halos.cuh>
+#include <onchip/detail/stencil/time_levels.cuh>
 
 namespace onchip::detail {
 
@@ -24,15 +25,16 @@ class patch_address {
   patch_address() = default;
 
   /// `offset` is that of the patch in its row. The members are opaque, so they stay in registers.
-  __device__ __forceinline__ patch_address(const pitched_array& array, size_t offset, int y)
-      : first_(as_global(array.row<unsigned char>(y) + offset)),
+  __device__ __forceinline__ patch_address(const pitched_array& array, size_t offset)
+      : first_(as_global(array.data + offset)),
         pitch_(opaque(static_cast<unsigned>(array.pitch_bytes), 0)),
         slice_pitch_(opaque(static_cast<unsigned>(array.slice_bytes), 0)) {}
 
+  /// `y` is opaque, or the compiler would keep the address of each row in registers.
   template <class T>
   [[nodiscard]] __device__ __forceinline__ T* row(int y, int z) const {
     unsigned char* const slice = first_ + size_t{slice_pitch_} * static_cast<unsigned>(z);
-    return reinterpret_cast<T*>(slice + static_cast<long long>(size_t{pitch_}) * y);
+    return reinterpret_cast<T*>(slice + size_t{pitch_} * opaque(static_cast<unsigned>(y), z));
   }
 
  private:
@@ -54,35 +56,48 @@ class slice_transfer {
   using chunk = chunk_of<cell<Plane>, width>;
 
  public:
-  __device__ __forceinline__ slice_transfer(const stencil_data<stencil>& data, const run_setup& run,
-                                            const position& at, locations from, int to)
-      : at_(at), owned_({at.x.owned(), at.y.owned()}) {
-    const int x = at.x.cell(0);
-    const int y = at.y.cell(0);
-    bool loads_chunks = x % width == 0 && at.x.cell(width - 1) == x + width - 1 &&
-                        at.y.cell(height - 1) == y + height - 1;
-    bool stores_chunks = loads_chunks && (at.x.owned() == 0 || at.x.owned() == (1U << width) - 1);
+  __device__ __forceinline__ slice_transfer(const run_setup& run, const position& at)
+      : at_(at),
+        owned_({at.x.owned(), at.y.owned()}),
+        stored_rows_(opaque(at.x.owned() != 0 ? at.y.owned() : 0, 0)) {
+    at.y.list_cells(rows_);
     unsigned char* const warp =
         dynamic_shared() + run.halo_offset + threadIdx.x / 32 * 32 * pipeline_slots * slot_bytes;
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      slots_[plane] = opaque_shared(warp + threadIdx.x % 32 * sizeof(chunk<plane>));
+    });
+  }
+
+  /// Chooses the arrays of a round. Cells move one by one if an array is not aligned, or if the
+  /// tile meets the end of a row that is not whole chunks.
+  __device__ __forceinline__ void route(const stencil_data<stencil>& data, locations from, int to) {
+    const axis& line = at_.x.line();
+    const bool is_whole = line.size % width == 0 || (!line.wraps && at_.x.end_owned() < line.size);
+    loads_chunks_ = stores_chunks_ = is_whole;
+    swaps_levels_ = from.buffer == second_buffer || to == second_buffer;
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       const pitched_array& source = data.planes[plane].buffers[from.of(plane)];
       const pitched_array& target = data.planes[plane].buffers[to];
-      sources_[plane] = {source, static_cast<unsigned>(x) * sizeof(cell<plane>), y};
-      targets_[plane] = {target, static_cast<unsigned>(x) * sizeof(cell<plane>), y};
-      slots_[plane] = opaque_shared(warp + threadIdx.x % 32 * sizeof(chunk<plane>));
-      loads_chunks &= source.is_aligned;
-      stores_chunks &= target.is_aligned || !has_plane(stencil::written, plane);
+      const size_t offset = static_cast<unsigned>(at_.x.cell(0)) * sizeof(cell<plane>);
+      sources_[plane] = {source, offset};
+      targets_[plane] = {target, offset};
+      loads_chunks_ &= source.is_aligned;
+      stores_chunks_ &= target.is_aligned || !has_plane(stencil::written, plane);
     });
-    chunks_ = opaque((stores_chunks && at.x.owned() != 0 ? at.y.owned() : 0) |
-                         (loads_chunks ? 0 : loads_cells) | (stores_chunks ? 0 : stores_cells),
-                     0);
   }
 
   [[nodiscard]] __device__ __forceinline__ cell_set owned() const { return owned_.whole(); }
 
-  template <int Plane, int Slot>
+  [[nodiscard]] __device__ __forceinline__ int row(int y) const { return rows_[y]; }
+
+  /// Whether this round moves only whole chunks. The two functions with `AreChunks` may assume so.
+  [[nodiscard]] __device__ __forceinline__ bool are_chunks() const {
+    return loads_chunks_ && stores_chunks_;
+  }
+
+  template <int Plane, int Slot, bool AreChunks>
   __device__ __forceinline__ void start_load(int z) const {
-    if (is_rare((chunks_ & loads_cells) != 0)) {
+    if (!AreChunks && is_rare(!loads_chunks_)) {
       for_each_cell<Plane>(sources_[Plane], z, [&](int x, int y, const cell<Plane>* address) {
         start_copy<word<alignof(cell<Plane>)>, sizeof *address>(&slot<Plane, Slot>(y).cells[x],
                                                                 address);
@@ -92,7 +107,7 @@ class slice_transfer {
 #pragma unroll
     for (int y = 0; y < height; ++y) {
       start_copy<word<sizeof(chunk<Plane>)>, sizeof(chunk<Plane>)>(
-          &slot<Plane, Slot>(y), sources_[Plane].template row<cell<Plane>>(y, z));
+          &slot<Plane, Slot>(y), sources_[Plane].template row<cell<Plane>>(rows_[y], z));
     }
   }
 
@@ -101,29 +116,32 @@ class slice_transfer {
   __device__ __forceinline__ void finish_load(Window& cells) const {
 #pragma unroll
     for (int y = 0; y < height; ++y) {
-      const chunk<Plane> row = slot<Plane, Slot>(y);
+      const chunk<Plane> loaded = slot<Plane, Slot>(y);
 #pragma unroll
-      for (int x = 0; x < width; ++x) cells.at(x, y) = row.cells[x];
+      for (int x = 0; x < width; ++x) cells.at(x, y) = loaded.cells[x];
     }
   }
 
   /// Stores the owned cells.
-  template <int Plane, class Window>
+  template <int Plane, bool AreChunks, class Window>
   __device__ __forceinline__ void store(Window& cells, int z) const {
-    if (is_rare((chunks_ & stores_cells) != 0)) {
+    constexpr bool is_older_level = Plane == time_levels_in(stencil::layout).before;
+    if (is_older_level && swaps_levels_) return;
+    if (!AreChunks && is_rare(!stores_chunks_)) {
       const cell_set wanted{opaque(owned().columns, z), opaque(owned().rows, z)};
       for_each_cell<Plane>(targets_[Plane], z, [&](int x, int y, cell<Plane>* address) {
         if (wanted.spans(x, y)) *address = cells.at(x, y);
       });
       return;
     }
-    const unsigned rows = opaque(chunks_, z);
+    const unsigned rows = opaque(stored_rows_, z);
 #pragma unroll
     for (int y = 0; y < height; ++y) {
-      chunk<Plane> row;
+      chunk<Plane> stored;
 #pragma unroll
-      for (int x = 0; x < width; ++x) row.cells[x] = cells.at(x, y);
-      if ((rows >> y & 1) != 0) *targets_[Plane].template row<chunk<Plane>>(y, z) = row;
+      for (int x = 0; x < width; ++x) stored.cells[x] = cells.at(x, y);
+      chunk<Plane>* const address = targets_[Plane].template row<chunk<Plane>>(rows_[y], z);
+      if ((rows >> y & 1) != 0) *address = stored;
     }
   }
 
@@ -131,17 +149,12 @@ class slice_transfer {
   static constexpr unsigned slot_bytes =
       Traits::shape.slot_offset(stencil::layout, stencil::planes);
 
-  // The low bits of `chunks_` are the rows that are stored as chunks. These two are set for a patch
-  // that is not aligned, or that wraps around a periodic axis.
-  static constexpr unsigned loads_cells = 1U << height;
-  static constexpr unsigned stores_cells = 2U << height;
-
   /// A warp's chunks of one row are adjacent, so they cause no bank conflicts.
   template <int Plane, int Slot>
-  [[nodiscard]] __device__ __forceinline__ chunk<Plane>& slot(int row) const {
+  [[nodiscard]] __device__ __forceinline__ chunk<Plane>& slot(int y) const {
     constexpr unsigned start =
         Slot * slot_bytes + Traits::shape.slot_offset(stencil::layout, Plane);
-    return reinterpret_cast<chunk<Plane>*>(slots_[Plane] + 32 * start)[32 * row];
+    return reinterpret_cast<chunk<Plane>*>(slots_[Plane] + 32 * start)[32 * y];
   }
 
   /// Calls `action(x, y, address)`. The distances are opaque, or the compiler would keep them all
@@ -149,22 +162,23 @@ class slice_transfer {
   template <int Plane, class Action>
   __device__ __forceinline__ void for_each_cell(const patch_address& array, int z,
                                                 Action action) const {
-    const auto distance = [z](const auto& along, int k) {
-      const int to_end =
-          static_cast<int>(opaque(static_cast<unsigned>(along.line().size - along.cell(0)), z));
-      return k == 0 || k < to_end ? k : k - along.line().size;
-    };
+    const int size = at_.x.line().size;
+    const auto to_end = static_cast<int>(opaque(static_cast<unsigned>(size - at_.x.cell(0)), z));
 #pragma unroll
     for (int y = 0; y < height; ++y) {
-      cell<Plane>* const row = array.row<cell<Plane>>(distance(at_.y, y), z);
+      cell<Plane>* const first = array.row<cell<Plane>>(rows_[y], z);
 #pragma unroll
-      for (int x = 0; x < width; ++x) action(x, y, row + distance(at_.x, x));
+      for (int x = 0; x < width; ++x) action(x, y, first + (x == 0 || x < to_end ? x : x - size));
     }
   }
 
   const position& at_;
   packed_cell_set owned_;
-  unsigned chunks_;
+  unsigned stored_rows_;  // a mask of the chunks that the thread owns
+  int rows_[height];
+  bool loads_chunks_;
+  bool stores_chunks_;
+  bool swaps_levels_;  // see time_levels.cuh
   patch_address sources_[size_t{stencil::planes}];
   patch_address targets_[size_t{stencil::planes}];
   unsigned char* slots_[size_t{stencil::planes}];

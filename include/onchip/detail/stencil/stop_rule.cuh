@@ -65,6 +65,8 @@ using residual_reads =
                         Stencil::rank == 2 ||
                             (Stencil::layout.widest_reach().corners && Radius <= max_box_radius)>>;
 
+inline constexpr int segment_cells = 1024;
+
 /// A warp adds the terms of a segment of a row in a fixed order, and the segments' sums are added
 /// exactly. So no plan changes the result. It takes several rows at once, to hide latency.
 template <class Work>
@@ -74,7 +76,6 @@ class convergence_check {
   static constexpr int rows = global_patch_size<stencil>::height == 1 ? 1
                               : stencil::rank == 3                    ? 2
                                                                       : 4;
-  static constexpr int segment_cells = 1024;
   static constexpr bool is_relative = Work::stop_type::is_relative;
 
  public:

@@ -49,10 +49,7 @@ class tiled_backend {
     while (!is_finished() || from_ != user_array) {
       if (work_.run.stagger != 0) pause_for(work_.run.stagger * blockIdx.x);
 #pragma unroll 1
-      for (unsigned k = blockIdx.x; k < count; k += gridDim.x) {
-        if constexpr (marches) march_tile(k);
-        if constexpr (!marches) run_tile(k, count == gridDim.x);
-      }
+      for (unsigned k = blockIdx.x; k < count; k += gridDim.x) run_tile(k, count == gridDim.x);
       const round current = next_round();
       [[maybe_unused]] const locations before{stencil::written, from_};
       end_round(current);
@@ -83,26 +80,28 @@ class tiled_backend {
     return static_cast<unsigned>(work_.run.tiles.tiles_x * work_.run.tiles.tiles_y);
   }
 
-  /// The tiles of a layer march side by side, so L2 serves most of their ghost zones.
-  __device__ __forceinline__ void march_tile(unsigned index) {
-    const auto at = tile::position::in(work_.run.tiles, index % tiles_in_layer());
-    const round current = next_round();
-    tile(work_, at, static_cast<int>(index / tiles_in_layer()), {stencil::written, from_},
-         current.to, state_.steps, current.steps)
-        .march(state_.out_of_shape);
+  /// The tiles of a layer are adjacent and march side by side, so L2 serves their ghost zones.
+  __device__ __forceinline__ tile make_tile(const typename tile::position& at, unsigned index) {
+    if constexpr (marches) return tile(work_, at, static_cast<int>(index / tiles_in_layer()));
+    if constexpr (!marches) return tile(work_, at, copy_);
   }
 
-  /// Runs one round or, if the tile `stays` on chip, all until its cells are needed. The caller
-  /// ends the last of them.
+  /// Runs one round or, if the tile `stays` with its block, all until its cells are needed. The
+  /// caller ends the last of them.
   __device__ __forceinline__ void run_tile(unsigned index, bool stays) {
-    const auto at = tile::position::in(work_.run.tiles, index);
-    tile registers(work_, at, copy_);
+    const auto at = tile::position::in(work_.run.tiles, marches ? index % tiles_in_layer() : index);
+    tile registers = make_tile(at, index);
     for (bool is_first = true;; is_first = false) {
       const round current = next_round();
       const bool leaves = !stays || current.needs_all;
-      if (is_first || current.steps != 0) registers.load({stencil::written, from_}, is_first);
-      registers.take_steps(state_.steps, current.steps, state_.out_of_shape);
-      registers.store(current.to, leaves);
+      const locations from{stencil::written, from_};
+      if constexpr (marches) {
+        registers.march(from, current.to, state_.steps, current.steps, state_.out_of_shape);
+      } else {
+        if (is_first || current.steps != 0) registers.load(from, is_first);
+        registers.take_steps(state_.steps, current.steps, state_.out_of_shape);
+        registers.store(current.to, leaves);
+      }
       if (leaves) return;
       end_round(current);
       grid_barrier(state_.buffers, wait_kind::barrier);
@@ -116,6 +115,10 @@ class tiled_backend {
     if (is_finished()) return {0, user_array, true, false, true};
     const unsigned done = state_.steps;
     const unsigned left = work_.run.steps - done;
+    if (marches && !Work::stops && work_.run.swaps_levels) {
+      if (from_ == second_buffer) return {1, user_array, left == 1, false, left == 1};
+      if (left > 1) return {1, second_buffer, false, false, false};
+    }
     const int to = from_ == first_buffer ? work_.run.even_buffer : int{first_buffer};
     if constexpr (Work::stops) {
       const unsigned to_check = min_of(work_.stop.period - done % work_.stop.period, left);

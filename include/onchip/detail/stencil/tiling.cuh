@@ -13,8 +13,9 @@ struct axis {
   int size;
   bool wraps;
   int threads;
-  int span;   ///< the length of a tile in cells, including its ghost zones
-  int ghost;  ///< the depth of a ghost zone in cells
+  int span;                       ///< the length of a tile in cells, including its ghost zones
+  int ghost;                      ///< the depth of a ghost zone in cells
+  int shift = wraps ? ghost : 0;  ///< how far before a multiple of the stride a tile starts
 
   [[nodiscard]] __host__ __device__ int stride() const { return span - 2 * ghost; }
 
@@ -24,17 +25,24 @@ struct axis {
     return stride() > 0 ? ceil_div(wraps ? size : size - 2 * ghost, stride()) : 0;
   }
 
+  /// If it takes no more tiles, makes each own the cells from a multiple of the stride on. Fewer
+  /// cache lines are then shared between tiles.
+  __host__ __device__ void align_owned() {
+    if (1LL * tiles() * stride() + ghost >= size) shift = ghost;
+  }
+
   /// The coordinate of a tile's first cell, before periodic wrapping.
   [[nodiscard]] __host__ __device__ int origin(int tile) const {
-    return wraps ? tile * stride() - ghost : min_of(tile * stride(), size - span);
+    const int start = tile * stride() - shift;
+    return wraps ? start : max_of(min_of(start, size - span), 0);
   }
 
   [[nodiscard]] __host__ __device__ int first_owned(int tile) const {
-    return tile * stride() + (wraps || tile == 0 ? 0 : ghost);
+    return tile == 0 ? 0 : tile * stride() - shift + ghost;
   }
 
   [[nodiscard]] __host__ __device__ int end_owned(int tile) const {
-    const int end = origin(tile) + span;
+    const int end = tile * stride() - shift + span;
     return wraps || end < size ? min_of(end - ghost, size) : size;
   }
 

@@ -6,7 +6,8 @@
 
 namespace onchip::detail {
 
-/// The model's best plan for each method, patch size and range of block sizes.
+/// The model's best plan for each method, patch size and range of block sizes. In a volume, whose
+/// speed depends more on the width of a tile, also for several widths.
 inline std::vector<stencil_plan> candidate_plans(const device& gpu,
                                                  const stencil_problem& problem) {
   std::vector<stencil_plan> plans;
@@ -15,6 +16,13 @@ inline std::vector<stencil_plan> candidate_plans(const device& gpu,
       for (int most = kernel.patch.max_threads; most >= 64; most = most * 3 / 4 / 32 * 32) {
         plan_search search(gpu, problem);
         search.try_blocks(method, kernel.patch, most == 64 ? 1 : most * 3 / 4 / 32 * 32 + 1, most);
+        if (search.found()) plans.push_back(search.best());
+      }
+      for (const int columns : {8, 10, 14, 16, 18, 20, 23, 26, 34, 66}) {
+        if (!problem.is_volume()) break;
+        plan_search search(gpu, problem);
+        search.try_columns({method, kernel.patch.width, kernel.patch.height, columns}, 1,
+                           kernel.patch.max_threads);
         if (search.found()) plans.push_back(search.best());
       }
     }
@@ -40,6 +48,12 @@ class plan_tuner {
       other.steps_per_round = depth;
       consider(other);
     }
+    other = best_;
+    for (const int percent : {25, 50, 200}) {
+      stencil_plan layered = other;
+      layered.tile_depth = static_cast<int>(ceil_div(1LL * other.tile_depth * percent, 100LL));
+      if (problem_.is_volume()) consider(layered);
+    }
     int steps = 2;
     while (steps < 64 &&
            least_seconds(best_, steps) > least_seconds({stencil_method::per_step}, steps)) {
@@ -58,7 +72,7 @@ class plan_tuner {
   void consider(stencil_plan plan) {
     plan.min_steps = 0;
     if (!stencil_fit(gpu_, problem_, plan).can_run()) return;
-    const int wanted = problem_.cells() > 1 << 23 ? 48 : 240;
+    const int wanted = problem_.cells() > 1 << 26 ? 16 : problem_.cells() > 1 << 23 ? 48 : 240;
     const int pair = 2 * (plan.method == stencil_method::per_step ? 1 : plan.steps_per_round);
     const int steps = ceil_div(wanted, pair) * pair;
     const double seconds = least_seconds(plan, steps) / steps;

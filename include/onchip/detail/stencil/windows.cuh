@@ -2,6 +2,7 @@
 // around it. The compiler drops the loads of cells that no update reads.
 #pragma once
 
+#include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/core/math.cuh>
 #include <onchip/detail/core/tuple.cuh>
 #include <onchip/detail/core/words.cuh>
@@ -66,6 +67,7 @@ struct site {
   int3 position;  // within the field
   unsigned step;
   bool& out_of_shape;
+  bool is_opaque = true;  // false lets the compiler trace a neighbourhood's cells
 
   template <int Plane>
   __device__ __forceinline__ auto around() const {
@@ -73,7 +75,7 @@ struct site {
     using type = cuda::std::remove_reference_t<decltype(cells)>;
     return neighbourhood<typename type::cell>(type::shape::as_reach(), &cells.at(column, row),
                                               type::pitch, type::slice_pitch, position, step,
-                                              out_of_shape);
+                                              out_of_shape, is_opaque);
   }
 
   template <int Plane>
@@ -97,6 +99,23 @@ __device__ __forceinline__ site<Windows> site_in(Windows& planes, int column, in
           {hidden(at.x), hidden(at.y), hidden(at.z)},
           opaque(hidden(step), at.x),
           out_of_shape};
+}
+
+/// Makes the results in those planes final. The assembler sees through `opaque_cell`, and would
+/// contract a product that ends one update with a sum in the next. It cannot know that `zero` is 0.
+template <plane_mask Planes, class Stencil, class Patch>
+__device__ __forceinline__ void prevent_contraction(Patch& results, unsigned zero) {
+  for_each_index<Stencil::field_planes>([&](auto plane) ONCHIP_INLINED {
+    using cell = typename Stencil::template cell<plane>;
+    if constexpr (has_plane(Planes, decltype(plane)::value) && !cuda::std::is_integral_v<cell>) {
+#pragma unroll
+      for (cell& one : results.template at<plane>().cells) {
+        unsigned words[(sizeof(cell) + 3) / 4] = {};
+        memcpy(words, static_cast<const void*>(&one), sizeof(cell));
+        one = assemble<cell>([&](unsigned k) { return words[k] ^ zero; });
+      }
+    }
+  });
 }
 
 [[nodiscard]] __device__ __forceinline__ bool is_rare(bool condition) {

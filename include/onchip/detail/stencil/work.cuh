@@ -39,11 +39,13 @@ struct run_setup {
   /// steps all have the first one's number, since the update may index an array with it.
   bool is_dry_run;
   bool can_fail;
+  unsigned zero;  // see `prevent_contraction`
 
   tiling tiles;
   unsigned steps_per_round;
   unsigned stagger;      // the cycles between the starts of two blocks, in each round
   int even_buffer;       // what even rounds write: `user_array` if all planes are aligned
+  bool swaps_levels;     // see time_levels.cuh
   unsigned halo_offset;  // in shared memory, after the tables
 
   message_buffers buffers;

@@ -34,10 +34,11 @@ cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameters& laun
                             launch.stream);
 }
 
-/// Always false, since only nvcc knows a kernel's static shared memory.
+/// False unless a test has declared it, since only nvcc knows a kernel's static shared memory.
 template <class... Parameters>
-bool lacks_static_shared(void (* /*kernel*/)(Parameters...)) {
-  return false;
+bool lacks_static_shared(void (*kernel)(Parameters...)) {
+  const auto traits = simulator::declared(reinterpret_cast<const void*>(kernel));
+  return traits && traits->static_bytes == 0;
 }
 
 inline CUcontext current_context() { return simulator::current_context(); }
