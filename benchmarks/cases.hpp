@@ -49,7 +49,7 @@ std::vector<timing> launch_rate();
 std::vector<timing> table_life();
 std::vector<timing> upload(unsigned bytes);
 std::vector<timing> compile_time();
-std::vector<timing> compile_heat();
+std::vector<timing> compile_stencil(const std::string& name);
 std::vector<timing> inspect_time(unsigned megabytes);
 
 /// `onchip::gather` beside CUB, Thrust and a copy.
@@ -70,6 +70,9 @@ std::vector<benchmark> stencil_cases();
 
 /// The same for stencils with several arrays.
 std::vector<benchmark> solver_cases();
+
+/// The same in three dimensions.
+std::vector<benchmark> volume_cases();
 
 /// Thirty streams of indices, and one case for each file and each size of table that holds its
 /// indices.

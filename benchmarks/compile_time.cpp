@@ -26,9 +26,9 @@ std::vector<timing> compile_time() {
       7);
 }
 
-std::vector<timing> compile_heat() {
-  return medians(
-      {{"onchip", [] { return host_seconds([] { compile("benchmarks/compile/heat.cu"); }); }}}, 3);
+std::vector<timing> compile_stencil(const std::string& name) {
+  const auto once = [&] { compile("benchmarks/compile/" + name + ".cu"); };
+  return medians({{"onchip", [&] { return host_seconds(once); }}}, 3);
 }
 
 }  // namespace onchip::benchmarks

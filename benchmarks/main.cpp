@@ -41,11 +41,13 @@ std::vector<benchmark> select(const std::vector<std::string>& prefixes,
                              {"upload-1k", [] { return upload(1U << 10); }},
                              {"upload-1m", [] { return upload(1U << 20); }},
                              {"compile", compile_time, false},
-                             {"compile-heat", compile_heat, false},
+                             {"compile-heat", [] { return compile_stencil("heat"); }, false},
+                             {"compile-cube", [] { return compile_stencil("cube"); }, false},
                              {"inspect-10mb", [] { return inspect_time(10); }, false},
                              {"inspect-100mb", [] { return inspect_time(100); }, false}};
   std::ranges::move(stencil_cases(), std::back_inserter(all));
   std::ranges::move(solver_cases(), std::back_inserter(all));
+  std::ranges::move(volume_cases(), std::back_inserter(all));
   std::ranges::move(gather_cases(), std::back_inserter(all));
   std::ranges::move(search_cases(), std::back_inserter(all));
   std::ranges::move(histogram_cases(), std::back_inserter(all));

@@ -72,6 +72,12 @@ class variant_set {
     if (std::memcmp(got.data(), wanted_.data(), cells_ * sizeof(T)) != 0) {
       throw std::runtime_error("a stencil gave a wrong result in " + variant);
     }
+    add_unchecked(variant, run);
+  }
+
+  /// For a baseline that only moves as many bytes.
+  template <class Run>
+  void add_unchecked(const std::string& variant, const Run& run) {
     contenders_.push_back({variant, [this, run] { return watch_.seconds(run); }});
   }
 
