@@ -49,7 +49,7 @@ class plan_search {
   static constexpr int max_threads_per_axis = 32;
   static constexpr int max_depth = 32;
   static constexpr int max_columns_in_volume = 66;
-  static constexpr int max_waves = 6;
+  static constexpr int max_waves = 8;
 
   void try_depths(stencil_plan plan) {
     for (; plan.steps_per_round <= max_depth; ++plan.steps_per_round) {

@@ -1,5 +1,5 @@
 // The planner's model of time, in clock cycles. Its constants are fitted to 20,000 timings of eight
-// stencils on fields, and 6,000 of eight on volumes, on an H100. It takes an update to cost one
+// stencils on fields, and 11,000 of eight on volumes, on an H100. It takes an update to cost one
 // instruction for each word that it may read.
 #pragma once
 
@@ -99,33 +99,32 @@ inline double marching_compute(const device& gpu, const stencil_problem& problem
       steps * (plan.tile_depth + (steps - 1) * along_z / 2.0) * (stages == 1 ? owned_rows : 1);
   const double cells = patch.width * patch.height;
   const bool is_steady = steps == patch.max_steps && problem.width % patch.width == 0;
-  const double update = 1.1 * cells * profile.instructions + 2 * fit.kernel().local_bytes;
-  const double iteration = 30 + 0.45 * cells * profile.all_bytes + (is_steady ? 0 : 65 * stages);
+  const double update = 1.13 * cells * profile.instructions + 2.8 * fit.kernel().local_bytes;
+  const double iteration = 43 + 0.67 * cells * profile.all_bytes + (is_steady ? 0 : 62 * stages);
   const double warp = updates * update + (plan.tile_depth + steps * along_z) * iteration;
   const int turns = ceil_div(fit.warps() * ceil_div(fit.blocks(), gpu.sm_count), 4) + 1;
-  return static_cast<double>(fit.waves()) * (warp * turns + 10'000);
+  return static_cast<double>(fit.waves()) * (warp * turns + 9700);
 }
 
-/// The time of that round's traffic. Narrow tiles waste parts of cache lines, L2 serves only some
+/// The time of that round's traffic. Narrow tiles waste parts of cache lines, the widest sets the pace, L2 serves only some
 /// of the ghost zones, and a last wave that leaves SMs idle does not use all the bandwidth.
 inline double marching_traffic(const device& gpu, const stencil_problem& problem,
                                const stencil_plan& plan, const stencil_fit& fit) {
   const stencil_profile& profile = profile_in(problem);
   const tiling& tiles = fit.tiles();
-  const int line = 8 * plan.patch_width;
-  const bool has_whole_lines =
-      tiles.x.shift != 0 && tiles.x.stride() % line == 0 && problem.width % line == 0;
   const double row_chunks = 1.0 * problem.width / tiles.tiles_x / plan.patch_width;
-  const double waste = tiles.tiles_x == 1 ? 0 : (has_whole_lines ? 2.6 : 3.3) / row_chunks;
+  const bool splits_sectors = tiles.x.stride() / plan.patch_width % 2 != 0;
+  const double waste = tiles.tiles_x == 1 ? 0 : (splits_sectors ? 5.1 : 4.1) / row_chunks;
+  const double covered = 1.0 * tiles.tiles_x * tiles.x.stride() + 2 * (tiles.x.ghost - tiles.x.shift);
   const double ghost_rows = 1.0 * tiles.y.span * tiles.tiles_y / problem.height - 1;
   const int along_z = plan.steps_per_round * (profile.step_reach.front + profile.step_reach.back);
   const double ghost_slices = tiles.tiles_z == 1 ? 0 : 1.0 * along_z / plan.tile_depth;
   const double stored = profile.moved_bytes / (swaps_levels(profile, plan) ? 2.0 : 1.0);
   const double bytes = (profile.all_bytes + stored) * (1 + waste) +
-                       stored * (1.45 * ghost_rows + 1.1 * ghost_slices);
+                       stored * (0.65 * ghost_rows + 1.9 * ghost_slices);
   const double slots = static_cast<double>(fit.waves()) * gpu.sm_count *
                        ceil_div(fit.blocks(), gpu.sm_count) / static_cast<double>(fit.tile_count());
-  return problem.cells() / gpu.sm_count * bytes / 14.4 * (0.4 + 0.6 * slots) *
+  return problem.cells() / gpu.sm_count * bytes / 15.3 * (0.37 + 0.63 * slots) * covered / problem.width *
          misalignment(problem, plan.patch_width);
 }
 
