@@ -147,6 +147,8 @@ struct random_domain {
       : size{length(trial, 10, Rank == 3 ? 26 : 44, random),
              length(trial, Rank == 3 ? 6 : 10, Rank == 3 ? 16 : 40, random),
              Rank == 3 ? length(trial, 2, 9, random) : 1} {
+    // Here a thread of the per-step back end takes several slices.
+    if (Rank == 3 && trial == 4) size = {26, 20, on_gpu_or_simulator(601, 19)};
     for (std::size_t low = 0; low < 6; low += 2) {
       sides[low] = random.any_boundary();
       do {

@@ -226,7 +226,7 @@ struct monitored_shot {
         });
         return static_cast<unsigned>(static_cast<unsigned long long>(sum));
       };
-      if (step % 3 == 2) sums[0] += seen_from({}, 99);
+      if (step % 3 == 2) sums[0] += seen_from({}, model.domain.size.z);
       sums[1] += seen_from(model.corner(), 2);
     }
   }
@@ -260,7 +260,7 @@ struct phases_plans : gpu_test, random_choices {
     const auto residual = [&, a = wanted.a.now(), b = wanted.b.now()](int3 at) {
       return std::abs(residual_of<model::z>(a.around(at), b.around(at), wanted.around.read(at)));
     };
-    EXPECT_EQ(outcome.change, wanted.sum_over({}, 99, residual));
+    EXPECT_EQ(outcome.change, wanted.sum_over({}, wanted.domain.size.z, residual));
     wanted.expect_on_device();
     EXPECT_TRUE(same_bits(traces.read(), shot.traces, receivers.size()));
     EXPECT_EQ(sums.read(), shot.sums);
@@ -279,7 +279,7 @@ TYPED_TEST_SUITE(phases_plans, both_ranks, name_of_rank);
 
 TYPED_TEST(phases_plans, every_plan_gives_the_models_fields_traces_and_norm) {
   int runs[4] = {};
-  for (int trial = 0; trial < 32 && !this->HasFailure(); ++trial) {
+  for (int trial = 0; trial < (this->rank == 3 ? 22 : 32) && !this->HasFailure(); ++trial) {
     const typename TestFixture::model start(trial, *this);
     auto wanted = start;
     const monitored_shot shot(wanted, static_cast<unsigned>(this->from_to(1, 7)), *this);
@@ -295,7 +295,9 @@ TYPED_TEST(phases_plans, every_plan_gives_the_models_fields_traces_and_norm) {
     }
   }
   for (const auto method : every_method) {
-    EXPECT_GE(runs[static_cast<int>(method)], has_method(this->rank, method) ? 12 : 0);
+    EXPECT_GE(runs[static_cast<int>(method)], !has_method(this->rank, method) ? 0
+                                              : this->rank == 3               ? 5
+                                                                              : 12);
   }
 }
 

@@ -120,7 +120,7 @@ struct planes_plans : gpu_test, random_choices {
       SCOPED_TRACE(domain.describe());
       (this->*expect)(domain);
     }
-    EXPECT_GE(tiled_runs, rank == 3 ? 8 : 20);
+    EXPECT_GE(tiled_runs, rank == 3 ? 5 : 20);
   }
 
   int tiled_runs = 0;

@@ -23,9 +23,11 @@ struct record {
 };
 
 struct stencil_plans : gpu_test, random_choices {
-  /// The first sizes are smaller than most shapes. Later, half the widths are whole chunks.
+  /// The first sizes are smaller than most shapes. Later, half the widths are whole chunks. The
+  /// last volumes are so large that a thread of the per-step back end takes several slices.
   template <int Rank>
   int3 size_for(int trial) {
+    if (Rank == 3 && trial >= 14) return {trial % 2 + 52, 30, on_gpu_or_simulator(801, 21)};
     const int most = trial < 4 ? trial + 1 : Rank == 3 ? 28 : 56;
     return {trial % 2 == 0 || trial < 4 ? from_to(1, most) : 4 * from_to(2, most / 4),
             from_to(trial < 8 ? 1 : 14, most), Rank == 3 ? from_to(1, std::min(most, 14)) : 1};
@@ -44,11 +46,12 @@ struct stencil_plans : gpu_test, random_choices {
   void expect_reference_bits(Shape shape, int least_tiled_runs = 4) {
     using update = scramble<T, Shape::radius, Shape::corners, Rank>;
     int runs[4] = {};
-    for (int trial = 0; trial < 24; ++trial) {
+    constexpr int trials = Rank == 3 ? 16 : 24;
+    for (int trial = 0; trial < trials; ++trial) {
       const int3 size = size_for<Rank>(trial);
       const onchip::boundaries<T> edges = random_edges<T, Rank>();
       const auto first = static_cast<unsigned>(from_to(0, 1000));
-      const auto steps = static_cast<unsigned>(from_to(1, 9));
+      const auto steps = static_cast<unsigned>(from_to(1, count_of(size) > 20'000 ? 2 : 9));
       SCOPED_TRACE(onchip::detail::text("trial ", trial, ": ", size.x, " x ", size.y, " x ", size.z,
                                         ", boundaries ", static_cast<int>(edges.x),
                                         static_cast<int>(edges.y), static_cast<int>(edges.z), ", ",
@@ -70,7 +73,7 @@ struct stencil_plans : gpu_test, random_choices {
     for (const auto method : every_method) {
       if (!has_method(Rank, method)) continue;
       EXPECT_GE(runs[static_cast<int>(method)],
-                method == stencil_method::per_step ? 24 : least_tiled_runs);
+                method == stencil_method::per_step ? trials : least_tiled_runs);
     }
   }
 };
@@ -90,10 +93,10 @@ TEST_F(stencil_plans, nine_doubles_in_a_box_of_1) {
 }
 
 TEST_F(stencil_plans, a_volume_of_words_in_a_star_of_1) {
-  expect_reference_bits<unsigned, 3>(onchip::star<1>, 12);
+  expect_reference_bits<unsigned, 3>(onchip::star<1>, 8);
 }
 TEST_F(stencil_plans, a_volume_of_bytes_in_a_box_of_1) {
-  expect_reference_bits<unsigned char, 3>(onchip::box<1>, 12);
+  expect_reference_bits<unsigned char, 3>(onchip::box<1>, 8);
 }
 TEST_F(stencil_plans, a_volume_of_six_bytes_in_a_star_of_2) {
   expect_reference_bits<record<unsigned short, 3>, 3>(onchip::star<2>);

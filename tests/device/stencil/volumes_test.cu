@@ -202,7 +202,8 @@ struct time_levels : gpu_test, random_choices {
     expect_compiled_with(onchip_detail::copy_probe<false, described>, 0);
   }
 
-  /// Compares random plans with `per_step`, with a source on that field.
+  /// Compares each method with a run in single steps, which never swaps, with a source on that
+  /// field.
   template <int Field, class Update>
   void expect_swaps(bool swaps) {
     const std::vector<unsigned> start = random_cells<unsigned>(count_of(size), 2);
@@ -215,18 +216,21 @@ struct time_levels : gpu_test, random_choices {
     onchip::stencil tested(onchip::fields(level(0), level(1)), star<3>,
                            {boundary::periodic, boundary::mirrored, boundary::fixed, {5U, 6U}},
                            stream, Update{});
-    for (unsigned steps = 1; steps <= 5; ++steps) {
-      std::vector<std::vector<unsigned>> results;
-      for (const auto method : {stencil_method::per_step, stencil_method::streamed}) {
+    const auto signals = onchip::inject<Field>(at, onchip::field(signal.data(), 1, 5));
+    std::vector<unsigned> wanted = start;
+    for (unsigned steps = 1; steps <= 7; ++steps) {
+      refill(cells, wanted);
+      tested.run(1, stream, signals, steps - 1);
+      wanted = cells.read();
+      for (const auto method : {stencil_method::streamed, stencil_method::per_step}) {
         do {
           ASSERT_TRUE(take_a_random_plan(tested, method));
         } while (tested.plan().steps_per_round != 1);
         refill(cells, start);
-        tested.run(steps, stream, onchip::inject<Field>(at, onchip::field(signal.data(), 1, 5)));
-        results.push_back(cells.read());
+        tested.run(steps, stream, signals);
+        EXPECT_TRUE(same_bits(cells.read(), wanted, size.x))
+            << steps << " steps, " << to_string(tested.plan());
       }
-      EXPECT_TRUE(same_bits(results[1], results[0], size.x))
-          << steps << " steps, " << to_string(tested.plan());
     }
     EXPECT_EQ(onchip::detail::profile_in(tested.problem()).can_swap_levels, swaps);
   }

@@ -153,6 +153,10 @@ __device__ __forceinline__ Word load_texel(cudaTextureObject_t texture, unsigned
   return tex1Dfetch<Word>(texture, static_cast<int>(index));
 }
 
+__device__ __forceinline__ void prefetch_to_l2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+}
+
 // Asynchronous copies from global to shared memory, from Ampere on. On an older GPU, and for words
 // of less than 4 bytes, the copy is done at once.
 

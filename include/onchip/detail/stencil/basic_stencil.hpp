@@ -73,10 +73,11 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
     const std::vector<plane_view> views(given.views.begin(), given.views.end());
     const unsigned number = checked_size(step, 0, ~0U, "the number of the step");
     const std::vector<pitched_array> arrays = memory_.checked_results(views);
-    const auto work = work_for(memory_.start(stream), number, 1, stream, no_functor{});
-    detail::enqueue_phases(work, work.run, arrays.data(),
-                           detail::per_step_launch(work, problem().table_bytes, stream),
-                           indices<described::phases>{});
+    auto work = work_for(memory_.start(stream), number, 1, stream, no_functor{});
+    const launch_parameters launch = detail::per_step_launch(work, problem().table_bytes, stream);
+    detail::enqueue_phases(
+        work, work.run, arrays.data(), launch,
+        [](unsigned /*step*/, const plane_arrays* /*launched*/) {}, indices<described::phases>{});
     poison_if_failed(work.run, views, stream);
   }
 
@@ -240,6 +241,7 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
                                                      0,
                                                      0,
                                                      0,
+                                                     1,
                                                      fixed_,
                                                      detail::pack_phases(phases_, shared),
                                                      {},

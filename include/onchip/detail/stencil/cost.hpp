@@ -31,20 +31,21 @@ inline double overlapped_time(double a, double b) {
   return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b));
 }
 
-/// How much longer a volume's cells take to move if its rows are not whole chunks.
-inline double misalignment(const stencil_problem& problem, int chunk) {
-  return problem.width % chunk == 0 ? 1 : 1.6;
-}
-
-/// In a volume the caches cannot serve all of a wide shape's reads.
+/// In a volume the reads of a wide shape keep L1 busy, above all if rows are not whole chunks. The
+/// one cooperative launch of a run with checks has a low occupancy.
 inline step_time per_step_time(const device& gpu, const stencil_problem& problem) {
   const stencil_profile& profile = profile_in(problem);
-  const double memory = memory_time(gpu, problem, profile.pass_bytes);
+  const double bytes =
+      profile.pass_bytes - (profile.can_swap_levels ? profile.moved_bytes / 2.0 : 0);
+  const double memory = memory_time(gpu, problem, bytes);
   if (!problem.is_volume()) return {2300.0 * profile.phases, memory};
   const double reads =
-      problem.cells() / gpu.sm_count * (0.22 * profile.radius + 0.03 * profile.instructions);
-  return {2000.0 * profile.phases,
-          overlapped_time(memory, reads) * misalignment(problem, profile.chunk)};
+      problem.cells() / gpu.sm_count * (0.15 * profile.radius + 0.02 * profile.instructions);
+  const double pass = problem.width % profile.chunk == 0
+                          ? overlapped_time(memory, reads)
+                          : overlapped_time(1.3 * memory, 2.2 * reads);
+  return {2000.0 * profile.phases + 6000.0 * profile.monitors,
+          pass * (profile.check_period == 0 ? 1 : 1.5)};
 }
 
 /// The time of one step on an SM, which has four warp schedulers.
@@ -106,8 +107,9 @@ inline double marching_compute(const device& gpu, const stencil_problem& problem
   return static_cast<double>(fit.waves()) * (warp * turns + 9700);
 }
 
-/// The time of that round's traffic. Narrow tiles waste parts of cache lines, the widest sets the pace, L2 serves only some
-/// of the ghost zones, and a last wave that leaves SMs idle does not use all the bandwidth.
+/// The time of that round's traffic. Narrow tiles waste parts of cache lines, the widest sets the
+/// pace, L2 serves only some of the ghost zones, the fewer the larger a slice is, and a last wave
+/// that leaves SMs idle does not use all the bandwidth.
 inline double marching_traffic(const device& gpu, const stencil_problem& problem,
                                const stencil_plan& plan, const stencil_fit& fit) {
   const stencil_profile& profile = profile_in(problem);
@@ -115,7 +117,8 @@ inline double marching_traffic(const device& gpu, const stencil_problem& problem
   const double row_chunks = 1.0 * problem.width / tiles.tiles_x / plan.patch_width;
   const bool splits_sectors = tiles.x.stride() / plan.patch_width % 2 != 0;
   const double waste = tiles.tiles_x == 1 ? 0 : (splits_sectors ? 5.1 : 4.1) / row_chunks;
-  const double covered = 1.0 * tiles.tiles_x * tiles.x.stride() + 2 * (tiles.x.ghost - tiles.x.shift);
+  const double covered =
+      1.0 * tiles.tiles_x * tiles.x.stride() + 2 * (tiles.x.ghost - tiles.x.shift);
   const double ghost_rows = 1.0 * tiles.y.span * tiles.tiles_y / problem.height - 1;
   const int along_z = plan.steps_per_round * (profile.step_reach.front + profile.step_reach.back);
   const double ghost_slices = tiles.tiles_z == 1 ? 0 : 1.0 * along_z / plan.tile_depth;
@@ -124,8 +127,11 @@ inline double marching_traffic(const device& gpu, const stencil_problem& problem
                        stored * (0.65 * ghost_rows + 1.9 * ghost_slices);
   const double slots = static_cast<double>(fit.waves()) * gpu.sm_count *
                        ceil_div(fit.blocks(), gpu.sm_count) / static_cast<double>(fit.tile_count());
-  return problem.cells() / gpu.sm_count * bytes / 15.3 * (0.37 + 0.63 * slots) * covered / problem.width *
-         misalignment(problem, plan.patch_width);
+  const double slice_bytes = 1.0 * problem.width * problem.height * profile.all_bytes;
+  const double penalty = (0.37 + 0.63 * slots) * covered / problem.width *
+                         (1 + 0.2 * min_of(slice_bytes / 3e6, 1.0)) *
+                         (problem.width % plan.patch_width == 0 ? 1 : 1.6);
+  return problem.cells() / gpu.sm_count * bytes / 15.6 * penalty;
 }
 
 /// A run with an odd number of rounds takes one more, which copies the result to the user's arrays.

@@ -5,7 +5,7 @@
 #include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/core/math.cuh>
 #include <onchip/detail/stencil/arrays.cuh>
-#include <onchip/detail/stencil/windows.cuh>
+#include <onchip/detail/stencil/global_windows.cuh>
 
 namespace onchip::detail {
 
@@ -67,7 +67,7 @@ struct patch_axes {
 };
 
 /// The patch at (`x`, `y`, `z`), which starts within the field and may extend past it. `AllWhole`
-/// promises that none does, and that all arrays are aligned.
+/// promises that none does, that all arrays are aligned, and that slices are less than 4 GB apart.
 template <class Data, int Width, int Height, bool AllWhole = false>
 class global_patch {
   using stencil = typename Data::stencil;
@@ -77,11 +77,30 @@ class global_patch {
   __device__ __forceinline__ global_patch(const Data& data, int x, int y, int z)
       : data_(data), x_(x), y_(y), z_(stencil::rank == 3 ? z : 0) {}
 
-  template <class Windows>
+  template <window_part Part = window_part::all, class Windows>
   __device__ __forceinline__ void load(Windows& all, locations from) const {
-    if (has_chunks && is_whole(from)) return load_all<has_chunks>(all, from);
-    load_all<false>(all, from);
+    if (has_chunks && is_whole(from)) return load_all<has_chunks, Part>(all, from);
+    load_all<false, Part>(all, from);
   }
+
+  /// Asks L2 for the patch's cells that the next slice's windows add.
+  template <class Windows>
+  __device__ __forceinline__ void prefetch(Windows& all, locations from) const {
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      using window = cuda::std::remove_reference_t<decltype(all.template at<plane>())>;
+      const plane_arrays& arrays = data_.planes[plane];
+      const int z = min_of(z_ + window::back + 1, arrays.depth - 1);
+#pragma unroll
+      for (int y = 0; y < Height; ++y) {
+        if (!AllWhole && (y_ + y >= arrays.height || x_ >= arrays.width)) break;
+        prefetch_to_l2(row_of<typename window::cell>(arrays.buffers[from.of(plane)], y_ + y, z) +
+                       x_);
+      }
+    });
+  }
+
+  __device__ __forceinline__ void move_to_next_slice() { ++z_; }
+  [[nodiscard]] __device__ __forceinline__ int slice() const { return z_; }
 
   /// Stores the planes that are in both `Planes` and `wanted`.
   template <plane_mask Planes, class Patch>
@@ -122,6 +141,15 @@ class global_patch {
   template <int Plane>
   static constexpr int like = stencil::may_be_staggered ? Plane : 0;
 
+  template <class T>
+  [[nodiscard]] __device__ __forceinline__ static T* row_of(pitched_array array, int y, int z) {
+    if (AllWhole && stencil::rank == 3) {
+      array.pitch_bytes = static_cast<unsigned>(array.pitch_bytes);
+      array.slice_bytes = static_cast<unsigned>(array.slice_bytes);
+    }
+    return array.row<T>(y, z);
+  }
+
   [[nodiscard]] __device__ __forceinline__ bool holds(int column, int row) const {
     if (AllWhole) return true;
     return (column == 0 || x_ + column < data_.width) && (row == 0 || y_ + row < data_.height);
@@ -137,14 +165,14 @@ class global_patch {
            max_of(x_ + Width - data_.whole_width, y_ + Height - data_.whole_height) <= 0;
   }
 
-  template <bool Whole, class Windows>
+  template <bool Whole, window_part Part, class Windows>
   __device__ __forceinline__ void load_all(Windows& all, locations from) const {
-    load_all<Whole>(all, from, indices<stencil::may_be_staggered ? stencil::planes : 1>{});
+    load_all<Whole, Part>(all, from, indices<stencil::may_be_staggered ? stencil::planes : 1>{});
   }
 
   /// Every load has a valid address and no condition, so that all can be in flight at once. Past a
   /// fixed boundary they give the nearest cell, which is right for a coefficient field.
-  template <bool Whole, class Windows, int... Extents>
+  template <bool Whole, window_part Part, class Windows, int... Extents>
   __device__ __forceinline__ void load_all(
       Windows& all, locations from, cuda::std::integer_sequence<int, Extents...> /*all*/) const {
     const patch_axes<Width, Height, radius, stencil::rank, Whole> axes[] = {
@@ -152,29 +180,30 @@ class global_patch {
          {data_.ends[Extents].along[1], data_.planes[Extents].height, y_},
          {data_.ends[Extents].along[stencil::rank - 1], data_.planes[Extents].depth, z_}}...};
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-      load_plane<Whole>(all.template at<plane>(), data_.planes[plane].buffers[from.of(plane)],
-                        axes[like<plane>]);
+      load_plane<Whole, Part>(all.template at<plane>(), data_.planes[plane].buffers[from.of(plane)],
+                              axes[like<plane>]);
     });
     for_each_index<stencil::field_planes>([&](auto plane) ONCHIP_INLINED {
-      put_fixed_values(all.template at<plane>(), data_.fixed.template get<plane>().on,
-                       axes[like<plane>]);
+      put_fixed_values<Part>(all.template at<plane>(), data_.fixed.template get<plane>().on,
+                             axes[like<plane>]);
     });
   }
 
-  template <bool Whole, class Window, class Axes>
+  template <bool Whole, window_part Part, class Window, class Axes>
   __device__ __forceinline__ void load_plane(Window& cells, const pitched_array& array,
                                              const Axes& axes) const {
     using T = typename Window::cell;
     using shape = typename Window::shape;
     for_each_row<Window>([&](int y, int z) ONCHIP_INLINED {
-      const T* const row = array.row<T>(axes.rows.index(y), axes.slices.index(z));
+      const T* const row = row_of<T>(array, axes.rows.index(y), axes.slices.index(z));
       chunk_of<T, Width> chunk;
       if constexpr (Whole) chunk = *reinterpret_cast<const chunk_of<T, Width>*>(row + x_);
 #pragma unroll
       for (int x = -shape::left; x < Width + shape::right; ++x) {
+        if (!is_in<Window>(Part, x, y, z)) continue;
         if (Whole && 0 <= x && x < Width) {
           cells.at(x, y, z) = chunk.cells[x];
-        } else if (Window::holds(x, y, z)) {
+        } else {
           cells.at(x, y, z) = row[axes.columns.index(x)];
         }
       }
@@ -182,14 +211,14 @@ class global_patch {
   }
 
   /// Past an edge or a corner, the value of the later axis takes precedence.
-  template <class Window, class T, class Axes>
+  template <window_part Part, class Window, class T, class Axes>
   __device__ __forceinline__ static void put_fixed_values(Window& cells, const T* values,
                                                           const Axes& axes) {
     using shape = typename Window::shape;
     for_each_row<Window>([&](int y, int z) ONCHIP_INLINED {
 #pragma unroll
       for (int x = -shape::left; x < Width + shape::right; ++x) {
-        if (!Window::holds(x, y, z)) continue;
+        if (!is_in<Window>(Part, x, y, z)) continue;
         const T across = axes.columns.or_fixed(x, values + left_side, cells.at(x, y, z));
         const T down = axes.rows.or_fixed(y, values + top_side, across);
         if constexpr (stencil::rank == 2) cells.at(x, y, z) = down;
@@ -232,7 +261,7 @@ class global_patch {
 #pragma unroll
     for (int y = 0; y < Height; ++y) {
       if (!Whole && y_ + y >= extent.height) break;
-      T* const first = array.row<T>(y_ + y, z_) + x_;
+      T* const first = row_of<T>(array, y_ + y, z_) + x_;
       chunk_of<T, Width> chunk;
 #pragma unroll
       for (int x = 0; x < Width; ++x) {
@@ -247,26 +276,6 @@ class global_patch {
   int x_;
   int y_;
   int z_;
-};
-
-/// The patch of a thread that works straight from global memory.
-template <class Stencil>
-struct global_patch_size {
-  static constexpr bool is_wide =
-      Stencil::radius > (Stencil::rank == 3 && Stencil::layout.widest_reach().corners ? 1 : 4);
-
-  /// A chunk of the largest cells, unless many planes or a wide shape need the registers.
-  __host__ __device__ static constexpr int widest(const stencil_layout& layout) {
-    int cells = is_wide ? 1 : 4;
-    for (int plane = 0; plane < layout.planes; ++plane) {
-      cells = min_of(cells, chunk_cells(layout.cell_bytes[plane]));
-    }
-    while (cells > 1 && cells * layout.all_words() > 16) cells /= 2;
-    return cells;
-  }
-
-  static constexpr int width = widest(Stencil::layout);
-  static constexpr int height = !is_wide && width * Stencil::layout.all_words() <= 8 ? 2 : 1;
 };
 
 }  // namespace onchip::detail

@@ -4,7 +4,8 @@
 //   description.cuh    the fields and phases as types; layout.cuh, the same as plain data
 //   work.cuh           the kernel's parameters
 //   windows.cuh        the cells that a thread's updates read; call.cuh calls the functors on them
-//   arrays.cuh         the planes in global memory; global_patch.cuh loads them, with boundaries
+//   arrays.cuh         the planes in global memory; global_patch.cuh loads them, with
+//                      boundaries, into global_windows.cuh
 //   monitors.cuh       sources, receivers and observers; point_list.cuh finds a patch's points
 //   stop_rule.cuh      the convergence check; exact_sum.cuh makes its sums reproducible
 //   register_tile.cuh  one thread of the tiled back end, with halos.cuh and transfer.cuh
@@ -14,7 +15,8 @@
 //   shape_probe.cuh    finds reads outside a shape; failure*.* report a failed run
 //
 // On the host, basic_stencil.hpp has the calls of `stencil`. phases.hpp and planes.hpp check its
-// arguments, memory.hpp owns its buffers, and launch.hpp enqueues a run, with routes.hpp. For
+// arguments, memory.hpp owns its buffers, and launch.hpp enqueues a run, with
+// per_step_launch.hpp and routes.hpp. For
 // onchip/stencil_planner.cuh, profile.hpp summarises a stencil, fit.hpp validates a plan and
 // cost.hpp estimates its time. plan_choice.hpp keeps the plan, and tune.hpp times plans. The other
 // files define public argument types.
@@ -82,12 +84,20 @@ __device__ __forceinline__ void run_one_phase(const phase_work<Stencil>& work) {
   }
   bool out_of_shape = false;
   update_field<Phase, AllWhole>(work.data, {0, user_array}, {~plane_mask{0}, first_buffer},
-                                work.step, out_of_shape);
+                                work.swaps_levels, work.step, out_of_shape);
   report_if(out_of_shape, work.buffers);
   if (work.log != nullptr && (blockIdx.x | blockIdx.y | threadIdx.x | threadIdx.y) == 0 &&
       (Stencil::rank == 2 || (blockIdx.z | threadIdx.z) == 0)) {
     *work.log = {0, work.steps, 0};
   }
+}
+
+template <class Work>
+__device__ __forceinline__ void run_one_monitor(const monitor_work<Work>& one) {
+  if (one.work.run.can_fail) exit_after_failure(one.work.run.buffers);
+  detail::for_each_monitor(one.work, [&](const auto& monitor, int k) ONCHIP_INLINED {
+    if (k == one.index) monitor.visit_arrays(one.work, {0, user_array}, one.step);
+  });
 }
 
 }  // namespace onchip::detail
@@ -105,13 +115,20 @@ __global__ void __launch_bounds__(Backend::max_threads, Backend::min_blocks)
 /// `AllWhole` is that of `global_patch`. With no path for single cells, a kernel needs fewer
 /// registers, which gains an H100 occupancy.
 template <int Phase, class Stencil, bool AllWhole = false>
-__global__ void __launch_bounds__(onchip::detail::per_step_threads)
+__global__ void __launch_bounds__(onchip::detail::per_step_threads,
+                                  onchip::detail::global_patch_size<Stencil>::min_blocks)
     phase_kernel(const __grid_constant__ onchip::detail::phase_work<Stencil> work) {
   if constexpr (Phase == onchip::detail::copy_phase) {
     onchip::detail::copy_to_user(work.data, work.copied);
   } else {
     onchip::detail::run_one_phase<Phase, AllWhole>(work);
   }
+}
+
+template <class Work>
+__global__ void __launch_bounds__(onchip::detail::per_step_threads)
+    monitor_kernel(const __grid_constant__ onchip::detail::monitor_work<Work> one) {
+  onchip::detail::run_one_monitor(one);
 }
 
 }  // namespace onchip_detail

@@ -2,6 +2,7 @@
 // them to a functor. Each kind has the same members:
 //
 //   is_due(step)     whether it has work in that step
+//   cell_count()     how many cells it visits in such a step
 //   range_in         its points in a patch of the tiled back end; an empty range means no work
 //   visit_patch      does a step's work in that patch, in registers. In a volume it does that in
 //                    one slice, and returns the next slice in which it has work, or `no_slice`
@@ -59,6 +60,10 @@ struct point_monitor {
     return step < static_cast<unsigned>(samples.height());
   }
 
+  [[nodiscard]] __host__ __device__ size_t cell_count() const {
+    return static_cast<size_t>(list.count);
+  }
+
   /// A source adds to every copy of a cell, in ghost zones too. Only its owner records a cell.
   template <class Position>
   [[nodiscard]] __device__ __forceinline__ point_range range_in(const Position& at,
@@ -104,7 +109,7 @@ struct source_monitor : point_monitor<Plane, const T> {
   __device__ __forceinline__ void visit_arrays(const Work& work, locations where,
                                                unsigned step) const {
     const listed_point* const points = as_global(this->list.points);
-    const auto count = static_cast<size_t>(this->list.count);
+    const auto count = this->cell_count();
     detail::for_each_in_grid(count, [&](size_t k) ONCHIP_INLINED {
       const listed_point point = points[k];
       const auto is_here = [&](size_t i) {
@@ -140,7 +145,7 @@ struct receiver_monitor : point_monitor<Plane, T> {
   template <class Work>
   __device__ __forceinline__ void visit_arrays(const Work& work, locations where,
                                                unsigned step) const {
-    detail::for_each_in_grid(static_cast<size_t>(this->list.count), [&](size_t k) ONCHIP_INLINED {
+    detail::for_each_in_grid(this->cell_count(), [&](size_t k) ONCHIP_INLINED {
       const listed_point point = as_global(this->list.points)[k];
       this->sample(step, point.index) = this->cell_at(work, where, point);
     });
@@ -167,6 +172,11 @@ struct observer_monitor {
 
   [[nodiscard]] __host__ __device__ bool is_due(unsigned step) const {
     return step % wanted.every == wanted.every - 1;
+  }
+
+  [[nodiscard]] __host__ __device__ size_t cell_count() const {
+    return static_cast<size_t>(1LL * (wanted.right - wanted.left) * (wanted.bottom - wanted.top) *
+                               (wanted.back - wanted.front));
   }
 
   template <class Position>
@@ -202,8 +212,7 @@ struct observer_monitor {
                                                unsigned step) const {
     const auto width = static_cast<size_t>(wanted.right - wanted.left);
     const auto height = static_cast<size_t>(wanted.bottom - wanted.top);
-    const auto depth = static_cast<size_t>(wanted.back - wanted.front);
-    detail::for_each_in_grid(width * height * depth, [&](size_t k) ONCHIP_INLINED {
+    detail::for_each_in_grid(cell_count(), [&](size_t k) ONCHIP_INLINED {
       const size_t slice = Work::stencil::rank == 3 ? k / (width * height) : 0;
       const int3 at{wanted.left + static_cast<int>(k % width),
                     wanted.top + static_cast<int>(k / width - slice * height),

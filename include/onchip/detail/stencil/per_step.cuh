@@ -1,33 +1,37 @@
 // The per-step back end, which reads and writes global memory in every phase, as a plain kernel
 // does. It runs any stencil, and is the fastest for a short run.
 //
-// A plain `run` launches a kernel for each phase. With monitors or a convergence check, and for a
-// long run on a small field, one cooperative launch makes all passes over the field, with a grid
-// barrier after each.
+// A plain `run` launches a kernel for each phase and, in a volume, for each monitor. With a
+// convergence check or a field's monitors, and for a long run on a small field, one cooperative
+// launch makes all passes over the field, with a grid barrier after each.
 #pragma once
 
 #include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/grid/barrier.cuh>
 #include <onchip/detail/stencil/global_patch.cuh>
 #include <onchip/detail/stencil/stop_rule.cuh>
+#include <onchip/detail/stencil/time_levels.cuh>
 #include <onchip/detail/stencil/work.cuh>
 
 namespace onchip::detail {
 
 inline constexpr int per_step_threads = 256;
 
-/// Calls `action(memory)` with each `global_patch` of this thread, in a grid-stride loop.
+/// Calls `action(memory)` with each `global_patch` of this thread, in a grid-stride loop. In a
+/// volume the action must cover that many `slices` from there on.
 template <bool AllWhole = false, class Stencil, class Action>
-__device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data, Action action) {
+__device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data, int slices,
+                                               Action action) {
   using size = global_patch_size<Stencil>;
   const auto left = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x) * size::width;
   const auto top = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y) * size::height;
   constexpr bool has_depth = Stencil::rank == 3;
-  const auto front = has_depth ? static_cast<int>(blockIdx.z * blockDim.z + threadIdx.z) : 0;
+  const auto front =
+      has_depth ? static_cast<int>(blockIdx.z * blockDim.z + threadIdx.z) * slices : 0;
   if (left >= data.width || top >= data.height || (has_depth && front >= data.depth)) return;
   const auto across = static_cast<int>(gridDim.x * blockDim.x) * size::width;
   const auto down = static_cast<int>(gridDim.y * blockDim.y) * size::height;
-  const auto along = static_cast<int>(gridDim.z * blockDim.z);
+  const auto along = static_cast<int>(gridDim.z * blockDim.z) * slices;
 #pragma unroll 1
   for (int x = left, y = top, z = front;;) {
     action(global_patch<stencil_data<Stencil>, size::width, size::height, AllWhole>(data, x, y, z));
@@ -49,19 +53,32 @@ __device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data
 /// One phase over the whole field. All threads of the grid call it.
 template <int Phase, bool AllWhole = false, class Stencil>
 __device__ __forceinline__ void update_field(const stencil_data<Stencil>& data, locations from,
-                                             locations to, unsigned step, bool& out_of_shape) {
-  constexpr int width = global_patch_size<Stencil>::width;
-  constexpr int height = global_patch_size<Stencil>::height;
-  detail::for_each_patch<AllWhole>(data, [&](const auto& memory) ONCHIP_INLINED {
-    windows<Stencil, typename Stencil::template reads<Phase>, width, height> old;
+                                             locations to, bool swaps_levels, unsigned step,
+                                             bool& out_of_shape) {
+  using size = global_patch_size<Stencil>;
+  constexpr bool has_queues = size::template has_queues<Phase>;
+  constexpr int older = time_levels_in(Stencil::layout).before;
+  const plane_mask stored =
+      older >= 0 && swaps_levels ? ~(plane_mask{1} << max_of(older, 0)) : ~plane_mask{0};
+  detail::for_each_patch<AllWhole>(data, data.slices_per_thread, [&](auto memory) ONCHIP_INLINED {
+    windows<Stencil, typename Stencil::template reads<Phase>, size::width, size::height> old;
     wait_for_previous_kernel();  // as late as possible, so that the start of a launch overlaps it
-    memory.load(old, from);
-    patch<Stencil, width, height> next;
-    memory.for_each_cell([&](int column, int row) ONCHIP_INLINED {
-      update_cell<Stencil, Phase>(data.phases.template get<Phase>(),
-                                  memory.site_at(old, column, row, step, out_of_shape), next);
-    });
-    memory.template store<Stencil::template writes<Phase>>(next, to);
+    if constexpr (has_queues) memory.template load<window_part::queue>(old, from);
+    const int end = min_of(memory.slice() + data.slices_per_thread, data.depth);
+#pragma unroll 1
+    do {
+      if (Stencil::rank == 3 && memory.slice() + 1 < end) memory.prefetch(old, from);
+      memory.template load<has_queues ? window_part::rest : window_part::all>(old, from);
+      patch<Stencil, size::width, size::height> next;
+      memory.for_each_cell([&](int column, int row) ONCHIP_INLINED {
+        update_cell<Stencil, Phase>(data.phases.template get<Phase>(),
+                                    memory.site_at(old, column, row, step, out_of_shape), next);
+      });
+      memory.template store<Stencil::template writes<Phase>>(next, to, stored);
+      for_each_index<has_queues ? Stencil::planes : 0>(
+          [&](auto plane) ONCHIP_INLINED { detail::advance_queue(old.template at<plane>()); });
+      memory.move_to_next_slice();
+    } while (Stencil::rank == 3 && memory.slice() < end);
   });
 }
 
@@ -69,7 +86,7 @@ __device__ __forceinline__ void update_field(const stencil_data<Stencil>& data, 
 template <class Stencil>
 __device__ __forceinline__ void copy_to_user(const stencil_data<Stencil>& data, plane_mask moved) {
   using size = global_patch_size<Stencil>;
-  detail::for_each_patch(data, [&](const auto& memory) ONCHIP_INLINED {
+  detail::for_each_patch(data, 1, [&](const auto& memory) ONCHIP_INLINED {
     patch<Stencil, size::width, size::height> cells;
     memory.load(cells, {moved, first_buffer});
     memory.template store<Stencil::written>(cells, {0, user_array}, moved);
@@ -83,7 +100,7 @@ class per_step_backend {
 
  public:
   static constexpr int max_threads = per_step_threads;
-  static constexpr int min_blocks = 0;  // no demand, so the compiler aims at a high occupancy
+  static constexpr int min_blocks = global_patch_size<stencil>::min_blocks;
 
   __device__ __forceinline__ per_step_backend(const Work& work, run_state& state)
       : work_(work), state_(state) {}
@@ -108,16 +125,23 @@ class per_step_backend {
   }
 
  private:
+  static constexpr bool can_swap = time_levels_in(stencil::layout).before >= 0;
+
   /// A plane whose neighbours the phase does not read is updated in place, unless a check needs it.
   template <int Phase>
   __device__ __forceinline__ void run_phase(unsigned step) {
     constexpr plane_mask moving = needs_previous_step<typename Work::stop_type>
                                       ? stencil::template writes<Phase>
                                       : stencil::template moves<Phase>;
+    // An odd step at the end goes through the buffer.
+    const bool swaps =
+        can_swap && work_.run.swaps_levels && state_.steps <= (work_.run.steps & ~1U);
+    if constexpr (can_swap) current_.buffer = swaps ? second_buffer : first_buffer;
     const locations from = current_;
     const plane_mask staggered = stencil::may_be_staggered ? work_.run.read_past_end : 0;
-    current_.moved ^= moving | (stencil::template writes<Phase> & staggered);
-    update_field<Phase>(work_, from, current_, step, state_.out_of_shape);
+    current_.moved ^=
+        (swaps ? stencil::written : moving) | (stencil::template writes<Phase> & staggered);
+    update_field<Phase>(work_, from, current_, swaps, step, state_.out_of_shape);
     grid_barrier(state_.buffers, wait_kind::barrier);
   }
 

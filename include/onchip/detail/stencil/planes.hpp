@@ -123,9 +123,8 @@ inline stencil_problem problem_of(const std::vector<plane_view>& planes, const r
       (domain.is_short_y && domain.sides[bottom_side] == boundary::mirrored)) {
     profile.why_no_tiles = "a staggered field ends at a mirrored boundary";
   }
-  if (layout.rank == 3 && (domain.is_short_x || domain.is_short_y || domain.is_short_z)) {
-    profile.why_no_tiles = "a volume is staggered";
-  }
+  profile.is_staggered = domain.is_short_x || domain.is_short_y || domain.is_short_z;
+  if (layout.rank == 3 && profile.is_staggered) profile.why_no_tiles = "a volume is staggered";
   if (layout.rank == 3 && !layout.is_even_along_z() &&
       (domain.sides[front_side] == boundary::mirrored ||
        domain.sides[back_side] == boundary::mirrored)) {

@@ -31,7 +31,9 @@ struct stencil_profile {
   unsigned pass_bytes;   ///< that the per-step back end loads and stores in a step
 
   unsigned check_period;  ///< the steps between convergence checks, or 0 if there are none
-  bool can_swap_levels;   ///< see time_levels.cuh
+  int monitors;
+  bool is_staggered;
+  bool can_swap_levels;  ///< see time_levels.cuh
 
   /// Why only the per-step back end can run the stencil, or null.
   const char* why_no_tiles;

@@ -33,6 +33,16 @@ class plane_routes {
     }
   }
 
+  /// The same for one of the pairs of steps that swap time levels, which come before any other.
+  void route_swap(unsigned step, plane_arrays* launched) const {
+    const bool is_even = step % 2 == 0;
+    for (int plane = 0; plane < layout_.field_planes; ++plane) {
+      const pitched_array* const arrays = planes_[plane].buffers;
+      launched[plane].buffers[user_array] = arrays[is_even ? user_array : second_buffer];
+      launched[plane].buffers[first_buffer] = arrays[is_even ? second_buffer : user_array];
+    }
+  }
+
   [[nodiscard]] plane_mask in_buffer() const { return in_buffer_; }
 
  private:

@@ -1,7 +1,7 @@
 // A scheme of second order in time has two fields, and its update returns the old `now` as the new
 // `before`. A plain solver does not store that copy: it writes the new level over the oldest, and
-// swaps two pointers. A volume's rounds of one step do the same, which saves a fifth of a wave's
-// traffic. Each field's `second_buffer` is then the other's array.
+// swaps two pointers. A volume's per-step back end, and its rounds of one step, do the same, which
+// saves a fifth of a wave's traffic. Each field's `second_buffer` is then the other's array.
 #pragma once
 
 #include <onchip/detail/stencil/call.cuh>

@@ -79,6 +79,7 @@ struct stencil_data {
   int whole_width;  // the columns that all planes have, or 0 if those are no more than the radius
   int whole_height;
   int whole_depth;
+  int slices_per_thread;  // of the per-step back end
   decltype(fixed_values_for(typename Stencil::fields::planes{})) fixed;
   decltype(packed_phases_for(typename Stencil::phase_list{})) phases;
   plane_arrays planes[size_t{Stencil::planes}];
@@ -112,9 +113,18 @@ struct phase_work {
   unsigned steps;    // for the log
   unsigned step;
   bool can_fail;
+  bool swaps_levels;
   plane_mask copied;  // see `copy_phase`
   stencil_data<Stencil> data;
   message_buffers buffers;
+};
+
+/// One monitor's work in one step, on the planes' `user_array`s.
+template <class Work>
+struct monitor_work {
+  int index;
+  unsigned step;
+  Work work;
 };
 
 /// Calls `action(monitor, index)` for each source, and then for each other monitor.

@@ -86,6 +86,11 @@ void copy_async(Word* to, const Word* from) {
   *to = *from;
 }
 
+/// It reads a byte, so that the sanitizer checks the address.
+inline void prefetch_to_l2(const void* address) {
+  (void)*static_cast<const volatile char*>(address);
+}
+
 inline void commit_copies() {}
 
 template <int Pending>
