@@ -22,7 +22,8 @@ gtest_discover_tests(inspect_tests TEST_PREFIX inspect. PROPERTIES LABELS inspec
 
 if(ONCHIP_SLOW_TESTS)
   file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cu)
-  list(FILTER examples EXCLUDE REGEX "_(heat|life|cavity|resonator|gray_scott).cu") # slow; the wave stands for all
+  # Stencils are slow to compile, so the wave stands for all.
+  list(FILTER examples EXCLUDE REGEX "_(heat|life|cavity|resonator|gray_scott|heat_cube|seismic_shot).cu")
   foreach(source IN LISTS examples)
     cmake_path(GET source STEM name)
     add_test(NAME inspect.finds_no_fault_in.${name} COMMAND onchip_tool inspect ${source} --
