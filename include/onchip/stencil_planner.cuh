@@ -37,7 +37,7 @@ class plan_search {
     for (plan.threads_y = min_of(most / plan.threads_x, max_threads_per_axis);
          plan.threads_x * plan.threads_y >= least; --plan.threads_y) {
       if (problem_.is_volume()) try_layers(plan);
-      if (!problem_.is_volume()) try_depths(plan);
+      if (!problem_.is_volume()) try_rounds(plan);
     }
   }
 
@@ -47,12 +47,12 @@ class plan_search {
 
  private:
   static constexpr int max_threads_per_axis = 32;
-  static constexpr int max_depth = 32;
+  static constexpr int longest_round = 32;
   static constexpr int max_columns_in_volume = 66;
   static constexpr int max_waves = 8;
 
-  void try_depths(stencil_plan plan) {
-    for (; plan.steps_per_round <= max_depth; ++plan.steps_per_round) {
+  void try_rounds(stencil_plan plan) {
+    for (; plan.steps_per_round <= longest_round; ++plan.steps_per_round) {
       const stencil_fit fit(gpu_, problem_, plan);
       if (!fit.can_run() || !try_plan(plan, fit)) return;
     }

@@ -99,6 +99,17 @@ TEST(stencil_planning, blocks_a_volume_as_deeply_as_pays) {
   EXPECT_EQ(onchip::plan_stencil(h100, cube(512, onchip::box<2>)).method, stencil_method::per_step);
 }
 
+TEST(stencil_planning, takes_the_longest_periodic_axis) {
+  onchip::stencil_problem problem = cube(4);
+  problem.depth = 1 << 30;
+  problem.boundary_z = boundary::periodic;
+  problem = onchip::detail::completed(problem);
+  const onchip::detail::stencil_fit fit(h100, problem,
+                                        {stencil_method::streamed, 4, 2, 1, 2, 4, 0, 1 << 30});
+  ASSERT_TRUE(fit.can_run());
+  EXPECT_EQ(fit.tile_count(), 1);
+}
+
 TEST(stencil_planning, a_plan_must_have_the_rank_of_its_problem) {
   const auto reason = [](const onchip::stencil_problem& given, const onchip::stencil_plan& plan) {
     const onchip::stencil_problem problem = onchip::detail::completed(given);
@@ -178,7 +189,7 @@ TEST(stencil_planning, says_why_there_is_no_plan) {
 TEST(stencil_planning, a_plan_is_read_back_from_its_text) {
   for (const std::string text :
        {"per_step", "streamed, 32 x 8 threads with 4 x 12 cells each, 1 step a round",
-        "streamed, 18 x 14 threads with 4 x 3 cells each, tiles 512 deep, 4 steps a round",
+        "streamed, 18 x 14 threads with 4 x 3 cells each, tiles 1073741824 deep, 4 steps a round",
         "overlapped, 16 x 15 threads with 8 x 8 cells each, 20 steps a round, from 5 steps"}) {
     EXPECT_EQ(to_string(onchip::parse_stencil_plan(text)), text);
     EXPECT_EQ(to_string(onchip::parse_stencil_plan("\xef\xbb\xbf " + text + "\r\n")), text);

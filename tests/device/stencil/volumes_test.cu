@@ -109,6 +109,25 @@ TEST_F(volumes, one_more_copy_is_allocated_even_if_rows_are_not_aligned) {
   EXPECT_EQ(bytes_for(64) - bytes_for(32), sizeof(float) * 3 * 64 * 32);
 }
 
+// On the simulator no update is proved to stay in its shape, so the first run tries a step.
+TEST_F(volumes, a_run_allocates_nothing) {
+  measuring_allocator spy;
+  auto tested = on(own, boundary::clamped, spy);
+  const std::size_t before = spy.total;
+  tested.run(2, stream);
+  EXPECT_EQ(spy.total, before);
+  EXPECT_TRUE(same_bits(cells.read(), after(2), size.x));
+}
+
+TEST_F(volumes, tiles_need_the_slices_of_the_buffer_to_be_less_than_4_gb_apart) {
+  using namespace onchip::detail;
+  const volume wide(cells.data(), 32764, 32768, 2, pitch_cells(32768), pitch_cells((1 << 30) - 4));
+  const stencil_layout layout{3, 1, 1, 1, {4}, {{reach::all_round(1, false)}}, {1}};
+  const std::vector<plane_view> views{view_of(wide)};
+  const auto problem = problem_of(views, domain_of(views, layout, {}, false), layout, 0);
+  EXPECT_STREQ(profile_in(problem).why_no_tiles, "a slice is 4 GB or more");
+}
+
 TEST_F(volumes, a_tuned_plan_can_be_stored_and_replays_in_a_graph) {
   const std::string saved = to_string(on({cells.data(), 4, 2, 2}).tune(stream));
   EXPECT_EQ(cells.read(), start);

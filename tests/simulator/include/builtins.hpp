@@ -86,6 +86,7 @@ inline int __clz(int bits) { return bits == 0 ? 32 : __builtin_clz(static_cast<u
 inline unsigned __umulhi(unsigned a, unsigned b) {
   return static_cast<unsigned>(std::uint64_t{a} * b >> 32);
 }
+inline int max(int a, int b) { return a < b ? b : a; }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline void __threadfence() { simulator::pause(false); }
 inline void __threadfence_block() { simulator::pause(false); }

@@ -28,7 +28,8 @@ struct pitched_array {
 };
 
 /// A plane that is written has ping-pong buffers. The second is the user's array itself, unless
-/// that is a two-dimensional one that is not aligned.
+/// that is a two-dimensional one that is not aligned. A volume uses the second only to swap time
+/// levels: see time_levels.cuh.
 enum buffer_index : unsigned char { user_array, first_buffer, second_buffer };
 
 struct plane_arrays {

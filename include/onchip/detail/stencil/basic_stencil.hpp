@@ -73,11 +73,8 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
     const std::vector<plane_view> views(given.views.begin(), given.views.end());
     const unsigned number = checked_size(step, 0, ~0U, "the number of the step");
     const std::vector<pitched_array> arrays = memory_.checked_results(views);
-    auto work = work_for(memory_.start(stream), number, 1, stream, no_functor{});
-    const launch_parameters launch = detail::per_step_launch(work, problem().table_bytes, stream);
-    detail::enqueue_phases(
-        work, work.run, arrays.data(), launch,
-        [](unsigned /*step*/, const plane_arrays* /*launched*/) {}, indices<described::phases>{});
+    const auto work = work_for(memory_.start(stream), number, 1, stream, no_functor{});
+    detail::enqueue_one_step(work, arrays.data(), problem().table_bytes, stream);
     poison_if_failed(work.run, views, stream);
   }
 
@@ -270,13 +267,21 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
     for (const void* tried : tried_) {
       if (tried == functors) return;
     }
-    const scratch_fields scratch = memory_.allocate_scratch(stream);
-    std::copy(scratch.target.planes.begin(), scratch.target.planes.end(), work.planes);
-    copy_fields_to(work, stream);
     work.run.is_dry_run = true;
     work.run.steps = 1;
-    detail::enqueue_per_step(work, problem().table_bytes, stream);
-    memory_.wait_and_check(stream, unchanged);
+    if constexpr (described::phases == 1 && !Work::stops) {  // the buffers can take the result
+      std::vector<pitched_array> buffers;
+      for (const plane_arrays& plane : work.planes) buffers.push_back(plane.buffers[first_buffer]);
+      memory_.wait_and_check(stream);
+      detail::enqueue_one_step(work, buffers.data(), problem().table_bytes, stream);
+      memory_.wait_and_check(stream, unchanged);
+    } else {
+      const scratch_fields scratch = memory_.allocate_scratch(stream);
+      std::copy(scratch.target.planes.begin(), scratch.target.planes.end(), work.planes);
+      copy_fields_to(work, stream);
+      detail::enqueue_per_step(work, problem().table_bytes, stream);
+      memory_.wait_and_check(stream, unchanged);
+    }
     tried_.push_back(functors);
   }
 

@@ -17,9 +17,6 @@ inline void check_terms_of_sum(const run_setup& domain) {
   }
 }
 
-}  // namespace detail
-namespace detail {
-
 template <int Rank, class Fields, class... Phases>
 class basic_stencil;
 

@@ -44,7 +44,7 @@ inline step_time per_step_time(const device& gpu, const stencil_problem& problem
   const double pass = problem.width % profile.chunk == 0
                           ? overlapped_time(memory, reads)
                           : overlapped_time(1.3 * memory, 2.2 * reads);
-  return {2000.0 * profile.phases + 6000.0 * profile.monitors,
+  return {3500.0 * profile.phases + 6000.0 * profile.monitors,
           pass * (profile.check_period == 0 ? 1 : 1.5)};
 }
 
@@ -81,7 +81,7 @@ inline double ghost_time(const stencil_profile& profile, const stencil_fit& fit,
 }
 
 /// The mean number of steps in a round. A convergence check ends a round early.
-inline double mean_depth(const stencil_plan& plan, unsigned check_period) {
+inline double mean_round_steps(const stencil_plan& plan, unsigned check_period) {
   if (check_period == 0) return plan.steps_per_round;
   const unsigned rounds = (check_period - 1) / static_cast<unsigned>(plan.steps_per_round) + 1;
   return 1.0 * check_period / rounds;
@@ -137,10 +137,10 @@ inline double marching_traffic(const device& gpu, const stencil_problem& problem
 /// A run with an odd number of rounds takes one more, which copies the result to the user's arrays.
 inline step_time marching_time(const device& gpu, const stencil_problem& problem,
                                const stencil_plan& plan, const stencil_fit& fit) {
-  const double round = overlapped_time(marching_compute(gpu, problem, plan, fit),
-                                       marching_traffic(gpu, problem, plan, fit));
-  return {0, round / mean_depth(plan, profile_in(problem).check_period),
-          round * (plan.steps_per_round == 1 ? 0.7 : 1.5)};
+  const double traffic = marching_traffic(gpu, problem, plan, fit);
+  const double round = overlapped_time(marching_compute(gpu, problem, plan, fit), traffic);
+  return {0, round / mean_round_steps(plan, profile_in(problem).check_period),
+          traffic * (plan.steps_per_round == 1 ? 0.7 : 1.5)};
 }
 
 inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
@@ -151,10 +151,10 @@ inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
   const double step = sm_step_time(profile, fit, blocks);
   const double start =
       7000 + 3.3 * memory_time(gpu, problem, profile.all_bytes + profile.moved_bytes);
-  const double depth = mean_depth(plan, profile.check_period);
-  if (fit.waves() == 1) return {step, ghost_time(profile, fit, blocks) / depth, start};
+  const double steps = mean_round_steps(plan, profile.check_period);
+  if (fit.waves() == 1) return {step, ghost_time(profile, fit, blocks) / steps, start};
   const auto waves = static_cast<double>(fit.waves());
-  return {waves * step, (waves + 0.6) * transfer_time(profile, fit, blocks) / depth, start};
+  return {waves * step, (waves + 0.6) * transfer_time(profile, fit, blocks) / steps, start};
 }
 
 /// If all SMs load streamed tiles at once and then all compute, memory is idle half the time. So

@@ -219,11 +219,11 @@ class global_patch {
 #pragma unroll
       for (int x = -shape::left; x < Width + shape::right; ++x) {
         if (!is_in<Window>(Part, x, y, z)) continue;
-        const T across = axes.columns.or_fixed(x, values + left_side, cells.at(x, y, z));
-        const T down = axes.rows.or_fixed(y, values + top_side, across);
-        if constexpr (stencil::rank == 2) cells.at(x, y, z) = down;
+        const T in_row = axes.columns.or_fixed(x, values + left_side, cells.at(x, y, z));
+        const T in_slice = axes.rows.or_fixed(y, values + top_side, in_row);
+        if constexpr (stencil::rank == 2) cells.at(x, y, z) = in_slice;
         if constexpr (stencil::rank == 3) {
-          cells.at(x, y, z) = axes.slices.or_fixed(z, values + front_side, down);
+          cells.at(x, y, z) = axes.slices.or_fixed(z, values + front_side, in_slice);
         }
       }
     });

@@ -15,11 +15,10 @@
 //   shape_probe.cuh    finds reads outside a shape; failure*.* report a failed run
 //
 // On the host, basic_stencil.hpp has the calls of `stencil`. phases.hpp and planes.hpp check its
-// arguments, memory.hpp owns its buffers, and launch.hpp enqueues a run, with
-// per_step_launch.hpp and routes.hpp. For
-// onchip/stencil_planner.cuh, profile.hpp summarises a stencil, fit.hpp validates a plan and
-// cost.hpp estimates its time. plan_choice.hpp keeps the plan, and tune.hpp times plans. The other
-// files define public argument types.
+// arguments, and memory.hpp owns its buffers. launch.hpp enqueues a run, with per_step_launch.hpp
+// and routes.hpp. For onchip/stencil_planner.cuh, profile.hpp summarises a stencil, fit.hpp
+// validates a plan and cost.hpp estimates its time. plan_choice.hpp keeps the plan, and tune.hpp
+// times plans. The other files define public argument types.
 #pragma once
 
 #include <onchip/detail/core/attributes.cuh>

@@ -32,12 +32,16 @@ template <int Plane, class T>
 inline constexpr bool adds_to<Plane, source_monitor<Plane, T>> = true;
 
 /// Whether the compiler proves that one field is a copy of the other's last step. A convergence
-/// check may need both levels as they were.
+/// check may need both levels as they were. A tile's ghost cells read the older level while their
+/// owners overwrite it. Their results are discarded, but they must not see half of a cell.
 template <class Stencil, class Stop, class... Monitors>
 static bool can_swap_levels(const stencil_work<Stencil, Stop, Monitors...>* /*form*/) {
-  constexpr int before = time_levels_in(Stencil::layout).before;
-  if constexpr (before < 0 || !std::is_same_v<Stop, no_functor> ||
-                (adds_to<before, Monitors> || ...)) {
+  constexpr time_levels levels = time_levels_in(Stencil::layout);
+  using now = typename Stencil::template cell<max_of(levels.now, 0)>;
+  using before = typename Stencil::template cell<max_of(levels.before, 0)>;
+  constexpr bool is_one_access = std::is_same_v<now, before> && sizeof(now) == alignof(now);
+  if constexpr (levels.before < 0 || !is_one_access || !std::is_same_v<Stop, no_functor> ||
+                (adds_to<levels.before, Monitors> || ...)) {
     return false;
   } else {
     return lacks_static_shared(onchip_detail::copy_probe<false, Stencil>) &&
@@ -56,7 +60,7 @@ static void query_kernels(stencil_profile& profile) {
 
 /// Spreads the steps up to the end of a run, or up to a check, evenly over the rounds that they
 /// need, which thins the ghost zones. An odd number of streamed rounds would end in the buffer.
-inline int balanced_depth(const stencil_plan& plan, unsigned steps, bool ends_run) {
+inline int balanced_round_steps(const stencil_plan& plan, unsigned steps, bool ends_run) {
   unsigned rounds = (steps - 1) / static_cast<unsigned>(plan.steps_per_round) + 1;
   if (ends_run && plan.method == stencil_method::streamed && rounds < steps) rounds += rounds % 2;
   return static_cast<int>((steps - 1) / rounds + 1);
@@ -99,7 +103,7 @@ static void enqueue_run(Work work, const device& gpu, const stencil_problem& pro
     return detail::enqueue_per_step(work, problem.table_bytes, stream);
   }
   // A pipeline is fastest at its full length.
-  if (!problem.is_volume()) plan.steps_per_round = balanced_depth(plan, steps, !Work::stops);
+  if (!problem.is_volume()) plan.steps_per_round = balanced_round_steps(plan, steps, !Work::stops);
   plan.method = stencil_method::streamed;  // the kernel itself sees whether tiles can stay on chip
   const stencil_fit fit(gpu, problem, plan);
   work.run.stagger = stagger_for(problem, fit);
@@ -108,7 +112,7 @@ static void enqueue_run(Work work, const device& gpu, const stencil_problem& pro
       problem.is_volume() || fit.tile_count() > 1 || fit.tiles().x.wraps || fit.tiles().y.wraps;
   work.run.steps_per_round = is_limited ? static_cast<unsigned>(plan.steps_per_round) : ~0U;
   work.run.halo_offset = static_cast<unsigned>(fit.halo_offset());
-  work.run.swaps_levels &= plan.steps_per_round == 1;
+  work.run.swaps_levels = swaps_levels(profile_in(problem), plan);
   enqueue_tiles<patch_form::small>(work, fit, stream);
   enqueue_tiles<patch_form::large>(work, fit, stream);
 }

@@ -119,8 +119,8 @@ class marching_tile {
 
   [[nodiscard]] __device__ __forceinline__ slice_range widened(slice_range range, int front,
                                                                int back) const {
-    const int margin = line().wraps ? line().size : 0;
-    return {max_of(range.begin - front, -margin), min_of(range.end + back, line().size + margin)};
+    const slice_range wider{range.begin - front, range.end + back};
+    return line().wraps ? wider : wider & slice_range{0, line().size};
   }
 
   /// The slices that a stage must update in a round of that many steps. A stage that is left out
@@ -159,7 +159,7 @@ class marching_tile {
     return start;
   }
 
-  /// The slices at which a stage needs no boundary.
+  /// The slices at which a stage needs no boundary. That of the front is applied once, at slice 0.
   template <int Stage>
   [[nodiscard]] __device__ __forceinline__ slice_range inner() const {
     constexpr reach reads = stencil::layout.reach_of(Stage % stencil::phases);
@@ -345,6 +345,7 @@ class marching_tile {
     detail::for_each_monitor(work_, [&](const auto& monitor, int k) ONCHIP_INLINED {
       if (ranges_[k].is_empty() || !monitor.is_due(step)) return;
       if (!monitor.is_source && !owned_.holds(z)) {
+        // From a ghost slice that has wrapped to the back, slice 0 comes before the first owned.
         next =
             min_of(next, z < owned_.begin && wrapped(z) < owned_.begin ? owned_.begin : no_slice);
         return;

@@ -56,7 +56,8 @@ launch_parameters per_step_launch(stencil_data<Stencil>& data, std::size_t table
   const auto slices = static_cast<unsigned>(ceil_div(data.depth, data.slices_per_thread));
   const bool marches = data.slices_per_thread > 1;
   const unsigned threads = per_step_threads / (marches ? 1 : min_of(slices, 4U));
-  const unsigned usual = marches ? 32 : slices > 1 ? 16 : 64;
+  const bool fills_warps = marches && (columns - 1) % 32 >= 16;
+  const unsigned usual = data.depth == 1 ? 64 : fills_warps ? 32 : 16;
   const unsigned across = min_of(columns, max_of(usual, threads / rows));
   const unsigned down = min_of(rows, threads / across);
   const dim3 block(across, down, min_of(min_of(slices, 64U), per_step_threads / (across * down)));
@@ -120,6 +121,16 @@ static void enqueue_phases(const stencil_data<Stencil>& data, const run_setup& r
     after_step(work.step, work.data.planes);
   }
   if (routes.in_buffer() != 0) detail::enqueue_copy(data, routes.in_buffer(), launch.stream);
+}
+
+/// One step from the user's arrays to `results`.
+template <class Work>
+static void enqueue_one_step(Work work, const pitched_array* results, std::size_t table_bytes,
+                             cudaStream_t stream) {
+  const launch_parameters launch = detail::per_step_launch(work, table_bytes, stream);
+  detail::enqueue_phases(
+      work, work.run, results, launch, [](unsigned /*step*/, const plane_arrays* /*launched*/) {},
+      indices<Work::stencil::phases>{});
 }
 
 /// Launches a kernel for each monitor that is due, sources first, on what the last phase wrote.

@@ -79,10 +79,12 @@ struct stencil_plan {
   stencil_plan plan{};
   int read = 0;
   int more = 0;
+  long long depth = 0;
   // NOLINTBEGIN(*-unchecked-string-to-number-conversion,cert-err34-c): the loop checks them
   (void)std::sscanf(words.c_str(), "%*[a-z], %9d x %9d threads with %9d x %9d cells each, %n",
                     &plan.threads_x, &plan.threads_y, &plan.patch_width, &plan.patch_height, &read);
-  (void)std::sscanf(words.c_str() + read, "tiles %9d deep, %n", &plan.tile_depth, &more);
+  (void)std::sscanf(words.c_str() + read, "tiles %10lld deep, %n", &depth, &more);
+  plan.tile_depth = static_cast<int>(depth);
   (void)std::sscanf(words.c_str() + read + more, "%9d %*s a round, from %9d", &plan.steps_per_round,
                     &plan.min_steps);
   // NOLINTEND(*-unchecked-string-to-number-conversion,cert-err34-c)

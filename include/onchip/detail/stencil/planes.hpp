@@ -138,7 +138,9 @@ inline stencil_problem problem_of(const std::vector<plane_view>& planes, const r
     const plane_view& one = planes[static_cast<std::size_t>(plane)];
     if (one.pitch_bytes + 8 * one.cell_bytes > ~0U)
       profile.why_no_tiles = "a pitch is 4 GB or more";
-    if (layout.rank == 3 && one.slice_bytes > ~0U) profile.why_no_tiles = "a slice is 4 GB or more";
+    const std::size_t in_buffer = one.pitch_bytes * static_cast<std::size_t>(one.height);
+    if (layout.rank == 3 && max_of(one.slice_bytes, in_buffer) > ~0U)
+      profile.why_no_tiles = "a slice is 4 GB or more";
     bytes[plane < layout.field_planes ? 0 : 1] += layout.cell_bytes[plane];
   }
   const reach widest = layout.widest_reach();

@@ -22,7 +22,8 @@ struct axis {
   /// The number of tiles, or 0 if the ghost zones leave a tile no cells of its own.
   [[nodiscard]] __host__ __device__ int tiles() const {
     if (!wraps && size == span) return 1;
-    return stride() > 0 ? ceil_div(wraps ? size : size - 2 * ghost, stride()) : 0;
+    const long long covered = wraps ? size : size - 2 * ghost;
+    return stride() > 0 ? static_cast<int>(ceil_div<long long>(covered, stride())) : 0;
   }
 
   /// If it takes no more tiles, makes each own the cells from a multiple of the stride on. Fewer

@@ -37,15 +37,15 @@ class plan_tuner {
   plan_tuner(const device& gpu, const stencil_problem& problem, const Timer& seconds_of)
       : gpu_(gpu), problem_(problem), seconds_of_(seconds_of) {}
 
-  /// Times the candidates, then other depths of the best, and then short runs.
+  /// Times the candidates, then other rounds and layers of the best, and then short runs.
   stencil_plan best_plan(const stencil_plan& current) {
     consider({stencil_method::per_step});
     consider(current);
     for (const stencil_plan& plan : candidate_plans(gpu_, problem_)) consider(plan);
     if (best_.method == stencil_method::per_step) return best_;
     stencil_plan other = best_;
-    for (const int depth : {1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32}) {
-      other.steps_per_round = depth;
+    for (const int length : {1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32}) {
+      other.steps_per_round = length;
       consider(other);
     }
     other = best_;
