@@ -147,7 +147,7 @@ void save_traces(const char* name, const survey& shot, const std::vector<float>&
   file.precision(9);
   for (std::size_t k = 0; k < traces.size(); ++k)
     file << (k % shot.receivers.size() == 0 ? '\n' : ' ') << traces[k];
-  if (!(file << std::endl)) throw std::runtime_error(std::string("cannot write ") + name);
+  if (!(file << '\n' << std::flush)) throw std::runtime_error(std::string("cannot write ") + name);
 }
 
 int main(int argc, char** argv) try {

@@ -28,7 +28,7 @@ class Shot(NamedTuple):
 
 
 def read_shot(file: Path) -> Shot:
-    lines = [line.split() for line in file.read_text().splitlines()]
+    lines = [line.split() for line in file.read_text().splitlines() if line.strip()]
     if len(lines) < 2 or len(lines[0]) != 4:
         raise ValueError("it needs a line with three sizes and a thickness, and then the samples")
     width, height, depth, thickness = map(int, lines[0])

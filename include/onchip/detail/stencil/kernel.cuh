@@ -9,8 +9,8 @@
 //   monitors.cuh       sources, receivers and observers; point_list.cuh finds a patch's points
 //   stop_rule.cuh      the convergence check; exact_sum.cuh makes its sums reproducible
 //   register_tile.cuh  one thread of the tiled back end, with halos.cuh and transfer.cuh
-//   marching_tile.cuh  the same in a volume, with slice_halos.cuh, slice_transfer.cuh and
-//                      pipeline_layout.cuh; time_levels.cuh swaps two fields in place of a copy
+//   marching_tile.cuh  the same in a volume, with slice_*.cuh and pipeline_layout.cuh
+//   time_levels.cuh    swaps two volumes in place of a copy
 //   tiling.cuh         the geometry of tiles; patch_position.cuh and patch_layout.cuh, of patches
 //   shape_probe.cuh    finds reads outside a shape; failure*.* report a failed run
 //

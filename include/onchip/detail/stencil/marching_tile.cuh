@@ -14,6 +14,7 @@
 #include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/stencil/point_list.cuh>
 #include <onchip/detail/stencil/slice_halos.cuh>
+#include <onchip/detail/stencil/slice_queue.cuh>
 #include <onchip/detail/stencil/slice_transfer.cuh>
 
 namespace onchip::detail {
@@ -222,41 +223,30 @@ class marching_tile {
     constexpr int phase = Stage % stencil::phases;
     constexpr reach reads = stencil::layout.reach_of(phase);
     auto& all = windows_.template at<Stage>();
-    const auto fetch = [&](bool boxes) ONCHIP_INLINED {
-      for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-        if (Traits::template reads<Stage, plane>::corners != boxes) return;
-        halos_.template at<plane>().template fetch<Stage, Copy>(all.template at<plane>());
-      });
-    };
-    const auto publish = [&]() ONCHIP_INLINED {
-      for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-        halos_.template at<plane>().template publish<Stage, 1 - Copy>(all.template at<plane>());
-      });
-    };
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-      advance(all.template at<plane>(), slice.template at<plane>());
+      detail::push_slice(all.template at<plane>(), slice.template at<plane>());
     });
-    fetch(true);
+    fetch<Stage, Copy, true>();
     if constexpr (!IsSteady) {
       const bool is_active = active_[Stage].holds(iteration);
       const bool is_inner = inner<Stage>().holds(unwrapped);
       if (is_rare(!is_active || !is_inner)) {
         if (is_rare(!is_inner && unwrapped + reads.back >= 0)) {
           for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-            fill_past_ends<plane>(all.template at<plane>(), unwrapped);
+            detail::fill_past_ends<plane>(work_, all.template at<plane>(), unwrapped);
           });
         }
         if (!is_active) {
-          if (reads.corners || iteration + 1 == active_[Stage].begin) publish();
+          if (reads.corners || iteration + 1 == active_[Stage].begin) publish<Stage, 1 - Copy>();
           return iteration >= active_[Stage].begin;
         }
       }
     }
     if (!updates_cells()) {
-      publish();
+      publish<Stage, 1 - Copy>();
       return true;
     }
-    fetch(false);
+    fetch<Stage, Copy, false>();
     const unsigned step = work_.run.number_of(before_ + Stage / stencil::phases);
 #pragma unroll
     for (int k = 0; k < width * height; ++k) {
@@ -269,7 +259,7 @@ class marching_tile {
     if constexpr (IsSteady && Stage + 1 < stages) {
       prevent_contraction<stencil::template writes<phase>, stencil>(slice, work_.run.zero);
     }
-    publish();
+    publish<Stage, 1 - Copy>();
     if constexpr (Work::monitor_count != 0 && phase + 1 == stencil::phases) {
       int& next = next_slices_[Stage / stencil::phases];
       if (is_rare(z == next)) next = run_monitors(slice, unwrapped, step);
@@ -277,64 +267,22 @@ class marching_tile {
     return true;
   }
 
-  /// Moves a window on by one slice, with `slice` as its last, and copies its centre to `slice`.
-  template <class Window, class Slice>
-  __device__ __forceinline__ static void advance(Window& queue, Slice& slice) {
-    using reads = typename Window::shape;
-#pragma unroll
-    for (int z = -reads::front; z < Window::back; ++z) {
-      for_each_cell<Window>(z < reads::back, [&](int x, int y) ONCHIP_INLINED {
-        queue.at(x, y, z) = queue.at(x, y, z + 1);
-      });
-    }
-    for_each_cell<Window>(false, [&](int x, int y) ONCHIP_INLINED {
-      queue.at(x, y, Window::back) = slice.at(x, y);
-      slice.at(x, y) = queue.at(x, y, 0);
+  /// The halos of the stage's planes that have corners, or of the others.
+  template <int Stage, int Copy, bool Corners>
+  __device__ __forceinline__ void fetch() {
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      if (Traits::template reads<Stage, plane>::corners != Corners) return;
+      halos_.template at<plane>().template fetch<Stage, Copy>(
+          windows_.template at<Stage>().template at<plane>());
     });
   }
 
-  /// Calls `action(x, y)` for each cell of the patch and, for a box `with_halo`, around it.
-  template <class Window, class Action>
-  __device__ __forceinline__ static void for_each_cell(bool with_halo, Action action) {
-    using reads =
-        cuda::std::conditional_t<Window::shape::corners, typename Window::shape, star_t<0>>;
-#pragma unroll
-    for (int y = -reads::up; y < height + reads::down; ++y) {
-#pragma unroll
-      for (int x = -reads::left; x < width + reads::right; ++x) {
-        if (with_halo || (0 <= x && x < width && 0 <= y && y < height)) action(x, y);
-      }
-    }
-  }
-
-  /// Applies the front and back boundaries to a window at slice `z`. What it writes then moves
-  /// along the queue. A mirrored boundary has a pipeline only if shapes reach equally far both
-  /// ways.
-  template <int Plane, class Window>
-  __device__ __forceinline__ void fill_past_ends(Window& queue, int z) const {
-    using reads = typename Window::shape;
-    constexpr bool can_mirror = reads::front == reads::back;
-    const auto fill = [&](int to, int side, bool mirrors, int image, int nearest) ONCHIP_INLINED {
-      for_each_cell<Window>(true, [&](int x, int y) ONCHIP_INLINED {
-        auto value = detail::select(mirrors, queue.at(x, y, image), queue.at(x, y, nearest));
-        if constexpr (Plane < stencil::field_planes) {
-          value = detail::select(work_.run.sides[side] == boundary::fixed,
-                                 work_.fixed.template get<Plane>().on[side], value);
-        }
-        queue.at(x, y, to) = value;
-      });
-    };
-#pragma unroll
-    for (int k = 1; k <= reads::front; ++k) {
-      const bool mirrors = work_.run.sides[front_side] == boundary::mirrored;
-      if (z == 0) fill(-k, front_side, mirrors, can_mirror ? k : 0, 0);
-    }
-#pragma unroll
-    for (int last = 0; last < reads::back; ++last) {
-      const bool mirrors = work_.run.sides[back_side] == boundary::mirrored;
-      if (z + last != line().size - 1) continue;
-      fill(reads::back, back_side, mirrors, can_mirror ? 2 * last - reads::back : last, last);
-    }
+  template <int Stage, int Copy>
+  __device__ __forceinline__ void publish() {
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      halos_.template at<plane>().template publish<Stage, Copy>(
+          windows_.template at<Stage>().template at<plane>());
+    });
   }
 
   /// Returns the next slice in which a monitor has work, or else 0, to which a periodic axis wraps.

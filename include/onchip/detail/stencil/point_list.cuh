@@ -74,9 +74,8 @@ struct point_list {
           action(k - 1, column, row, point.index);
           continue;
         }
-        if (point.z > z) next_slice = min_of(next_slice, point.z);
-        const int3 wanted{point.x, point.y, point.z < z ? z : no_slice};
-        if (k < range.end && comes_before(k, wanted)) k = lower_bound(k, range.end, wanted);
+        next_slice = min_of(next_slice, point.z > z ? point.z : no_slice);
+        k = skip_slices(k, range.end, point, z);
       } else if (row < Position::height && point.x < left) {
         k = lower_bound(k, range.end, {left, point.y, 0});
       } else {
@@ -88,6 +87,13 @@ struct point_list {
   }
 
  private:
+  /// From after `point`, skips the points of its column and row that are not in slice `z`.
+  [[nodiscard]] __device__ __forceinline__ int skip_slices(int first, int end,
+                                                           const listed_point& point, int z) const {
+    const int3 wanted{point.x, point.y, point.z < z ? z : no_slice};
+    return first < end && comes_before(first, wanted) ? lower_bound(first, end, wanted) : first;
+  }
+
   [[nodiscard]] __device__ __forceinline__ bool comes_before(int position, int3 cell) const {
     const listed_point point = as_global(points)[position];
     const bool is_in_front = point.x == cell.x && cell.z != 0 && point.z < cell.z;

@@ -85,13 +85,9 @@ class slice_halos {
     for (int y = -reads::up; y < height + reads::down; ++y) {
 #pragma unroll
       for (int x = -reads::left; x < width + reads::right; ++x) {
-        const bool in_columns = 0 <= x && x < width;
-        const bool in_rows = 0 <= y && y < height;
-        if ((in_columns && in_rows) || !Window::holds(x, y)) continue;
-        const slot* const found = in_columns ? rows_[radius + (y < 0 ? y : y - height)] + x
-                                  : in_rows ? columns_[radius + (x < 0 ? x : x - width)] + y * width
-                                            : corners_[(x < 0 ? 0 : 1) + (y < 0 ? 0 : 2)];
-        const slot got = found[first_cell<Stage, Copy>];
+        const bool is_own = 0 <= x && x < width && 0 <= y && y < height;
+        if (is_own || !Window::holds(x, y)) continue;
+        const slot got = halo_cell(x, y)[first_cell<Stage, Copy>];
         cells.at(x, y, z) = got.cells[0];
       }
     }
@@ -102,10 +98,17 @@ class slice_halos {
   static constexpr int first_cell =
       (2 * exchanges(stencil::layout, Stage, Plane) + Copy) * width * height;
 
+  [[nodiscard]] __device__ __forceinline__ const slot* halo_cell(int x, int y) const {
+    const int row_start = y * width;
+    if (0 <= x && x < width) return rows_[radius + (y < 0 ? y : y - height)] + x;
+    if (0 <= y && y < height) return columns_[radius + (x < 0 ? x : x - width)] + row_start;
+    return corners_[(x < 0 ? 0 : 1) + (y < 0 ? 0 : 2)];
+  }
+
   __device__ __forceinline__ static slot* records(const run_setup& run) {
     constexpr pipeline_shape::offset start = Traits::shape.records_of(stencil::layout, Plane);
-    return reinterpret_cast<slot*>(dynamic_shared() + run.halo_offset + start.fixed +
-                                   padded_threads() * start.per_thread);
+    const unsigned offset = run.halo_offset + start.fixed + padded_threads() * start.per_thread;
+    return reinterpret_cast<slot*>(dynamic_shared() + offset);
   }
 
   /// Where the read of cell `k` of a patch lands along one axis of the tile, and at which fixed

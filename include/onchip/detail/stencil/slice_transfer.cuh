@@ -61,8 +61,8 @@ class slice_transfer {
         owned_({at.x.owned(), at.y.owned()}),
         stored_rows_(opaque(at.x.owned() != 0 ? at.y.owned() : 0, 0)) {
     at.y.list_cells(rows_);
-    unsigned char* const warp =
-        dynamic_shared() + run.halo_offset + threadIdx.x / 32 * 32 * pipeline_slots * slot_bytes;
+    const unsigned offset = run.halo_offset + threadIdx.x / 32 * 32 * pipeline_slots * slot_bytes;
+    unsigned char* const warp = dynamic_shared() + offset;
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       slots_[plane] = opaque_shared(warp + threadIdx.x % 32 * sizeof(chunk<plane>));
     });
@@ -140,7 +140,7 @@ class slice_transfer {
       chunk<Plane> stored;
 #pragma unroll
       for (int x = 0; x < width; ++x) stored.cells[x] = cells.at(x, y);
-      chunk<Plane>* const address = targets_[Plane].template row<chunk<Plane>>(rows_[y], z);
+      auto* const address = targets_[Plane].template row<chunk<Plane>>(rows_[y], z);
       if ((rows >> y & 1) != 0) *address = stored;
     }
   }
@@ -152,9 +152,8 @@ class slice_transfer {
   /// A warp's chunks of one row are adjacent, so they cause no bank conflicts.
   template <int Plane, int Slot>
   [[nodiscard]] __device__ __forceinline__ chunk<Plane>& slot(int y) const {
-    constexpr unsigned start =
-        Slot * slot_bytes + Traits::shape.slot_offset(stencil::layout, Plane);
-    return reinterpret_cast<chunk<Plane>*>(slots_[Plane] + 32 * start)[32 * y];
+    constexpr size_t start = Slot * slot_bytes + Traits::shape.slot_offset(stencil::layout, Plane);
+    return reinterpret_cast<chunk<Plane>*>(slots_[Plane] + 32 * start)[32L * y];
   }
 
   /// Calls `action(x, y, address)`. The distances are opaque, or the compiler would keep them all
@@ -166,7 +165,7 @@ class slice_transfer {
     const auto to_end = static_cast<int>(opaque(static_cast<unsigned>(size - at_.x.cell(0)), z));
 #pragma unroll
     for (int y = 0; y < height; ++y) {
-      cell<Plane>* const first = array.row<cell<Plane>>(rows_[y], z);
+      auto* const first = array.row<cell<Plane>>(rows_[y], z);
 #pragma unroll
       for (int x = 0; x < width; ++x) action(x, y, first + (x == 0 || x < to_end ? x : x - size));
     }
