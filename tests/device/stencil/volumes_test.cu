@@ -230,7 +230,7 @@ struct time_levels : gpu_test, random_choices {
     const device_array<unsigned> signal(random_cells<unsigned>(1, 5));
     const onchip::points at({source}, stream);
     const auto level = [&](int k) {
-      return volume(cells.data() + k * count_of(size), size.x, size.y, size.z);
+      return volume(cells.data() + std::ptrdiff_t{k} * count_of(size), size.x, size.y, size.z);
     };
     onchip::stencil tested(onchip::fields(level(0), level(1)), star<3>,
                            {boundary::periodic, boundary::mirrored, boundary::fixed, {5U, 6U}},
