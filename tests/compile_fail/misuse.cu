@@ -427,6 +427,9 @@ void misuse_a_stencil([[maybe_unused]] float* cells, [[maybe_unused]] int* count
 #ifdef STENCIL_OF_RADIUS_17  // radius is from 0 to 16
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<17>, fixed, nullptr, keep_cell{});
 #endif
+#ifdef VOLUME_OF_VOID  // cast a void
+  onchip::volume(static_cast<void*>(cells), 9, 9, 9);
+#endif
 #ifdef WIDE_BOX_IN_A_VOLUME  // radius of at most 4
   onchip::stencil(onchip::volume(cells, 9, 9, 9), onchip::box<5>, fixed, nullptr, keep_cell{});
 #endif
@@ -434,7 +437,7 @@ void misuse_a_stencil([[maybe_unused]] float* cells, [[maybe_unused]] int* count
   onchip::stencil(onchip::volume(cells, 9, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{},
                   onchip::field(cells, 9, 9));
 #endif
-#ifdef OBSERVER_OF_A_VOLUME_WITHOUT_Z  // in a volume z
+#ifdef OBSERVER_OF_A_VOLUME_WITHOUT_Z  // takes x, y, z, the step
   onchip::stencil(onchip::volume(cells, 9, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{})
       .run(1, nullptr, onchip::observe(observer_of<int, int, unsigned, float>{}));
 #endif
@@ -450,7 +453,7 @@ void misuse_a_stencil([[maybe_unused]] float* cells, [[maybe_unused]] int* count
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{})
       .run_until(1, nullptr, onchip::converged(keep_cell{}, 0));
 #endif
-#ifdef OBSERVER_OF_ONE_CELL  // takes x, y, in a volume z, the step and the cell
+#ifdef OBSERVER_OF_ONE_CELL  // takes x, y, the step and the cell
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{})
       .run(1, nullptr, onchip::observe(keep_cell{}));
 #endif

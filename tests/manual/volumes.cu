@@ -15,6 +15,18 @@ void cool(float* cells, int nx, int ny, int nz, cudaStream_t stream) {
   heat.check();
 }
 
+onchip::volume<float> allocate(std::size_t nx, std::size_t ny, std::size_t nz) {
+  cudaPitchedPtr memory{};
+  cudaMalloc3D(&memory, make_cudaExtent(nx * sizeof(float), ny, nz));
+  const onchip::volume cube(static_cast<float*>(memory.ptr), nx, ny, nz,
+                            onchip::pitch_bytes(memory.pitch));
+  return cube;
+}
+
+struct oven {
+  onchip::stencil<onchip::volume<float>, onchip::star_t<1>, diffuse> heat;
+};
+
 __device__ float laplacian8(onchip::neighbourhood<float> u);
 
 struct propagate {

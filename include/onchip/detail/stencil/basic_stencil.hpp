@@ -68,8 +68,9 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
   template <class Results, class Step = unsigned>
   __forceinline__ void apply(const Results& results, cudaStream_t stream, Step step = 0) {
     const auto given = detail::as_fields(results);
-    static_assert(std::is_same_v<decltype(given), const given_fields>,
-                  "onchip: the results of apply have the types of the stencil's fields");
+    static_assert(
+        std::is_same_v<decltype(given), const given_fields>,
+        "onchip: the results of apply have the types and the rank of the stencil's fields");
     const std::vector<plane_view> views(given.views.begin(), given.views.end());
     const unsigned number = checked_size(step, 0, ~0U, "the number of the step");
     const std::vector<pitched_array> arrays = memory_.checked_results(views);

@@ -57,7 +57,8 @@ inline std::string outside_shape_remedy(const stencil_layout& layout) {
   }
   if (!is_plain) return ". Give each phase, and each field in it, a shape that holds all its reads";
   return text(", a ", all.corners ? "box" : "star", " of radius ", radius, ". Give the stencil ",
-              all.corners ? "a larger radius" : "a box, or a larger radius");
+              all.corners ? "a larger radius" : "a box, or a larger radius",
+              layout.rank == 2 ? ", or to read along z an onchip::volume" : "");
 }
 
 /// Turns a failure on the device into an exception. `outcome` says what became of the fields.

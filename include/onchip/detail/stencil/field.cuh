@@ -18,6 +18,7 @@ class field {
   /// The maximum width and height.
   static constexpr int max_size = 1 << 30;
   static constexpr int rank = 2;
+  static_assert(!cuda::std::is_void_v<T>, "onchip: cast a void* to a pointer to the cell type");
 
 #ifndef __CUDACC_RTC__
   template <class Width, class Height>
@@ -30,7 +31,7 @@ class field {
         width_(checked(width, 1, "the width of a field")),
         height_(checked(height, 1, "the height of a field")),
         pitch_(checked(detail::pitch_in_cells(pitch, sizeof(T)), width_,
-                       "the pitch of a field, in cells,")) {}
+                       "the pitch of a field, in cells as its width is,")) {}
 
   /// From an `mdspan` of rank 2, whose last index is x.
   template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>

@@ -99,10 +99,13 @@ __host__ __device__ constexpr bool check_observer() {
       Rank == 3, cuda::std::is_invocable<const Observer&, int, int, int, unsigned, T, More...>,
       cuda::std::is_invocable<const Observer&, int, int, unsigned, T, More...>>;
   constexpr bool callable = takes_all::value && observes_in_order<Rank, T, Observer>();
-  static_assert(callable,
-                "onchip: an observer's operator() is const, and takes x, y, in a volume z, the "
-                "step and the cell of each field, in that order: (int x, int y, unsigned step, T "
-                "value)");
+  static_assert(callable || Rank == 3,
+                "onchip: an observer's operator() is const, and takes x, y, the step and the cell "
+                "of each field, in that order: (int x, int y, unsigned step, T value)");
+  static_assert(
+      callable || Rank == 2,
+      "onchip: an observer's operator() is const, and takes x, y, z, the step and the cell "
+      "of each volume, in that order: (int x, int y, int z, unsigned step, T value)");
   return callable;
 }
 

@@ -41,7 +41,8 @@ template <class Bare>
 long long pitch_in_cells(Bare /*pitch*/, long long /*cell_bytes*/) {
   static_assert(sizeof(Bare) == 0,
                 "onchip: after the sizes comes a pitch, with its unit: onchip::pitch_bytes(n), as "
-                "from cudaMallocPitch, or onchip::pitch_cells(n). For a depth, use onchip::volume");
+                "from cudaMallocPitch, or onchip::pitch_cells(n). A field has no depth; an "
+                "onchip::volume has");
   return 0;
 }
 

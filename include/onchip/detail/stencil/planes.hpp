@@ -124,7 +124,7 @@ inline stencil_problem problem_of(const std::vector<plane_view>& planes, const r
     profile.why_no_tiles = "a staggered field ends at a mirrored boundary";
   }
   profile.is_staggered = domain.is_short_x || domain.is_short_y || domain.is_short_z;
-  if (layout.rank == 3 && profile.is_staggered) profile.why_no_tiles = "a volume is staggered";
+  if (layout.rank == 3 && profile.is_staggered) profile.why_no_tiles = "its volumes differ in size";
   if (layout.rank == 3 && !layout.is_even_along_z() &&
       (domain.sides[front_side] == boundary::mirrored ||
        domain.sides[back_side] == boundary::mirrored)) {
