@@ -407,7 +407,7 @@ void misuse_a_stencil([[maybe_unused]] float* cells, [[maybe_unused]] int* count
                       [[maybe_unused]] const onchip::table<float>& table) {
   [[maybe_unused]] const auto fixed = onchip::boundary::fixed;
   static_assert(
-      onchip::detail::observes_in_order<float, observer_of<long, long, int, const double&>>);
+      onchip::detail::observes_in_order<2, float, observer_of<long, long, int, const double&>>());
 #ifdef BARE_PITCH  // pitch_bytes.*pitch_cells
   onchip::field(cells, 9, 9, 16);
 #endif
