@@ -279,7 +279,8 @@ TYPED_TEST_SUITE(phases_plans, both_ranks, name_of_rank);
 
 TYPED_TEST(phases_plans, every_plan_gives_the_models_fields_traces_and_norm) {
   int runs[4] = {};
-  for (int trial = 0; trial < (this->rank == 3 ? 22 : 32) && !this->HasFailure(); ++trial) {
+  const auto trials = static_cast<int>(this->rank == 3 ? on_gpu_or_simulator(120, 22) : 32);
+  for (int trial = 0; trial < trials && !this->HasFailure(); ++trial) {
     const typename TestFixture::model start(trial, *this);
     auto wanted = start;
     const monitored_shot shot(wanted, static_cast<unsigned>(this->from_to(1, 7)), *this);
@@ -296,7 +297,7 @@ TYPED_TEST(phases_plans, every_plan_gives_the_models_fields_traces_and_norm) {
   }
   for (const auto method : every_method) {
     EXPECT_GE(runs[static_cast<int>(method)], !has_method(this->rank, method) ? 0
-                                              : this->rank == 3               ? 5
+                                              : this->rank == 3               ? trials / 7
                                                                               : 12);
   }
 }

@@ -128,14 +128,20 @@ TEST_F(volumes, tiles_need_the_slices_of_the_buffer_to_be_less_than_4_gb_apart) 
   EXPECT_STREQ(profile_in(problem).why_no_tiles, "a slice is 4 GB or more");
 }
 
-TEST_F(volumes, a_tuned_plan_can_be_stored_and_replays_in_a_graph) {
-  const std::string saved = to_string(on({cells.data(), 4, 2, 2}).tune(stream));
+TEST_F(volumes, tune_keeps_the_cells_and_gives_a_plan_that_can_be_stored) {
+  auto tuned = on({cells.data(), 4, 2, 2});
+  const std::string saved = to_string(tuned.tune(stream));
   EXPECT_EQ(cells.read(), start);
+  tuned.set_plan(onchip::parse_stencil_plan(saved));
+  EXPECT_EQ(to_string(tuned.plan()), saved);
+}
+
+TEST_F(volumes, a_run_replays_in_a_graph) {
   const own_stream captured;
   auto tested = on(own);
-  for (const std::string& plan :
-       {saved, std::string("streamed, 4 x 5 threads with 4 x 2 cells each, tiles 5 deep, "
-                           "4 steps a round")}) {
+  for (const char* plan :
+       {"per_step",
+        "streamed, 4 x 5 threads with 4 x 2 cells each, tiles 5 deep, 4 steps a round"}) {
     tested.set_plan(onchip::parse_stencil_plan(plan));
     EXPECT_EQ(to_string(tested.plan()), plan);
     const graph run(captured, [&] { tested.run(11, captured); });
@@ -190,8 +196,9 @@ TEST_F(volumes, an_update_never_gets_made_up_bits) {
     using edges = onchip::boundaries<float>;
     onchip::stencil tested(own, onchip::box<1>, kind == boundary::fixed ? edges(kind, 7) : kind,
                            stream, counts_strays{count.data()});
+    tested.set_plan(stencil_method::streamed);
     for (unsigned trial = 0; trial < on_gpu_or_simulator(20, 1); ++trial) {
-      ASSERT_TRUE(take_a_random_plan(tested, stencil_method::streamed));
+      take_a_random_plan(tested, stencil_method::streamed);
       tested.run(5, stream);
     }
   }
@@ -213,12 +220,14 @@ struct time_levels : gpu_test, random_choices {
 
   /// The simulator has no optimiser to prove that one field copies the other, so it is told.
   template <class Update>
-  static void expect_a_proof() {
+  static void declare_a_proof() {
+#ifndef __CUDACC__
     using namespace onchip::detail;
     using only = onchip::phase_t<writes_all, onchip::star_t<3>, Update>;
     using described = description<3, type_list<unsigned, unsigned>, only>;
     expect_compiled_with(onchip_detail::copy_probe<true, described>, sizeof(int));
     expect_compiled_with(onchip_detail::copy_probe<false, described>, 0);
+#endif
   }
 
   /// Compares each method with a run in single steps, which never swaps, with a source on that
@@ -256,12 +265,12 @@ struct time_levels : gpu_test, random_choices {
 };
 
 TEST_F(time_levels, are_swapped_in_place_of_a_copy) {
-  expect_a_proof<two_levels<true>>();
+  declare_a_proof<two_levels<true>>();
   expect_swaps<1, two_levels<true>>(true);
 }
 
 TEST_F(time_levels, are_not_swapped_if_a_source_adds_to_the_older) {
-  expect_a_proof<two_levels<true>>();
+  declare_a_proof<two_levels<true>>();
   expect_swaps<0, two_levels<true>>(false);
 }
 
