@@ -425,7 +425,7 @@ void misuse_a_stencil([[maybe_unused]] float* cells, [[maybe_unused]] int* count
   observe_with<int, int, int, int, unsigned>(counts);
 #endif
 #ifdef STENCIL_OF_RADIUS_17  // radius is from 0 to 16
-  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<17>, fixed, nullptr, keep_cell{});
+  onchip::stencil(onchip::volume(cells, 9, 9, 9), onchip::star<17>, fixed, nullptr, keep_cell{});
 #endif
 #ifdef VOLUME_OF_VOID  // cast a void
   onchip::volume(static_cast<void*>(cells), 9, 9, 9);

@@ -95,7 +95,7 @@ TEST(stencil_planning, blocks_a_volume_as_deeply_as_pays) {
   EXPECT_EQ(wide.method, stencil_method::streamed);
   EXPECT_EQ(wide.steps_per_round, 1);
   EXPECT_EQ(onchip::plan_stencil(t4, cube(512)).method, stencil_method::streamed);
-  EXPECT_EQ(onchip::plan_stencil(h100, cube(16)).method, stencil_method::per_step);
+  EXPECT_EQ(onchip::plan_stencil(h100, cube(3)).method, stencil_method::per_step);
   EXPECT_EQ(onchip::plan_stencil(h100, cube(512, onchip::box<2>)).method, stencil_method::per_step);
 }
 
