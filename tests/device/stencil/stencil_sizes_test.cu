@@ -64,11 +64,11 @@ TEST_P(stencil_sizes, several_waves_of_whole_patches) {
 }
 
 TEST_P(stencil_sizes, volumes) {
-  for (const int3 size : {int3{1, 1, 1}, {1, 1, 70'000}, {1, 900, 3}, {900, 40, 1}}) {
+  for (const int3 size : {int3{1, 1, 1}, int3{1, 1, 70'000}, int3{1, 900, 3}, int3{900, 40, 1}}) {
     EXPECT_GE((expect_reference_bits<1, 3>(size.x, size.y, size.z)), 1);
     EXPECT_GE((expect_reference_bits<4, 3>(size.x, size.y, size.z)), 1);
   }
-  for (const int3 size : {int3{128, 128, 128}, {201, 67, 145}, {1000, 900, 11}}) {
+  for (const int3 size : {int3{128, 128, 128}, int3{201, 67, 145}, int3{1000, 900, 11}}) {
     EXPECT_EQ((expect_reference_bits<1, 3>(size.x, size.y, size.z)), 2);
     EXPECT_EQ((expect_reference_bits<4, 3>(size.x, size.y, size.z)), 2);
   }
