@@ -37,6 +37,7 @@ class slice_halos {
     if constexpr (side_cells != 0) {
       slot* const sides = records(work.run) + padded_threads() * record_cells;
 #pragma unroll 1
+      // NOLINTNEXTLINE(modernize-use-integer-sign-comparison): the headers are C++17
       for (unsigned k = threadIdx.x; k < 4 * side_cells; k += blockDim.x) {
         sides[k] = {{work.fixed.template get<Plane>().on[k / side_cells]}};
       }
