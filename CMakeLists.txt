@@ -10,6 +10,7 @@ project(onchip VERSION ${version} LANGUAGES CXX
 include(GNUInstallDirs)
 
 option(ONCHIP_BUILD_TOOL "Build the onchip command" ${PROJECT_IS_TOP_LEVEL})
+option(ONCHIP_BUILD_PYTHON "Build the Python package" OFF)
 option(ONCHIP_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(ONCHIP_WARNINGS_AS_ERRORS "Fail on warnings in onchip's own programs" OFF)
 
@@ -20,8 +21,14 @@ target_include_directories(onchip INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(onchip INTERFACE cxx_std_17 cuda_std_17)
 
-if(ONCHIP_BUILD_TOOL)
+if(SKBUILD) # pip is building a wheel
+  include(cmake/wheel_dependencies.cmake)
+endif()
+if(ONCHIP_BUILD_TOOL OR ONCHIP_BUILD_PYTHON)
   include(cmake/toolchain.cmake)
+endif()
+
+if(ONCHIP_BUILD_TOOL)
   add_subdirectory(cli)
 
   if(PROJECT_IS_TOP_LEVEL)
@@ -37,6 +44,10 @@ if(ONCHIP_BUILD_TOOL)
       add_subdirectory(tests)
     endif()
   endif()
+endif()
+
+if(ONCHIP_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(ONCHIP_INSTALL)
