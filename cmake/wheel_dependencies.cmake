@@ -1,11 +1,12 @@
 # Finds nvcc and the command's libraries for a build by pip, on a machine that may have neither.
 
-# pip has installed NVIDIA's compiler wheels into a folder on CMAKE_PREFIX_PATH.
-if("$ENV{CUDACXX}" STREQUAL "")
-  find_program(CMAKE_CUDA_COMPILER nvcc PATH_SUFFIXES nvidia/cu13/bin REQUIRED)
-  cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH nvcc_folder)
+if("$ENV{CUDACXX}" STREQUAL "") # pip has then installed NVIDIA's compiler wheels
+  execute_process(COMMAND ${Python_EXECUTABLE} -c
+      "import importlib.metadata as m; print(m.distribution('nvidia-cuda-nvcc').locate_file(''))"
+    OUTPUT_VARIABLE wheels OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(CMAKE_CUDA_COMPILER ${wheels}/nvidia/cu13/bin/nvcc CACHE FILEPATH "CUDA compiler")
   # nvcc looks for the runtime in lib64, and the wheels have it in lib.
-  string(APPEND CMAKE_CUDA_FLAGS_INIT " -L\"${nvcc_folder}/../lib\"")
+  string(APPEND CMAKE_CUDA_FLAGS_INIT " -L\"${wheels}/nvidia/cu13/lib\"")
 endif()
 
 # Each library is downloaded only if the system does not have it.
