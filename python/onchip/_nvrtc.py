@@ -67,6 +67,8 @@ def _compile(
         (status,) = nvrtc.nvrtcCompileProgram(program, len(flags), flags)
         if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
             log = _output(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
+            if status == nvrtc.nvrtcResult.NVRTC_ERROR_INVALID_OPTION:
+                raise ValueError(f"NVRTC rejects the arch or the options: {log.strip()}")
             raise compile_error(source, log or status.name)
         names = tuple(
             _checked(nvrtc.nvrtcGetLoweredName(program, expression.encode()))[0].decode()
