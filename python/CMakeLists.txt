@@ -9,26 +9,24 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME python)
 add_custom_target(onchip_package)
 
 file(GLOB sources CONFIGURE_DEPENDS library/*.cu)
-if(sources)
-  add_library(onchip_python MODULE ${sources})
-  set_target_properties(onchip_python PROPERTIES
-    OUTPUT_NAME onchip
-    CUDA_RUNTIME_LIBRARY Static
-    CUDA_VISIBILITY_PRESET hidden
-    VISIBILITY_INLINES_HIDDEN ON
-    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-  target_include_directories(onchip_python PRIVATE library)
-  target_link_libraries(onchip_python PRIVATE onchip::onchip)
-  target_compile_options(onchip_python PRIVATE -Xfatbin=-compress-all)
-  # PyTorch and CuPy load CUDA runtimes of their own, so this one's symbols must stay private.
-  target_link_options(onchip_python PRIVATE
-    LINKER:--exclude-libs,ALL
-    LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-    LINKER:--no-undefined
-    LINKER:--strip-all)
-  add_dependencies(onchip_package onchip_python)
-  install(TARGETS onchip_python DESTINATION onchip)
-endif()
+add_library(onchip_python MODULE ${sources})
+set_target_properties(onchip_python PROPERTIES
+  OUTPUT_NAME onchip
+  CUDA_RUNTIME_LIBRARY Static
+  CUDA_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_include_directories(onchip_python PRIVATE library)
+target_link_libraries(onchip_python PRIVATE onchip::onchip)
+target_compile_options(onchip_python PRIVATE -Xfatbin=-compress-all)
+# PyTorch and CuPy load CUDA runtimes of their own, so this one's symbols must stay private.
+target_link_options(onchip_python PRIVATE
+  LINKER:--exclude-libs,ALL
+  LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--no-undefined
+  LINKER:--strip-all)
+add_dependencies(onchip_package onchip_python)
+install(TARGETS onchip_python DESTINATION onchip)
 
 if(ONCHIP_BUILD_TOOL)
   add_dependencies(onchip_package onchip_tool)

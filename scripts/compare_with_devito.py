@@ -49,7 +49,7 @@ def damping_rates(size: tuple[int, int, int], thickness: int) -> numpy.ndarray:
         for at, cells in zip(numpy.indices(size, sparse=True), size, strict=True)
     )
     factor = 1 - 1.5 / (thickness + 4) * squared_distance / thickness**2
-    return (1 / factor - 1) / TIME_STEP
+    return numpy.asarray((1 / factor - 1) / TIME_STEP)
 
 
 def model_traces(size: tuple[int, int, int], thickness: int, steps: int) -> numpy.ndarray:

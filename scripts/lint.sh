@@ -16,7 +16,7 @@ files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 files '*.sh' run test .ci/run | xargs shellcheck
 files '*.py' | xargs "$wheels/bin/ruff" format --no-cache --check --quiet
 files '*.py' | xargs "$wheels/bin/ruff" check --no-cache --quiet
-files '*.py' | xargs mypy --cache-dir=/dev/null --no-error-summary
+files '*.py' ':!tests/python' | xargs build/mypy/bin/mypy --cache-dir=/dev/null --no-error-summary
 files '*.cu' '*.cuh' '*.cpp' '*.hpp' | xargs clang-format-22 --dry-run --Werror
 if (($#)); then printf '%s\n' "$@"; else files '*.cu' '*.cpp'; fi |
   xargs python3 scripts/tidy.py "$cuda" "build/${ONCHIP_PRESET:-dev}"

@@ -53,6 +53,13 @@ install_wheels() {
   rm -rf "$fresh"
 }
 
+# make_environment FOLDER REQUIREMENT...: makes a new virtual environment that holds them.
+make_environment() {
+  python3 -c 'import ensurepip' &>/dev/null || need_packages python3-venv ca-certificates
+  python3 -m venv --clear "$1" >&2
+  "$1/bin/pip" install --quiet "${@:2}" >&2 || die "cannot install ${*:2}"
+}
+
 # Prints the path of an nvcc of 12.6 or later, or fails. CUDACXX overrides the search.
 find_nvcc() {
   local nvcc
@@ -97,8 +104,10 @@ need_test_packages() {
 
 # Older versions of clang cannot parse CUDA 13. Its runtime package has the sanitizers' headers.
 need_lint_packages() {
-  need_packages clang-format-22 clang-tidy-22 libclang-rt-22-dev shellcheck mypy git
+  need_packages clang-format-22 clang-tidy-22 libclang-rt-22-dev shellcheck git
   [[ -x $wheels/bin/ruff ]] || install_wheels "$wheels" ruff==0.17.8
+  # Debian's mypy cannot read the types of NumPy 2.
+  [[ -x $root/build/mypy/bin/mypy ]] || make_environment "$root/build/mypy" mypy==2.5.0 numpy==2.4.6
 }
 
 # architecture NVCC: CUDAARCHS if it is set, else the first GPU's if onchip and NVCC support it, else

@@ -31,7 +31,7 @@ MACROS = ("VERSION_TEXT", "TOOL", "NVCC", "SOURCE_DIR", "PTX_DIR", "SCRATCH_OBJE
 
 def flags_for(file: Path, cuda: Path, build: Path) -> tuple[str, ...]:
     """The compilation database holds nvcc's flags, so clang gets flags of its own."""
-    flags = ["-Iinclude", "-Icli", "-Iexamples", "-Itests/device", "-std=c++20"]
+    flags = ["-Iinclude", "-Icli", "-Iexamples", "-Ipython/library", "-Itests/device", "-std=c++20"]
     flags += [
         f"-isystem{path}" for path in (build / "cli", cuda / "include", cuda / "include/cccl")
     ]
