@@ -91,24 +91,25 @@ inline void record_unused_bytes(std::size_t bytes) {
 
 /// Raises the kernel's dynamic shared memory limit, always to the maximum, so that no thread can
 /// lower the limit between another thread's opt-in and launch.
-ONCHIP_LOCAL inline kernel_info& opt_in(const void* kernel) {
+ONCHIP_LOCAL inline kernel_info& opt_in(const void* kernel, cudaFunction_t handle) {
   const cudaFuncAttributes attributes = attributes_of(kernel);
   const auto most = budget(device::current(), attributes.sharedSizeBytes).max_dynamic_bytes();
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              static_cast<int>(most)),
         "raise the kernel's limit of shared memory");
-  cudaFunction_t handle = nullptr;
-  check(cudaGetFuncBySymbol(&handle, kernel), "find the kernel");
+  if (handle == nullptr) check(cudaGetFuncBySymbol(&handle, kernel), "find the kernel");
   // The calls above may have created the context, so read its id last. Only a success is cached.
   return kernel_cache::of_this_thread().insert(
       {kernel, context_id(), handle, static_cast<unsigned>(most),
        static_cast<unsigned>(attributes.maxThreadsPerBlock), attributes.ptxVersion, 0, 0, 0});
 }
 
-/// Makes `kernel` launchable with `dynamic_bytes` in the current context.
-ONCHIP_LOCAL inline kernel_info& prepare(const void* kernel, std::size_t dynamic_bytes) {
+/// Makes `kernel` launchable with `dynamic_bytes` in the current context. `handle` is that of an
+/// `erased_kernel`.
+ONCHIP_LOCAL inline kernel_info& prepare(const void* kernel, std::size_t dynamic_bytes,
+                                         cudaFunction_t handle = nullptr) {
   kernel_info* cached = kernel_cache::of_this_thread().find(kernel, context_id());
-  kernel_info& info = cached != nullptr ? *cached : opt_in(kernel);
+  kernel_info& info = cached != nullptr ? *cached : opt_in(kernel, handle);
   if (dynamic_bytes > info.max_dynamic_bytes) {
     budget(device::current(), attributes_of(kernel).sharedSizeBytes).require(dynamic_bytes);
   }

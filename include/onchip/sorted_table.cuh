@@ -37,6 +37,14 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
     update(values, stream);
   }
 
+  /// For the Python package, where a device assertion would end the process's use of the GPU.
+  sorted_table(detail::unchecked_order /*tag*/, const table_view<T>& values, cudaStream_t stream,
+               const allocator_ref& allocator)
+      : sorted_table(stream, allocator, values.size()) {
+    checks_order_ = false;
+    update(values, stream);
+  }
+
   /// Replaces all values with as many. If it throws, the table keeps the old ones.
   void update(detail::host_values<T> values, cudaStream_t stream) {
     const detail::context_scope scope(memory_.memory_.owning_context());
@@ -162,12 +170,14 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
       launch({1, threads, stream}, detail::choose_buckets{}, source.edges, size_, source.buckets,
              const_cast<detail::bucket_map<T>*>(source.map));
       launch({detail::ceil_div(source.buckets, threads), threads, stream}, detail::write_guide{},
-             source.edges, size_, source.buckets, source.map, const_cast<uint2*>(source.guide));
+             source.edges, size_, source.buckets, source.map, const_cast<uint2*>(source.guide),
+             checks_order_);
     };
     memory_.update(fill, stream);
   }
 
   unsigned size_;
+  bool checks_order_ = true;
   table<uint4> memory_;
 };
 

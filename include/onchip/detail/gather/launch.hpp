@@ -110,6 +110,17 @@ void launch_gather(const gather_plan& plan, const Arrays& arrays, cudaStream_t s
          read, tables...);
 }
 
+/// The same for one table, which the plan places.
+template <class Arrays, class Read, class Bits>
+void gather_as_planned(const gather_plan& plan, const Arrays& arrays, cudaStream_t stream,
+                       const Read& read, const table_view<Bits>& entries) {
+  if (plan.staged) {
+    detail::launch_gather(plan, arrays, stream, read, entries.template in<place::shared>());
+  } else {
+    detail::launch_gather(plan, arrays, stream, read, entries.template in<place::global>());
+  }
+}
+
 template <class T, std::size_t N, class Index, class Rule>
 void gather_as_planned(const gather_plan& plan, const table_view<T, N>& table, const Index* indices,
                        T* out, std::size_t count, cudaStream_t stream, const Rule& rule) {
@@ -118,11 +129,7 @@ void gather_as_planned(const gather_plan& plan, const table_view<T, N>& table, c
       view_access::make<bits, dynamic_extent>(table.data(), table.size(), sync_of_view(table));
   const gather_arrays<Index, sizeof(T), alignof(T)> arrays(indices, out, count);
   const read_entry<decltype(detail::rule_for<T>(rule))> read{detail::rule_for<T>(rule)};
-  if (plan.staged) {
-    detail::launch_gather(plan, arrays, stream, read, entries.template in<place::shared>());
-  } else {
-    detail::launch_gather(plan, arrays, stream, read, entries.template in<place::global>());
-  }
+  detail::gather_as_planned(plan, arrays, stream, read, entries);
 }
 
 template <class T, std::size_t N, class Index, class Rule>

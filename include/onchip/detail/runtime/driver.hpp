@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/runtime/launch_parameters.hpp>
 
 namespace onchip::detail {
@@ -34,12 +35,22 @@ Function* driver_function(const char* name, unsigned version = 12000) {
   return reinterpret_cast<Function*>(address);
 }
 
-/// Launches a kernel. If the launch has a function handle, this calls the driver directly, which
-/// takes an eighth less host time than the runtime does.
+/// A kernel without its parameters' types: a `__global__` function, or a `cudaKernel_t` that was
+/// loaded at run time. A null address stands for no kernel.
+struct erased_kernel {
+  const void* address = nullptr;
+  cudaFunction_t handle = nullptr;  // a `cudaKernel_t` is its own, in any context
+};
+
 template <class... Parameters>
-static cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameters& launch,
-                           const Parameters&... arguments) {
-  const void* addresses[] = {&arguments..., nullptr};
+static erased_kernel erase(void (*kernel)(Parameters...)) {
+  return {reinterpret_cast<const void*>(kernel)};
+}
+
+/// Launches a kernel with the addresses of its arguments. If the launch has a function handle, this
+/// calls the driver directly, which takes an eighth less host time than the runtime does.
+static inline cudaError_t enqueue(erased_kernel kernel, const launch_parameters& launch,
+                                  const void* const* addresses) {
   auto* const values = const_cast<void**>(addresses);
   const auto& [grid, block, bytes, stream, cooperative, handle, is_dependent] = launch;
   if (is_dependent) {
@@ -47,7 +58,7 @@ static cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameter
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
     const cudaLaunchConfig_t config{grid, block, bytes, stream, &early, 1};
-    return cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel), values);
+    return cudaLaunchKernelExC(&config, kernel.address, values);
   }
   if (handle != nullptr) {
     static auto* const launch_kernel = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
@@ -62,16 +73,23 @@ static cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameter
     }
     // Retry with the runtime: it accepts a stream of another context, or gives its own error code.
   }
-  return cooperative ? cudaLaunchCooperativeKernel(kernel, grid, block, values, bytes, stream)
-                     : cudaLaunchKernel(kernel, grid, block, values, bytes, stream);
+  return cooperative
+             ? cudaLaunchCooperativeKernel(kernel.address, grid, block, values, bytes, stream)
+             : cudaLaunchKernel(kernel.address, grid, block, values, bytes, stream);
+}
+
+template <class... Parameters>
+static cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameters& launch,
+                           const Parameters&... arguments) {
+  const void* const addresses[] = {&arguments..., nullptr};
+  return detail::enqueue(detail::erase(kernel), launch, addresses);
 }
 
 /// Whether a kernel was compiled with no static shared memory at all. stencil/failure.hpp learns
 /// from this whether the optimiser removed a branch of a probe kernel.
-template <class... Parameters>
-static bool lacks_static_shared(void (*kernel)(Parameters...)) {
+ONCHIP_LOCAL inline bool lacks_static_shared(erased_kernel kernel) {
   cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess &&
+  return cudaFuncGetAttributes(&attributes, kernel.address) == cudaSuccess &&
          attributes.sharedSizeBytes == 0;
 }
 

@@ -9,6 +9,11 @@ namespace onchip::detail {
 
 inline constexpr unsigned build_threads = 128;
 
+/// Builds a table from values in any order. If they do not ascend, a search gives some position
+/// from 0 to the size: a bisection never falls as its bucket rises, so the guide's ranges stay
+/// valid.
+struct unchecked_order {};
+
 /// The edges in `bucket`: the first, and the one after the last.
 template <class T>
 __device__ __forceinline__ uint2 edges_in(unsigned bucket, bucket_map<T> map, const T* edges,
@@ -72,10 +77,11 @@ struct write_guide {
 
   template <class T>
   __device__ __forceinline__ void operator()(const T* edges, unsigned size, unsigned buckets,
-                                             const bucket_map<T>* map, uint2* guide) const {
+                                             const bucket_map<T>* map, uint2* guide,
+                                             bool checks_order) const {
     const unsigned bucket = blockIdx.x * blockDim.x + threadIdx.x;
     if (bucket >= buckets) return;
-    for (unsigned i = bucket + 1; i < size; i += buckets) {
+    for (unsigned i = bucket + 1; checks_order && i < size; i += buckets) {
       if (detail::precedes(detail::widened(edges[i]), detail::widened(edges[i - 1]))) {
         fail("the values of a sorted_table are not in ascending order");
       }

@@ -102,15 +102,11 @@ class resolved_cell {
 
 /// The host resolves the coordinates past each end of an axis, as far as a window can reach, so
 /// that a kernel applies any boundary condition with one predicated load from its parameters.
+/// `resolve_boundaries` fills it in.
 template <int Radius>
 struct axis_ends {
   resolved_cell before[Radius + 1];
   resolved_cell after[Radius + 4];
-
-  __host__ __device__ void resolve(int size, boundary low, boundary high) {
-    for (int k = 0; k <= Radius; ++k) before[k] = {-1 - k, size, low, high};
-    for (int k = 0; k < Radius + 4; ++k) after[k] = {size + k, size, low, high};
-  }
 };
 
 template <int Radius, int Rank>

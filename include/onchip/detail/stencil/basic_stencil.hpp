@@ -1,30 +1,16 @@
 // The calls of `stencil`, for any fields and phases.
 #pragma once
 
-#include <algorithm>
-#include <onchip/detail/runtime/stopwatch.hpp>
 #include <onchip/detail/stencil/convergence.hpp>
-#include <onchip/detail/stencil/launch.hpp>
-#include <onchip/detail/stencil/memory.hpp>
+#include <onchip/detail/stencil/engine.hpp>
 #include <onchip/detail/stencil/observe.hpp>
 #include <onchip/detail/stencil/phases.hpp>
-#include <onchip/detail/stencil/plan_choice.hpp>
 #include <onchip/detail/stencil/points.hpp>
-#include <onchip/detail/stencil/tune.hpp>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-namespace onchip {
-
-/// How the last run ended.
-struct stencil_outcome {
-  unsigned steps;  ///< the number of steps taken
-  bool converged;  ///< whether `run_until` reached its tolerance
-  double change;   ///< the norm at the last check of `run_until`
-};
-
-namespace detail {
+namespace onchip::detail {
 
 /// Takes the place of a `basic_stencil` after a static_assert has failed, to add no further errors.
 struct invalid_stencil {
@@ -59,7 +45,7 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
                       !described::layout.writes_a_plane_twice(),
                   "onchip: two phases write one field, so a measure has no cell from before the "
                   "step. Use an onchip::residual");
-    if (goal.rule_.kind != norm::maximum) check_terms_of_sum(memory_.domain());
+    if (goal.rule_.kind != norm::maximum) check_terms_of_sum(engine_.memory().domain());
     start_run(goal.rule_, max_steps, stream, extras...);
   }
 
@@ -71,29 +57,18 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
     static_assert(
         std::is_same_v<decltype(given), const given_fields>,
         "onchip: the results of apply have the types and the rank of the stencil's fields");
-    const std::vector<plane_view> views(given.views.begin(), given.views.end());
     const unsigned number = checked_size(step, 0, ~0U, "the number of the step");
-    const std::vector<pitched_array> arrays = memory_.checked_results(views);
-    const auto work = work_for(memory_.start(stream), number, 1, stream, no_functor{});
-    detail::enqueue_one_step(work, arrays.data(), problem().table_bytes, stream);
-    poison_if_failed(work.run, views, stream);
+    auto work = work_for(stream, no_functor{});
+    engine_.apply(
+        detail::refer_to(work, form_of<decltype(work), has_nans>(indices<copy_slot + 1>{})),
+        {given.views.begin(), given.views.end()}, number, stream);
   }
 
   /// Times plans on copies of the fields, and keeps and returns the fastest. It blocks.
   __forceinline__ const stencil_plan& tune(cudaStream_t stream) {
-    const scratch_fields scratch = memory_.allocate_scratch(stream);
-    choice_.select_form(query_kernels<stencil_work<described, no_functor>>, 0);
-    const stopwatch watch(stream);
-    const auto seconds_of = [&](const stencil_plan& plan, int steps) {
-      const auto work =
-          work_for(scratch.target, 0, static_cast<unsigned>(steps), stream, no_functor{});
-      copy_fields_to(work, stream);
-      return watch.seconds(
-          [&] { detail::enqueue_run(work, choice_.gpu(), problem(), plan, stream); });
-    };
-    const stencil_plan best = plan_tuner(choice_.gpu(), problem(), seconds_of).best_plan(plan());
-    memory_.wait_and_check(stream, unchanged);
-    choice_.set(best);
+    auto work = work_for(stream, no_functor{});
+    engine_.tune(detail::refer_to(work, form_of<decltype(work), has_nans>(indices<kernel_slots>{})),
+                 stream);
     return plan();
   }
 
@@ -103,31 +78,22 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
   stencil_outcome check() { return check(stream()); }
 
   /// Like `check()`, for use after a graph that contains a run was launched on `stream`.
-  stencil_outcome check(cudaStream_t stream) {
-    const stencil_log log = memory_.checked_log(stream);
-    return {log.steps, log.converged != 0, log.change};
-  }
+  stencil_outcome check(cudaStream_t stream) { return engine_.check(stream); }
 
-  [[nodiscard]] const stencil_problem& problem() const { return choice_.problem(); }
-  [[nodiscard]] const stencil_plan& plan() const { return choice_.plan(); }
+  [[nodiscard]] const stencil_problem& problem() const { return engine_.problem(); }
+  [[nodiscard]] const stencil_plan& plan() const { return engine_.plan(); }
 
   /// Waits for the stencil's work and replaces the plan. If the plan cannot run on this device,
   /// throws a `refusal` and keeps the old one.
-  void set_plan(const stencil_plan& plan) {
-    memory_.wait_and_check(stream());
-    choice_.set(plan);
-  }
+  void set_plan(const stencil_plan& plan) { engine_.set_plan(plan); }
 
   /// Switches to the best plan of that method. `automatic` restores the default.
-  void set_plan(stencil_method method) {
-    memory_.wait_and_check(stream());
-    choice_.set(method);
-  }
+  void set_plan(stencil_method method) { engine_.set_plan(method); }
 
   /// Limits how long a block waits for another, in runs enqueued later. The default is no limit.
-  void set_timeout(double seconds) { memory_.set_timeout(seconds); }
+  void set_timeout(double seconds) { engine_.memory().set_timeout(seconds); }
 
-  [[nodiscard]] cudaStream_t stream() const { return memory_.stream(); }
+  [[nodiscard]] cudaStream_t stream() const { return engine_.memory().stream(); }
 
  protected:
   using fixed_value = typename fixed_value_of<field_types>::type;
@@ -137,18 +103,12 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
                                 const Phases&... phases)
       : phases_{{phases}...},
         fixed_(pack_fixed_values<field_types>(edges, indices<described::field_planes>{})),
-        may_stray_(probe_updates(indices<described::phases>{})),
-        memory_(planes_of(cells), kinds_of(edges, Rank), described::may_be_staggered,
-                {&described::layout, poisoned}, stream, allocator),
-        choice_(device::of(stream),
-                problem_of(memory_.views(), memory_.domain(), described::layout, table_bytes())) {}
+        engine_({&described::layout, described::may_be_staggered, has_nans,
+                 probe_updates(indices<described::phases>{}), table_bytes()},
+                planes_of(cells), kinds_of(edges, Rank), stream, allocator) {}
 
  private:
   static constexpr bool has_nans = results_have_nan<described>(indices<described::field_planes>{});
-  static constexpr const char* poisoned =
-      has_nans ? ". The result is all NaNs, and later runs did not start"
-               : ". The cells have no NaN, so a device assertion followed";
-  static constexpr const char* unchanged = ". The field is as it was";
 
   [[nodiscard]] std::vector<plane_view> planes_of(const given_fields& cells) const {
     std::vector<plane_view> planes(cells.views.begin(), cells.views.end());
@@ -205,107 +165,35 @@ class basic_stencil<Rank, type_list<Fields...>, Phases...> {
       const unsigned count = checked_size(
           steps, 0, ~0U - first,
           first == 0 ? "the number of steps" : "after that first step, the number of steps");
-      const run_target target = memory_.start(stream);
-      monitored_run checked{memory_.views(), memory_.domain(), first, count, is_numbered};
-      enqueue(target, checked, stream, stop, all, indices<monitors>{});
+      monitored_run checked = engine_.describe_run(first, count, is_numbered);
+      enqueue(checked, stream, stop, all, indices<monitors>{});
     }
   }
 
   template <class Stop, class Extras, int... Ks>
-  __forceinline__ void enqueue(const run_target& target, monitored_run& run, cudaStream_t stream,
-                               const Stop& stop, [[maybe_unused]] const Extras& extras,
+  __forceinline__ void enqueue(monitored_run& run, cudaStream_t stream, const Stop& stop,
+                               [[maybe_unused]] const Extras& extras,
                                cuda::std::integer_sequence<int, Ks...> /*monitors*/) {
-    auto work = work_for(target, run.first_step, run.steps, stream, stop,
-                         monitor_for<described>(extras.template get<Ks>(), run)...);
-    choice_.select_form(query_kernels<decltype(work)>, detail::check_period_of(work));
-    const bool may_stray = may_stray_ || probe(stop);
-    if (may_stray) memory_.expect_failures();
-    work.run.can_fail |= may_stray;
-    if (may_stray && run.steps != 0 && capture_id(stream) == 0) try_once(work, stream);
-    detail::enqueue_run(work, choice_.gpu(), problem(), plan(), stream);
-    poison_if_failed(work.run, memory_.views(), stream);
+    auto work = work_for(stream, stop, monitor_for<described>(extras.template get<Ks>(), run)...);
+    const monitor_schedule schedules[] = {work.monitors.template get<Ks>().schedule()..., {}};
+    engine_.run(detail::refer_to(work, form_of<decltype(work), has_nans>(indices<kernel_slots>{}),
+                                 {schedules, sizeof...(Ks)}),
+                run.first_step, run.steps, probe(stop), stream);
   }
 
+  /// The user's values. The engine fills in the rest.
   template <class Stop, class... Monitors>
   [[nodiscard]] stencil_work<described, Stop, Monitors...> work_for(
-      const run_target& target, unsigned first, unsigned steps, cudaStream_t stream,
-      const Stop& stop, const Monitors&... monitors) const {
+      cudaStream_t stream, const Stop& stop, const Monitors&... monitors) const {
     detail::for_each_argument(phases_,
                               [&](const auto& one) { detail::order_after_fill(one, stream); });
     bump_allocator shared(0);
-    stencil_work<described, Stop, Monitors...> work{{target.setup.width,
-                                                     target.setup.height,
-                                                     target.setup.depth,
-                                                     0,
-                                                     0,
-                                                     0,
-                                                     1,
-                                                     fixed_,
-                                                     detail::pack_phases(phases_, shared),
-                                                     {},
-                                                     {}},
-                                                    target.setup,
-                                                    stop,
-                                                    {{monitors}...}};
-    std::copy(target.planes.begin(), target.planes.end(), work.planes);
-    detail::resolve_boundaries(work, work.run);
-    work.run.first_step = first;
-    work.run.steps = steps;
-    work.run.can_fail |= may_stray_;
-    return work;
+    return {{{}, fixed_, detail::pack_phases(phases_, shared), {}, {}}, {}, stop, {{monitors}...}};
   }
-
-  __forceinline__ void copy_fields_to(stencil_data<described> scratch, cudaStream_t stream) const {
-    memory_.read_fields_into(scratch.planes);
-    detail::enqueue_copy(scratch, described::written, stream);
-  }
-
-  /// A failed run destroys the fields. So if a functor may read outside its shape, the first run
-  /// outside stream capture starts with one step on copies, which blocks, and throws if it fails.
-  template <class Work>
-  __forceinline__ void try_once(Work work, cudaStream_t stream) {
-    const void* const functors = &identity<typename Work::stop_type>;
-    for (const void* tried : tried_) {
-      if (tried == functors) return;
-    }
-    work.run.is_dry_run = true;
-    work.run.steps = 1;
-    if constexpr (described::phases == 1 && !Work::stops) {  // the buffers can take the result
-      std::vector<pitched_array> buffers;
-      for (const plane_arrays& plane : work.planes) buffers.push_back(plane.buffers[first_buffer]);
-      memory_.wait_and_check(stream);
-      detail::enqueue_one_step(work, buffers.data(), problem().table_bytes, stream);
-      memory_.wait_and_check(stream, unchanged);
-    } else {
-      const scratch_fields scratch = memory_.allocate_scratch(stream);
-      std::copy(scratch.target.planes.begin(), scratch.target.planes.end(), work.planes);
-      copy_fields_to(work, stream);
-      detail::enqueue_per_step(work, problem().table_bytes, stream);
-      memory_.wait_and_check(stream, unchanged);
-    }
-    tried_.push_back(functors);
-  }
-
-  __forceinline__ void poison_if_failed(const run_setup& run,
-                                        const std::vector<plane_view>& results,
-                                        cudaStream_t stream) const {
-    if (!run.can_fail) return;
-    memory_.for_each_written([&](std::size_t k) {
-      enqueue_poisoning<has_nans>(run.buffers.header, results[k],
-                                  static_cast<unsigned>(choice_.gpu().sm_count), stream);
-    });
-  }
-
-  template <class T>
-  static inline char identity = 0;  // its address stands for `T`
 
   tuple<Phases...> phases_;
   decltype(fixed_values_for(typename described::fields::planes{})) fixed_;
-  bool may_stray_;  // whether an update may read outside its shape
-  stencil_memory memory_;
-  plan_choice choice_;
-  std::vector<const void*> tried_;
+  stencil_engine engine_;
 };
 
-}  // namespace detail
-}  // namespace onchip
+}  // namespace onchip::detail

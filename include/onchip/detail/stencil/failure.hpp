@@ -32,17 +32,18 @@ constexpr bool results_have_nan(cuda::std::integer_sequence<int, Planes...> /*al
       ...);
 }
 
-template <bool HasNan>
-static void enqueue_poisoning(const sync_header* header, const plane_view& cells, unsigned blocks,
-                              cudaStream_t stream) {
+/// `kernel` is a `poison_if_failed`.
+ONCHIP_LOCAL inline void enqueue_poisoning(erased_kernel kernel, const sync_header* header,
+                                           const plane_view& cells, unsigned blocks,
+                                           cudaStream_t stream) {
   const array_words words{reinterpret_cast<unsigned short*>(cells.data),
                           cells.pitch_bytes / 2,
                           cells.slice_bytes / 2,
                           cells.row_bytes() / 2,
                           static_cast<unsigned>(cells.height),
                           static_cast<unsigned>(cells.depth)};
-  check(enqueue(poison_if_failed<HasNan>, {blocks, 32, 0, stream}, header, words),
-        "launch the stencil");
+  const void* const arguments[] = {static_cast<const void*>(&header), &words};
+  check(enqueue(kernel, {blocks, 32, 0, stream}, arguments), "launch the stencil");
 }
 
 /// What to say after "outside its shape". The shape is named if all planes have one star or box.
@@ -72,14 +73,22 @@ struct stencil_error {
   }
 };
 
-/// Whether a functor might read outside its shape. Throws if the compiler proves that it does.
+/// Whether a functor might read outside its shape, from its `shape_probe<true>` and `<false>`.
+/// Throws if the compiler proves that it does.
+ONCHIP_LOCAL inline bool may_read_outside(erased_kernel if_outside, erased_kernel if_inside,
+                                          const stencil_layout& layout, const char* who) {
+  if (lacks_static_shared(if_outside)) return false;
+  if (!lacks_static_shared(if_inside)) return true;
+  throw error(cudaErrorInvalidValue,
+              text(who, " reads a cell outside its shape", outside_shape_remedy(layout)));
+}
+
 template <class Stencil, int Phase, class Reads, class Functor>
 static bool may_read_outside(const char* who) {
   using onchip_detail::shape_probe;
-  if (lacks_static_shared(shape_probe<true, Stencil, Phase, Reads, Functor>)) return false;
-  if (!lacks_static_shared(shape_probe<false, Stencil, Phase, Reads, Functor>)) return true;
-  throw error(cudaErrorInvalidValue,
-              text(who, " reads a cell outside its shape", outside_shape_remedy(Stencil::layout)));
+  return may_read_outside(detail::erase(shape_probe<true, Stencil, Phase, Reads, Functor>),
+                          detail::erase(shape_probe<false, Stencil, Phase, Reads, Functor>),
+                          Stencil::layout, who);
 }
 
 }  // namespace onchip::detail

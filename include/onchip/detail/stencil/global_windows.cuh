@@ -32,25 +32,31 @@ __device__ __forceinline__ void advance_queue(Window& cells) {
 }
 
 /// The patch of a thread that works straight from global memory.
+struct global_patch_layout {
+  bool is_wide;  // whether the shape is
+  int width;
+  int height;
+};
+
+/// A chunk of the largest cells, unless many planes or a wide shape need the registers.
+__host__ __device__ constexpr global_patch_layout global_patch_for(const stencil_layout& layout) {
+  const reach reads = layout.widest_reach();
+  const bool is_wide = reads.radius() > (layout.rank == 3 && reads.corners ? 1 : 4);
+  int width = is_wide ? 1 : 4;
+  for (int plane = 0; plane < layout.planes; ++plane) {
+    width = min_of(width, chunk_cells(layout.cell_bytes[plane]));
+  }
+  while (width > 1 && width * layout.all_words() > 16) width /= 2;
+  const bool is_light =
+      width * layout.all_words() <= 8 && (layout.rank == 2 || reads.radius() <= 2);
+  return {is_wide, width, !is_wide && is_light ? 2 : 1};
+}
+
 template <class Stencil>
 struct global_patch_size {
-  static constexpr bool is_wide =
-      Stencil::radius > (Stencil::rank == 3 && Stencil::layout.widest_reach().corners ? 1 : 4);
-
-  /// A chunk of the largest cells, unless many planes or a wide shape need the registers.
-  __host__ __device__ static constexpr int widest(const stencil_layout& layout) {
-    int cells = is_wide ? 1 : 4;
-    for (int plane = 0; plane < layout.planes; ++plane) {
-      cells = min_of(cells, chunk_cells(layout.cell_bytes[plane]));
-    }
-    while (cells > 1 && cells * layout.all_words() > 16) cells /= 2;
-    return cells;
-  }
-
-  static constexpr int width = widest(Stencil::layout);
-  static constexpr bool is_light =
-      width * Stencil::layout.all_words() <= 8 && (Stencil::rank == 2 || Stencil::radius <= 2);
-  static constexpr int height = !is_wide && is_light ? 2 : 1;
+  static constexpr bool is_wide = global_patch_for(Stencil::layout).is_wide;
+  static constexpr int width = global_patch_for(Stencil::layout).width;
+  static constexpr int height = global_patch_for(Stencil::layout).height;
 
   /// The registers of a phase's queues along z.
   __host__ __device__ static constexpr int queued_words(const stencil_layout& layout, int phase) {

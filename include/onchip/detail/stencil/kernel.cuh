@@ -13,12 +13,15 @@
 //   time_levels.cuh    swaps two volumes in place of a copy
 //   tiling.cuh         the geometry of tiles; patch_position.cuh and patch_layout.cuh, of patches
 //   shape_probe.cuh    finds reads outside a shape; failure*.* report a failed run
+//   kernel_list.cuh    the kernels that a form of run needs
 //
-// On the host, basic_stencil.hpp has the calls of `stencil`. phases.hpp and planes.hpp check its
-// arguments, and memory.hpp owns its buffers. launch.hpp enqueues a run, with per_step_launch.hpp
-// and routes.hpp. For onchip/stencil_planner.cuh, profile.hpp summarises a stencil, fit.hpp
-// validates a plan and cost.hpp estimates its time. plan_choice.hpp keeps the plan, and tune.hpp
-// times plans. The other files define public argument types.
+// On the host, basic_stencil.hpp has the calls of `stencil`, and phases.hpp checks their types. It
+// erases those, as form.hpp describes, and calls engine.hpp, which also runs the kernels that the
+// Python package compiles. planes.hpp checks the arrays, and memory.hpp owns the buffers.
+// launch.hpp enqueues a run, with per_step_launch.hpp and routes.hpp. For
+// onchip/stencil_planner.cuh, profile.hpp summarises a stencil, fit.hpp validates a plan and
+// cost.hpp estimates its time. plan_choice.hpp keeps the plan, and tune.hpp times plans. The other
+// files define public argument types.
 #pragma once
 
 #include <onchip/detail/core/attributes.cuh>
@@ -75,27 +78,29 @@ __device__ __forceinline__ void run_stencil(const Work& work) {
 }
 
 template <int Phase, bool AllWhole, class Stencil>
-__device__ __forceinline__ void run_one_phase(const phase_work<Stencil>& work) {
+__device__ __forceinline__ void run_one_phase(const phase_launch& launch,
+                                              const stencil_data<Stencil>& data,
+                                              const message_buffers& buffers) {
   allow_next_kernel();
-  if (stage_tables<Phase>(work.data) || work.can_fail) {
+  if (stage_tables<Phase>(data) || launch.can_fail) {
     wait_for_previous_kernel();
-    exit_after_failure(work.buffers);
+    exit_after_failure(buffers);
   }
   bool out_of_shape = false;
-  update_field<Phase, AllWhole>(work.data, {0, user_array}, {~plane_mask{0}, first_buffer},
-                                work.swaps_levels, work.step, out_of_shape);
-  report_if(out_of_shape, work.buffers);
-  if (work.log != nullptr && (blockIdx.x | blockIdx.y | threadIdx.x | threadIdx.y) == 0 &&
+  update_field<Phase, AllWhole>(data, {0, user_array}, {~plane_mask{0}, first_buffer},
+                                launch.swaps_levels, launch.step, out_of_shape);
+  report_if(out_of_shape, buffers);
+  if (launch.log != nullptr && (blockIdx.x | blockIdx.y | threadIdx.x | threadIdx.y) == 0 &&
       (Stencil::rank == 2 || (blockIdx.z | threadIdx.z) == 0)) {
-    *work.log = {0, work.steps, 0};
+    *launch.log = {0, launch.steps, 0};
   }
 }
 
 template <class Work>
-__device__ __forceinline__ void run_one_monitor(const monitor_work<Work>& one) {
-  if (one.work.run.can_fail) exit_after_failure(one.work.run.buffers);
-  detail::for_each_monitor(one.work, [&](const auto& monitor, int k) ONCHIP_INLINED {
-    if (k == one.index) monitor.visit_arrays(one.work, {0, user_array}, one.step);
+__device__ __forceinline__ void run_one_monitor(int index, unsigned step, const Work& work) {
+  if (work.run.can_fail) exit_after_failure(work.run.buffers);
+  detail::for_each_monitor(work, [&](const auto& monitor, int k) ONCHIP_INLINED {
+    if (k == index) monitor.visit_arrays(work, {0, user_array}, step);
   });
 }
 
@@ -112,22 +117,26 @@ __global__ void __launch_bounds__(Backend::max_threads, Backend::min_blocks)
 }
 
 /// `AllWhole` is that of `global_patch`. With no path for single cells, a kernel needs fewer
-/// registers, which gains an H100 occupancy.
+/// registers, which gains an H100 occupancy. A short kernel waits for each cache line of parameters
+/// that it touches, so those that it rarely needs come last.
 template <int Phase, class Stencil, bool AllWhole = false>
 __global__ void __launch_bounds__(onchip::detail::per_step_threads,
                                   onchip::detail::global_patch_size<Stencil>::min_blocks)
-    phase_kernel(const __grid_constant__ onchip::detail::phase_work<Stencil> work) {
+    phase_kernel(const __grid_constant__ onchip::detail::phase_launch launch,
+                 const __grid_constant__ onchip::detail::stencil_data<Stencil> data,
+                 const __grid_constant__ onchip::detail::message_buffers buffers) {
   if constexpr (Phase == onchip::detail::copy_phase) {
-    onchip::detail::copy_to_user(work.data, work.copied);
+    onchip::detail::copy_to_user(data, launch.copied);
   } else {
-    onchip::detail::run_one_phase<Phase, AllWhole>(work);
+    onchip::detail::run_one_phase<Phase, AllWhole>(launch, data, buffers);
   }
 }
 
+/// One monitor's work in one step, on the planes' `user_array`s.
 template <class Work>
 __global__ void __launch_bounds__(onchip::detail::per_step_threads)
-    monitor_kernel(const __grid_constant__ onchip::detail::monitor_work<Work> one) {
-  onchip::detail::run_one_monitor(one);
+    monitor_kernel(int index, unsigned step, const __grid_constant__ Work work) {
+  onchip::detail::run_one_monitor(index, step, work);
 }
 
 }  // namespace onchip_detail

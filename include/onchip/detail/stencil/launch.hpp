@@ -4,58 +4,29 @@
 #include <onchip/detail/runtime/driver.hpp>
 #include <onchip/detail/stencil/cost.hpp>
 #include <onchip/detail/stencil/fit.hpp>
-#include <onchip/detail/stencil/kernel.cuh>
 #include <onchip/detail/stencil/per_step_launch.hpp>
-#include <type_traits>
 
 namespace onchip::detail {
 
-template <patch_form Form, class Work>
-// NOLINTNEXTLINE(modernize-avoid-c-style-cast): there is none
-inline constexpr bool has_tiled_kernel = tiled_patch(Form, Work::stencil::layout).width != 0;
+inline int tiles_slot(patch_form form) {
+  return form == patch_form::small ? small_tiles_slot : large_tiles_slot;
+}
 
-/// Fills in a kernel's registers and spills, as compiled for `Work`.
-template <patch_form Form, class Work>
-static void query_kernel([[maybe_unused]] stencil_profile& profile) {
-  if constexpr (has_tiled_kernel<Form, Work>) {
-    const cudaFuncAttributes found = attributes_of(reinterpret_cast<const void*>(
-        onchip_detail::stencil_kernel<tiled_backend<Form, Work>, Work>));
-    tiled_kernel& kernel = profile.kernels[static_cast<int>(Form)];
+/// Fills in what depends on the form: the registers and spills of its kernels, and whether the
+/// compiler proves that one field is a copy of the other's last step.
+ONCHIP_LOCAL inline void query_form(const work_ref& work, stencil_profile& profile) {
+  const stencil_form& form = *work.form;
+  profile.can_swap_levels = !profile.is_staggered && form.has(is_copy_slot) &&
+                            lacks_static_shared(form.at(is_no_copy_slot)) &&
+                            !lacks_static_shared(form.at(is_copy_slot));
+  profile.monitors = static_cast<int>(work.monitors.size());
+  for (const patch_form size : {patch_form::small, patch_form::large}) {
+    if (!form.has(tiles_slot(size))) continue;
+    const cudaFuncAttributes found = attributes_of(form.at(tiles_slot(size)).address);
+    tiled_kernel& kernel = profile.kernels[static_cast<int>(size)];
     kernel.registers = found.numRegs;
     kernel.local_bytes = static_cast<int>(found.localSizeBytes);
   }
-}
-
-template <int Plane, class Monitor>
-inline constexpr bool adds_to = false;
-template <int Plane, class T>
-inline constexpr bool adds_to<Plane, source_monitor<Plane, T>> = true;
-
-/// Whether the compiler proves that one field is a copy of the other's last step. A convergence
-/// check may need both levels as they were. A tile's ghost cells read the older level while their
-/// owners overwrite it. Their results are discarded, but they must not see half of a cell.
-template <class Stencil, class Stop, class... Monitors>
-static bool can_swap_levels(const stencil_work<Stencil, Stop, Monitors...>* /*form*/) {
-  constexpr time_levels levels = time_levels_in(Stencil::layout);
-  using now = typename Stencil::template cell<max_of(levels.now, 0)>;
-  using before = typename Stencil::template cell<max_of(levels.before, 0)>;
-  constexpr bool is_one_access = std::is_same_v<now, before> && sizeof(now) == alignof(now);
-  if constexpr (levels.before < 0 || !is_one_access || !std::is_same_v<Stop, no_functor> ||
-                (adds_to<levels.before, Monitors> || ...)) {
-    return false;
-  } else {
-    return lacks_static_shared(onchip_detail::copy_probe<false, Stencil>) &&
-           !lacks_static_shared(onchip_detail::copy_probe<true, Stencil>);
-  }
-}
-
-template <class Work>
-static void query_kernels(stencil_profile& profile) {
-  profile.can_swap_levels =
-      !profile.is_staggered && detail::can_swap_levels(static_cast<const Work*>(nullptr));
-  profile.monitors = Work::monitor_count;
-  query_kernel<patch_form::small, Work>(profile);
-  query_kernel<patch_form::large, Work>(profile);
 }
 
 /// Spreads the steps up to the end of a run, or up to a check, evenly over the rounds that they
@@ -66,33 +37,15 @@ inline int balanced_round_steps(const stencil_plan& plan, unsigned steps, bool e
   return static_cast<int>((steps - 1) / rounds + 1);
 }
 
-template <patch_form Form, class Work>
-static void enqueue_tiles([[maybe_unused]] const Work& work,
-                          [[maybe_unused]] const stencil_fit& fit,
-                          [[maybe_unused]] cudaStream_t stream) {
-  if constexpr (has_tiled_kernel<Form, Work>) {
-    if (fit.form() != Form) return;
-    detail::enqueue_kernel(
-        onchip_detail::stencil_kernel<tiled_backend<Form, Work>, Work>, work,
-        {static_cast<unsigned>(fit.blocks()), static_cast<unsigned>(fit.threads()),
-         fit.shared_bytes(), stream, true});
-  }
-}
-
-template <class Work>
-unsigned check_period_of([[maybe_unused]] const Work& work) {
-  if constexpr (Work::stops) return work.stop.period;
-  if constexpr (!Work::stops) return 0;
-}
-
 /// `plan` must be able to run.
-template <class Work>
-static void enqueue_run(Work work, const device& gpu, const stencil_problem& problem,
-                        stencil_plan plan, cudaStream_t stream) {
-  const unsigned steps = min_of(work.run.steps, Work::stops ? check_period_of(work) : ~0U);
-  constexpr time_levels levels = time_levels_in(Work::stencil::layout);
-  if constexpr (levels.before >= 0) {
-    work.run.swaps_levels = profile_in(problem).can_swap_levels;
+ONCHIP_LOCAL inline void enqueue_run(const stencil_layout& layout, const work_ref& work,
+                                     const device& gpu, const stencil_problem& problem,
+                                     stencil_plan plan, cudaStream_t stream) {
+  run_setup& run = *work.run;
+  const bool stops = work.check_period != 0;
+  const unsigned steps = min_of(run.steps, stops ? work.check_period : ~0U);
+  if (const time_levels levels = time_levels_in(layout); levels.before >= 0) {
+    run.swaps_levels = profile_in(problem).can_swap_levels;
     pitched_array* const now = work.planes[levels.now].buffers;
     pitched_array* const before = work.planes[levels.before].buffers;
     now[second_buffer] = before[user_array];
@@ -100,21 +53,22 @@ static void enqueue_run(Work work, const device& gpu, const stencil_problem& pro
   }
   const auto min_steps = static_cast<unsigned>(max_of(plan.min_steps, 1));
   if (plan.method == stencil_method::per_step || steps < min_steps) {
-    return detail::enqueue_per_step(work, problem.table_bytes, stream);
+    return per_step_launcher(layout, work, problem.table_bytes, stream).run();
   }
   // A pipeline is fastest at its full length.
-  if (!problem.is_volume()) plan.steps_per_round = balanced_round_steps(plan, steps, !Work::stops);
+  if (!problem.is_volume()) plan.steps_per_round = balanced_round_steps(plan, steps, !stops);
   plan.method = stencil_method::streamed;  // the kernel itself sees whether tiles can stay on chip
   const stencil_fit fit(gpu, problem, plan);
-  work.run.stagger = stagger_for(problem, fit);
-  work.run.tiles = fit.tiles();
+  run.stagger = stagger_for(problem, fit);
+  run.tiles = fit.tiles();
   const bool is_limited =
       problem.is_volume() || fit.tile_count() > 1 || fit.tiles().x.wraps || fit.tiles().y.wraps;
-  work.run.steps_per_round = is_limited ? static_cast<unsigned>(plan.steps_per_round) : ~0U;
-  work.run.halo_offset = static_cast<unsigned>(fit.halo_offset());
-  work.run.swaps_levels = swaps_levels(profile_in(problem), plan);
-  enqueue_tiles<patch_form::small>(work, fit, stream);
-  enqueue_tiles<patch_form::large>(work, fit, stream);
+  run.steps_per_round = is_limited ? static_cast<unsigned>(plan.steps_per_round) : ~0U;
+  run.halo_offset = static_cast<unsigned>(fit.halo_offset());
+  run.swaps_levels = swaps_levels(profile_in(problem), plan);
+  enqueue_kernel(work.form->at(tiles_slot(fit.form())), {work.extents},
+                 {static_cast<unsigned>(fit.blocks()), static_cast<unsigned>(fit.threads()),
+                  fit.shared_bytes(), stream, true});
 }
 
 }  // namespace onchip::detail

@@ -2,6 +2,7 @@
 // orders its streams, and reports its failures.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <onchip/detail/chain/state_storage.hpp>
 #include <onchip/detail/core/owning_ptr.hpp>
@@ -53,13 +54,29 @@ class stencil_memory {
   void expect_failures() { target_.setup.can_fail = true; }
 
   /// Orders `stream` after the stencil's earlier work. Throws if the host can see a failure.
-  [[nodiscard]] run_target start(cudaStream_t stream) {
+  [[nodiscard]] const run_target& start(cudaStream_t stream) {
     storage().throw_if_failed(stream, describe_);
     (void)storage().lock_for(stream);
     allocation_.set_stream(this->stream());
-    run_target target = target_;
-    target.setup.buffers = storage().buffers;
-    return target;
+    target_.setup.buffers = storage().buffers;
+    return target_;
+  }
+
+  /// Takes other arrays in place of the planes, unless their sizes, pitches or alignments differ.
+  [[nodiscard]] bool rebind(const std::vector<plane_view>& views) {
+    const auto are_alike = [](const plane_view& a, const plane_view& b) {
+      return a.width == b.width && a.height == b.height && a.depth == b.depth &&
+             a.pitch_bytes == b.pitch_bytes && a.slice_bytes == b.slice_bytes &&
+             is_aligned(a) == is_aligned(b);
+    };
+    // NOLINTNEXTLINE(modernize-use-ranges): the headers are C++17
+    if (!std::equal(views.begin(), views.end(), views_.begin(), views_.end(), are_alike)) {
+      return false;
+    }
+    check_overlaps(views, *describe_.layout);
+    views_ = views;
+    lay_out(allocation_.data());
+    return true;
   }
 
   /// Blocks, and throws if a run has failed. `outcome` replaces the usual end of the message.
@@ -97,7 +114,7 @@ class stencil_memory {
     return scratch;
   }
 
-  /// Makes the fields the `first_buffer` of those planes, from which `enqueue_copy` copies.
+  /// Makes the fields the `first_buffer` of those planes, from which the copy kernel reads.
   void read_fields_into(plane_arrays* planes) const {
     for_each_written([&](std::size_t k) { planes[k].buffers[first_buffer] = array_of(views_[k]); });
   }

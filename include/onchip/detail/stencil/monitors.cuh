@@ -3,6 +3,7 @@
 //
 //   is_due(step)     whether it has work in that step
 //   cell_count()     how many cells it visits in such a step
+//   schedule()       both of those as plain data, for the host
 //   range_in         its points in a patch of the tiled back end; an empty range means no work
 //   visit_patch      does a step's work in that patch, in registers. In a volume it does that in
 //                    one slice, and returns the next slice in which it has work, or `no_slice`
@@ -18,6 +19,17 @@
 #include <onchip/detail/stencil/point_list.cuh>
 
 namespace onchip::detail {
+
+struct monitor_schedule {
+  bool is_source;
+  unsigned every;
+  unsigned end;  // the first step in which it has no more work
+  size_t cell_count;
+
+  [[nodiscard]] __host__ __device__ bool is_due(unsigned step) const {
+    return step < end && step % every == every - 1;
+  }
+};
 
 /// Copies a row of a patch, whose number is known only at run time, to a window of one row.
 template <class Window, class Row>
@@ -56,12 +68,17 @@ struct point_monitor {
   point_list list;
   field<Sample> samples;
 
-  [[nodiscard]] __host__ __device__ bool is_due(unsigned step) const {
+  [[nodiscard]] __device__ bool is_due(unsigned step) const {
     return step < static_cast<unsigned>(samples.height());
   }
 
   [[nodiscard]] __host__ __device__ size_t cell_count() const {
     return static_cast<size_t>(list.count);
+  }
+
+  [[nodiscard]] __host__ __device__ monitor_schedule schedule() const {
+    return {cuda::std::is_const_v<Sample>, 1, static_cast<unsigned>(samples.height()),
+            cell_count()};
   }
 
   /// A source adds to every copy of a cell, in ghost zones too. Only its owner records a cell.
@@ -170,13 +187,17 @@ struct observer_monitor {
   Functor functor;
   observer_window wanted;  // within the field
 
-  [[nodiscard]] __host__ __device__ bool is_due(unsigned step) const {
+  [[nodiscard]] __device__ bool is_due(unsigned step) const {
     return step % wanted.every == wanted.every - 1;
   }
 
   [[nodiscard]] __host__ __device__ size_t cell_count() const {
     return static_cast<size_t>(1LL * (wanted.right - wanted.left) * (wanted.bottom - wanted.top) *
                                (wanted.back - wanted.front));
+  }
+
+  [[nodiscard]] __host__ __device__ monitor_schedule schedule() const {
+    return {false, wanted.every, ~0U, cell_count()};
   }
 
   template <class Position>

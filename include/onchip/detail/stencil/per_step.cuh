@@ -121,7 +121,7 @@ class per_step_backend {
         convergence_check<Work>(work_, state_, before, current_).run();
       }
     }
-    if (current_.moved != 0) detail::copy_to_user(work_, current_.moved);
+    if (current_.moved != 0 && !work_.run.keeps_fields) detail::copy_to_user(work_, current_.moved);
   }
 
  private:
@@ -137,10 +137,16 @@ class per_step_backend {
     const bool swaps =
         can_swap && work_.run.swaps_levels && state_.steps <= (work_.run.steps & ~1U);
     if constexpr (can_swap) current_.buffer = swaps ? second_buffer : first_buffer;
-    const locations from = current_;
+    locations from = current_;
+    constexpr plane_mask written = stencil::template writes<Phase>;
     const plane_mask staggered = stencil::may_be_staggered ? work_.run.read_past_end : 0;
-    current_.moved ^=
-        (swaps ? stencil::written : moving) | (stencil::template writes<Phase> & staggered);
+    const plane_mask moved = (swaps ? stencil::written : moving) | (written & staggered);
+    current_.moved ^= moved;
+    if (work_.run.keeps_fields) {
+      // A plane that moves for a second time is read as it was before the step.
+      current_.moved = from.moved | written;
+      from.moved &= ~moved;
+    }
     update_field<Phase>(work_, from, current_, swaps, step, state_.out_of_shape);
     grid_barrier(state_.buffers, wait_kind::barrier);
   }

@@ -10,8 +10,6 @@ namespace onchip::detail {
 /// So the default plan is made again for a form's first run, and remembered.
 class plan_choice {
  public:
-  using kernel_query = void (*)(stencil_profile&);
-
   plan_choice(const device& gpu, const stencil_problem& problem)
       : gpu_(gpu), current_{nullptr, completed(problem), plan_stencil(gpu, problem)} {}
 
@@ -38,33 +36,35 @@ class plan_choice {
     is_set_ = method != stencil_method::automatic;
   }
 
-  /// `query` fills in the kernels of a form. Together with the period it also identifies the form.
-  void select_form(kernel_query query, unsigned check_period) {
+  /// `query(profile)` fills in the kernels of a form, which `id` and the period identify.
+  template <class Query>
+  void select_form(const void* id, unsigned check_period, const Query& query) {
     const auto matches = [&](const form& one) {
-      return one.query == query && profile_in(one.problem).check_period == check_period;
+      return one.id == id && profile_in(one.problem).check_period == check_period;
     };
     if (matches(current_)) return;
     const stencil_plan before = plan();
     const form* known = nullptr;
     for (const form& one : forms_) known = matches(one) ? &one : known;
-    current_ = known != nullptr ? *known : forms_.emplace_back(plan_form(query, check_period));
+    current_ = known != nullptr ? *known : forms_.emplace_back(plan_form(id, check_period, query));
     if (is_set_) current_.plan = before;
   }
 
  private:
   struct form {
-    kernel_query query;
+    const void* id;
     stencil_problem problem;
     stencil_plan plan;
   };
 
-  [[nodiscard]] form plan_form(kernel_query query, unsigned check_period) const {
+  template <class Query>
+  [[nodiscard]] form plan_form(const void* id, unsigned check_period, const Query& query) const {
     stencil_profile profile = profile_in(problem());
     query(profile);
     profile.check_period = check_period;
     stencil_problem compiled = problem();
     compiled.profile = profile;
-    return {query, compiled, plan_stencil(gpu_, compiled)};
+    return {id, compiled, plan_stencil(gpu_, compiled)};
   }
 
   device gpu_;

@@ -99,21 +99,37 @@ inline run_setup domain_of(const std::vector<plane_view>& planes, const stencil_
   return domain;
 }
 
-/// Fills in what a kernel needs to apply the boundary conditions to loads from global memory.
-template <class Stencil>
-void resolve_boundaries(stencil_data<Stencil>& data, const run_setup& domain) {
-  const plane_arrays* plane = data.planes;
-  for (auto& ends : data.ends) {
-    const int sizes[] = {plane->width, plane->height, plane->depth};
-    for (std::size_t k = 0; k < Stencil::rank; ++k) {
-      ends.along[k].resolve(sizes[k], domain.sides[2 * k], domain.sides[2 * k + 1]);
+inline stencil_extents extents_of(const run_setup& domain, int radius) {
+  const auto whole = [&](int size, bool is_short) {
+    const int shortest = size - (is_short ? 1 : 0);
+    return shortest > radius ? shortest : 0;
+  };
+  return {domain.width,
+          domain.height,
+          domain.depth,
+          whole(domain.width, domain.is_short_x),
+          whole(domain.height, domain.is_short_y),
+          whole(domain.depth, domain.is_short_z),
+          1};
+}
+
+/// The contents of a `stencil_data`'s `ends`, with which a kernel applies the boundary conditions.
+inline std::vector<resolved_cell> resolve_boundaries(const std::vector<plane_view>& planes,
+                                                     const run_setup& domain, int radius,
+                                                     bool may_be_staggered) {
+  std::vector<resolved_cell> ends;
+  for (const plane_view& plane : planes) {
+    const int sizes[] = {plane.width, plane.height, plane.depth};
+    for (std::size_t axis = 0; axis < static_cast<std::size_t>(plane.rank); ++axis) {
+      const auto add = [&](int place) {
+        ends.emplace_back(place, sizes[axis], domain.sides[2 * axis], domain.sides[2 * axis + 1]);
+      };
+      for (int k = 0; k <= radius; ++k) add(-1 - k);
+      for (int k = 0; k < radius + 4; ++k) add(sizes[axis] + k);
     }
-    ++plane;
+    if (!may_be_staggered) break;
   }
-  const auto whole = [](int size) { return size > Stencil::radius ? size : 0; };
-  data.whole_width = whole(domain.width - (domain.is_short_x ? 1 : 0));
-  data.whole_height = whole(domain.height - (domain.is_short_y ? 1 : 0));
-  data.whole_depth = whole(domain.depth - (domain.is_short_z ? 1 : 0));
+  return ends;
 }
 
 inline stencil_problem problem_of(const std::vector<plane_view>& planes, const run_setup& domain,

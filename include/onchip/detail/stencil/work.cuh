@@ -35,9 +35,10 @@ struct run_setup {
   unsigned first_step;
   unsigned steps;
 
-  /// A run on a copy of the fields, which leaves no trace: it has no monitors and no log. Its
+  /// A run that leaves no trace: it has no monitors and no log. Its
   /// steps all have the first one's number, since the update may index an array with it.
   bool is_dry_run;
+  bool keeps_fields;  // a dry run of one step on the fields themselves, which writes only buffers
   bool can_fail;
   unsigned zero;  // see `prevent_contraction`
 
@@ -68,11 +69,8 @@ __host__ __device__ tuple<fixed_values<Cells>...> fixed_values_for(type_list<Cel
 template <class... Phases>
 __host__ __device__ tuple<packed_phase<Phases>...> packed_phases_for(type_list<Phases...>);
 
-/// What it takes to update cells.
-template <class Stencil>
-struct stencil_data {
-  using stencil = Stencil;
-
+/// The start of every stencil's `stencil_data`.
+struct stencil_extents {
   int width;
   int height;
   int depth;
@@ -80,6 +78,13 @@ struct stencil_data {
   int whole_height;
   int whole_depth;
   int slices_per_thread;  // of the per-step back end
+};
+
+/// What it takes to update cells.
+template <class Stencil>
+struct stencil_data : stencil_extents {
+  using stencil = Stencil;
+
   decltype(fixed_values_for(typename Stencil::fields::planes{})) fixed;
   decltype(packed_phases_for(typename Stencil::phase_list{})) phases;
   plane_arrays planes[size_t{Stencil::planes}];
@@ -104,27 +109,14 @@ struct stencil_work : stencil_data<Stencil> {
 /// Stands for a phase that copies some planes, which ends a run that left them in their buffers.
 inline constexpr int copy_phase = -1;
 
-/// One phase of one step, which reads each plane's `user_array` and writes its `first_buffer`. A
-/// short kernel waits for each cache line of parameters that it touches, so those that it rarely
-/// needs come last.
-template <class Stencil>
-struct phase_work {
+/// One phase of one step, which reads each plane's `user_array` and writes its `first_buffer`.
+struct phase_launch {
   stencil_log* log;  // null unless this launch writes it
   unsigned steps;    // for the log
   unsigned step;
   bool can_fail;
   bool swaps_levels;
   plane_mask copied;  // see `copy_phase`
-  stencil_data<Stencil> data;
-  message_buffers buffers;
-};
-
-/// One monitor's work in one step, on the planes' `user_array`s.
-template <class Work>
-struct monitor_work {
-  int index;
-  unsigned step;
-  Work work;
 };
 
 /// Calls `action(monitor, index)` for each source, and then for each other monitor.

@@ -5,6 +5,7 @@
 
 #include <onchip/detail/runtime/launch_parameters.hpp>
 #include <simulator.hpp>
+#include <utility>
 
 namespace onchip::detail {
 
@@ -34,10 +35,36 @@ cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameters& laun
                             launch.stream);
 }
 
-/// False unless a test has declared it, since only nvcc knows a kernel's static shared memory.
+struct erased_kernel {
+  const void* address = nullptr;
+  cudaFunction_t handle = nullptr;
+  cudaError_t (*enqueue)(const void*, const launch_parameters&, const void* const*) = nullptr;
+};
+
+template <class... Parameters, std::size_t... Is>
+cudaError_t enqueue_from(void (*kernel)(Parameters...), const launch_parameters& launch,
+                         const void* const* addresses, std::index_sequence<Is...> /*all*/) {
+  return detail::enqueue(kernel, launch, *static_cast<const Parameters*>(addresses[Is])...);
+}
+
 template <class... Parameters>
-bool lacks_static_shared(void (*kernel)(Parameters...)) {
-  const auto traits = simulator::declared(reinterpret_cast<const void*>(kernel));
+erased_kernel erase(void (*kernel)(Parameters...)) {
+  return {reinterpret_cast<const void*>(kernel), nullptr,
+          [](const void* address, const launch_parameters& launch, const void* const* addresses) {
+            return detail::enqueue_from(
+                reinterpret_cast<decltype(kernel)>(const_cast<void*>(address)), launch, addresses,
+                std::index_sequence_for<Parameters...>{});
+          }};
+}
+
+inline cudaError_t enqueue(erased_kernel kernel, const launch_parameters& launch,
+                           const void* const* addresses) {
+  return kernel.enqueue(kernel.address, launch, addresses);
+}
+
+/// False unless a test has declared it, since only nvcc knows a kernel's static shared memory.
+inline bool lacks_static_shared(erased_kernel kernel) {
+  const auto traits = simulator::declared(kernel.address);
   return traits && traits->static_bytes == 0;
 }
 
