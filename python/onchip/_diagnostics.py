@@ -2,6 +2,8 @@
 
 import re
 
+GENERATED = "generated.cu"  # the name of the source around the user's text
+
 # A diagnostic starts with "FILE(LINE): error: ...". Its other lines are indented or empty.
 _DIAGNOSTIC = re.compile(
     r"^(?P<file>\S.*?)\(\d+\): (?P<level>[a-z ]+?)(?: #\S+)?: .*(?:\n(?:[ \t].*)?$)*", re.MULTILINE
@@ -29,7 +31,7 @@ def compile_error(source: str, log: str) -> CompileError:
 
     An error there causes more in the headers that use it, so only the user's errors are shown.
     """
-    user_files = set(_LINE_DIRECTIVE.findall(source))
+    user_files = set(_LINE_DIRECTIVE.findall(source)) - {GENERATED}
     user_errors = [
         _up_to_caret(diagnostic[0])
         for diagnostic in _DIAGNOSTIC.finditer(log)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from . import _cache, _headers
-from ._diagnostics import CompileError, compile_error
+from ._diagnostics import GENERATED, CompileError, compile_error
 
 __all__ = ["CompileError", "Compiled", "compile_cubin", "compile_ptx"]
 
@@ -87,7 +87,7 @@ def compile_cubin(source: str, arch: int, expressions: Sequence[str]) -> Compile
     cacheable = not _headers.includes_user_file(source)
     if cacheable and (stored := _cache.load(key)):
         return Compiled.from_bytes(stored)
-    compiled = _compile(source, "generated.cu", options, expressions, "CUBIN")
+    compiled = _compile(source, GENERATED, options, expressions, "CUBIN")
     if cacheable:
         _cache.store(key, compiled.to_bytes())
     return compiled

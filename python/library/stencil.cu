@@ -1,0 +1,259 @@
+// `Stencil`: runs the kernels that NVRTC has compiled on the engine of the C++ class.
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <onchip/detail/stencil/convergence.hpp>
+#include <onchip/detail/stencil/engine.hpp>
+#include <onchip/detail/stencil/points.hpp>
+#include <vector>
+
+#include "loaded_module.hpp"
+
+namespace onchip::python {
+
+struct bytes_argument {
+  const void* data;
+  std::size_t size;
+};
+
+/// A field, a volume, or a monitor's samples.
+struct plane_argument {
+  unsigned char* data;
+  std::size_t cell_bytes;
+  std::size_t pitch_bytes;
+  std::size_t slice_bytes;
+  long long width;
+  long long height;
+  long long depth;
+
+  [[nodiscard]] detail::plane_view view(int rank) const {
+    return {data,
+            pitch_bytes,
+            slice_bytes,
+            cell_bytes,
+            rank,
+            static_cast<int>(width),
+            static_cast<int>(height),
+            static_cast<int>(depth)};
+  }
+};
+
+struct owned_points : owned {
+  template <class Point>
+  owned_points(const Point* cells, std::size_t count, cudaStream_t stream)
+      : list(detail::host_values<Point>(cells, count), stream) {}
+
+  points list;
+};
+
+struct monitor_argument {
+  const owned_points* at;
+  long long plane;
+  long long is_source;
+  plane_argument samples;
+};
+
+/// The engines of one stencil, for one list of cell types on one device. It keeps the last one, for
+/// later arrays of the same sizes, and each that a graph has captured.
+class engines : public owned {
+ public:
+  detail::stencil_engine& for_arrays(const loaded_module& module,
+                                     const std::vector<detail::plane_view>& views,
+                                     const detail::side_kinds& sides, cudaStream_t stream) {
+    const bool is_capturing = detail::capture_id(stream) != 0;
+    std::shared_ptr<detail::stencil_engine> found;
+    if (last_ != nullptr && last_->memory().rebind(views)) found = last_;
+    for (const auto& one : captured_) {
+      if (found == nullptr && one->memory().rebind(views)) found = one;
+    }
+    last_ = found;  // frees the old buffers before new ones are allocated
+    if (last_ == nullptr) last_ = make(module, views, sides, stream, is_capturing);
+    if (is_capturing && std::find(captured_.begin(), captured_.end(), last_) == captured_.end()) {
+      captured_.push_back(last_);
+    }
+    return *last_;
+  }
+
+ private:
+  /// The buffers must outlast a capture, so they are then allocated outside it.
+  static std::shared_ptr<detail::stencil_engine> make(const loaded_module& module,
+                                                      const std::vector<detail::plane_view>& views,
+                                                      const detail::side_kinds& sides,
+                                                      cudaStream_t stream, bool is_capturing) {
+    const module_description& described = module.description;
+    const detail::stencil_traits traits{&described.layout, described.may_be_staggered,
+                                        module.has_nans, module.update_may_stray, 0};
+    const detail::relaxed_capture relaxed;
+    const detail::private_stream outside(stream);
+    auto made = std::make_shared<detail::stencil_engine>(
+        traits, views, sides, is_capturing ? outside.get() : stream, allocator_ref{});
+    detail::check(cudaStreamSynchronize(outside.get()), "clear the stencil's buffers");
+    return made;
+  }
+
+  std::shared_ptr<detail::stencil_engine> last_;
+  std::vector<std::shared_ptr<detail::stencil_engine>> captured_;
+};
+
+struct load_call : queue {
+  const void* cubin;
+  const char* const* names;
+  long long has_nans;
+  const loaded_module** result;
+};
+
+struct points_call : queue {
+  const void* coordinates;  // of 32 bits, on the host
+  std::size_t count;
+  long long rank;
+  owned** result;
+};
+
+/// It counts over all calls for one run. The library does that, and not Python, which Ctrl-C could
+/// interrupt between a call and its sum.
+struct run_progress {
+  long long steps;
+  long long converged;
+  double change;
+};
+
+enum class run_action : long long { enqueue, wait, tune };  // NOLINT(performance-enum-size)
+
+struct run_call : queue {
+  engines* state;
+  const loaded_module* module;
+  const plane_argument* planes;
+  const long long* sides;
+  bytes_argument fixed;
+  bytes_argument parameters;
+  const monitor_argument* monitors;
+  std::size_t monitor_count;
+  long long check_period;  // 0 unless the module has a convergence check
+  long long norm_kind;
+  double tolerance;
+  run_action action;
+  long long first_step;
+  long long steps;
+  run_progress* progress;
+};
+
+namespace {
+
+/// The bytes of a `stencil_work`, whose type only NVRTC has seen.
+class work_bytes {
+ public:
+  work_bytes(const run_call& call, detail::monitored_run run)
+      : call_(call),
+        offsets_(call.module->description),
+        words_(detail::ceil_div(offsets_.work_bytes, sizeof(uint4))) {
+    write(offsets_.fixed, call.fixed);
+    for (int phase = 0; phase < offsets_.layout.phases; ++phase) {
+      write(offsets_.parameters[phase], call.parameters);
+    }
+    if (call.check_period != 0) {
+      const any_stop_rule rule{{},
+                               {},
+                               call.tolerance,
+                               static_cast<unsigned>(call.check_period),
+                               static_cast<norm>(call.norm_kind)};
+      if (rule.kind != norm::maximum) detail::check_terms_of_sum(run.domain);
+      write(offsets_.stop, {&rule, sizeof rule});
+    }
+    for (const monitor_argument& one : cuda::std::span(call.monitors, call.monitor_count)) {
+      one.is_source != 0 ? add<any_source>(one, run) : add<any_receiver>(one, run);
+    }
+  }
+
+  [[nodiscard]] detail::work_ref ref() {
+    return {&call_.module->form,
+            at<detail::stencil_extents>(0),
+            at<detail::plane_arrays>(offsets_.planes),
+            at<void>(offsets_.ends),
+            at<detail::run_setup>(offsets_.run),
+            static_cast<unsigned>(call_.check_period),
+            {schedules_.data(), schedules_.size()}};
+  }
+
+ private:
+  template <class T>
+  T* at(std::size_t offset) {
+    return reinterpret_cast<T*>(reinterpret_cast<char*>(words_.data()) + offset);
+  }
+
+  void write(std::size_t offset, bytes_argument bytes) {
+    std::memcpy(at<void>(offset), bytes.data, bytes.size);
+  }
+
+  template <class Monitor>
+  void add(const monitor_argument& given, detail::monitored_run& run) {
+    const detail::plane_view samples = given.samples.view(2);
+    const Monitor monitor{
+        given.at->list.checked_list(run.planes[static_cast<std::size_t>(given.plane)], samples),
+        {reinterpret_cast<char*>(samples.data), samples.width, samples.height,
+         pitch_cells(samples.pitch_bytes / samples.cell_bytes)}};
+    detail::check_samples(samples, given.is_source == 0, run);
+    write(offsets_.monitors + schedules_.size() * sizeof monitor, {&monitor, sizeof monitor});
+    schedules_.push_back(monitor.schedule());
+  }
+
+  const run_call& call_;
+  const module_description& offsets_;
+  std::vector<uint4> words_;
+  std::vector<detail::monitor_schedule> schedules_;
+};
+
+void run(const run_call& call) {
+  const loaded_module& module = *call.module;
+  const detail::stencil_layout& layout = module.description.layout;
+  std::vector<detail::plane_view> views;
+  for (int plane = 0; plane < layout.planes; ++plane) {
+    views.push_back(call.planes[plane].view(layout.rank));
+  }
+  detail::side_kinds sides{};
+  for (std::size_t k = 0; k < sides.size(); ++k) sides[k] = static_cast<boundary>(call.sides[k]);
+  detail::stencil_engine& engine = call.state->for_arrays(module, views, sides, call.stream);
+
+  const auto first = static_cast<unsigned>(call.first_step);
+  const auto steps = static_cast<unsigned>(call.steps);
+  work_bytes work(call, engine.describe_run(first, steps, true));
+  if (call.action == run_action::tune) return engine.tune(work.ref(), call.stream);
+  engine.run(work.ref(), first, steps, module.check_may_stray, call.stream);
+
+  // A read outside the shape should raise in the call that made it, so such a run always waits.
+  const bool may_fail = module.update_may_stray && detail::capture_id(call.stream) == 0;
+  stencil_outcome outcome{steps, false, 0};
+  if (call.action == run_action::wait || may_fail) outcome = engine.check(call.stream);
+  *call.progress = {call.progress->steps + outcome.steps, outcome.converged ? 1 : 0,
+                    outcome.change};
+}
+
+}  // namespace
+
+ONCHIP_EXPORT int onchip_module_slots() { return module_slots; }
+
+ONCHIP_EXPORT owned* onchip_make_engines() { return new (std::nothrow) engines; }
+
+ONCHIP_EXPORT cudaError_t onchip_load(const load_call* call) {
+  return guarded(*call, [&] {
+    *call->result = new loaded_module(call->cubin, call->names, call->has_nans != 0);
+  });
+}
+
+/// It may be called during capture. Freeing the points waits for the device.
+ONCHIP_EXPORT cudaError_t onchip_points(const points_call* call) {
+  return guarded(*call, [&] {
+    const detail::relaxed_capture relaxed;
+    const detail::private_stream stream;
+    const auto make = [&](const auto* cells) {
+      *call->result = new owned_points(cells, call->count, stream.get());
+    };
+    if (call->rank == 2) return make(static_cast<const int2*>(call->coordinates));
+    make(static_cast<const int3*>(call->coordinates));
+  });
+}
+
+ONCHIP_EXPORT cudaError_t onchip_run(const run_call* call) {
+  return guarded(*call, [&] { run(*call); });
+}
+
+}  // namespace onchip::python

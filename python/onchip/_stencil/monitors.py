@@ -1,0 +1,109 @@
+"""Sources and receivers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import _library
+from .._call import Call, host_array
+from .._frameworks import FRAMEWORKS, Array
+from .planes import Plane
+
+_upload_points = _library.query("points", "PNq")
+
+
+class Monitor:
+    """Keep one as long as a graph that uses it."""
+
+    kind: str
+
+    def __init__(self, points: object, samples: Array, field: str | None) -> None:
+        if (framework := FRAMEWORKS[type(points)]) is not None:
+            points = framework.to_numpy(points)
+        cells = np.atleast_2d(host_array(points, "points"))
+        if cells.ndim != 2 or cells.shape[0] == 0 or cells.shape[1] not in (2, 3):
+            raise ValueError(f"points has the shape {cells.shape}, but lists (x, y) or (x, y, z)")
+        if cells.dtype.kind not in "iu":
+            raise TypeError(f"points is {cells.dtype}, but must have integers")
+        if cells.min() < 0 or cells.max() >= 2**30:
+            raise ValueError("points has a coordinate that is not from 0 to 2**30 - 1")
+        self._points = cells.astype(np.int32, order="C")
+        self._extent = (self._points.max(axis=0) + 1).tolist()
+        self._samples = samples
+        self._field = field
+        self._uploaded: dict[int, _library.Handle] = {}
+
+    def _points_on(self, device: int) -> int:
+        if device not in self._uploaded:
+            address = _upload_points(device, 0, self._points.ctypes.data, *self._points.shape)
+            self._uploaded[device] = _library.Handle(address)
+        return self._uploaded[device].address
+
+
+class Source(Monitor):
+    """After each step, adds `signals[step, k]` to a field's cell at `points[k]`, which is (x, y) or
+    (x, y, z). Past the last row of `signals` it adds nothing. The field is the first by default."""
+
+    kind = "source"
+
+    def __init__(self, points: object, signals: Array, field: str | None = None) -> None:
+        super().__init__(points, signals, field)
+
+
+class Receiver(Monitor):
+    """After each step and its sources, copies the cell at `points[k]` to `traces[step, k]`."""
+
+    kind = "receiver"
+
+    def __init__(self, points: object, traces: Array, field: str | None = None) -> None:
+        super().__init__(points, traces, field)
+
+
+class CheckedMonitor:
+    """A monitor that suits the fields and the steps of one run."""
+
+    def __init__(
+        self, call: Call, monitor: Monitor, name: str, fields: Sequence[Plane], end_step: int
+    ) -> None:
+        names = [one.name for one in fields]
+        self.kind = monitor.kind
+        self.field = names[0] if monitor._field is None else monitor._field
+        if self.field not in names:
+            raise ValueError(f"{name} has the field {self.field!r}, which is not among {names}")
+        self._monitor = monitor
+        self._index = names.index(self.field)
+        field = fields[self._index]
+        is_source = monitor.kind == "source"
+        if is_source and not field.is_written:
+            raise ValueError(f"{name} adds to {field.name}, which no update writes")
+        sizes = field.shape[::-1]
+        if len(monitor._extent) != len(sizes) or any(map(int.__gt__, monitor._extent, sizes)):
+            raise ValueError(
+                f"{name} has a point outside {field.name}, whose sizes in the order of x, y and z "
+                f"are {sizes}"
+            )
+
+        label = f"the {'signals' if is_source else 'traces'} of {name}"
+        self.samples = samples = Plane(call, monitor._samples, label, is_written=not is_source)
+        if samples.dtype != field.dtype:
+            raise TypeError(f"{label} are {samples.dtype}, but {field.name} is {field.dtype}")
+        self._sizes = (*samples.shape, 1) if len(samples.shape) == 1 else samples.shape
+        rows, count = 1 if is_source else max(end_step, 1), len(monitor._points)
+        if len(self._sizes) != 2 or self._sizes[1] != count or self._sizes[0] < rows:
+            raise ValueError(
+                f"{label} have the shape {samples.shape}, but need ({rows} or more, {count}): a "
+                "row for each step from 0, and a column for each point"
+            )
+
+    def pack(self, call: Call) -> tuple[int, ...]:
+        """The library's `monitor_argument`."""
+        points = self._monitor._points_on(call.device)
+        return points, self._index, self.kind == "source", *self.samples.pack(call, self._sizes)
+
+
+def listed(given: object, kind: type[Monitor], name: str) -> list[tuple[Monitor, str]]:
+    """Each monitor, with its name in messages."""
+    monitors = [given] if isinstance(given, kind) else given
+    if not isinstance(monitors, list | tuple) or not all(isinstance(m, kind) for m in monitors):
+        raise TypeError(f"{name} must be an onchip.{kind.__name__}, or a list of them")
+    return [(one, f"{name}[{k}]") for k, one in enumerate(monitors)]

@@ -1,0 +1,115 @@
+"""Runs a stencil's steps. A long run is cut into parts, between which Python handles signals."""
+
+import ctypes
+import time
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _library
+from .._call import Call
+
+_run = _library.function("run", "PPPP" + "PN" * 3 + "qqd" + "qqqP")
+
+_PART_SECONDS = 0.1
+
+# A rough speed, which sizes only the first part. The others follow from its time.
+_BYTES_PER_SECOND = 5e11
+_SECONDS_PER_PHASE = 2e-6
+
+
+class Outcome(NamedTuple):
+    """How `run_until` ended."""
+
+    steps: int
+    converged: bool
+    change: float  # the norm at the last check
+
+
+class Criterion(NamedTuple):
+    every: int = 0  # steps between checks, or 0 for no check
+    norm: int = 0
+    tolerance: float = 0.0
+
+
+class _Action(IntEnum):
+    ENQUEUE = 0
+    WAIT = 1
+    TUNE = 2
+
+
+class _Progress(ctypes.Structure):
+    _fields_ = (
+        ("steps", ctypes.c_longlong),
+        ("converged", ctypes.c_longlong),
+        ("change", ctypes.c_double),
+    )
+
+
+class Run:
+    """The members of the library's `run_call`."""
+
+    def __init__(
+        self,
+        call: Call,
+        engines: int,
+        module: int,
+        planes: Sequence[tuple[int, ...]],
+        sides: int,
+        values: Sequence[bytes],
+        monitors: Sequence[tuple[int, ...]],
+        criterion: Criterion,
+    ) -> None:
+        self._call = call
+        self._criterion = criterion
+        self._progress = _Progress()
+        self._cell_bytes = sum(
+            cell * width * height * depth for _, cell, _, _, width, height, depth in planes
+        )
+        self._memory = [np.array(planes, np.int64), np.array(monitors, np.int64)]
+        self._memory += [np.frombuffer(one, np.uint8) for one in values]
+        arrays, listed, fixed, parameters = (one.ctypes.data for one in self._memory)
+        self._members = (
+            *(call.device, call.stream, engines, module, arrays, sides),
+            *(fixed, len(values[0]), parameters, len(values[1]), listed, len(monitors)),
+            *criterion,
+        )
+
+    def tune(self) -> None:
+        self._start(_Action.TUNE, 0, 0)
+
+    def take_steps(
+        self, first: int, steps: int, phases: int, report: Callable[[int], object] | None
+    ) -> Outcome:
+        progress, checks = self._progress, self._criterion.every != 0
+        # Parts end at checks, so they do not change the result. Even ones end in the user's arrays.
+        unit = self._criterion.every or 2
+        guess = phases * (_SECONDS_PER_PHASE + self._cell_bytes / _BYTES_PER_SECOND)
+        size = max(round(_PART_SECONDS / guess / unit), 1) * unit
+        if size < steps and self._call.is_capturing():
+            size = steps
+        try:
+            while (left := steps - progress.steps) and not progress.converged:
+                waits = checks or size < left or report is not None
+                began = time.perf_counter()
+                action = _Action.WAIT if waits else _Action.ENQUEUE
+                self._start(action, first + progress.steps, min(size, left))
+                growth = min(_PART_SECONDS / (time.perf_counter() - began), 8)
+                size = max(round(size * growth / unit), 1) * unit
+                if report is not None:
+                    report(progress.steps)
+        except KeyboardInterrupt as interrupt:
+            interrupt.args = (f"the fields hold the result of {progress.steps} steps",)
+            vars(interrupt)["steps"] = progress.steps
+            raise
+        return Outcome(progress.steps, bool(progress.converged), progress.change)
+
+    def _start(self, action: _Action, first: int, steps: int) -> None:
+        members = *self._members, action, first, steps, ctypes.addressof(self._progress)
+        try:
+            _run(*members)
+        except MemoryError:  # nothing has run, and the framework may hold free memory
+            self._call.framework.release_cached_memory()
+            _run(*members)

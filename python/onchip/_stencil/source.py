@@ -1,0 +1,175 @@
+"""Writes the CUDA C++ for one form of run: the user's text as functors, and the stencil's types."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._diagnostics import GENERATED
+from .description import Description, Phase, Reach, Text
+from .parameters import CPP_TYPES
+
+WORK = "onchip_generated::onchip_work"
+
+
+class Form(NamedTuple):
+    """All that the kernels depend on, beside the description."""
+
+    rank: int
+    dtypes: tuple[str, ...]  # of the fields, and then of the coefficients
+    monitors: tuple[tuple[str, str], ...]  # "source" or "receiver", and the field
+    stops: bool
+
+
+def source_of(description: Description, form: Form) -> str:
+    return _Writer(description, form).source()
+
+
+def _listed(items: Sequence[str]) -> str:
+    return ", ".join(items)
+
+
+def _marked(label: str, code: str, end: str) -> str:
+    """The compiler then reports the user's own lines. `end` closes the code within the user's file,
+    so that an open bracket is reported there too."""
+    return f'\n#line 1 "{label}"\n{code}\n{end}  // after the {label}\n#line 1 "{GENERATED}"\n'
+
+
+class _Writer:
+    """Every name of its own starts with `onchip`, which the user's cannot."""
+
+    def __init__(self, description: Description, form: Form) -> None:
+        self.of = description
+        self.form = form
+        self.cpp = dict(
+            zip(description.arrays, map(CPP_TYPES.__getitem__, form.dtypes), strict=True)
+        )
+        self.parameters = {
+            one.name: CPP_TYPES[one.dtype_for(form.dtypes[0])] for one in description.parameters
+        }
+
+    def source(self) -> str:
+        of = self.of
+        members = "".join(f"  {cpp} {name};\n" for name, cpp in self.parameters.items())
+        fields = [("" if name in of.written else "const ") + self.cpp[name] for name in of.fields]
+        phases = [self._phase_type(k, phase) for k, phase in enumerate(of.phases)]
+        monitors = [
+            f"onchip::detail::{kind}_monitor<{of.fields.index(name)}, {self.cpp[name]}>"
+            for kind, name in self.form.monitors
+        ]
+        stop_functors, stop = self._stop_rule()
+        has_halves = "__half" in [*self.cpp.values(), *self.parameters.values()]
+        return (
+            ("#include <cuda_fp16.h>\n" if has_halves else "")
+            + "#include <cuda/std/tuple>\n#include <stencil_prelude.cuh>\n"
+            + f"using T = {self.cpp[of.fields[0]]};"
+            + _marked("preamble", of.preamble, "namespace onchip_generated {}")
+            + f"namespace onchip_generated {{\nstruct onchip_parameters {{\n{members}}};\n"
+            + "".join(self._update(k, phase) for k, phase in enumerate(of.phases))
+            + stop_functors
+            + f"using onchip_stencil = onchip::detail::description<{self.form.rank},\n"
+            + f"  onchip::detail::type_list<{_listed(fields)}>,\n  {_listed(phases)}>;\n"
+            + "using onchip_work = onchip::detail::stencil_work<"
+            + f"{_listed(['onchip_stencil', stop, *monitors])}>;\n}}\n"
+        )
+
+    def _phase_type(self, index: int, phase: Phase) -> str:
+        writes = [str(self.of.fields.index(name)) for name in phase.writes]
+        array = "onchip::field" if self.form.rank == 2 else "onchip::volume"
+        arguments = [
+            f"{array}<const {self.cpp[name]}>"
+            if name in self.of.neighbourhoods
+            else f"onchip::pointwise_t<{self.cpp[name]}, {self.form.rank}>"
+            for name in phase.coefficients
+        ]
+        parts = [
+            f"onchip::writes_t<{_listed(writes)}>",
+            f"onchip::shapes_t<{_listed([_shape_type(one) for one in phase.shapes])}>",
+            f"onchip_update_{index}",
+            "onchip_parameters",
+            *arguments,
+        ]
+        return f"onchip::phase_t<{_listed(parts)}>"
+
+    def _functor(
+        self, name: str, result: str, phase: Phase, written: Sequence[str], body: str
+    ) -> str:
+        """`body` sees the arrays, the parameters and the position, each under its own name."""
+
+        def declared(array: str) -> str:
+            cell, own = self.cpp[array], f"onchip_old_{array}" if array in written else array
+            kind = f"onchip::neighbourhood<{cell}>" if array in self.of.neighbourhoods else cell
+            return f"[[maybe_unused]] const {kind} {own}"
+
+        inputs = [
+            *map(declared, self.of.fields),
+            "[[maybe_unused]] const onchip_parameters& onchip_values",
+            *map(declared, phase.coefficients),
+        ]
+        first = self.of.fields[0]
+        lines = [
+            *(f"onchip::python::written_cell {one}(onchip_old_{one});" for one in written),
+            f"[[maybe_unused]] const int x = {first}.x, y = {first}.y, z = {first}.z;",
+            f"[[maybe_unused]] const unsigned step = {first}.step;",
+            *(
+                f"[[maybe_unused]] const auto {one} = onchip_values.{one};"
+                for one in self.parameters
+            ),
+        ]
+        return (
+            f"struct {name} {{\n"
+            f"  __device__ __forceinline__ {result} operator()({_listed(inputs)}) const {{\n"
+            + "".join(f"    {line}\n" for line in lines)
+            + f"    {body}\n  }}\n}};\n"
+        )
+
+    def _update(self, index: int, phase: Phase) -> str:
+        name, text = f"onchip_update_{index}", phase.text
+        cells = [self.cpp[one] for one in phase.writes]
+        if not text.assigns:
+            return self._functor(name, cells[0], phase, (), _returning(text))
+        # In a lambda, a plain `return` leaves the remaining cells as they are.
+        body = "[&]() ONCHIP_INLINED -> void {" + _marked(text.label, text.code, ";}();")
+        result = cells[0] if len(cells) == 1 else f"cuda::std::tuple<{_listed(cells)}>"
+        body += f"    return {{{_listed([f'{one}.next' for one in phase.writes])}}};"
+        return self._functor(name, result, phase, phase.writes, body)
+
+    def _stop_rule(self) -> tuple[str, str]:
+        """The functors of the convergence check, and its type."""
+        none = "onchip::detail::no_functor"
+        if not self.form.stops:
+            return "", none
+        functors, terms = self._largest_change(), ["onchip_change"]
+        if self.of.checks:
+            functors = "".join(
+                self._functor(
+                    f"onchip_{one.label}", "double", self.of.phases[-1], (), _returning(one)
+                )
+                for one in self.of.checks
+            )
+            terms = [f"onchip::residual_t<onchip_{one.label}>" for one in self.of.checks]
+        return functors, f"onchip::detail::stop_rule<{_listed([*terms, none][:2])}>"
+
+    def _largest_change(self) -> str:
+        fields = list(enumerate(self.of.fields))
+        inputs = [
+            f"[[maybe_unused]] {self.cpp[name]} onchip_{when}_{k}"
+            for when in ("before", "after")
+            for k, name in fields
+        ]
+        changes = [
+            f"onchip::python::change_of(onchip_before_{k}, onchip_after_{k})"
+            for k, name in fields
+            if name in self.of.written
+        ]
+        return (
+            f"struct onchip_change {{\n  __device__ double operator()({_listed(inputs)}) const {{\n"
+            f"    return onchip::python::largest_change({_listed(changes)});\n  }}\n}};\n"
+        )
+
+
+def _returning(text: Text) -> str:
+    """The text is an expression, unless it has a `return`."""
+    return ("{" if text.returns else "{return") + _marked(text.label, text.code, ";}")
+
+
+def _shape_type(reach: Reach) -> str:
+    return f"onchip::detail::shape_tag<{_listed([str(one).lower() for one in reach])}>"

@@ -1,0 +1,279 @@
+"""The class `Stencil`."""
+
+import ctypes
+import functools
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+from .. import _library, _nvrtc
+from .._call import Call, dtype_name, real_number, whole_number
+from .._frameworks import Array
+from .boundaries import Boundaries, Boundary
+from .description import Description
+from .monitors import CheckedMonitor, Monitor, Receiver, Source, listed
+from .parameters import CPP_TYPES, pack_parameters
+from .planes import Plane, check_apart, check_shapes
+from .run import Criterion, Outcome, Run
+from .source import WORK, Form, source_of
+
+_load = _library.query("load", "PPq")
+_MAX_STEP = 2**32 - 1
+_NORMS = ("max", "l1", "l2")  # in the order of the C++ enumeration
+
+
+@functools.cache
+def _compiled(source: str, arch: int) -> _nvrtc.Compiled:
+    slots = range(_library.dll.onchip_module_slots())
+    kernels = [f"onchip::python::module_kernel<{WORK}, {slot}>()" for slot in slots]
+    return _nvrtc.compile_cubin(source, arch, kernels)
+
+
+@functools.cache
+def _loaded(source: str, device: int, has_nans: bool) -> int:
+    """The address of a `loaded_module`, which lasts as long as the process."""
+    compiled = _compiled(source, _library.architecture(device))
+    names = (ctypes.c_char_p * len(compiled.names))(*map(str.encode, compiled.names))
+    cubin = ctypes.cast(ctypes.c_char_p(compiled.code), ctypes.c_void_p).value or 0
+    return _load(device, 0, cubin, ctypes.addressof(names), has_nans)
+
+
+class Stencil:
+    """Replaces every cell of its fields with an update, which is CUDA C++, in each step.
+
+    Args:
+        update: An expression for the new cell, or statements that assign to fields. `u(dx, dy)` or
+            `u(dx, dy, dz)` reads a cell from before the update, where x is the last axis. It may
+            use `x`, `y`, `z`, `step`, and `T` for the first field's type. A list gives phases, each
+            of which sees the result of the one before.
+        fields: The names of the arrays that `run` takes, in order.
+        coefficients: The names of read-only arrays, which `run` takes as keywords.
+        params: Scalars that `run` takes as keywords, as in "float k, int n".
+        boundary: "fixed" (at 0), ("fixed", value), "clamped", "periodic" or "mirrored", or a dict
+            of those by axis ("x") or side ("left", "right", "top", "bottom", "front", "back").
+        radius: How far the update reads where its offsets are not literals: for all fields, or a
+            dict by name. It reads along one axis at a time, unless `corners` is true.
+        residual: An expression whose norm `run_until` checks, in place of a step's change.
+        relative_to: An expression whose norm divides that of the residual.
+        preamble: Code, such as functions, that the update may use.
+    """
+
+    def __init__(
+        self,
+        update: str | Sequence[str],
+        *,
+        fields: str | Sequence[str] = "u",
+        coefficients: str | Sequence[str] = (),
+        params: str = "",
+        boundary: Boundary = "fixed",
+        radius: int | Mapping[str, int] | None = None,
+        corners: bool = False,
+        residual: str | None = None,
+        relative_to: str | None = None,
+        preamble: str = "",
+    ) -> None:
+        self._of = Description(
+            update, fields, coefficients, params, radius, corners, residual, relative_to, preamble
+        )
+        self._boundaries = Boundaries(boundary, self._of.fields)
+        self._modules: dict[tuple[Form, int], tuple[int, bytes]] = {}
+        self._engines: dict[tuple[int, tuple[str, ...], int], _library.Handle] = {}
+        self._lock = threading.RLock()
+
+    def run(
+        self,
+        *fields: Array,
+        steps: int = 1,
+        sources: Source | Sequence[Source] = (),
+        receivers: Receiver | Sequence[Receiver] = (),
+        first_step: int = 0,
+        progress: Callable[[int], object] | None = None,
+        stream: object = None,
+        **values: object,
+    ) -> None:
+        """Takes the steps in place. `values` are the coefficients and the parameters.
+
+        A short run is only enqueued. A long one waits for the GPU about ten times a second, and
+        then calls `progress` with the steps so far, or raises KeyboardInterrupt.
+        """
+        monitors = listed(sources, Source, "sources") + listed(receivers, Receiver, "receivers")
+        self._run(fields, values, monitors, first_step, steps, Criterion(), progress, stream)
+
+    def run_until(
+        self,
+        *fields: Array,
+        tolerance: float,
+        max_steps: int,
+        norm: Literal["max", "l1", "l2"] = "max",
+        every: int = 100,
+        sources: Source | Sequence[Source] = (),
+        receivers: Receiver | Sequence[Receiver] = (),
+        first_step: int = 0,
+        progress: Callable[[int], object] | None = None,
+        stream: object = None,
+        **values: object,
+    ) -> Outcome:
+        """Like `run`, but stops once the norm of a step's change, or of the residual, is at most
+        `tolerance`. It checks after `every` steps and after the last, and waits for the GPU."""
+        self._of.check_convergence()
+        if norm not in _NORMS:
+            raise ValueError(f"norm is {norm!r}, but must be 'max', 'l1' or 'l2'")
+        if not (tolerance := real_number(tolerance, "tolerance")) >= 0:
+            raise ValueError(f"tolerance is {tolerance}, but must be 0 or more")
+        criterion = Criterion(
+            whole_number(every, "every", 1, _MAX_STEP), _NORMS.index(norm), tolerance
+        )
+        monitors = listed(sources, Source, "sources") + listed(receivers, Receiver, "receivers")
+        return self._run(
+            fields, values, monitors, first_step, max_steps, criterion, progress, stream
+        )
+
+    def tune(self, *fields: Array, stream: object = None, **values: object) -> None:
+        """Times plans on copies of the fields, and keeps the fastest for arrays like these."""
+        with self._call(fields, values, [], stream) as call:
+            call.require_waiting("tune", "Tune before the capture")
+            with self._prepared(call, fields, values, [], 0, Criterion()) as run:
+                if run is not None:
+                    run.tune()
+
+    def compile(
+        self,
+        dtype: object,
+        ndim: int,
+        arch: int,
+        *,
+        sources: Sequence[str] = (),
+        receivers: Sequence[str] = (),
+        until: bool = False,
+    ) -> None:
+        """Fills the cache, or raises CompileError, with no GPU. A run does that when it needs to.
+
+        `dtype` is that of all arrays, or a dict by name, and `arch` is as in 90. `sources` and
+        `receivers` name the field of each, and `until` compiles `run_until` in place of `run`.
+        """
+        of = self._of
+        each = dtype if isinstance(dtype, Mapping) else dict.fromkeys(of.arrays, dtype)
+        if each.keys() != set(of.arrays):
+            raise ValueError(f"dtype must have the keys {list(of.arrays)}")
+        dtypes = tuple(dtype_name(each[name], "dtype") for name in of.arrays)
+        if not CPP_TYPES.keys() >= set(dtypes):
+            raise TypeError(f"dtype must be one of {', '.join(CPP_TYPES)}")
+        if not of.written.issuperset(sources) or not set(of.fields).issuperset(receivers):
+            raise ValueError("sources name fields that are written, and receivers any fields")
+        of.check_rank(ndim, "ndim")
+        self._boundaries.check_rank(ndim)
+        if until:
+            of.check_convergence()
+        monitors = [("source", one) for one in sources] + [("receiver", one) for one in receivers]
+        form = Form(ndim, dtypes, tuple(monitors), until)
+        _compiled(source_of(of, form), whole_number(arch, "arch", 75, 999))
+
+    def _run(
+        self,
+        fields: Sequence[Array],
+        values: Mapping[str, object],
+        monitors: Sequence[tuple[Monitor, str]],
+        first: int,
+        steps: int,
+        criterion: Criterion,
+        progress: Callable[[int], object] | None,
+        stream: object,
+    ) -> Outcome:
+        first = whole_number(first, "first_step", 0, _MAX_STEP)
+        steps = whole_number(
+            steps, "max_steps" if criterion.every else "steps", 0, _MAX_STEP - first
+        )
+        if progress is not None and not callable(progress):
+            raise TypeError("progress must be a function of the number of steps so far")
+        with self._call(fields, values, monitors, stream) as call:
+            if criterion.every:
+                call.require_waiting("run_until", "Use run")
+            if progress is not None:
+                call.require_waiting("a run with progress", "Leave that out")
+            with self._prepared(call, fields, values, monitors, first + steps, criterion) as run:
+                if run is None:
+                    return Outcome(0, True, 0.0)
+                return run.take_steps(first, steps, len(self._of.phases), progress)
+
+    def _call(
+        self,
+        fields: Sequence[Array],
+        values: Mapping[str, object],
+        monitors: Sequence[tuple[Monitor, str]],
+        stream: object,
+    ) -> Call:
+        of = self._of
+        if len(fields) != len(of.fields):
+            names = ", ".join(of.fields)
+            raise TypeError(f"the stencil takes the arrays ({names}), but got {len(fields)}")
+        keywords = [*of.coefficients, *(one.name for one in of.parameters)]
+        for name in (*values, *keywords):
+            if name not in keywords:
+                raise TypeError(f"{name} is not among the coefficients and parameters, {keywords}")
+            if name not in values:
+                raise TypeError(f"{name} is missing: give it as a keyword")
+        arrays = dict(zip(of.fields, fields, strict=True))
+        return Call(stream, **arrays, **values, **{name: one for one, name in monitors})
+
+    @contextmanager
+    def _prepared(
+        self,
+        call: Call,
+        fields: Sequence[Array],
+        values: Mapping[str, object],
+        given_monitors: Sequence[tuple[Monitor, str]],
+        end_step: int,
+        criterion: Criterion,
+    ) -> Iterator[Run | None]:
+        """Gives None if there are no cells. However the run ends, copies are written back."""
+        of = self._of
+        given = zip(of.arrays, [*fields, *(values[name] for name in of.coefficients)], strict=True)
+        planes = [Plane(call, array, name, is_written=name in of.written) for name, array in given]
+        own, rank = planes[: len(fields)], len(planes[0].shape)
+        of.check_rank(rank, of.fields[0])
+        self._boundaries.check_rank(rank)
+        check_shapes(own, planes[len(fields) :], self._boundaries.periodic)
+        monitors = [CheckedMonitor(call, *one, own, end_step) for one in given_monitors]
+        dtypes = tuple(plane.dtype for plane in planes)
+        parameters = pack_parameters(of.parameters, values, dtypes[0])
+        if 0 in planes[0].shape:
+            yield None
+            return
+        everything = planes + [monitor.samples for monitor in monitors]
+        check_apart(everything)
+
+        form = Form(rank, dtypes, tuple((m.kind, m.field) for m in monitors), criterion.every != 0)
+        with self._lock:
+            module, fixed = self._module(form, call.device)
+            packed = {plane.name: plane.pack(call) for plane in planes}
+            try:
+                yield Run(
+                    call,
+                    self._engines_for(form, call.device),
+                    module,
+                    [packed[name] for name in of.planes],
+                    self._boundaries.kinds.ctypes.data,
+                    (fixed, parameters),
+                    [monitor.pack(call) for monitor in monitors],
+                    criterion,
+                )
+            finally:
+                for plane in everything:
+                    plane.finish(call)
+
+    def _module(self, form: Form, device: int) -> tuple[int, bytes]:
+        """The form's kernels, and the fixed values of the boundaries in its types."""
+        if (form, device) not in self._modules:
+            of = self._of
+            dtypes = form.dtypes[: len(of.fields)]
+            fixed = self._boundaries.fixed_values(dtypes)
+            has_nans = all("float" in dtypes[of.fields.index(name)] for name in of.written)
+            self._modules[form, device] = _loaded(source_of(of, form), device, has_nans), fixed
+        return self._modules[form, device]
+
+    def _engines_for(self, form: Form, device: int) -> int:
+        key = form.rank, form.dtypes, device
+        if key not in self._engines:
+            self._engines[key] = _library.Handle(_library.dll.onchip_make_engines())
+        return self._engines[key].address

@@ -1,0 +1,148 @@
+"""What `Stencil` makes of its text and its arguments, which needs no GPU."""
+
+import numpy as np
+import pytest
+from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, WAVE
+
+import onchip
+from onchip._stencil.description import Reach
+
+FORMS = {
+    "run": lambda: HEAT.compile("float32", 2, 90),
+    "change": lambda: HEAT.compile("float64", 2, 75, until=True),
+    "residual": lambda: POISSON.compile("float64", 2, 80, until=True),
+    "phases": lambda: STAGGERED.compile("int32", 2, 90, sources=["e"], receivers=["hx"]),
+    "volume": lambda: WAVE.compile("int32", 3, 90, sources=["u"], receivers=["u"]),
+    "types": lambda: MIXED.compile(MIXED_TYPES, 2, 120, until=True),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_form_compiles_into_the_cache(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("ONCHIP_CACHE_DIR", str(tmp_path))
+    onchip._stencil.stencil._compiled.cache_clear()
+    FORMS[name]()
+    (stored,) = (path for path in tmp_path.rglob("*") if path.is_file())
+    assert stored.stat().st_size > 10_000
+
+
+@pytest.mark.parametrize(
+    ("keywords", "place", "line"),
+    [
+        ({"update": "float a = 1;\nu = u(0,0) + kk;"}, "update(2)", "u = u(0,0) + kk;"),
+        ({"update": ["u = 1;", "u = 2 +* 3;"]}, "update[1](1)", "u = 2 +* 3;"),
+        ({"update": "u(0,0)", "preamble": "\n\nint f() {"}, "preamble(4)", "after the preamble"),
+        ({"update": "u(0,0)", "residual": "u(0,0) - b"}, "residual(1)", "u(0,0) - b"),
+        ({"update": "(u(0,0) + 1"}, "update(2)", 'expected a ")"'),
+    ],
+)
+def test_a_compile_error_shows_the_users_line(keywords, place, line):
+    with pytest.raises(onchip.CompileError) as caught:
+        onchip.Stencil(**keywords).compile("float32", 2, 90, until="residual" in keywords)
+    assert str(caught.value).startswith(place)
+    assert line in str(caught.value)
+
+
+def test_each_field_gets_the_shape_of_its_own_reads():
+    stencil = onchip.Stencil(
+        "u = u( -2, 0) + v(0,+1) + w(1,1) + s.v; // v = v(9,9)\n /* w = 1 */ w(0,0) == 2;",
+        fields="u v w",
+    )
+    (phase,) = stencil._of.phases
+    assert phase.writes == ("u",)
+    assert phase.shapes == (Reach(left=2), Reach(down=1), Reach(right=1, down=1, corners=True))
+
+
+@pytest.mark.parametrize(
+    ("kind", "message", "keywords"),
+    [
+        (TypeError, "update is None", {"update": None}),
+        (TypeError, "update is '// u'", {"update": "// u"}),
+        (ValueError, "update has 9 phases", {"update": ["u(0,0)"] * 9}),
+        (ValueError, r"u\(0,0\).*radius=", {"update": "2 * u"}),
+        (ValueError, "radius=", {"update": "u(x % 2, 0)"}),
+        (ValueError, "further than 16", {"update": "u(17, 0)"}),
+        (ValueError, "radius is 17", {"radius": 17}),
+        (ValueError, "radius names 'v'", {"radius": {"v": 1}}),
+        (ValueError, "needs radius=", {"corners": True}),
+        (ValueError, "must assign", {"fields": "u, v"}),
+        (ValueError, "assigns to c", {"update": "c = 1;", "coefficients": "c"}),
+        (ValueError, "fields must name", {"fields": ""}),
+        (ValueError, "'u.1' cannot name", {"fields": ["u.1"]}),
+        (ValueError, "'x' is taken", {"params": "float x"}),
+        (ValueError, "'steps' is taken", {"params": "int steps"}),
+        (ValueError, "named 'u'", {"coefficients": "u"}),
+        (ValueError, "params has 'k'", {"params": "k"}),
+        (ValueError, "params has 'const'", {"params": "const"}),
+        (ValueError, r"params has 'float \*p'", {"params": "float *p"}),
+        (ValueError, "needs residual=", {"relative_to": "1"}),
+        (ValueError, "boundary has 'open'", {"boundary": "open"}),
+        (ValueError, r"boundary has \('clamped', 1\)", {"boundary": ("clamped", 1)}),
+        (ValueError, "the key 'north'", {"boundary": {"north": "fixed"}}),
+        (ValueError, "nothing of the top", {"boundary": {"x": "fixed"}}),
+        (ValueError, "left side twice", {"boundary": {"x": "fixed", "left": "fixed"}}),
+        (ValueError, "a value for 'v'", {"boundary": ("fixed", {"v": 1})}),
+        (
+            ValueError,
+            "only one of left and right",
+            {"boundary": {"left": "periodic", "right": "fixed", "y": "fixed"}},
+        ),
+    ],
+)
+def test_a_bad_description_is_explained(kind, message, keywords):
+    with pytest.raises(kind, match=message):
+        onchip.Stencil(**{"update": "u(0,0)", **keywords})
+
+
+def source(u, points=((1, 1),), **more):
+    return onchip.Source(points, u[:, 0] + 0, **more)
+
+
+RUN_ERRORS = [
+    (TypeError, r"takes the arrays \(u\), but got 2", lambda u: HEAT.run(u, u, k=1)),
+    (TypeError, "u is ndarray", lambda u: HEAT.run(np.ones((4, 4)), k=1)),
+    (TypeError, "k is missing", lambda u: HEAT.run(u)),
+    (TypeError, "kk is not among", lambda u: HEAT.run(u, k=1, kk=1)),
+    (TypeError, "k is str", lambda u: HEAT.run(u, k="1")),
+    (TypeError, "k is .*must be a real number", lambda u: HEAT.run(u, k=u)),
+    (ValueError, "k is 1e.300", lambda u: HEAT.run(u, k=1e300)),
+    (TypeError, "k is float, but must be an integer", lambda u: HEAT.run(u > 0, k=0.5)),
+    (TypeError, "u is complex64", lambda u: HEAT.run(u * 1j, k=1)),
+    (ValueError, "u has 1 dimensions", lambda u: HEAT.run(u[0], k=1)),
+    (ValueError, "steps is -1", lambda u: HEAT.run(u, steps=-1, k=1)),
+    (TypeError, "steps is 1000.0", lambda u: HEAT.run(u, steps=1e3, k=1)),
+    (ValueError, "steps is 2,", lambda u: HEAT.run(u, steps=2, first_step=2**32 - 2, k=1)),
+    (TypeError, "progress must be", lambda u: HEAT.run(u, progress=True, k=1)),
+    (ValueError, "norm is 'l3'", lambda u: HEAT.run_until(u, tolerance=1, max_steps=1, norm="l3")),
+    (ValueError, "tolerance is nan", lambda u: HEAT.run_until(u, tolerance=np.nan, max_steps=1)),
+    (ValueError, "reads along z", lambda u: onchip.Stencil("u(0,0,1)").run(u)),
+    (ValueError, r"f has the shape \(3, 6\)", lambda u: POISSON.run(u, f=u[1:] + 0)),
+    (TypeError, "f is float", lambda u: POISSON.run(u, f=1.0)),
+    (ValueError, "f and u share memory", lambda u: POISSON.run(u, f=u)),
+    (TypeError, "sources must be", lambda u: HEAT.run(u, k=1, sources=[(1, 1)])),
+    (TypeError, "receivers must be", lambda u: HEAT.run(u, k=1, receivers=source(u))),
+    (ValueError, "the field 'v'", lambda u: HEAT.run(u, k=1, sources=source(u, field="v"))),
+    (ValueError, "point outside u", lambda u: HEAT.run(u, k=1, sources=source(u, [(1, 5)]))),
+    (ValueError, "signals of sources", lambda u: HEAT.run(u, k=1, sources=source(u, [(1, 1)] * 2))),
+    (TypeError, "points is float64", lambda u: source(u, [(0.5, 1)])),
+    (ValueError, "points has a coordinate", lambda u: source(u, [(-1, 1)])),
+    (
+        ValueError,
+        r"traces of receivers\[0\] have the shape \(4,\), but need \(5 or more, 1\)",
+        lambda u: HEAT.run(u, steps=5, k=1, receivers=onchip.Receiver((1, 1), u[:, 0] + 0)),
+    ),
+]
+
+
+@pytest.mark.parametrize(("kind", "message", "call"), RUN_ERRORS, ids=[e[1] for e in RUN_ERRORS])
+def test_a_bad_argument_is_named_and_changes_nothing(anywhere, kind, message, call):
+    values = np.arange(24, dtype=np.float32).reshape(4, 6)
+    u = anywhere.put(values)
+    with pytest.raises(kind, match=message):
+        call(u)
+    assert (anywhere.get(u) == values).all()
+
+
+def test_a_written_field_cannot_be_broadcast(anywhere):
+    with pytest.raises(ValueError, match="u is written"):
+        HEAT.run(anywhere.broadcast(anywhere.put(np.ones(6)), (4, 6)), k=1)
