@@ -153,7 +153,7 @@ def take() -> Times:
 def call() -> Times:
     """The host's time for one call, in batches too short to fill the queue of launches."""
     table, indices = torch.rand(256, device="cuda"), torch.randint(256, (1000,), device="cuda")
-    variants = {
+    variants: dict[str, Callable[[], Any]] = {
         "onchip": lambda: onchip.take(table, indices, mode="clip"),
         "torch": lambda: torch.take(table, indices),
     }

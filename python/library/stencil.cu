@@ -1,6 +1,5 @@
 // `Stencil`: runs the kernels that NVRTC has compiled on the engine of the C++ class.
 #include <algorithm>
-#include <cstring>
 #include <memory>
 #include <onchip/detail/stencil/convergence.hpp>
 #include <onchip/detail/stencil/engine.hpp>
@@ -181,7 +180,7 @@ class work_bytes {
   }
 
   void write(std::size_t offset, bytes_argument bytes) {
-    std::memcpy(at<void>(offset), bytes.data, bytes.size);
+    std::copy_n(static_cast<const char*>(bytes.data), bytes.size, at<char>(offset));
   }
 
   template <class Monitor>

@@ -50,13 +50,23 @@ struct read_as_numpy {
   }
 
   /// It is not inlined, since a division of 64 bits is long.
-  __device__ __noinline__ static unsigned far_outside(unsigned size, long long index,
-                                                      long long* reported) {
+  __device__ __attribute__((noinline)) static unsigned far_outside(unsigned size, long long index,
+                                                                   long long* reported) {
     if (reported == nullptr) return detail::index_within(size, index, outside::wrap);
     *reported = index;
     return 0;
   }
 };
+
+/// Asking for the limits would add a tenth to the host's time for a short call.
+device limits_of(const queue& on) {
+  static thread_local long long ordinal = -1;
+  static thread_local device limits{};
+  if (on.device != ordinal) limits = device::current();
+  ordinal = on.device;
+  limits.sm_count = static_cast<int>(detail::sm_count_of(on.stream));
+  return limits;
+}
 
 template <std::size_t Bytes, class Index>
 void enqueue_take(const take_call& call, const read_as_numpy& read) {
@@ -65,7 +75,7 @@ void enqueue_take(const take_call& call, const read_as_numpy& read) {
   const detail::gather_arrays<Index, Bytes, alignof(bits)> arrays(
       static_cast<const Index*>(call.indices.data), call.out, call.indices.size);
   const detail::gather_plan plan = detail::plan_gather(
-      device::of(call.stream), {call.indices.size, sizeof(Index), Bytes, call.table.size * Bytes});
+      limits_of(call), {call.indices.size, sizeof(Index), Bytes, call.table.size * Bytes});
   detail::gather_as_planned(plan, arrays, call.stream, read, entries);
 }
 

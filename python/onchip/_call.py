@@ -13,6 +13,7 @@ from . import _library
 from ._frameworks import FRAMEWORKS, Array, Dtype, View
 
 _DLPACK_ON_GPU = (2, 13)  # kDLCUDA and kDLCUDAManaged
+_REAL_NUMBERS = (float, int, np.floating, np.integer)
 _HOST_VALUES = (list, tuple, range, int, float, complex, np.generic)
 
 
@@ -38,7 +39,7 @@ def whole_number(value: Any, name: str, least: int, most: int) -> int:
 
 def real_number(value: Any, name: str) -> float:
     """An array on a GPU is refused, since reading it would wait."""
-    if not isinstance(value, int | float | np.integer | np.floating):
+    if not isinstance(value, _REAL_NUMBERS):
         raise TypeError(f"{name} is {type(value).__name__}, but must be a real number")
     return float(value)
 

@@ -69,6 +69,14 @@ class Framework(ABC):
         """Raises an exception with that name if no kernel can take the array."""
 
     @abstractmethod
+    def plain(self, array: Array) -> tuple[int, int, int, Dtype] | None:
+        """The device, address, size and type, if the array needs no more checks and no copy."""
+
+    @abstractmethod
+    def empty_like(self, array: Array, typed: Array) -> tuple[Array, int]:
+        """An array with the shape of a plain one and the type of another, and its address."""
+
+    @abstractmethod
     def strides(self, array: Array) -> tuple[int, ...]:
         """In bytes."""
 
@@ -132,13 +140,14 @@ class Torch(Framework):
     def __init__(self, module: Any) -> None:
         super().__init__(module)
         self._devices: dict[int, Any] = {}
+        self._strided = module.strided
 
     def view(self, array: Array, name: str) -> View:
         if not array.is_cuda:
             raise TypeError(f"{name} is on {array.device}, but must be on a CUDA device")
         if array.requires_grad:
             raise ValueError(f"{name} needs gradients, which onchip does not give. Use .detach()")
-        if array.layout is not self.module.strided:
+        if array.layout is not self._strided:
             raise TypeError(f"{name} has the layout {array.layout}, but must be strided")
         return View(
             array,
@@ -150,6 +159,17 @@ class Torch(Framework):
             # PyTorch negates and conjugates lazily, so then memory does not hold the values.
             array.is_contiguous() and not array.is_conj() and not array.is_neg(),
         )
+
+    def plain(self, array: Array) -> tuple[int, int, int, Dtype] | None:
+        if not array.is_cuda or array.requires_grad or array.layout is not self._strided:
+            return None
+        if not array.is_contiguous() or array.is_conj() or array.is_neg():
+            return None
+        return array.get_device(), array.data_ptr(), array.numel(), self.dtypes[array.dtype]
+
+    def empty_like(self, array: Array, typed: Array) -> tuple[Array, int]:
+        made = self.module.empty_like(array, dtype=typed.dtype)
+        return made, made.data_ptr()
 
     def strides(self, array: Array) -> tuple[int, ...]:
         size = -array.itemsize if array.is_neg() else array.itemsize  # which forces a copy
@@ -234,6 +254,18 @@ class CuPy(Framework):
             raise ValueError(f"{name} starts at an address that is misaligned for {dtype.name}")
         is_dense = array.flags.c_contiguous
         return View(array, data.ptr, array.shape, array.size, dtype, data.device_id, is_dense)
+
+    def plain(self, array: Array) -> tuple[int, int, int, Dtype] | None:
+        data, dtype = array.data, array.dtype
+        if not array.flags.c_contiguous or not dtype.isnative or data.ptr % dtype.alignment:
+            return None
+        if data.device_id != self.module.cuda.runtime.getDevice():
+            return None
+        return data.device_id, data.ptr, array.size, self.dtypes[dtype]
+
+    def empty_like(self, array: Array, typed: Array) -> tuple[Array, int]:
+        made = self.module.empty(array.shape, typed.dtype)
+        return made, made.data.ptr
 
     def strides(self, array: Array) -> tuple[int, ...]:
         return tuple(array.strides)

@@ -6,11 +6,12 @@ from typing import Literal
 
 from . import _library, _types
 from ._call import Call, native_type, whole_number
-from ._frameworks import Array, View
+from ._frameworks import FRAMEWORKS, Array, View
 
 _take = _library.function("take", "qPNqPNqPP")
 _MODES = {"raise": 0, "wrap": 1, "clip": 2}
 _MAX_ENTRIES = 2**31 - 1
+_INDEX_TYPES = frozenset(_types.INDICES.values())
 
 # The sizes of entry that the library moves, and the alignment that each needs.
 _ALIGNMENTS = {1: 1, 2: 2, 3: 1, 4: 4, 8: 8, 12: 4, 16: 16}
@@ -28,6 +29,9 @@ def take(
     """`numpy.take`. Only `mode="raise"` waits for the GPU."""
     if not isinstance(mode, str) or mode not in _MODES:
         raise ValueError(f"mode is {mode!r}, but must be 'raise', 'wrap' or 'clip'")
+    is_simple = mode != "raise" and axis is out is stream is None and type(a) is type(indices)
+    if is_simple and (taken := _take_plain(a, indices, _MODES[mode])) is not None:
+        return taken
     with Call(stream, indices=indices, a=a, out=out) as call:
         table, picks = call.input(a, "a"), call.input(indices, "indices")
         index_type = (
@@ -47,7 +51,7 @@ def take(
             call.accept_out(out, shape, [table.dtype.name])
         if mode == "raise":
             call.require_waiting("take with mode='raise'", "Use 'clip' or 'wrap'")
-        if picks.size == 0 or (entries == 0 and 0 in shape):
+        if picks.size == 0 or (entries == 0 and 0 in shape and mode != "raise"):
             return call.result(call.output(shape, table.dtype).array)
         if entries == 0:
             raise IndexError("a is empty, so there is nothing to take")
@@ -63,6 +67,27 @@ def take(
             result = call.framework.empty(shape, table.dtype, call.device)
         _gather(call, table.address, entries, entry_bytes, picks, result, mode)
         return call.result(result.array)
+
+
+def _take_plain(a: Array, indices: Array, mode: int) -> Array:
+    """The usual call, in half the host's time. It returns None for any other."""
+    framework = FRAMEWORKS[type(a)]
+    if (
+        framework is None
+        or not (table := framework.plain(a))
+        or not (picks := framework.plain(indices))
+    ):
+        return None
+    device, address, entries, (_, entry_bytes, _) = table
+    index_device, index_address, count, (index_type, _, code) = picks
+    if device != index_device or count == 0 or not 0 < entries <= _MAX_ENTRIES:
+        return None
+    if entry_bytes not in _ALIGNMENTS or address % entry_bytes or index_type not in _INDEX_TYPES:
+        return None
+    result, out = framework.empty_like(indices, a)
+    stream = framework.current_stream(device)
+    _take(device, stream, mode, address, entries, entry_bytes, index_address, count, code, out, 0)
+    return result
 
 
 def _gather(

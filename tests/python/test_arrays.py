@@ -38,6 +38,7 @@ def test_take(gpu, data, first, second, mode):
     dtype = data.draw(integers)
     indices = data.draw(arrays(dtype, shapes, elements=moderate(dtype).map(lambda i: i // 9)))
     axis = data.draw(st.none() | st.integers(-a.ndim, a.ndim - 1) if a.ndim else st.none())
+    assume(a.size or mode != "wrap")  # for which NumPy may never return
     arguments = gpu.put(a, first), gpu.put(indices, second), axis
     try:
         wanted = np.take(a, indices.astype(np.int64), axis, mode=mode)
@@ -45,7 +46,7 @@ def test_take(gpu, data, first, second, mode):
         with pytest.raises(IndexError):
             onchip.take(*arguments, mode=mode)
     else:
-        assume(wanted.size or mode != "raise")  # NumPy checks no index of some empty results
+        assume(a.size or mode != "raise")  # NumPy checks no index for some empty arrays
         assert_same(gpu, onchip.take(*arguments, mode=mode), wanted)
 
 

@@ -198,12 +198,12 @@ def test_a_read_outside_the_radius_raises_and_keeps_the_field(gpu):
     with pytest.raises(ValueError, match="outside its shape"):
         onchip.Stencil("u(1 + 1, 0)", radius=1).run(u)
     varying = onchip.Stencil("u(x == 5 ? far : 1, 0)", params="int far", radius=1)
-    with pytest.raises(RuntimeError, match="outside its shape.*as it was"):
+    with pytest.raises(ValueError, match="outside its shape.*as it was"):
         varying.run(u, far=2)
     assert_array_equal(gpu.get(u), values)
     varying.run(u, far=1)
     assert_array_equal(gpu.get(u), at(values, (1, 0)))
-    with pytest.raises(RuntimeError, match="outside its shape.*NaN"):
+    with pytest.raises(ValueError, match="outside its shape.*NaN"):
         varying.run(u, far=2)
 
 

@@ -3,7 +3,7 @@
 description.py  what the user's text reads and writes
 source.py       the CUDA C++ that NVRTC compiles for one form of run
 boundaries.py   the boundary conditions, and parameters.py the scalar parameters
-planes.py       the arrays, as the library takes them; monitors.py has sources and receivers
+arrays.py       checks and packs the arrays, with planes.py; monitors.py has sources and receivers
 run.py          one run, in parts if it is long
 stencil.py      the class
 """

@@ -1,9 +1,8 @@
 """The boundary conditions of a stencil."""
 
+from array import array
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
-
-import numpy as np
+from typing import Any, TypeAlias
 
 from .._call import real_number
 from .parameters import as_struct, scalar
@@ -38,7 +37,7 @@ class Boundaries:
             if (kinds[low] == "periodic") != (kinds[low + 1] == "periodic"):
                 sides = " and ".join(_SIDES[low : low + 2])
                 raise ValueError(f"boundary makes only one of {sides} periodic")
-        self.kinds = np.array([_KINDS.index(kind) for kind in kinds], np.int64)
+        self.kinds = array("q", map(_KINDS.index, kinds))
         self.periodic = [kind == "periodic" for kind in kinds[::2]]  # for x, y and z
 
     def check_rank(self, rank: int) -> None:
@@ -52,10 +51,9 @@ class Boundaries:
         """The C++ `fixed_values` of each field."""
         values = [self._sides.get(name, ("", {}))[1] for name in _SIDES]
         return as_struct(
-            [
-                np.array([scalar(one.get(name, 0), dtype, "boundary's value") for one in values])
-                for name, dtype in zip(self._fields, dtypes, strict=True)
-            ]
+            scalar(one.get(name, 0), dtype, "boundary's value")
+            for name, dtype in zip(self._fields, dtypes, strict=True)
+            for one in values
         )
 
     def _parse(self, side: object) -> tuple[str, dict[str, float]]:
@@ -64,7 +62,7 @@ class Boundaries:
         if not (isinstance(side, tuple | list) and len(side) == 2 and side[0] == "fixed"):
             kinds = ", ".join(map(repr, _KINDS))
             raise ValueError(f"boundary has {side!r}, but a side is {kinds} or ('fixed', value)")
-        value = side[1]
+        value: Any = side[1]
         values = dict(value) if isinstance(value, Mapping) else dict.fromkeys(self._fields, value)
         for name, one in values.items():
             if name not in self._fields:

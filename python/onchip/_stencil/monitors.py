@@ -84,7 +84,8 @@ class CheckedMonitor:
             )
 
         label = f"the {'signals' if is_source else 'traces'} of {name}"
-        self.samples = samples = Plane(call, monitor._samples, label, is_written=not is_source)
+        view = call.view(monitor._samples, label)
+        self.samples = samples = Plane(call, view, label, is_written=not is_source)
         if samples.dtype != field.dtype:
             raise TypeError(f"{label} are {samples.dtype}, but {field.name} is {field.dtype}")
         self._sizes = (*samples.shape, 1) if len(samples.shape) == 1 else samples.shape
@@ -103,6 +104,8 @@ class CheckedMonitor:
 
 def listed(given: object, kind: type[Monitor], name: str) -> list[tuple[Monitor, str]]:
     """Each monitor, with its name in messages."""
+    if isinstance(given, tuple) and not given:
+        return []
     monitors = [given] if isinstance(given, kind) else given
     if not isinstance(monitors, list | tuple) or not all(isinstance(m, kind) for m in monitors):
         raise TypeError(f"{name} must be an onchip.{kind.__name__}, or a list of them")

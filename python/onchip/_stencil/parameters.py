@@ -1,12 +1,14 @@
 """The types of cells and of scalar parameters, and their values as bytes."""
 
-from collections.abc import Mapping, Sequence
+import functools
+import math
+import struct
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._call import real_number, whole_number
+from .._call import real_number
 
 CPP_TYPES = {
     "bool": "bool",
@@ -22,6 +24,9 @@ CPP_TYPES = {
     "float32": "float",
     "float64": "double",
 }
+_LARGEST = {name: float(np.finfo(name).max) for name in CPP_TYPES if "float" in name}
+_RANGES = {name: (np.iinfo(name).min, np.iinfo(name).max) for name in CPP_TYPES if "int" in name}
+_RANGES["bool"] = 0, 1
 
 # A parameter's type is C's name for it or NumPy's, or T for that of the first field.
 _DTYPES = (
@@ -54,26 +59,32 @@ def parse_parameters(params: object) -> tuple[Parameter, ...]:
     return tuple(parsed)
 
 
-def scalar(value: Any, dtype: str, name: str) -> NDArray[Any]:
+@functools.cache
+def _packer(dtype: str) -> struct.Struct:
+    return struct.Struct(np.dtype(dtype).char)
+
+
+def scalar(value: Any, dtype: str, name: str) -> bytes:
     """The value in that type. Only floating point is rounded."""
     if isinstance(value, np.bool_):
         value = bool(value)
     if dtype.startswith("float"):
-        number = real_number(value, name)
-        if float(np.finfo(dtype).max) < abs(number) < np.inf:
-            raise ValueError(f"{name} is {number}, which is beyond the range of {dtype}")
-        return np.array(number, dtype)
-    if not isinstance(value, int | np.integer):
+        value = real_number(value, name)
+        fits = not _LARGEST[dtype] < abs(value) < math.inf
+    elif isinstance(value, int | np.integer):
+        fits = _RANGES[dtype][0] <= int(value) <= _RANGES[dtype][1]
+    else:
         raise TypeError(f"{name} is {type(value).__name__}, but must be an integer")
-    least, most = (0, 1) if dtype == "bool" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return np.array(whole_number(value, name, least, most), dtype)
+    if not fits:
+        raise ValueError(f"{name} is {value}, which is beyond the range of {dtype}")
+    return _packer(dtype).pack(value)
 
 
-def as_struct(members: Sequence[NDArray[Any]]) -> bytes:
+def as_struct(scalars: Iterable[bytes]) -> bytes:
     """The bytes of a C struct with those members."""
     packed = b""
-    for member in members:
-        packed += bytes(-len(packed) % member.itemsize) + member.tobytes()
+    for member in scalars:
+        packed += bytes(-len(packed) % len(member)) + member
     return packed
 
 

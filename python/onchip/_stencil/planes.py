@@ -1,4 +1,4 @@
-"""The arrays of a run, as the library's `plane_argument`s."""
+"""An array of a run, as the library's `plane_argument`."""
 
 from collections.abc import Sequence
 
@@ -12,11 +12,10 @@ _MAX_SIZE = 2**30
 class Plane:
     """An array whose rows are dense is used where it is. Any other is copied."""
 
-    def __init__(self, call: Call, given: object, name: str, *, is_written: bool) -> None:
+    def __init__(self, call: Call, view: View, name: str, *, is_written: bool) -> None:
         self.name = name
-        self.given = given
         self.is_written = is_written
-        self.original = self.view = call.view(given, name)
+        self.original = self.view = view
         self.dtype = self.view.dtype.name
         self.shape = tuple(self.view.shape)
         if self.dtype not in CPP_TYPES:
@@ -35,11 +34,9 @@ class Plane:
             return self.pack(call, sizes)
         return self.view.address, self.view.dtype.itemsize, *pitches, width, height, depth
 
-    def finish(self, call: Call) -> None:
-        if self.is_written:
-            if self.view is not self.original:
-                call.framework.copy(self.original.array, self.view.array)
-            call.mark_modified(self.given)
+    def write_back(self, call: Call) -> None:
+        if self.is_written and self.view is not self.original:
+            call.framework.copy(self.original.array, self.view.array)
 
 
 def _pitches(call: Call, view: View, depth: int, height: int, width: int) -> tuple[int, int] | None:
@@ -58,36 +55,3 @@ def _pitches(call: Call, view: View, depth: int, height: int, width: int) -> tup
         and pitch % cell == slice_pitch % cell == 0
     )
     return (pitch, slice_pitch) if is_valid else None
-
-
-def check_shapes(
-    fields: Sequence[Plane], coefficients: Sequence[Plane], periodic: Sequence[bool]
-) -> None:
-    """With several fields, an array may be a cell shorter along an axis that is not periodic."""
-    first = fields[0]
-    for plane in (*fields, *coefficients):
-        if len(plane.shape) != len(first.shape):
-            raise ValueError(
-                f"{plane.name} has the shape {plane.shape}, but {first.name} has {first.shape}"
-            )
-    whole = tuple(map(max, zip(*(one.shape for one in fields), strict=True)))
-    slack = [int(len(fields) > 1 and not wraps) for wraps in periodic[len(whole) - 1 :: -1]]
-    for plane in (*fields, *coefficients):
-        for size, most, less in zip(plane.shape, whole, slack, strict=True):
-            if not most - less <= size <= most or (size == 0) != (most == 0):
-                raise ValueError(
-                    f"{plane.name} has the shape {plane.shape}, but the stencil has {whole}"
-                )
-
-
-def check_apart(planes: Sequence[Plane]) -> None:
-    """The library finds overlaps among the arrays that it is given, but cannot see those that were
-    copied for it. This finds the usual one, which is the same array twice, and names it."""
-    for k, plane in enumerate(planes):
-        for other in planes[:k]:
-            if plane.original.address == other.original.address and (
-                plane.is_written or other.is_written
-            ):
-                raise ValueError(
-                    f"{plane.name} and {other.name} share memory, and the stencil writes to it"
-                )

@@ -2,14 +2,14 @@
 
 import ctypes
 import time
-from collections.abc import Callable, Sequence
+from array import array
+from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
-import numpy as np
-
 from .. import _library
 from .._call import Call
+from .arrays import PackedArrays
 
 _run = _library.function("run", "PPPP" + "PN" * 3 + "qqd" + "qqqP")
 
@@ -48,32 +48,37 @@ class _Progress(ctypes.Structure):
     )
 
 
+class Kernels(NamedTuple):
+    """What all runs of one form on one device share."""
+
+    engines: int
+    module: int
+    sides: "array[int]"
+    fixed_values: bytes
+
+
 class Run:
-    """The members of the library's `run_call`."""
+    """The members of the library's `run_call`, and the memory that they point to."""
 
     def __init__(
         self,
         call: Call,
-        engines: int,
-        module: int,
-        planes: Sequence[tuple[int, ...]],
-        sides: int,
-        values: Sequence[bytes],
-        monitors: Sequence[tuple[int, ...]],
+        kernels: Kernels,
+        arrays: PackedArrays,
+        parameters: bytes,
         criterion: Criterion,
     ) -> None:
         self._call = call
         self._criterion = criterion
+        self._arrays = arrays
         self._progress = _Progress()
-        self._cell_bytes = sum(
-            cell * width * height * depth for _, cell, _, _, width, height, depth in planes
-        )
-        self._memory = [np.array(planes, np.int64), np.array(monitors, np.int64)]
-        self._memory += [np.frombuffer(one, np.uint8) for one in values]
-        arrays, listed, fixed, parameters = (one.ctypes.data for one in self._memory)
+        self._values = array("B", kernels.fixed_values), array("B", parameters)
         self._members = (
-            *(call.device, call.stream, engines, module, arrays, sides),
-            *(fixed, len(values[0]), parameters, len(values[1]), listed, len(monitors)),
+            *(call.device, call.stream, kernels.engines, kernels.module),
+            *(arrays.planes.buffer_info()[0], kernels.sides.buffer_info()[0]),
+            *self._values[0].buffer_info(),
+            *self._values[1].buffer_info(),
+            *(arrays.monitors.buffer_info()[0], len(arrays.form.monitors)),
             *criterion,
         )
 
@@ -86,7 +91,7 @@ class Run:
         progress, checks = self._progress, self._criterion.every != 0
         # Parts end at checks, so they do not change the result. Even ones end in the user's arrays.
         unit = self._criterion.every or 2
-        guess = phases * (_SECONDS_PER_PHASE + self._cell_bytes / _BYTES_PER_SECOND)
+        guess = phases * (_SECONDS_PER_PHASE + self._arrays.total_bytes / _BYTES_PER_SECOND)
         size = max(round(_PART_SECONDS / guess / unit), 1) * unit
         if size < steps and self._call.is_capturing():
             size = steps

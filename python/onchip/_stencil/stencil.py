@@ -3,19 +3,19 @@
 import ctypes
 import functools
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from .. import _library, _nvrtc
 from .._call import Call, dtype_name, real_number, whole_number
 from .._frameworks import Array
+from .arrays import PackedArrays, pack_arrays
 from .boundaries import Boundaries, Boundary
 from .description import Description
-from .monitors import CheckedMonitor, Monitor, Receiver, Source, listed
+from .monitors import Monitor, Receiver, Source, listed
 from .parameters import CPP_TYPES, pack_parameters
-from .planes import Plane, check_apart, check_shapes
-from .run import Criterion, Outcome, Run
+from .planes import Plane
+from .run import Criterion, Kernels, Outcome, Run
 from .source import WORK, Form, source_of
 
 _load = _library.query("load", "PPq")
@@ -77,7 +77,9 @@ class Stencil:
             update, fields, coefficients, params, radius, corners, residual, relative_to, preamble
         )
         self._boundaries = Boundaries(boundary, self._of.fields)
-        self._modules: dict[tuple[Form, int], tuple[int, bytes]] = {}
+        self._keywords = {*self._of.coefficients, *(one.name for one in self._of.parameters)}
+        self._last: tuple[object, PackedArrays | None] = None, None
+        self._kernels: dict[tuple[Form, int], Kernels] = {}
         self._engines: dict[tuple[int, tuple[str, ...], int], _library.Handle] = {}
         self._lock = threading.RLock()
 
@@ -133,9 +135,7 @@ class Stencil:
         """Times plans on copies of the fields, and keeps the fastest for arrays like these."""
         with self._call(fields, values, [], stream) as call:
             call.require_waiting("tune", "Tune before the capture")
-            with self._prepared(call, fields, values, [], 0, Criterion()) as run:
-                if run is not None:
-                    run.tune()
+            self._with_run(call, fields, values, [], 0, Criterion(), Run.tune)
 
     def compile(
         self,
@@ -191,10 +191,13 @@ class Stencil:
                 call.require_waiting("run_until", "Use run")
             if progress is not None:
                 call.require_waiting("a run with progress", "Leave that out")
-            with self._prepared(call, fields, values, monitors, first + steps, criterion) as run:
-                if run is None:
-                    return Outcome(0, True, 0.0)
+
+            def take_steps(run: Run) -> Outcome:
                 return run.take_steps(first, steps, len(self._of.phases), progress)
+
+            end = first + steps
+            outcome = self._with_run(call, fields, values, monitors, end, criterion, take_steps)
+            return outcome or Outcome(0, True, 0.0)
 
     def _call(
         self,
@@ -207,73 +210,67 @@ class Stencil:
         if len(fields) != len(of.fields):
             names = ", ".join(of.fields)
             raise TypeError(f"the stencil takes the arrays ({names}), but got {len(fields)}")
-        keywords = [*of.coefficients, *(one.name for one in of.parameters)]
-        for name in (*values, *keywords):
-            if name not in keywords:
-                raise TypeError(f"{name} is not among the coefficients and parameters, {keywords}")
-            if name not in values:
-                raise TypeError(f"{name} is missing: give it as a keyword")
+        if values.keys() != self._keywords:
+            for name in values.keys() - self._keywords:
+                known = sorted(self._keywords)
+                raise TypeError(f"{name} is not among the coefficients and parameters, {known}")
+            raise TypeError(
+                f"{min(self._keywords - values.keys())} is missing: give it as a keyword"
+            )
         arrays = dict(zip(of.fields, fields, strict=True))
         return Call(stream, **arrays, **values, **{name: one for one, name in monitors})
 
-    @contextmanager
-    def _prepared(
+    def _with_run(
         self,
         call: Call,
         fields: Sequence[Array],
         values: Mapping[str, object],
-        given_monitors: Sequence[tuple[Monitor, str]],
+        monitors: Sequence[tuple[Monitor, str]],
         end_step: int,
         criterion: Criterion,
-    ) -> Iterator[Run | None]:
-        """Gives None if there are no cells. However the run ends, copies are written back."""
-        of = self._of
-        given = zip(of.arrays, [*fields, *(values[name] for name in of.coefficients)], strict=True)
-        planes = [Plane(call, array, name, is_written=name in of.written) for name, array in given]
-        own, rank = planes[: len(fields)], len(planes[0].shape)
-        of.check_rank(rank, of.fields[0])
-        self._boundaries.check_rank(rank)
-        check_shapes(own, planes[len(fields) :], self._boundaries.periodic)
-        monitors = [CheckedMonitor(call, *one, own, end_step) for one in given_monitors]
-        dtypes = tuple(plane.dtype for plane in planes)
-        parameters = pack_parameters(of.parameters, values, dtypes[0])
-        if 0 in planes[0].shape:
-            yield None
-            return
-        everything = planes + [monitor.samples for monitor in monitors]
-        check_apart(everything)
-
-        form = Form(rank, dtypes, tuple((m.kind, m.field) for m in monitors), criterion.every != 0)
+        action: Callable[[Run], Outcome | None],
+    ) -> Outcome | None:
+        """Skips the action if there are no cells. However it ends, copies are written back."""
+        of, stops = self._of, criterion.every != 0
+        given = [*fields, *(values[name] for name in of.coefficients)]
+        views = list(map(call.view, given, of.arrays))
+        # The checks take longer than a step, so those of the last dense arrays are remembered.
+        key = stops, [(one.address, one.shape, one.dtype, one.is_dense) for one in views]
+        last_key, arrays = self._last
+        planes: list[Plane] = []
+        if arrays is None or monitors or key != last_key:
+            arrays, planes = pack_arrays(
+                call, of, self._boundaries, views, monitors, end_step, stops
+            )
+            if not monitors and all(one.is_dense for one in views):
+                self._last = key, arrays
+        parameters = pack_parameters(of.parameters, values, arrays.form.dtypes[0])
+        if arrays.total_bytes == 0:
+            return None
         with self._lock:
-            module, fixed = self._module(form, call.device)
-            packed = {plane.name: plane.pack(call) for plane in planes}
+            run = Run(
+                call, self._kernels_for(arrays.form, call.device), arrays, parameters, criterion
+            )
             try:
-                yield Run(
-                    call,
-                    self._engines_for(form, call.device),
-                    module,
-                    [packed[name] for name in of.planes],
-                    self._boundaries.kinds.ctypes.data,
-                    (fixed, parameters),
-                    [monitor.pack(call) for monitor in monitors],
-                    criterion,
-                )
+                return action(run)
             finally:
-                for plane in everything:
-                    plane.finish(call)
+                for plane in planes:
+                    plane.write_back(call)
+                for name, field in zip(of.fields, fields, strict=True):
+                    if name in of.written:
+                        call.mark_modified(field)
+                for monitor, _ in monitors:
+                    if isinstance(monitor, Receiver):
+                        call.mark_modified(monitor._samples)
 
-    def _module(self, form: Form, device: int) -> tuple[int, bytes]:
-        """The form's kernels, and the fixed values of the boundaries in its types."""
-        if (form, device) not in self._modules:
-            of = self._of
-            dtypes = form.dtypes[: len(of.fields)]
+    def _kernels_for(self, form: Form, device: int) -> Kernels:
+        if (form, device) not in self._kernels:
+            of, dtypes = self._of, form.dtypes[: len(self._of.fields)]
             fixed = self._boundaries.fixed_values(dtypes)
             has_nans = all("float" in dtypes[of.fields.index(name)] for name in of.written)
-            self._modules[form, device] = _loaded(source_of(of, form), device, has_nans), fixed
-        return self._modules[form, device]
-
-    def _engines_for(self, form: Form, device: int) -> int:
-        key = form.rank, form.dtypes, device
-        if key not in self._engines:
-            self._engines[key] = _library.Handle(_library.dll.onchip_make_engines())
-        return self._engines[key].address
+            module = _loaded(source_of(of, form), device, has_nans)
+            if (key := (form.rank, form.dtypes, device)) not in self._engines:
+                self._engines[key] = _library.Handle(_library.dll.onchip_make_engines())
+            engines = self._engines[key].address
+            self._kernels[form, device] = Kernels(engines, module, self._boundaries.kinds, fixed)
+        return self._kernels[form, device]
