@@ -18,5 +18,5 @@ endif()
 
 # Only so that the linter and the warnings see them.
 add_library(onchip_compile_samples OBJECT EXCLUDE_FROM_ALL
-  compile/cube.cu compile/heat.cu compile/span.cu compile/tune.cu)
+  compile/cube.cu compile/heat.cu compile/span.cu compile/tune.cu compile/yee.cu)
 target_link_libraries(onchip_compile_samples PRIVATE onchip::onchip)

@@ -43,6 +43,7 @@ std::vector<benchmark> select(const std::vector<std::string>& prefixes,
                              {"compile", compile_time, false},
                              {"compile-heat", [] { return compile_stencil("heat"); }, false},
                              {"compile-cube", [] { return compile_stencil("cube"); }, false},
+                             {"compile-yee", [] { return compile_stencil("yee"); }, false},
                              {"inspect-10mb", [] { return inspect_time(10); }, false},
                              {"inspect-100mb", [] { return inspect_time(100); }, false}};
   std::ranges::move(stencil_cases(), std::back_inserter(all));

@@ -69,31 +69,24 @@ struct point_list {
       const listed_point point = as_global(points)[k++];
       const int column = point.x - left + (point.x < left ? at.x.line().size : 0);
       const int row = point.y - top + (point.y < top ? at.y.line().size : 0);
+      int3 next{0, row < Position::height ? point.y + 1 : max_of(top, point.y + 1), 0};
       if (column < Position::width && row < Position::height) {
         if (!InSlice || point.z == z) {
           action(k - 1, column, row, point.index);
           continue;
         }
         next_slice = min_of(next_slice, point.z > z ? point.z : no_slice);
-        k = skip_slices(k, range.end, point, z);
+        next = {point.x, point.y, point.z < z ? z : no_slice};
+        if (k == range.end || !comes_before(k, next)) continue;
       } else if (row < Position::height && point.x < left) {
-        k = lower_bound(k, range.end, {left, point.y, 0});
-      } else {
-        const int y = row < Position::height ? point.y + 1 : max_of(top, point.y + 1);
-        k = lower_bound(k, range.end, {0, y, 0});
+        next = {left, point.y, 0};
       }
+      k = lower_bound(k, range.end, next);  // in one place, since each loop is slow to compile
     }
     return next_slice;
   }
 
  private:
-  /// From after `point`, skips the points of its column and row that are not in slice `z`.
-  [[nodiscard]] __device__ __forceinline__ int skip_slices(int first, int end,
-                                                           const listed_point& point, int z) const {
-    const int3 wanted{point.x, point.y, point.z < z ? z : no_slice};
-    return first < end && comes_before(first, wanted) ? lower_bound(first, end, wanted) : first;
-  }
-
   [[nodiscard]] __device__ __forceinline__ bool comes_before(int position, int3 cell) const {
     const listed_point point = as_global(points)[position];
     const bool is_in_front = point.x == cell.x && cell.z != 0 && point.z < cell.z;
