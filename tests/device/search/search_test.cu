@@ -57,6 +57,20 @@ TEST_F(searches, find_both_bounds_of_any_count_at_any_alignment) {
   }
 }
 
+TEST_F(searches, stay_within_a_table_whose_order_is_unchecked_and_wrong) {
+  for (const unsigned size : {700U, 70'000U}) {  // whole on chip, and its top levels
+    const spanned values(random_floats(size, 1));
+    const onchip::sorted_table<float> edges(onchip::detail::unchecked_order{},
+                                            onchip::table_view((*values).data(), size), stream, {});
+    for (const std::size_t count : counts()) {
+      const spanned keys(random_floats(count, 2));
+      const spanned positions{std::vector<unsigned>(count)};
+      onchip::lower_bound(edges, *keys, *positions, stream);
+      EXPECT_THAT(positions.read(), testing::Each(testing::Le(size)));
+    }
+  }
+}
+
 TEST_F(searches, stage_the_table_for_millions_of_keys_but_not_for_thousands) {
   onchip::device h100{};
   h100.sm_count = 132;

@@ -105,6 +105,37 @@ TEST_F(stencil_errors, a_constant_offset_behind_a_condition_throws_and_leaves_th
   }
 }
 
+/// It reads outside its shape only if the phase before it has run.
+struct strays_after_a_phase {
+  __device__ int operator()(neighbourhood<int> u, int flag) const { return u(flag, flag); }
+};
+
+struct sets_the_flag {
+  int value;
+
+  __device__ int operator()(neighbourhood<int> /*u*/, int /*flag*/) const { return value; }
+};
+
+TEST_F(stencil_errors, the_trial_step_runs_every_phase_and_allocates_nothing) {
+  for (const int flag : {1, 0}) {
+    const device_array<int> memory(std::vector(2 * cells, 0));
+    measuring_allocator spy;
+    const auto strays = onchip::phase(onchip::writes<0>, star<1>, strays_after_a_phase{});
+    onchip::stencil tested(spy,
+                           onchip::fields(field(memory.data(), width, height),
+                                          field(memory.data() + cells, width, height)),
+                           boundary::fixed, stream, strays,
+                           onchip::phase(onchip::writes<1>, star<0>, sets_the_flag{flag}), strays);
+    const std::size_t before = spy.total;
+    if (flag == 0) tested.run(1, stream);
+    if (flag == 1) {
+      EXPECT_THAT(message_of([&] { tested.run(1, stream); }), HasSubstr("The field is as it was"));
+    }
+    EXPECT_EQ(spy.total, before);
+    EXPECT_THAT(memory.read(), Each(0));
+  }
+}
+
 /// A cell holds the offset of the one that replaces it. The fixed value would be out of shape.
 struct follow_offset {
   __device__ int operator()(neighbourhood<int> u) const { return u(u(0, 0), 0); }

@@ -272,4 +272,18 @@ constexpr bool has_method(int rank, stencil_method method) {
   return rank == 2 || method != stencil_method::overlapped;
 }
 
+/// Counts the bytes that are ever allocated.
+struct measuring_allocator {
+  std::size_t total = 0;
+
+  void* allocate(std::size_t bytes, cudaStream_t stream) {
+    total += bytes;
+    return onchip::allocator_ref().allocate(bytes, stream);
+  }
+
+  static void deallocate(void* memory, std::size_t bytes, cudaStream_t stream) {
+    onchip::allocator_ref().deallocate(memory, bytes, stream);
+  }
+};
+
 }  // namespace stencil_support

@@ -86,19 +86,6 @@ TEST_F(volumes, arguments_for_two_dimensions_throw_and_leave_the_cells) {
   EXPECT_EQ(cells.read(), start);
 }
 
-struct measuring_allocator {
-  std::size_t total = 0;
-
-  void* allocate(std::size_t bytes, cudaStream_t stream) {
-    total += bytes;
-    return onchip::allocator_ref().allocate(bytes, stream);
-  }
-
-  static void deallocate(void* memory, std::size_t bytes, cudaStream_t stream) {
-    onchip::allocator_ref().deallocate(memory, bytes, stream);
-  }
-};
-
 TEST_F(volumes, one_more_copy_is_allocated_even_if_rows_are_not_aligned) {
   const auto bytes_for = [&](int depth) {
     measuring_allocator spy;

@@ -86,8 +86,10 @@ inline constexpr bool check_phase<Rank, Fields, phase_t<Writes, Shape, Update, A
   constexpr reach widest = shape_traits<Shape>::of(max_planes);
   constexpr bool is_small = Rank == 2 || !widest.corners || widest.radius() <= max_box_radius;
   static_assert(is_small, "onchip: in a volume, a shape with corners has a radius of at most 4");
-  return !is_phase<Update> && has_one_rank && is_small && writable && shaped && is_uniform &&
-         is_pure && std::is_class_v<Update> && check_arguments<Arguments...>();
+  // A shape that is too wide has failed its own assertion.
+  return !is_phase<Update> && has_one_rank && is_small && widest.radius() <= max_radius &&
+         writable && shaped && is_uniform && is_pure && std::is_class_v<Update> &&
+         check_arguments<Arguments...>();
 }();
 
 template <class... Cells>
