@@ -1,12 +1,11 @@
 """onchip::staged inside a CuPy RawKernel: the CRC-32 of many messages, checked against zlib."""
 
 import zlib
-from pathlib import Path
 
 import cupy
 import numpy
 
-INCLUDE = Path(__file__).resolve().parents[2] / "include"
+import onchip
 
 # The table is in static shared memory, so the launch needs no byte count.
 KERNEL = r"""
@@ -36,7 +35,9 @@ def shift_out_a_byte(crc: int) -> int:
 
 
 def main() -> None:
-    crc32 = cupy.RawKernel(KERNEL, "crc32", options=("-std=c++17", f"-I{INCLUDE}"))
+    crc32 = cupy.RawKernel(KERNEL, "crc32", options=("-std=c++17", f"-I{onchip.include_dir()}"))
+    for finding in onchip.inspect(crc32, block=512)["findings"]:
+        raise SystemExit(f"Line {finding['line']} is slow: {finding['message']}")
     length, count = 256, 100_000
     words = cupy.random.randint(2**32, size=(length, count), dtype=cupy.uint32)  # a column each
     entries = cupy.array([shift_out_a_byte(byte) for byte in range(256)], dtype=cupy.uint32)
@@ -45,7 +46,7 @@ def main() -> None:
     crc32(((count + 511) // 512,), (512,), arguments)
     if crcs.tolist() != [zlib.crc32(message.tobytes()) for message in words.get().T]:
         raise SystemExit("A checksum is wrong.")
-    print("The checksums are right.")
+    print("The checksums are right, and no read of the table has a bank conflict.")
 
 
 if __name__ == "__main__":
