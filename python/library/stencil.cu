@@ -52,30 +52,32 @@ struct monitor_argument {
   plane_argument samples;
 };
 
-/// The engines of one stencil, for one list of cell types on one device. It keeps the last one, for
-/// later arrays of the same sizes, and each that a graph has captured.
+/// The engines of one stencil, for one list of cell types on one device. The last one serves later
+/// arrays of the same sizes. A graph can use an engine's buffers at any time, so one that has been
+/// captured is kept, and serves only the field that it was captured on.
 class engines : public owned {
  public:
   detail::stencil_engine& for_arrays(const loaded_module& module,
                                      const std::vector<detail::plane_view>& views,
                                      const detail::side_kinds& sides, cudaStream_t stream) {
-    const bool is_capturing = detail::capture_id(stream) != 0;
-    std::shared_ptr<detail::stencil_engine> found;
-    if (last_ != nullptr && last_->memory().rebind(views)) found = last_;
+    std::size_t written = 0;
+    while (!detail::has_plane(module.description.layout.written(), static_cast<int>(written)))
+      ++written;
     for (const auto& one : captured_) {
-      if (found == nullptr && one->memory().rebind(views)) found = one;
+      detail::stencil_memory& memory = one->memory();
+      if (memory.views()[written].data == views[written].data && memory.rebind(views)) return *one;
     }
-    last_ = found;  // frees the old buffers before new ones are allocated
-    if (last_ == nullptr) last_ = make(module, views, sides, stream, is_capturing);
-    if (is_capturing && std::find(captured_.begin(), captured_.end(), last_) == captured_.end()) {
-      captured_.push_back(last_);
+    const bool is_capturing = detail::capture_id(stream) != 0;
+    if (last_ == nullptr || !last_->memory().rebind(views)) {
+      last_.reset();  // frees the old buffers before new ones are allocated
+      last_ = make(module, views, sides, stream, is_capturing);
     }
-    return *last_;
+    return is_capturing ? *captured_.emplace_back(std::move(last_)) : *last_;
   }
 
  private:
   /// The buffers must outlast a capture, so they are then allocated outside it.
-  static std::shared_ptr<detail::stencil_engine> make(const loaded_module& module,
+  static std::unique_ptr<detail::stencil_engine> make(const loaded_module& module,
                                                       const std::vector<detail::plane_view>& views,
                                                       const detail::side_kinds& sides,
                                                       cudaStream_t stream, bool is_capturing) {
@@ -84,14 +86,14 @@ class engines : public owned {
                                         module.has_nans, module.update_may_stray, 0};
     const detail::relaxed_capture relaxed;
     const detail::private_stream outside(stream);
-    auto made = std::make_shared<detail::stencil_engine>(
+    auto made = std::make_unique<detail::stencil_engine>(
         traits, views, sides, is_capturing ? outside.get() : stream, allocator_ref{});
     detail::check(cudaStreamSynchronize(outside.get()), "clear the stencil's buffers");
     return made;
   }
 
-  std::shared_ptr<detail::stencil_engine> last_;
-  std::vector<std::shared_ptr<detail::stencil_engine>> captured_;
+  std::unique_ptr<detail::stencil_engine> last_;
+  std::vector<std::unique_ptr<detail::stencil_engine>> captured_;
 };
 
 struct load_call : queue {

@@ -7,16 +7,31 @@
 
 namespace onchip::python {
 
+/// A field whose halves are read as floats, since arithmetic that mixes the two does not compile.
+template <class T>
+struct read_cells : neighbourhood<T> {
+  using value = decltype(detail::widened(T{}));
+
+  __device__ __forceinline__ explicit read_cells(const neighbourhood<T>& old)
+      : neighbourhood<T>(old) {}
+
+  [[nodiscard]] __device__ __forceinline__ value operator()(int dx, int dy, int dz = 0) const {
+    return detail::widened(neighbourhood<T>::operator()(dx, dy, dz));
+  }
+};
+
 /// A field that an update assigns to. Reads still give the cells from before the update.
 template <class T>
-struct written_cell : neighbourhood<T> {
+struct written_cell : read_cells<T> {
+  using value = typename read_cells<T>::value;
+
   __device__ __forceinline__ explicit written_cell(const neighbourhood<T>& old)
-      : neighbourhood<T>(old), next(old(0, 0)) {}
+      : read_cells<T>(old), next(detail::widened(old(0, 0))) {}
   written_cell(const written_cell&) = default;
   void operator=(const written_cell&) = delete;  // it would not assign a cell
 
   // NOLINTBEGIN(misc-unconventional-assign-operator): an assignment has no value to read
-  __device__ __forceinline__ void operator=(T value) { next = value; }
+  __device__ __forceinline__ void operator=(value cell) { next = cell; }
   // NOLINTEND(misc-unconventional-assign-operator)
 
   // The operand keeps its type, so that `n *= 0.5` works on integers as it does in C++.
@@ -37,7 +52,7 @@ struct written_cell : neighbourhood<T> {
     next /= operand;
   }
 
-  T next;
+  value next;
 };
 
 /// The largest magnitude among the changes of a cell's fields, or NaN if any is.

@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _command
 from ._command import FilePath, Report
+from ._scalars import whole_number
 
 _COMMAND_TYPE = re.compile(r"(u|i|f|bf)(8|16|32|64)(x\d)?")
 
@@ -87,10 +88,10 @@ def advise(
         The report of `onchip advise --format json`, whose "best" names the placement.
     """
     if reads_per_block is not None:
-        reads_per_block = _command.whole_number("reads_per_block", reads_per_block)
+        reads_per_block = whole_number(reads_per_block, "reads_per_block")
     arguments = _command.flags(
         indices=None if indices is None else "-",
-        entries=_command.whole_number("entries", entries),
+        entries=whole_number(entries, "entries"),
         type=_type_name(type),
         pattern=pattern,
         reads_per_block=reads_per_block,

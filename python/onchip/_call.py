@@ -1,19 +1,18 @@
 """One call of the package: its framework, device and stream, and the checks of its arrays."""
 
 import functools
-import operator
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _library
-from ._frameworks import FRAMEWORKS, Array, Dtype, View
+from ._frameworks import FRAMEWORKS, Array, Dtype, Framework, View
 
 _DLPACK_ON_GPU = (2, 13)  # kDLCUDA and kDLCUDAManaged
-_REAL_NUMBERS = (float, int, np.floating, np.integer)
 _HOST_VALUES = (list, tuple, range, int, float, complex, np.generic)
 
 
@@ -27,29 +26,19 @@ def _wait_holding(device: int, mark: _library.Handle, arrays: list[object]) -> N
     arrays.clear()
 
 
-def whole_number(value: Any, name: str, least: int, most: int) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} is {value!r}, but must be an integer") from None
-    if not least <= number <= most:
-        raise ValueError(f"{name} is {number}, but must be from {least} to {most}")
-    return number
+def _exportable(own: Framework, array: Array, name: str, is_written: bool) -> Array:
+    """PyTorch aborts the process if DLPack gives it a negative stride."""
+    view = own.view(array, name)
+    if view.is_dense or min(own.strides(array), default=-1) >= 0:
+        return array
+    if is_written:
+        raise ValueError(f"{name} is a reversed view, so it cannot be written from another library")
+    with own.using(view.device, None) or nullcontext():
+        return own.convert(array, view.dtype.name)
 
 
-def real_number(value: Any, name: str) -> float:
-    """An array on a GPU is refused, since reading it would wait."""
-    if not isinstance(value, _REAL_NUMBERS):
-        raise TypeError(f"{name} is {type(value).__name__}, but must be a real number")
-    return float(value)
-
-
-def dtype_name(dtype: Any, name: str) -> str:
-    """Takes a dtype of NumPy, CuPy or PyTorch, or its name."""
-    try:
-        return np.dtype(str(dtype)[6:] if str(dtype).startswith("torch.") else dtype).name
-    except TypeError:
-        raise TypeError(f"{name} is {dtype!r}, which is no dtype of NumPy's") from None
+def _kind_of(value: object) -> str:
+    return "a NumPy array" if isinstance(value, np.ndarray) else type(value).__name__
 
 
 class Call:
@@ -72,7 +61,7 @@ class Call:
         else:
             name, array = next(iter(arrays.items()))
             raise TypeError(
-                f"{name} is {type(array).__name__}, but must be a PyTorch or CuPy array on a GPU"
+                f"{name} is {_kind_of(array)}, but must be a PyTorch or CuPy array on a GPU"
             )
         self.framework = framework
         self.device = device
@@ -104,16 +93,15 @@ class Call:
         if self.is_capturing():
             raise RuntimeError(f"{what} waits for the GPU, so it cannot be captured. {remedy}")
 
-    def view(self, array: object, name: str) -> View:
+    def view(self, array: object, name: str, is_written: bool = False) -> View:
         """Takes an array of any library through DLPack, which orders it before this call."""
         framework = self.framework
         if (own := FRAMEWORKS[type(array)]) is not framework:
             if own is not None:
-                own.view(array, name)  # its errors say more
+                array = _exportable(own, array, name, is_written)
             device = getattr(array, "__dlpack_device__", None)
             if device is None or device()[0] not in _DLPACK_ON_GPU:
-                kind = type(array).__name__
-                raise TypeError(f"{name} is {kind}, but must be an array on a GPU")
+                raise TypeError(f"{name} is {_kind_of(array)}, but must be an array on a GPU")
             array = framework.module.from_dlpack(array)
             self._held.append(array)
         view = framework.view(array, name)
@@ -148,7 +136,7 @@ class Call:
 
     def accept_out(self, out: object, shape: tuple[int, ...], dtypes: Collection[str]) -> str:
         """Checks `out`, to which `result` will write. Returns its type."""
-        view = self.view(out, "out")
+        view = self.view(out, "out", is_written=True)
         if view.shape != shape:
             raise ValueError(f"out has the shape {tuple(view.shape)}, but needs {tuple(shape)}")
         if view.dtype.name not in dtypes:

@@ -1,13 +1,12 @@
 """Runs the packaged onchip command, and turns its errors into exceptions."""
 
 import json
-import operator
 import os
 import re
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, SupportsIndex
+from typing import Any
 
 from ._paths import COMMAND
 
@@ -19,13 +18,6 @@ _OPTION = re.compile(
 )
 _ABOUT_ARGUMENT = re.compile(rf"{_OPTION.pattern}|profile |baseline |standard input: ")
 _COULD_NOT_BE_DONE = 2
-
-
-def whole_number(name: str, value: SupportsIndex) -> int:
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} must be an integer, not {type(value).__name__}") from None
 
 
 def file_name(name: str, value: FilePath | None) -> str | None:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _library, _types
-from ._call import Call, host_array, native_type, require_one_dimension, whole_number
+from ._call import Call, host_array, native_type, require_one_dimension
 from ._frameworks import FRAMEWORKS, Array, View
+from ._scalars import whole_number
 from ._sorted_table import Edges, SortedTable, array_of, require_ascending
 
 _COUNT_CALL = "PNq" * 3
@@ -80,6 +81,8 @@ def histogram(
         _types.real_type(samples, "a")
         terms = _weights(call, weights, samples, "a")
         result_type = "float64" if density else "int64" if terms is None else terms.dtype.name
+        if isinstance(bins, str) and terms is not None:
+            raise TypeError(f"bins is {bins!r}, but an estimator cannot take weights")
         even = None
         if isinstance(bins, int | np.integer | str):
             even_type = (_EVEN_SAMPLES if terms is None else _types.REALS)[samples.dtype.name]
@@ -90,7 +93,9 @@ def histogram(
             edges = Edges(call, call.upload(host_edges).array, "bins")
         else:
             edges = _given_edges(call, bins)
-        shape = (whole_number(edges.view.size - 1, "the number of bins", 0, _MAX_BINS),)
+        shape = (
+            whole_number(edges.view.size, "the number of edges in bins", 1, _MAX_BINS + 1) - 1,
+        )
         if out is not None:
             call.accept_out(out, shape, [result_type])
 

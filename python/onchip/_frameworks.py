@@ -136,6 +136,10 @@ def stream_handle(stream: Any) -> int:
     raise TypeError(f"stream is {stream!r}, but must be a CUDA stream or its handle")
 
 
+def gradient_error(name: str) -> ValueError:
+    return ValueError(f"{name} needs gradients, which onchip does not give. Use .detach()")
+
+
 class Torch(Framework):
     def __init__(self, module: Any) -> None:
         super().__init__(module)
@@ -146,7 +150,7 @@ class Torch(Framework):
         if not array.is_cuda:
             raise TypeError(f"{name} is on {array.device}, but must be on a CUDA device")
         if array.requires_grad:
-            raise ValueError(f"{name} needs gradients, which onchip does not give. Use .detach()")
+            raise gradient_error(name)
         if array.layout is not self._strided:
             raise TypeError(f"{name} has the layout {array.layout}, but must be strided")
         return View(

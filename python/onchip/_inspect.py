@@ -12,6 +12,7 @@ from typing import Any
 from . import _command
 from ._command import FilePath, Report
 from ._nvrtc import CompileError, compile_ptx
+from ._scalars import whole_number
 
 Shape = int | Sequence[int]
 
@@ -70,7 +71,7 @@ def _strings(name: str, values: Sequence[str]) -> list[str]:
 def _block_flags(block: Shape | Mapping[str, Shape] | None) -> list[str]:
     def spelt(shape: Shape) -> str:
         sizes = shape if isinstance(shape, Iterable) else [shape]
-        return ",".join(str(_command.whole_number("a size of block", size)) for size in sizes)
+        return ",".join(str(whole_number(size, "a size of block")) for size in sizes)
 
     if isinstance(block, Mapping):
         return [f"--block={kernel}={spelt(shape)}" for kernel, shape in block.items()]
@@ -132,7 +133,7 @@ def inspect(
     unit = _source_of(source)
     unit.options += _strings("options", options)
     unit.expressions += _strings("name_expressions", name_expressions)
-    arch = _command.whole_number("arch", arch)
+    arch = whole_number(arch, "arch")
     arguments = _block_flags(block) + _command.flags(
         profile=_command.file_name("profile", profile),
         baseline=_command.file_name("baseline", baseline),

@@ -81,7 +81,8 @@ def _compile(
 
 def compile_cubin(source: str, arch: int, expressions: Sequence[str]) -> Compiled:
     """Compiles for an architecture such as 90, or takes the result from the cache on disk."""
-    options = (f"-arch=sm_{arch}", "-std=c++17", "-default-device")
+    # A function that lacks a `return` gives only a warning, number 940, and then any value.
+    options = (f"-arch=sm_{arch}", "-std=c++17", "-default-device", "--diag-error=940")
     version = _checked(_nvrtc().nvrtcVersion())
     key = _cache.key_of(source, tuple(expressions), options, version, _headers.fingerprint())
     cacheable = not _headers.includes_user_file(source)

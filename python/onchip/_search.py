@@ -3,8 +3,9 @@
 from typing import Literal
 
 from . import _library, _types
-from ._call import Call, dtype_name, real_number, require_one_dimension
+from ._call import Call, require_one_dimension
 from ._frameworks import Array, View
+from ._scalars import dtype_name, real_number
 from ._sorted_table import Edges, SortedTable, array_of
 from ._take import take
 
@@ -111,10 +112,11 @@ def _in_order(call: Call, values: View, sorter: View) -> Edges:
             f"sorter has the shape {tuple(sorter.shape)}, but a has {values.size} values"
         )
     call.require_waiting("searchsorted with a sorter", "Sort a before the capture")
-    try:
-        return Edges(call, take(values.array, sorter.array), "a")
-    except IndexError:
-        raise ValueError("sorter has an index that is outside a") from None
+    if sorter.size:
+        least, most = call.framework.extremes(call.dense(sorter, "int64").array)
+        if least < 0 or most >= values.size:
+            raise ValueError("sorter has an index that is outside a")
+    return Edges(call, take(values.array, sorter.array, mode="clip"), "a")
 
 
 def _one_period(

@@ -5,8 +5,9 @@ import math
 from typing import Literal
 
 from . import _library, _types
-from ._call import Call, native_type, whole_number
+from ._call import Call, native_type
 from ._frameworks import FRAMEWORKS, Array, View
+from ._scalars import whole_number
 
 _take = _library.function("take", "qPNqPNqPP")
 _MODES = {"raise": 0, "wrap": 1, "clip": 2}

@@ -10,15 +10,33 @@ from typing import Any
 import torch
 
 from . import _counts, _search, _take, _types
-from ._frameworks import Array
+from ._frameworks import Array, gradient_error
 
 _operators = torch.library.Library("onchip", "DEF")
+
+
+def _without_gradients(name: str) -> Callable[..., Any]:
+    """Under `torch.compile` the kernels see detached tensors, so their own check would pass, and
+    the backward pass would leave the operator out."""
+    operator = getattr(torch.ops.onchip, name).default
+    names = [argument.name for argument in operator._schema.arguments]
+
+    def dispatch(keys: Any, *arguments: object, **keywords: object) -> Any:
+        for label, argument in zip(names, arguments, strict=False):
+            if getattr(argument, "requires_grad", False):
+                raise gradient_error(label)
+        with torch._C._AutoDispatchBelowAutograd():
+            below = keys & torch._C._after_autograd_keyset
+            return operator.redispatch(below, *arguments, **keywords)
+
+    return dispatch
 
 
 def _define(schema: str, real: Callable[..., Any], fake: Callable[..., Any]) -> None:
     name = schema.partition("(")[0]
     _operators.define(schema, tags=[torch.Tag.pt2_compliant_tag])
     _operators.impl(name, real, "CompositeExplicitAutograd")  # so a host tensor gets its message
+    _operators.impl(name, _without_gradients(name), "Autograd", with_keyset=True)
     torch.library.register_fake(f"onchip::{name}", fake, lib=_operators)
 
 

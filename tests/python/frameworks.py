@@ -8,7 +8,7 @@ import pytest
 
 from onchip import _frameworks, _library
 
-LAYOUTS = ("dense", "offset", "sliced", "transposed")
+LAYOUTS = ("dense", "offset", "sliced", "transposed", "reversed")
 
 
 class Framework:
@@ -22,6 +22,8 @@ class Framework:
             return self.dense(np.repeat(values, 2, axis=-1))[..., ::2]
         if layout == "transposed" and values.ndim > 1:
             return self.dense(values.swapaxes(0, -1)).swapaxes(0, -1)
+        if layout == "reversed" and values.ndim and not isinstance(self, Torch):
+            return self.dense(values[::-1])[::-1]
         return self.dense(values)
 
 

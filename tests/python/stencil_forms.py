@@ -39,7 +39,7 @@ POISSON = onchip.Stencil(
 
 MIXED = onchip.Stencil(
     """if (x == 0) return;
-    a = b(0,0) + small;  b = c(0,0) + y;  c = d(0,0) * big;  d = float(e(0,0)) + step;
+    a = b(0,0) + small;  b = c(0,0) + y;  c = d(0,0) * big;  d = e(0,0) + (step - 5);
     e = a(-1,0) * ratio;""",
     fields="a b c d e",
     params="uint8 small, long long big, double ratio",

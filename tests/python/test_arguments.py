@@ -7,8 +7,8 @@ from frameworks import StandIn
 import onchip
 
 ERRORS = [
-    (TypeError, "indices is ndarray", lambda f, i: onchip.take(np.ones(3), np.ones(3, int))),
-    (TypeError, "a is ndarray", lambda f, i: onchip.take(np.ones(3), i)),
+    (TypeError, "indices is a NumPy array", lambda f, i: onchip.take(np.ones(3), np.ones(3, int))),
+    (TypeError, "a is a NumPy array", lambda f, i: onchip.take(np.ones(3), i)),
     (TypeError, "a is NoneType", lambda f, i: onchip.take(None, i)),
     (TypeError, "a is no array of numbers", lambda f, i: onchip.take(["x"], i)),
     (TypeError, "indices is float32", lambda f, i: onchip.take(f, f)),
@@ -40,6 +40,9 @@ ERRORS = [
     (ValueError, "weights has the shape", lambda f, i: onchip.bincount(i, f[:2])),
     (ValueError, "minlength is -1", lambda f, i: onchip.bincount(i, minlength=-1)),
     (ValueError, "length is 3", lambda f, i: onchip.bincount(i, minlength=5, length=3)),
+    (TypeError, "cannot take weights", lambda f, i: onchip.histogram(f, "auto", weights=f)),
+    (ValueError, "edges in bins is 0", lambda f, i: onchip.histogram(f, f[:0])),
+    (ValueError, "sorter has an index", lambda f, i: onchip.searchsorted(f, f, sorter=-i)),
     (ValueError, "bins is 0", lambda f, i: onchip.histogram(f, 0)),
     (ValueError, "bins is 1000000000000", lambda f, i: onchip.histogram(f, 10**12)),
     (ValueError, "bins must ascend", lambda f, i: onchip.histogram(f, -f)),

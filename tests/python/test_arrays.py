@@ -235,3 +235,7 @@ def test_one_call_takes_arrays_of_both_frameworks(gpu):
         assert_same(gpu, onchip.take(table, gpu.put([3, 0])), [6, 0])
         assert onchip.take(gpu.put([7]), gpu.put([0] * 4), out=table) is table
         assert table.tolist() == [7] * 4
+    backwards, indices = cupy.arange(4)[::-1], torch.arange(4, device="cuda")
+    assert onchip.take(backwards, indices).tolist() == [3, 2, 1, 0]
+    with pytest.raises(ValueError, match="out is a reversed view"):
+        onchip.take(indices, indices, out=backwards)

@@ -147,9 +147,18 @@ def test_fields_and_parameters_of_several_types(gpu):
     fields = [gpu.put(one) for one in old.values()]
     MIXED.run(*fields, first_step=4, small=7, big=2**40, ratio=0.5)
     rows = np.arange(5)[:, None]
-    new = [old["b"] + 7, old["c"] + rows, old["d"] * 2**40, old["e"] + 4, at(old["a"], (-1, 0)) / 2]
+    new = [old["b"] + 7, old["c"] + rows, old["d"] * 2**40, old["e"] - 1, at(old["a"], (-1, 0)) / 2]
     for got, before, after in zip(fields, old.values(), new, strict=True):
         assert_array_equal(gpu.get(got), np.hstack([before[:, :1], after[:, 1:]]))
+
+
+def test_halves_are_computed_as_floats(gpu):
+    values = np.random.default_rng(0).random((40, 48)).astype(np.float16)
+    u = gpu.put(values)
+    HEAT.run(u, steps=9, k=0.25)
+    for _ in range(9):
+        values = heated(np.float32(values), 1, 0.25).astype(np.float16)
+    assert_allclose(gpu.get(u), values, rtol=1e-3)
 
 
 def test_each_side_and_field_has_its_own_value(gpu):
@@ -210,9 +219,15 @@ def test_a_read_outside_the_radius_raises_and_keeps_the_field(gpu):
 COUNTER = onchip.Stencil("u(1,0) + 1", boundary="periodic")
 
 
-def test_a_long_run_reports_progress(gpu):
-    u, seen = gpu.put(np.zeros((1024, 1024), np.int32)), []
-    COUNTER.run(u, steps=300_001, progress=seen.append)
+@pytest.mark.parametrize("layout", ["dense", "transposed"])
+def test_a_long_run_reports_progress(gpu, layout):
+    u, seen = gpu.put(np.zeros((1024, 1024), np.int32), layout), []
+
+    def report(steps):
+        assert_array_equal(gpu.get(u), steps)
+        seen.append(steps)
+
+    COUNTER.run(u, steps=300_001, progress=report)
     assert len(seen) > 1 and seen == sorted(set(seen)) and seen[-1] == 300_001
     assert_array_equal(gpu.get(u), 300_001)
 

@@ -20,7 +20,6 @@ FORMS = {
 @pytest.mark.parametrize("name", FORMS)
 def test_a_form_compiles_into_the_cache(name, tmp_path, monkeypatch):
     monkeypatch.setenv("ONCHIP_CACHE_DIR", str(tmp_path))
-    onchip._stencil.stencil._compiled.cache_clear()
     FORMS[name]()
     (stored,) = (path for path in tmp_path.rglob("*") if path.is_file())
     assert stored.stat().st_size > 10_000
@@ -33,6 +32,7 @@ def test_a_form_compiles_into_the_cache(name, tmp_path, monkeypatch):
         ({"update": ["u = 1;", "u = 2 +* 3;"]}, "update[1](1)", "u = 2 +* 3;"),
         ({"update": "u(0,0)", "preamble": "\n\nint f() {"}, "preamble(4)", "after the preamble"),
         ({"update": "u(0,0)", "residual": "u(0,0) - b"}, "residual(1)", "u(0,0) - b"),
+        ({"update": "if (x > 0) return u(-1,0);"}, "update(2)", "missing return"),
         ({"update": "(u(0,0) + 1"}, "update(2)", 'expected a ")"'),
     ],
 )
@@ -41,6 +41,16 @@ def test_a_compile_error_shows_the_users_line(keywords, place, line):
         onchip.Stencil(**keywords).compile("float32", 2, 90, until="residual" in keywords)
     assert str(caught.value).startswith(place)
     assert line in str(caught.value)
+
+
+def test_a_header_of_the_users_is_read_again(tmp_path):
+    header = tmp_path / "rate.h"
+    arguments = {"update": "rate * u(0,0)", "preamble": f'#include "{header}"'}
+    header.write_text("constexpr float rate = 2;")
+    onchip.Stencil(**arguments).compile("float16", 2, 90)
+    header.write_text("#error changed")
+    with pytest.raises(onchip.CompileError, match="changed"):
+        onchip.Stencil(**arguments).compile("float16", 2, 90)
 
 
 def test_each_field_gets_the_shape_of_its_own_reads():
@@ -66,6 +76,8 @@ def test_each_field_gets_the_shape_of_its_own_reads():
         (ValueError, "radius names 'v'", {"radius": {"v": 1}}),
         (ValueError, "needs radius=", {"corners": True}),
         (ValueError, "must assign", {"fields": "u, v"}),
+        (ValueError, "must assign", {"update": "float a = u(1,0); 2 * a"}),
+        (ValueError, "assigns to a read", {"update": "u(0,0) += u(1,0);"}),
         (ValueError, "assigns to c", {"update": "c = 1;", "coefficients": "c"}),
         (ValueError, "fields must name", {"fields": ""}),
         (ValueError, "'u.1' cannot name", {"fields": ["u.1"]}),
@@ -100,7 +112,7 @@ def source(u, points=((1, 1),), **more):
 
 RUN_ERRORS = [
     (TypeError, r"takes the arrays \(u\), but got 2", lambda u: HEAT.run(u, u, k=1)),
-    (TypeError, "u is ndarray", lambda u: HEAT.run(np.ones((4, 4)), k=1)),
+    (TypeError, "u is a NumPy array", lambda u: HEAT.run(np.ones((4, 4)), k=1)),
     (TypeError, "k is missing", lambda u: HEAT.run(u)),
     (TypeError, "kk is not among", lambda u: HEAT.run(u, k=1, kk=1)),
     (TypeError, "k is str", lambda u: HEAT.run(u, k="1")),
@@ -108,7 +120,7 @@ RUN_ERRORS = [
     (ValueError, "k is 1e.300", lambda u: HEAT.run(u, k=1e300)),
     (TypeError, "k is float, but must be an integer", lambda u: HEAT.run(u > 0, k=0.5)),
     (TypeError, "u is complex64", lambda u: HEAT.run(u * 1j, k=1)),
-    (ValueError, "u has 1 dimensions", lambda u: HEAT.run(u[0], k=1)),
+    (ValueError, "u is 1-D", lambda u: HEAT.run(u[0], k=1)),
     (ValueError, "steps is -1", lambda u: HEAT.run(u, steps=-1, k=1)),
     (TypeError, "steps is 1000.0", lambda u: HEAT.run(u, steps=1e3, k=1)),
     (ValueError, "steps is 2,", lambda u: HEAT.run(u, steps=2, first_step=2**32 - 2, k=1)),

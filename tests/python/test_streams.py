@@ -163,3 +163,30 @@ def test_a_graph_keeps_its_stencil_when_other_sizes_run(gpu):
     replay()
     assert_array_equal(gpu.get(x), stepped_on_the_host(VALUES))
     assert_array_equal(gpu.get(other), 32)
+
+
+def test_a_graph_shares_no_buffer_with_a_run_on_other_arrays(gpu):
+    first, second = (gpu.put(np.full((256, 256), value, np.int32)) for value in (0, 7))
+    counter = onchip.Stencil("u(1,0) + 1", boundary="periodic")
+    with gpu.capture() as replay:
+        counter.run(first, steps=1)
+    streams = gpu.new_stream(), gpu.new_stream()
+    for _ in range(2):  # the second time, both streams fill up before either starts
+        for stream, work in zip(streams, (replay, lambda: counter.run(second)), strict=True):
+            with gpu.using(stream):
+                gpu.delay()
+                for _ in range(300):
+                    work()
+        gpu.synchronize()
+    assert_array_equal([gpu.get(first), gpu.get(second) - 7], 600)
+
+
+def test_a_graph_keeps_the_points_of_a_temporary_source(gpu):
+    u, signal = gpu.put(np.zeros((9, 99), np.int32)), gpu.put(np.ones(1, np.int32))
+    still = onchip.Stencil("u(0,0)")
+    with gpu.capture() as replay:
+        still.run(u, sources=onchip.Source((0, 8), signal))
+    for x in range(99):
+        still.run(u, sources=onchip.Source((x, 0), signal))
+    replay()
+    assert gpu.get(u).sum(axis=1).tolist() == [99, *[0] * 7, 1]

@@ -31,6 +31,15 @@ def test_a_tensor_that_no_kernel_can_take_is_named(torch):
         onchip.take(table.to_sparse(), indices)
 
 
+def test_a_compiled_function_raises_for_gradients_too(torch):
+    def loss(weights, indices):
+        return torch.ops.onchip.take(weights * 2, indices, mode="clip").sum() + weights.sum()
+
+    weights = torch.ones(3, device="cuda", requires_grad=True)
+    with pytest.raises(Exception, match="a needs gradients"):
+        torch.compile(loss, fullgraph=True)(weights, torch.arange(3, device="cuda"))
+
+
 def test_lazy_conjugates_and_negatives_give_their_values(torch):
     table = torch.tensor([1 + 2j], device="cuda").conj()
     assert onchip.take(table, [0]).tolist() == [1 - 2j]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .._call import Call
 from .._frameworks import View
+from .._library import Handle
 from .boundaries import Boundaries
 from .description import Description
 from .monitors import CheckedMonitor, Monitor
@@ -14,11 +15,12 @@ from .source import Form
 
 
 class PackedArrays(NamedTuple):
-    """It has only numbers, and so keeps no array alive."""
+    """It keeps none of the user's arrays alive."""
 
     form: Form
     planes: "array[int]"  # the library's `plane_argument`s
     monitors: "array[int]"  # and its `monitor_argument`s
+    points: list[Handle]  # which those refer to
     total_bytes: int
 
 
@@ -50,6 +52,7 @@ def pack_arrays(
         Form(rank, dtypes, tuple((one.kind, one.field) for one in monitors), stops),
         array("q", [member for name in of.planes for member in each[name]]),
         array("q", [member for one in monitors for member in one.pack(call)]),
+        [one.points for one in monitors],
         sum(view.size * view.dtype.itemsize for view in views),
     )
     return packed, everything

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from .._call import real_number
+from .._scalars import real_number
 from .parameters import as_struct, scalar
 
 Value: TypeAlias = float | Mapping[str, float]

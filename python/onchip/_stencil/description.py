@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .._call import whole_number
+from .._scalars import whole_number
 from .parameters import Parameter, parse_parameters
 
 MAX_RADIUS = 16
@@ -66,6 +66,7 @@ class Text:
     unknown: frozenset[str]  # the arrays that it uses in any way but those two
     reaches: Mapping[str, Reach]  # of the reads whose offsets are literals
     returns: bool
+    has_statements: bool
     has_depth: bool  # whether it reads along z
 
     @staticmethod
@@ -80,6 +81,8 @@ class Text:
                 if _CALL.match(bare, use.end()):
                     calls.add(name)
                 if read := _READ.match(bare, use.end()):
+                    if _ASSIGNMENT.match(bare, read.end()):
+                        raise ValueError(f"{label} assigns to a read. Write '{name} = ...'")
                     offsets = (int("".join(part.split())) for part in read.groups("0"))
                     reaches[name] = Reach.holding([reaches.get(name, Reach()), Reach.of(*offsets)])
                 else:
@@ -94,6 +97,7 @@ class Text:
             frozenset(unknown),
             reaches,
             re.search(r"\breturn\b", bare) is not None,
+            ";" in bare.strip().rstrip(";"),
             widest.front + widest.back != 0,
         )
 
@@ -157,10 +161,10 @@ class Description:
 
     def check_rank(self, rank: int, name: str) -> None:
         if rank not in (2, 3):
-            raise ValueError(f"{name} has {rank} dimensions, but a stencil needs 2 or 3")
+            raise ValueError(f"{name} is {rank}-D, but a stencil is 2-D or 3-D")
         for text in self._texts:
             if rank == 2 and text.has_depth:
-                raise ValueError(f"{text.label} reads along z, but {name} has 2 dimensions")
+                raise ValueError(f"{text.label} reads along z, but {name} is 2-D")
         for phase in self.phases:
             widest = Reach.holding(phase.shapes)
             if rank == 3 and widest.corners and widest.radius > 4:
@@ -190,9 +194,10 @@ class Description:
         for name in text.assigns.intersection(self.coefficients):
             raise ValueError(f"{text.label} assigns to {name}, which is a coefficient")
         writes = tuple(name for name in self.fields if name in text.assigns)
-        if not writes and len(self.fields) != 1:
+        is_one_value = len(self.fields) == 1 and (text.returns or not text.has_statements)
+        if not writes and not is_one_value:
             example = f"{self.fields[0]} = {self.fields[0]}(0,0) + ...;"
-            raise ValueError(f"{text.label} must assign to some of the fields, as in '{example}'")
+            raise ValueError(f"{text.label} must assign to a field, as in '{example}'")
         # A macro of the preamble may use a coefficient too.
         in_preamble = set(re.findall(r"\w+", self.preamble))
         used = in_preamble.union(*(one.mentions for one in (text, *checks)))

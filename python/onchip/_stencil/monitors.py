@@ -1,5 +1,6 @@
 """Sources and receivers."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,9 +13,14 @@ from .planes import Plane
 _upload_points = _library.query("points", "PNq")
 
 
-class Monitor:
-    """Keep one as long as a graph that uses it."""
+@functools.lru_cache(maxsize=64)
+def _points_on(device: int, coordinates: bytes, rank: int) -> _library.Handle:
+    """Uploading and freeing points both wait, so equal points share one recent list."""
+    cells = np.frombuffer(coordinates, np.int32)
+    return _library.Handle(_upload_points(device, 0, cells.ctypes.data, cells.size // rank, rank))
 
+
+class Monitor:
     kind: str
 
     def __init__(self, points: object, samples: Array, field: str | None) -> None:
@@ -27,17 +33,11 @@ class Monitor:
             raise TypeError(f"points is {cells.dtype}, but must have integers")
         if cells.min() < 0 or cells.max() >= 2**30:
             raise ValueError("points has a coordinate that is not from 0 to 2**30 - 1")
-        self._points = cells.astype(np.int32, order="C")
-        self._extent = (self._points.max(axis=0) + 1).tolist()
+        self._coordinates = cells.astype(np.int32).tobytes()
+        self._count = len(cells)
+        self._extent = [int(most) + 1 for most in cells.max(axis=0)]
         self._samples = samples
         self._field = field
-        self._uploaded: dict[int, _library.Handle] = {}
-
-    def _points_on(self, device: int) -> int:
-        if device not in self._uploaded:
-            address = _upload_points(device, 0, self._points.ctypes.data, *self._points.shape)
-            self._uploaded[device] = _library.Handle(address)
-        return self._uploaded[device].address
 
 
 class Source(Monitor):
@@ -84,12 +84,12 @@ class CheckedMonitor:
             )
 
         label = f"the {'signals' if is_source else 'traces'} of {name}"
-        view = call.view(monitor._samples, label)
+        view = call.view(monitor._samples, label, not is_source)
         self.samples = samples = Plane(call, view, label, is_written=not is_source)
         if samples.dtype != field.dtype:
             raise TypeError(f"{label} are {samples.dtype}, but {field.name} is {field.dtype}")
         self._sizes = (*samples.shape, 1) if len(samples.shape) == 1 else samples.shape
-        rows, count = 1 if is_source else max(end_step, 1), len(monitor._points)
+        rows, count = 1 if is_source else max(end_step, 1), monitor._count
         if len(self._sizes) != 2 or self._sizes[1] != count or self._sizes[0] < rows:
             raise ValueError(
                 f"{label} have the shape {samples.shape}, but need ({rows} or more, {count}): a "
@@ -98,8 +98,11 @@ class CheckedMonitor:
 
     def pack(self, call: Call) -> tuple[int, ...]:
         """The library's `monitor_argument`."""
-        points = self._monitor._points_on(call.device)
-        return points, self._index, self.kind == "source", *self.samples.pack(call, self._sizes)
+        self.points = _points_on(
+            call.device, self._monitor._coordinates, len(self._monitor._extent)
+        )
+        samples = self.samples.pack(call, self._sizes)
+        return self.points.address, self._index, self.kind == "source", *samples
 
 
 def listed(given: object, kind: type[Monitor], name: str) -> list[tuple[Monitor, str]]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._call import real_number
+from .._scalars import real_number
 
 CPP_TYPES = {
     "bool": "bool",
@@ -36,12 +36,17 @@ _DTYPES = (
 )
 
 
+def read_as(dtype: str) -> str:
+    """The type in which an update sees a value."""
+    return "float32" if dtype == "float16" else dtype
+
+
 class Parameter(NamedTuple):
     name: str
     dtype: str
 
     def dtype_for(self, first_field: str) -> str:
-        return first_field if self.dtype == "T" else self.dtype
+        return read_as(first_field if self.dtype == "T" else self.dtype)
 
 
 def parse_parameters(params: object) -> tuple[Parameter, ...]:

@@ -3,13 +3,14 @@
 import ctypes
 import time
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 from .. import _library
 from .._call import Call
 from .arrays import PackedArrays
+from .planes import Plane
 
 _run = _library.function("run", "PPPP" + "PN" * 3 + "qqd" + "qqqP")
 
@@ -65,12 +66,14 @@ class Run:
         call: Call,
         kernels: Kernels,
         arrays: PackedArrays,
+        planes: Sequence[Plane],
         parameters: bytes,
         criterion: Criterion,
     ) -> None:
         self._call = call
         self._criterion = criterion
         self._arrays = arrays
+        self._planes = planes
         self._progress = _Progress()
         self._values = array("B", kernels.fixed_values), array("B", parameters)
         self._members = (
@@ -81,6 +84,11 @@ class Run:
             *(arrays.monitors.buffer_info()[0], len(arrays.form.monitors)),
             *criterion,
         )
+
+    def write_back(self) -> None:
+        """Updates the user's arrays that were copied for the run."""
+        for plane in self._planes:
+            plane.write_back(self._call)
 
     def tune(self) -> None:
         self._start(_Action.TUNE, 0, 0)
@@ -104,6 +112,7 @@ class Run:
                 growth = min(_PART_SECONDS / (time.perf_counter() - began), 8)
                 size = max(round(size * growth / unit), 1) * unit
                 if report is not None:
+                    self.write_back()
                     report(progress.steps)
         except KeyboardInterrupt as interrupt:
             interrupt.args = (f"the fields hold the result of {progress.steps} steps",)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .._diagnostics import GENERATED
 from .description import Description, Phase, Reach, Text
-from .parameters import CPP_TYPES
+from .parameters import CPP_TYPES, read_as
 
 WORK = "onchip_generated::onchip_work"
 
@@ -56,11 +56,11 @@ class _Writer:
             for kind, name in self.form.monitors
         ]
         stop_functors, stop = self._stop_rule()
-        has_halves = "__half" in [*self.cpp.values(), *self.parameters.values()]
+        has_halves = "float16" in self.form.dtypes
         return (
             ("#include <cuda_fp16.h>\n" if has_halves else "")
             + "#include <cuda/std/tuple>\n#include <stencil_prelude.cuh>\n"
-            + f"using T = {self.cpp[of.fields[0]]};"
+            + f"using T = {CPP_TYPES[read_as(self.form.dtypes[0])]};"
             + _marked("preamble", of.preamble, "namespace onchip_generated {}")
             + f"namespace onchip_generated {{\nstruct onchip_parameters {{\n{members}}};\n"
             + "".join(self._update(k, phase) for k, phase in enumerate(of.phases))
@@ -92,34 +92,37 @@ class _Writer:
     def _functor(
         self, name: str, result: str, phase: Phase, written: Sequence[str], body: str
     ) -> str:
-        """`body` sees the arrays, the parameters and the position, each under its own name."""
-
-        def declared(array: str) -> str:
-            cell, own = self.cpp[array], f"onchip_old_{array}" if array in written else array
-            kind = f"onchip::neighbourhood<{cell}>" if array in self.of.neighbourhoods else cell
-            return f"[[maybe_unused]] const {kind} {own}"
-
+        """`body` sees the arrays, the parameters and the position, and closes the function."""
+        arrays = self.of.fields + phase.coefficients
         inputs = [
-            *map(declared, self.of.fields),
-            "[[maybe_unused]] const onchip_parameters& onchip_values",
-            *map(declared, phase.coefficients),
+            f"[[maybe_unused]] const {self._input_type(one)} onchip_old_{one}" for one in arrays
         ]
-        first = self.of.fields[0]
-        lines = [
-            *(f"onchip::python::written_cell {one}(onchip_old_{one});" for one in written),
-            f"[[maybe_unused]] const int x = {first}.x, y = {first}.y, z = {first}.z;",
-            f"[[maybe_unused]] const unsigned step = {first}.step;",
-            *(
-                f"[[maybe_unused]] const auto {one} = onchip_values.{one};"
-                for one in self.parameters
-            ),
+        inputs.insert(
+            len(self.of.fields), "[[maybe_unused]] const onchip_parameters& onchip_values"
+        )
+        first = f"onchip_old_{arrays[0]}"
+        locals_ = [
+            *(self._local(one, one in written) for one in arrays),
+            f"const int x = {first}.x, y = {first}.y, z = {first}.z",
+            f"const long long step = {first}.step",  # signed, so that `step - 30` can be negative
+            *(f"const auto {one} = onchip_values.{one}" for one in self.parameters),
         ]
         return (
             f"struct {name} {{\n"
             f"  __device__ __forceinline__ {result} operator()({_listed(inputs)}) const {{\n"
-            + "".join(f"    {line}\n" for line in lines)
-            + f"    {body}\n  }}\n}};\n"
+            + "".join(f"    [[maybe_unused]] {one};\n" for one in locals_)
+            + f"    {body}}};\n"
         )
+
+    def _input_type(self, array: str) -> str:
+        cell = self.cpp[array]
+        return f"onchip::neighbourhood<{cell}>" if array in self.of.neighbourhoods else cell
+
+    def _local(self, array: str, is_written: bool) -> str:
+        if array not in self.of.neighbourhoods:
+            return f"const auto {array} = onchip::detail::widened(onchip_old_{array})"
+        kind = "onchip::python::written_cell" if is_written else "const onchip::python::read_cells"
+        return f"{kind} {array}(onchip_old_{array})"
 
     def _update(self, index: int, phase: Phase) -> str:
         name, text = f"onchip_update_{index}", phase.text
@@ -129,7 +132,8 @@ class _Writer:
         # In a lambda, a plain `return` leaves the remaining cells as they are.
         body = "[&]() ONCHIP_INLINED -> void {" + _marked(text.label, text.code, ";}();")
         result = cells[0] if len(cells) == 1 else f"cuda::std::tuple<{_listed(cells)}>"
-        body += f"    return {{{_listed([f'{one}.next' for one in phase.writes])}}};"
+        parts = [f"static_cast<{self.cpp[one]}>({one}.next)" for one in phase.writes]
+        body += f"    return {{{_listed(parts)}}};\n  }}\n"
         return self._functor(name, result, phase, phase.writes, body)
 
     def _stop_rule(self) -> tuple[str, str]:
@@ -168,7 +172,7 @@ class _Writer:
 
 def _returning(text: Text) -> str:
     """The text is an expression, unless it has a `return`."""
-    return ("{" if text.returns else "{return") + _marked(text.label, text.code, ";}")
+    return ("{" if text.returns else "{return") + _marked(text.label, text.code, ";}}")
 
 
 def _shape_type(reach: Reach) -> str:

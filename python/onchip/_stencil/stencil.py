@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from .. import _library, _nvrtc
-from .._call import Call, dtype_name, real_number, whole_number
+from .._call import Call
 from .._frameworks import Array
+from .._scalars import dtype_name, real_number, whole_number
 from .arrays import PackedArrays, pack_arrays
 from .boundaries import Boundaries, Boundary
 from .description import Description
@@ -23,7 +24,6 @@ _MAX_STEP = 2**32 - 1
 _NORMS = ("max", "l1", "l2")  # in the order of the C++ enumeration
 
 
-@functools.cache
 def _compiled(source: str, arch: int) -> _nvrtc.Compiled:
     slots = range(_library.dll.onchip_module_slots())
     kernels = [f"onchip::python::module_kernel<{WORK}, {slot}>()" for slot in slots]
@@ -31,9 +31,8 @@ def _compiled(source: str, arch: int) -> _nvrtc.Compiled:
 
 
 @functools.cache
-def _loaded(source: str, device: int, has_nans: bool) -> int:
+def _loaded(compiled: _nvrtc.Compiled, device: int, has_nans: bool) -> int:
     """The address of a `loaded_module`, which lasts as long as the process."""
-    compiled = _compiled(source, _library.architecture(device))
     names = (ctypes.c_char_p * len(compiled.names))(*map(str.encode, compiled.names))
     cubin = ctypes.cast(ctypes.c_char_p(compiled.code), ctypes.c_void_p).value or 0
     return _load(device, 0, cubin, ctypes.addressof(names), has_nans)
@@ -81,6 +80,7 @@ class Stencil:
         self._last: tuple[object, PackedArrays | None] = None, None
         self._kernels: dict[tuple[Form, int], Kernels] = {}
         self._engines: dict[tuple[int, tuple[str, ...], int], _library.Handle] = {}
+        self._captured_points: set[_library.Handle] = set()
         self._lock = threading.RLock()
 
     def run(
@@ -159,9 +159,15 @@ class Stencil:
         dtypes = tuple(dtype_name(each[name], "dtype") for name in of.arrays)
         if not CPP_TYPES.keys() >= set(dtypes):
             raise TypeError(f"dtype must be one of {', '.join(CPP_TYPES)}")
-        if not of.written.issuperset(sources) or not set(of.fields).issuperset(receivers):
-            raise ValueError("sources name fields that are written, and receivers any fields")
-        of.check_rank(ndim, "ndim")
+        for what, names, allowed in (
+            ("sources", sources, sorted(of.written)),
+            ("receivers", receivers, list(of.fields)),
+        ):
+            if not isinstance(names, list | tuple) or not all(one in allowed for one in names):
+                raise ValueError(
+                    f"{what} is {names!r}, but must be a list of names among {allowed}"
+                )
+        of.check_rank(whole_number(ndim, "ndim", 2, 3), "the stencil")
         self._boundaries.check_rank(ndim)
         if until:
             of.check_convergence()
@@ -233,7 +239,10 @@ class Stencil:
         """Skips the action if there are no cells. However it ends, copies are written back."""
         of, stops = self._of, criterion.every != 0
         given = [*fields, *(values[name] for name in of.coefficients)]
-        views = list(map(call.view, given, of.arrays))
+        views = [
+            call.view(one, name, name in of.written)
+            for one, name in zip(given, of.arrays, strict=True)
+        ]
         # The checks take longer than a step, so those of the last dense arrays are remembered.
         key = stops, [(one.address, one.shape, one.dtype, one.is_dense) for one in views]
         last_key, arrays = self._last
@@ -248,14 +257,14 @@ class Stencil:
         if arrays.total_bytes == 0:
             return None
         with self._lock:
-            run = Run(
-                call, self._kernels_for(arrays.form, call.device), arrays, parameters, criterion
-            )
+            kernels = self._kernels_for(arrays.form, call.device)
+            run = Run(call, kernels, arrays, planes, parameters, criterion)
+            if monitors and call.is_capturing():
+                self._captured_points.update(arrays.points)
             try:
                 return action(run)
             finally:
-                for plane in planes:
-                    plane.write_back(call)
+                run.write_back()
                 for name, field in zip(of.fields, fields, strict=True):
                     if name in of.written:
                         call.mark_modified(field)
@@ -268,7 +277,8 @@ class Stencil:
             of, dtypes = self._of, form.dtypes[: len(self._of.fields)]
             fixed = self._boundaries.fixed_values(dtypes)
             has_nans = all("float" in dtypes[of.fields.index(name)] for name in of.written)
-            module = _loaded(source_of(of, form), device, has_nans)
+            compiled = _compiled(source_of(of, form), _library.architecture(device))
+            module = _loaded(compiled, device, has_nans)
             if (key := (form.rank, form.dtypes, device)) not in self._engines:
                 self._engines[key] = _library.Handle(_library.dll.onchip_make_engines())
             engines = self._engines[key].address

@@ -195,6 +195,20 @@ TEST_F(stencil_errors, an_update_with_constant_offsets_needs_no_second_kernel) {
 
 #endif
 
+TEST_F(stencil_errors, a_stencil_that_was_moved_from_checks_no_array) {
+  const device_array<float> memory(2 * cells);
+  const field other(memory.data() + cells, width, height);
+  onchip::stencil first(field(memory.data(), width, height), star<1>, boundary::periodic, stream,
+                        reads_outside_once<float>{});
+  const auto second = std::move(first);
+  const onchip::points at({{0, 0}}, stream);
+  const auto source = onchip::inject<0>(at, field(other.data(), 1, 1));
+  // NOLINTBEGIN(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+  EXPECT_THAT(message_of([&] { first.run(1, stream, source); }), HasSubstr("was moved from"));
+  EXPECT_THAT(message_of([&] { first.apply(other, stream); }), HasSubstr("was moved from"));
+  // NOLINTEND(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+}
+
 TEST_F(stencil_errors, a_pitch_has_a_unit) {
   float* const nowhere = nullptr;
   EXPECT_EQ(field(nowhere, 100, 9, onchip::pitch_bytes(std::size_t{512})).pitch(), 128);

@@ -13,7 +13,9 @@ int main() try {
 
   int devices = 0;
   if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) return 0;
-  return sum_of_ends<onchip::place::shared>(1, 2) == 3 && sum_in_plugin(3, 4) == 7 ? 0 : 1;
+  return sum_of_ends<onchip::place::shared>(1, sum_by_stencil(1)) == 3 && sum_in_plugin(3, 4) == 7
+             ? 0
+             : 1;
 } catch (const std::exception& problem) {
   std::puts(problem.what());
   return 1;

@@ -1,6 +1,7 @@
 // The program and its plugin each have a CUDA runtime of their own, and both include this.
 #pragma once
 
+#include <onchip/stencil.cuh>
 #include <onchip/table.cuh>
 
 struct add_ends {
@@ -20,6 +21,23 @@ static int sum_of_ends(int first, int last) {
   cudaStreamSynchronize(cudaStreamPerThread);
   const int sum = *out;
   cudaFree(out);
+  return sum;
+}
+
+struct add_one {
+  __device__ int operator()(onchip::neighbourhood<int> u) const { return u(0, 0) + 1; }
+};
+
+static int sum_by_stencil(int first) {
+  int* cells = nullptr;
+  cudaMallocManaged(&cells, 2 * sizeof(int));
+  cells[0] = first;
+  onchip::stencil counter(onchip::field(cells, 1, 1), onchip::star<0>, onchip::boundary::fixed,
+                          cudaStreamPerThread, add_one{});
+  counter.apply(onchip::field(cells + 1, 1, 1), cudaStreamPerThread);
+  counter.check();
+  const int sum = cells[1];
+  cudaFree(cells);
   return sum;
 }
 

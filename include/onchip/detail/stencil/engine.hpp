@@ -53,6 +53,7 @@ class stencil_engine {
 
   /// What the monitors of a run are checked against.
   [[nodiscard]] monitored_run describe_run(unsigned first, unsigned steps, bool is_numbered) const {
+    memory_.require_storage();
     return {memory_.views(), memory_.domain(), first, steps, is_numbered};
   }
 

@@ -38,9 +38,10 @@ constexpr bool may_swap_levels(const stencil_work<Stencil, Stop, Monitors...>* /
          cuda::std::is_same_v<Stop, no_functor> && !(adds_to<levels.before, Monitors> || ...);
 }
 
-/// The address of a kernel, or `nullptr` if that form of run has none in that slot.
+/// The address of a kernel, or `nullptr` if that form of run has none in that slot. It is `static`
+/// for the reason that core/attributes.cuh gives.
 template <class Work, int Slot>
-constexpr auto kernel_in_slot() {
+static constexpr auto kernel_in_slot() {
   using stencil = typename Work::stencil;
   constexpr bool launches_phases = !Work::stops && (Work::monitor_count == 0 || stencil::rank == 3);
   constexpr patch_form form = Slot == small_tiles_slot ? patch_form::small : patch_form::large;

@@ -45,6 +45,10 @@ class stencil_memory {
     return storage_.get() != nullptr ? storage_->memory.stream() : nullptr;
   }
 
+  void require_storage() const {
+    if (storage_.get() == nullptr) throw error(cudaErrorInvalidValue, "the stencil was moved from");
+  }
+
   void set_timeout(double seconds) {
     storage().buffers.timeout_ticks = checked_ticks(seconds, "a timeout");
     expect_failures();
@@ -122,6 +126,7 @@ class stencil_memory {
   /// Throws unless each result of `apply` has its field's size and memory of its own.
   [[nodiscard]] std::vector<pitched_array> checked_results(
       const std::vector<plane_view>& results) const {
+    require_storage();
     std::vector<pitched_array> arrays(results.size());
     std::vector<plane_view> taken = views_;
     for_each_written([&](std::size_t k) {
@@ -153,7 +158,7 @@ class stencil_memory {
 
  private:
   [[nodiscard]] state_storage& storage() const {
-    if (storage_.get() == nullptr) throw error(cudaErrorInvalidValue, "the stencil was moved from");
+    require_storage();
     return *storage_.get();
   }
 
