@@ -22,6 +22,10 @@ struct interp_call : queue {
   dense_array heights;  // of the edges' type
   dense_array keys;
   dense_array out;
+  long long has_left;
+  long long has_right;
+  double left;
+  double right;
 };
 
 /// The table may be used on any stream. Freeing it waits for the device.
@@ -52,8 +56,10 @@ ONCHIP_EXPORT cudaError_t onchip_interp(const interp_call* call) {
       using type = typename std::decay_t<decltype(edges)>::value_type;
       if constexpr (std::is_floating_point_v<type>) {
         with_type<float, double>(call->out.type, [&](auto result) {
-          interpolate(edges, call->heights.as_table<type>(), call->keys.as<const decltype(key)>(),
-                      call->out.as<decltype(result)>(), call->stream);
+          detail::enqueue_interpolation(
+              edges, call->heights.as_table<type>(), call->keys.as<const decltype(key)>(),
+              call->out.as<decltype(result)>(), call->stream,
+              {call->has_left != 0, call->has_right != 0, call->left, call->right});
         });
       } else {
         throw error(cudaErrorNotSupported, "interp takes floating-point edges");

@@ -125,6 +125,12 @@ class Call:
         return view
 
     def copy_of(self, view: View, dtype: str | None = None) -> View:
+        if view.size and {view.dtype.name, dtype} == {"float32", "float64"}:
+            # CuPy would flush subnormal floats to zero.
+            source = view if view.is_dense else self.copy_of(view)
+            copy = self.framework.empty(view.shape, str(dtype), self.device)
+            _library.convert(self.device, self.stream, *source.packed(), *copy.packed())
+            return copy
         return self.framework.view(self.framework.convert(view.array, dtype or view.dtype.name), "")
 
     def upload(self, values: NDArray[Any]) -> View:

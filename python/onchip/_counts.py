@@ -203,7 +203,9 @@ def _cast(call: Call, sums: View, dtype: str) -> Array:
 
 
 def _density(call: Call, sums: View, edges: View) -> Array:
-    ends = (edges if "float" in edges.dtype.name else call.copy_of(edges, "float64")).array
-    widths = call.framework.convert(ends[1:] - ends[:-1], "float64")
+    ends = call.dense(edges, "float64").array
+    widths = call.view(ends[1:] - ends[:-1], "bins")
+    if "float" in edges.dtype.name:  # NumPy subtracts in the type of the edges
+        widths = call.dense(call.dense(widths, edges.dtype.name), "float64")
     mass = call.copy_of(sums, "float64").array
-    return mass / widths / mass.sum()
+    return mass / widths.array / mass.sum()

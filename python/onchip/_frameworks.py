@@ -105,9 +105,6 @@ class Framework(ABC):
     def copy(self, to: Array, source: Array) -> None: ...
 
     @abstractmethod
-    def fill_where(self, array: Array, mask: Array, value: float) -> None: ...
-
-    @abstractmethod
     def select(self, array: Array, axis: int, positions: Array) -> Array:
         """The slices at those positions, which are valid and have one dimension."""
 
@@ -218,9 +215,6 @@ class Torch(Framework):
     def copy(self, to: Array, source: Array) -> None:
         to.copy_(source)
 
-    def fill_where(self, array: Array, mask: Array, value: float) -> None:
-        array.masked_fill_(mask, value)
-
     def select(self, array: Array, axis: int, positions: Array) -> Array:
         return array.index_select(axis, positions)
 
@@ -310,16 +304,20 @@ class CuPy(Framework):
     def copy(self, to: Array, source: Array) -> None:
         self.module.copyto(to, source, casting="unsafe")
 
-    def fill_where(self, array: Array, mask: Array, value: float) -> None:
-        self.module.copyto(array, value, where=mask)
-
     def select(self, array: Array, axis: int, positions: Array) -> Array:
         return array.take(positions, axis)
 
     def extremes(self, array: Array) -> NDArray[Any]:
-        if array.dtype.kind == "f" and self.module.isnan(array).any():  # CUB's reductions skip NaN
-            return np.full(2, np.nan, array.dtype)
-        return self.to_numpy(self.module.stack([array.min(), array.max()]))
+        if array.dtype.kind != "f":
+            return self.to_numpy(self.module.stack([array.min(), array.max()]))
+        # CuPy's reductions may skip NaN, and take subnormal floats for zero. The extremes of the
+        # floats, and any NaN, are among those of their bits.
+        signed, unsigned = (array.reshape(-1).view(f"{kind}{array.itemsize}") for kind in "iu")
+        bits = [
+            self.to_numpy(one).view(array.dtype)
+            for one in (signed.min(), signed.max(), unsigned.max())
+        ]
+        return np.array([np.min(bits), np.max(bits)])
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.get())

@@ -60,5 +60,6 @@ def architecture(device: int) -> int:
 
 is_capturing = query("is_capturing")
 upload = function("upload", "PPN")
+convert = function("convert", "PNq" * 2)
 mark = query("mark")
 wait = function("wait", "P")

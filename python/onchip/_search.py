@@ -10,7 +10,7 @@ from ._sorted_table import Edges, SortedTable, array_of
 from ._take import take
 
 _searchsorted = _library.function("searchsorted", "PNqP" + "PNq" * 2 + "q")
-_interp = _library.function("interp", "PNqP" + "PNq" * 3)
+_interp = _library.function("interp", "PNqP" + "PNq" * 3 + "qqdd")
 
 
 def searchsorted(
@@ -48,22 +48,29 @@ def interp(
     x: Array,
     xp: Array | SortedTable,
     fp: Array,
-    left: float | None = None,
-    right: float | None = None,
+    left: complex | None = None,
+    right: complex | None = None,
     period: float | None = None,
     *,
     dtype: object = None,
     out: Array = None,
     stream: object = None,
 ) -> Array:
-    """`numpy.interp`, for real numbers. The result is float64, or is rounded from that if `dtype`
-    or `out` is float32. It never waits for the GPU."""
-    left = None if left is None else real_number(left, "left")
-    right = None if right is None else real_number(right, "right")
+    """`numpy.interp`. A real result is float64, or is rounded from that if `dtype` or `out` is
+    float32. It never waits for the GPU."""
     if period is not None and (period := abs(real_number(period, "period"))) == 0:
         raise ValueError("period cannot be 0")
     with Call(stream, x=x, xp=array_of(xp), fp=fp, out=out) as call:
         keys, edges, heights = call.input(x, "x"), Edges(call, xp, "xp"), call.input(fp, "fp")
+        if "complex" in heights.dtype.name:
+            _result_type(call, dtype, out, keys, ("complex128",))
+            both = call.framework.empty(keys.shape, "complex128", call.device)
+            for part in ("real", "imag"):
+                one, low, high = (getattr(v, part, v) for v in (heights.array, left, right))
+                interp(keys.array, xp, one, low, high, period, out=getattr(both.array, part))
+            return call.result(both.array)
+        left = None if left is None else real_number(left, "left")
+        right = None if right is None else real_number(right, "right")
         key_type, height_type = _types.real_type(keys, "x"), _types.real_type(heights, "fp")
         require_one_dimension(heights, "fp")
         if heights.size != edges.view.size:
@@ -79,17 +86,15 @@ def interp(
         table, heights = edges.packed(edge_type), call.dense(heights, edge_type)
         keys = call.dense(keys, key_type)
         result = call.output(keys.shape, result_type)
-        if keys.size == 0:
-            return call.result(result.array)
-        arrays = *heights.packed(), *keys.packed(), *result.packed()
-        _interp(call.device, call.stream, *table, *arrays)
-        if left is not None or right is not None:
-            # Both sides have one dimension, or PyTorch would compare in the type of the keys.
-            knots, flat = call.dense(edges.view, edge_type).array, keys.array.reshape(-1)
-            if left is not None:
-                call.framework.fill_where(result.array.reshape(-1), flat < knots[:1], left)
-            if right is not None:
-                call.framework.fill_where(result.array.reshape(-1), flat > knots[-1:], right)
+        if keys.size:
+            arrays = *heights.packed(), *keys.packed(), *result.packed()
+            ends = (
+                left is not None,
+                right is not None,
+                0.0 if left is None else left,
+                0.0 if right is None else right,
+            )
+            _interp(call.device, call.stream, *table, *arrays, *ends)
         return call.result(result.array)
 
 

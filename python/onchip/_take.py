@@ -79,11 +79,16 @@ def _take_plain(a: Array, indices: Array, mode: int) -> Array:
         or not (picks := framework.plain(indices))
     ):
         return None
-    device, address, entries, (_, entry_bytes, _) = table
-    index_device, index_address, count, (index_type, _, code) = picks
+    device, address, entries, entry_type = table
+    index_device, index_address, count, index_type = picks
+    entry_bytes, code = entry_type.itemsize, index_type.code
     if device != index_device or count == 0 or not 0 < entries <= _MAX_ENTRIES:
         return None
-    if entry_bytes not in _ALIGNMENTS or address % entry_bytes or index_type not in _INDEX_TYPES:
+    if (
+        entry_bytes not in _ALIGNMENTS
+        or address % entry_bytes
+        or index_type.name not in _INDEX_TYPES
+    ):
         return None
     result, out = framework.empty_like(indices, a)
     stream = framework.current_stream(device)

@@ -57,8 +57,8 @@ def _searchsorted_fake(
     return v.new_empty(v.shape, dtype=dtype or torch.int64)
 
 
-def _interp_fake(x: Array, *others: object, dtype: object = None) -> Array:
-    return x.new_empty(x.shape, dtype=dtype or torch.float64)
+def _interp_fake(x: Array, xp: Array, fp: Array, *others: object, dtype: object = None) -> Array:
+    return x.new_empty(x.shape, dtype=dtype or torch.promote_types(fp.dtype, torch.float64))
 
 
 def _bincount_fake(

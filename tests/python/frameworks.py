@@ -142,7 +142,6 @@ class StandIn(Framework):
             cuda=cuda,
             empty=lambda shape, dtype: np.empty(shape, dtype).view(HostArray),
             stack=lambda arrays: np.stack(arrays).view(HostArray),
-            isnan=np.isnan,
         )
         monkeypatch.setitem(_frameworks.FRAMEWORKS, HostArray, _frameworks.CuPy(module))
         monkeypatch.setattr(_library, "is_capturing", lambda device, stream: 0)

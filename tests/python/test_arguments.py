@@ -30,7 +30,7 @@ ERRORS = [
     (ValueError, r"values\[1\] belongs before", lambda f, i: onchip.SortedTable(-f)),
     (ValueError, "xp has 4 values, but fp has 2", lambda f, i: onchip.interp(f, f, f[:2])),
     (ValueError, "xp is empty", lambda f, i: onchip.interp(f, f[:0], f[:0])),
-    (TypeError, "fp is complex64", lambda f, i: onchip.interp(f, f, f * 1j)),
+    (TypeError, "x is complex64", lambda f, i: onchip.interp(f * 1j, f, f)),
     (TypeError, "left is str", lambda f, i: onchip.interp(f, f, f, "0")),
     (ValueError, "period", lambda f, i: onchip.interp(f, f, f, period=0)),
     (TypeError, "x is float32", lambda f, i: onchip.bincount(f)),

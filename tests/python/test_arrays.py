@@ -124,6 +124,22 @@ def test_interp(gpu, data, size, prepared, layout):
     assert_same(gpu, onchip.interp(*arguments, dtype="float32"), np.float32(wanted))
 
 
+def test_interp_of_complex_heights(gpu):
+    x, xp, fp = np.linspace(-1, 5, 13), np.array([0, 2, 4]), np.complex64([1j, 2, 3 - 1j])
+    got = onchip.interp(gpu.put(x), gpu.put(xp), gpu.put(fp), 7j, 8)
+    assert_same(gpu, got, np.interp(x, xp, fp, 7j, 8))
+
+
+def test_subnormal_floats_are_not_taken_for_zero(gpu):
+    tiny = np.float32([-1e-44, 0, 3e-44])
+    on_gpu = gpu.put(tiny)
+    assert_same(gpu, onchip.searchsorted(on_gpu, [0.0], "right"), [2])
+    assert_same(gpu, onchip.interp(on_gpu, [0], [5], 4, 6), [4.0, 5.0, 6.0])
+    for more in ({}, {"density": True}):
+        assert_same(gpu, onchip.histogram(on_gpu, 2, **more)[0], np.histogram(tiny, 2, **more)[0])
+    assert_same(gpu, onchip.histogram(on_gpu, 1, (-1, 1), weights=on_gpu)[0], [tiny.sum()])
+
+
 def test_interp_with_a_period(gpu):
     x, xp, fp = np.linspace(-700, 700, 99), np.array([190, -190, 350, -350]), np.arange(4.0)
     got = onchip.interp(gpu.put(x), gpu.put(xp), gpu.put(fp), period=-360)

@@ -69,7 +69,7 @@ void enqueue_bounds(const sorted_table<T>& edges, const Keys& keys, const Positi
 
 template <class T, class Height, std::size_t N, class Keys, class Out>
 void enqueue_interpolation(const sorted_table<T>& edges, const table_view<Height, N>& given,
-                           Keys keys, Out out, cudaStream_t stream) {
+                           Keys keys, Out out, cudaStream_t stream, const end_values& ends = {}) {
   if (given.size() != edges.size()) {
     throw error(cudaErrorInvalidValue,
                 text("there are ", edges.size(), " edges, but ", given.size(), " heights"));
@@ -80,7 +80,7 @@ void enqueue_interpolation(const sorted_table<T>& edges, const table_view<Height
       view_access::make<Height, dynamic_extent>(given.data(), given.size(), sync_of_view(given));
   const device limits = device::of(stream);
   const auto run = [&](const auto&... tables) {
-    detail::search_with(limits, keys, out, stream, interpolate_at<typename Out::value_type>{},
+    detail::search_with(limits, keys, out, stream, interpolate_at<typename Out::value_type>{ends},
                         tables...);
   };
 

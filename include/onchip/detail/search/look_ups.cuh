@@ -22,17 +22,27 @@ struct find_bounds {
   }
 };
 
+/// The `left` and `right` of `numpy.interp`: what a key beyond the first or the last knot gives, in
+/// place of that knot's height. Only the Python package sets them.
+struct end_values {
+  bool has_left = false;
+  bool has_right = false;
+  double left = 0;
+  double right = 0;
+};
+
 /// The line between two knots. It gives the bits of `numpy.interp`, which computes in double
 /// precision and fuses no operations.
 struct segment {
   double x0, x1, y0, y1;
 
   /// `x` is outside the segment only if it is beyond the table's first or last knot.
-  [[nodiscard]] __device__ __forceinline__ double at(double x) const {
+  [[nodiscard]] __device__ __forceinline__ double at(double x, const end_values& ends) const {
     const double slope = (y1 - y0) / (x1 - x0);
     const double y = __dmul_rn(slope, x - x0) + y0;
     if (x > x0 && x < x1 && !is_nan(y)) return y;
-    if (x >= x1) return y1;
+    if (x < x0 && ends.has_left) return ends.left;
+    if (x >= x1) return x > x1 && ends.has_right ? ends.right : y1;
     if (x <= x0) return y0;
     if (is_nan(x)) return x;
     // An infinity at the left knot may still allow a result from the right one.
@@ -45,13 +55,19 @@ template <class Result>
 struct interpolate_at {
   static constexpr bool needs_registers = true;
 
+  end_values ends;
+
   template <class Key, unsigned N, class Edges, class Heights>
   __device__ __forceinline__ batch<Result, N> operator()(batch<Key, N> keys, const Edges& edges,
                                                          const Heights& heights) const {
     const auto as_double = [](auto number) { return static_cast<double>(detail::widened(number)); };
     if (edges.size() == 1) {  // NumPy gives this height even for NaN
-      return make_batch<N>(
-          [&](unsigned /*k*/) { return static_cast<Result>(as_double(heights[0])); });
+      return make_batch<N>([&](unsigned k) {
+        const double past_knot = as_double(keys.at[k]) - as_double(edges[0]);
+        return static_cast<Result>(past_knot < 0 && ends.has_left    ? ends.left
+                                   : past_knot > 0 && ends.has_right ? ends.right
+                                                                     : as_double(heights[0]));
+      });
     }
     // NumPy searches among doubles. That differs from an exact search only for 64-bit integers.
     using number =
@@ -68,7 +84,7 @@ struct interpolate_at {
     return make_batch<N>([&](unsigned k) ONCHIP_INLINED {
       const segment line{as_double(xs.at[k].at[0]), as_double(xs.at[k].at[1]),
                          as_double(ys.at[k].at[0]), as_double(ys.at[k].at[1])};
-      return static_cast<Result>(line.at(as_double(keys.at[k])));
+      return static_cast<Result>(line.at(as_double(keys.at[k]), ends));
     });
   }
 };
