@@ -125,10 +125,6 @@ class convergence_check {
     return b > a || b != b ? b : a;  // NOLINT(misc-redundant-expression)
   }
 
-  [[nodiscard]] __device__ __forceinline__ double combine(double a, double b) const {
-    return work_.stop.kind == norm::maximum ? larger_of(a, b) : a + b;
-  }
-
   /// A block of fewer than 32 threads plays the 32 lanes in turns, and a partial warp of a larger
   /// block does nothing.
   __device__ __forceinline__ void add_segments(exact_sum* sums) const {
@@ -162,7 +158,6 @@ class convergence_check {
   }
 
   [[nodiscard]] __device__ __forceinline__ terms sum_of_segment(int3 start, int lanes) const {
-    const unsigned mask = ~0U >> (32 - lanes);
     terms sum;
 #pragma unroll 1
     for (int first = 0; first < 32; first += lanes) {
@@ -172,17 +167,28 @@ class convergence_check {
 #pragma unroll 1
       for (int x = start.x + lane * chunk; x < end; x += 32 * chunk)
         add_chunk(own, x, start.y, start.z);
-#pragma unroll 2
-      for (int from = 0; from < lanes; ++from) {
-#pragma unroll
-        for (int row = 0; row < rows; ++row) {
-          sum.term[row] = combine(sum.term[row], __shfl_sync(mask, own.term[row], from));
-          if (!is_relative) continue;
-          sum.scale[row] = combine(sum.scale[row], __shfl_sync(mask, own.scale[row], from));
-        }
+      if (work_.stop.kind == norm::maximum) {
+        add_lanes(sum, own, lanes, [](double a, double b) { return larger_of(a, b); });
+      } else {
+        add_lanes(sum, own, lanes, [](double a, double b) { return a + b; });
       }
     }
     return sum;
+  }
+
+  template <class Add>
+  __device__ __forceinline__ static void add_lanes(terms& sum, const terms& own, int lanes,
+                                                   Add add) {
+    const unsigned mask = ~0U >> (32 - lanes);
+#pragma unroll 4
+    for (int from = 0; from < lanes; ++from) {
+#pragma unroll
+      for (int row = 0; row < rows; ++row) {
+        sum.term[row] = add(sum.term[row], __shfl_sync(mask, own.term[row], from));
+        if (is_relative)
+          sum.scale[row] = add(sum.scale[row], __shfl_sync(mask, own.scale[row], from));
+      }
+    }
   }
 
   __device__ __forceinline__ void add_chunk(terms& own, int x, int y, int z) const {
