@@ -96,8 +96,7 @@ class marching_tile {
     memory_.route(work_, from, to);
     before_ = before;
     int z = schedule(static_cast<int>(steps));
-    for_each_index<pipeline_slots>([&](auto slot)
-                                       ONCHIP_INLINED { start_loads<slot, false>(z + slot); });
+    for_each_slot<false>([&](int slot) ONCHIP_INLINED { start_loads<false>(slot, z + slot); });
     if (!memory_.are_chunks()) steady_ = {};
 #pragma unroll 1
     while (z < stored_.end) {
@@ -174,37 +173,51 @@ class marching_tile {
   }
 
   /// Starts the loads of the iteration in which the first stage is at slice `z`.
-  template <int Slot, bool IsSteady>
-  __device__ __forceinline__ void start_loads(int z) const {
+  template <bool IsSteady>
+  __device__ __forceinline__ void start_loads(int slot, int z) const {
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       constexpr reach reads = Traits::template reads<0, plane>::as_reach();
       if (reads.radius_in_slice() == 0 && !updates_cells()) return;
       if (IsSteady ? z >= loaded_[plane].end : !loaded_[plane].holds(z)) return;
-      memory_.template start_load<plane, Slot, IsSteady>(wrapped(z + lead_of(reads)));
+      memory_.template start_load<plane, IsSteady>(slot, wrapped(z + lead_of(reads)));
     });
     commit_copies();
+  }
+
+  /// Outside the steady loop one copy of the code serves all slots, which compiles up to twice as
+  /// fast. With halos in several planes that copy would spill, and take an H100 up to twice as
+  /// long.
+  template <bool IsSteady, class Action>
+  __device__ __forceinline__ static void for_each_slot(Action action) {
+    constexpr plane_mask halos = stencil::layout.read_around(0);
+    if constexpr (IsSteady || stencil::phases > 1 || (halos & (halos - 1)) != 0) {
+      for_each_index<pipeline_slots>(action);
+    } else {
+#pragma unroll 1
+      for (int slot = 0; slot < pipeline_slots; ++slot) action(slot);
+    }
   }
 
   /// An iteration for each slot.
   template <bool IsSteady>
   __device__ __forceinline__ void take_turn(int& z, bool& out_of_shape) {
-    for_each_index<pipeline_slots>([&](auto slot) ONCHIP_INLINED {
-      iterate<slot, IsSteady>(z++, out_of_shape);
+    for_each_slot<IsSteady>([&](int slot) ONCHIP_INLINED {
+      iterate<IsSteady>(slot, z++, out_of_shape);
       __syncthreads();
     });
   }
 
-  template <int Slot, bool IsSteady>
-  __device__ __forceinline__ void iterate(int z, bool& out_of_shape) {
+  template <bool IsSteady>
+  __device__ __forceinline__ void iterate(int slot, int z, bool& out_of_shape) {
     cells slice;
     wait_for_copies<pipeline_slots - 1>();
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-      memory_.template finish_load<plane, Slot>(slice.template at<plane>());
+      memory_.template finish_load<plane>(slot, slice.template at<plane>());
     });
-    start_loads<Slot, IsSteady>(z + pipeline_slots);
+    start_loads<IsSteady>(slot, z + pipeline_slots);
     bool has_slice = true;
     for_each_index<stages>([&](auto stage) ONCHIP_INLINED {
-      if (has_slice) has_slice = run_stage<stage, Slot, IsSteady>(slice, z, out_of_shape);
+      if (has_slice) has_slice = run_stage<stage, IsSteady>(slot, slice, z, out_of_shape);
     });
     if (!IsSteady && !(has_slice && stored_.holds(z))) return;
     for_each_index<stencil::field_planes>([&](auto plane) ONCHIP_INLINED {
@@ -215,9 +228,10 @@ class marching_tile {
   }
 
   /// Takes `slice` as the stage's input, and replaces it with its output. It fetches halos from
-  /// that `Copy` of the records, and publishes in the other. Returns false until its first output.
-  template <int Stage, int Copy, bool IsSteady>
-  __device__ __forceinline__ bool run_stage(cells& slice, int iteration, bool& out_of_shape) {
+  /// that `copy` of the records, and publishes in the other. Returns false until its first output.
+  template <int Stage, bool IsSteady>
+  __device__ __forceinline__ bool run_stage(int copy, cells& slice, int iteration,
+                                            bool& out_of_shape) {
     const int unwrapped = iteration - lag<Stage>;
     const int z = wrapped(unwrapped);
     constexpr int phase = Stage % stencil::phases;
@@ -226,7 +240,7 @@ class marching_tile {
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       detail::push_slice(all.template at<plane>(), slice.template at<plane>());
     });
-    fetch<Stage, Copy, true>();
+    fetch<Stage, true>(copy);
     if constexpr (!IsSteady) {
       const bool is_active = active_[Stage].holds(iteration);
       const bool is_inner = inner<Stage>().holds(unwrapped);
@@ -237,16 +251,16 @@ class marching_tile {
           });
         }
         if (!is_active) {
-          if (reads.corners || iteration + 1 == active_[Stage].begin) publish<Stage, 1 - Copy>();
+          if (reads.corners || iteration + 1 == active_[Stage].begin) publish<Stage>(1 - copy);
           return iteration >= active_[Stage].begin;
         }
       }
     }
     if (!updates_cells()) {
-      publish<Stage, 1 - Copy>();
+      publish<Stage>(1 - copy);
       return true;
     }
-    fetch<Stage, Copy, false>();
+    fetch<Stage, false>(copy);
     const unsigned step = work_.run.number_of(before_ + Stage / stencil::phases);
 #pragma unroll
     for (int k = 0; k < width * height; ++k) {
@@ -259,7 +273,7 @@ class marching_tile {
     if constexpr (IsSteady && Stage + 1 < stages) {
       prevent_contraction<stencil::template writes<phase>, stencil>(slice, work_.run.zero);
     }
-    publish<Stage, 1 - Copy>();
+    publish<Stage>(1 - copy);
     if constexpr (Work::monitor_count != 0 && phase + 1 == stencil::phases) {
       int& next = next_slices_[Stage / stencil::phases];
       if (is_rare(z == next)) next = run_monitors(slice, unwrapped, step);
@@ -268,20 +282,20 @@ class marching_tile {
   }
 
   /// The halos of the stage's planes that have corners, or of the others.
-  template <int Stage, int Copy, bool Corners>
-  __device__ __forceinline__ void fetch() {
+  template <int Stage, bool Corners>
+  __device__ __forceinline__ void fetch(int copy) {
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
       if (Traits::template reads<Stage, plane>::corners != Corners) return;
-      halos_.template at<plane>().template fetch<Stage, Copy>(
-          windows_.template at<Stage>().template at<plane>());
+      halos_.template at<plane>().template fetch<Stage>(
+          windows_.template at<Stage>().template at<plane>(), copy);
     });
   }
 
-  template <int Stage, int Copy>
-  __device__ __forceinline__ void publish() {
+  template <int Stage>
+  __device__ __forceinline__ void publish(int copy) {
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-      halos_.template at<plane>().template publish<Stage, Copy>(
-          windows_.template at<Stage>().template at<plane>());
+      halos_.template at<plane>().template publish<Stage>(
+          windows_.template at<Stage>().template at<plane>(), copy);
     });
   }
 

@@ -8,7 +8,7 @@
 
 namespace onchip::detail {
 
-/// The slices that are in flight from global memory. The marching loop is unrolled as many times,
+/// The slices that are in flight from global memory. The steady loop is unrolled as many times,
 /// which makes each slot and each copy of the halos a constant.
 inline constexpr int pipeline_slots = 2;
 

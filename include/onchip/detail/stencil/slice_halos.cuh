@@ -64,8 +64,8 @@ class slice_halos {
 
   /// Publishes the slice whose halo the stage fetches next. Only a mirrored boundary reads cells
   /// that are further than the radius from an edge of the patch.
-  template <int Stage, int Copy, class Window>
-  __device__ __forceinline__ void publish(Window& cells) const {
+  template <int Stage, class Window>
+  __device__ __forceinline__ void publish(Window& cells, int copy) const {
     constexpr reach reads = Window::shape::as_reach();
     constexpr int edge = reads.radius_in_slice();
 #pragma unroll
@@ -73,13 +73,13 @@ class slice_halos {
       const int x = k % width;
       const int y = k / width;
       if (publishes_all_ || x < edge || x >= width - edge || y < edge || y >= height - edge) {
-        own_[first_cell<Stage, Copy> + k] = {{cells.at(x, y, halo_slice(reads) + 1)}};
+        own_[first_cell<Stage>(copy) + k] = {{cells.at(x, y, halo_slice(reads) + 1)}};
       }
     }
   }
 
-  template <int Stage, int Copy, class Window>
-  __device__ __forceinline__ void fetch(Window& cells) const {
+  template <int Stage, class Window>
+  __device__ __forceinline__ void fetch(Window& cells, int copy) const {
     using reads = typename Window::shape;
     constexpr int z = halo_slice(reads::as_reach());
 #pragma unroll
@@ -88,16 +88,18 @@ class slice_halos {
       for (int x = -reads::left; x < width + reads::right; ++x) {
         const bool is_own = 0 <= x && x < width && 0 <= y && y < height;
         if (is_own || !Window::holds(x, y)) continue;
-        const slot got = halo_cell(x, y)[first_cell<Stage, Copy>];
+        const slot got = halo_cell(x, y)[first_cell<Stage>(copy)];
         cells.at(x, y, z) = got.cells[0];
       }
     }
   }
 
  private:
-  template <int Stage, int Copy>
-  static constexpr int first_cell =
-      (2 * exchanges(stencil::layout, Stage, Plane) + Copy) * width * height;
+  template <int Stage>
+  [[nodiscard]] __device__ __forceinline__ static int first_cell(int copy) {
+    constexpr int earlier = exchanges(stencil::layout, Stage, Plane);
+    return (2 * earlier + copy) * width * height;
+  }
 
   [[nodiscard]] __device__ __forceinline__ const slot* halo_cell(int x, int y) const {
     const int row_start = y * width;

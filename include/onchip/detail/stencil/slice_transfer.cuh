@@ -95,11 +95,11 @@ class slice_transfer {
     return loads_chunks_ && stores_chunks_;
   }
 
-  template <int Plane, int Slot, bool AreChunks>
-  __device__ __forceinline__ void start_load(int z) const {
+  template <int Plane, bool AreChunks>
+  __device__ __forceinline__ void start_load(int slot, int z) const {
     if (!AreChunks && is_rare(!loads_chunks_)) {
       for_each_cell<Plane>(sources_[Plane], z, [&](int x, int y, const cell<Plane>* address) {
-        start_copy<word<alignof(cell<Plane>)>, sizeof *address>(&slot<Plane, Slot>(y).cells[x],
+        start_copy<word<alignof(cell<Plane>)>, sizeof *address>(&row_in<Plane>(slot, y).cells[x],
                                                                 address);
       });
       return;
@@ -107,16 +107,16 @@ class slice_transfer {
 #pragma unroll
     for (int y = 0; y < height; ++y) {
       start_copy<word<sizeof(chunk<Plane>)>, sizeof(chunk<Plane>)>(
-          &slot<Plane, Slot>(y), sources_[Plane].template row<cell<Plane>>(rows_[y], z));
+          &row_in<Plane>(slot, y), sources_[Plane].template row<cell<Plane>>(rows_[y], z));
     }
   }
 
   /// Reads a slot whose copies are complete.
-  template <int Plane, int Slot, class Window>
-  __device__ __forceinline__ void finish_load(Window& cells) const {
+  template <int Plane, class Window>
+  __device__ __forceinline__ void finish_load(int slot, Window& cells) const {
 #pragma unroll
     for (int y = 0; y < height; ++y) {
-      const chunk<Plane> loaded = slot<Plane, Slot>(y);
+      const chunk<Plane> loaded = row_in<Plane>(slot, y);
 #pragma unroll
       for (int x = 0; x < width; ++x) cells.at(x, y) = loaded.cells[x];
     }
@@ -150,10 +150,11 @@ class slice_transfer {
       Traits::shape.slot_offset(stencil::layout, stencil::planes);
 
   /// A warp's chunks of one row are adjacent, so they cause no bank conflicts.
-  template <int Plane, int Slot>
-  [[nodiscard]] __device__ __forceinline__ chunk<Plane>& slot(int y) const {
-    constexpr size_t start = Slot * slot_bytes + Traits::shape.slot_offset(stencil::layout, Plane);
-    return reinterpret_cast<chunk<Plane>*>(slots_[Plane] + 32 * start)[32L * y];
+  template <int Plane>
+  [[nodiscard]] __device__ __forceinline__ chunk<Plane>& row_in(int slot, int y) const {
+    constexpr unsigned offset = Traits::shape.slot_offset(stencil::layout, Plane);
+    const unsigned start = 32 * (static_cast<unsigned>(slot) * slot_bytes + offset);
+    return reinterpret_cast<chunk<Plane>*>(slots_[Plane] + start)[32L * y];
   }
 
   /// Calls `action(x, y, address)`. The distances are opaque, or the compiler would keep them all
