@@ -13,8 +13,10 @@ struct count_call : queue {
   /// Calls `action(weights, out)` with two spans.
   template <class Action>
   void with_weights(const Action& action) const {
-    if (weights.type == 0)
-      return action(cuda::std::span<detail::unweighted>{}, out.as<long long>());
+    if (weights.type == 0) {
+      action(cuda::std::span<detail::unweighted>{}, out.as<long long>());
+      return;
+    }
     with_type<float, double>(weights.type, [&](auto weight) {
       action(weights.as<const decltype(weight)>(), out.as<double>());
     });

@@ -24,8 +24,11 @@ struct edges_argument {
   /// Calls `action(table)`.
   template <class T, class Action>
   void use(cudaStream_t stream, const Action& action) const {
-    if (prepared != nullptr) return action(static_cast<const prepared_table<T>*>(prepared)->table);
-    action(prepared_table<T>(values, stream, detail::scratch_pool{}).table);
+    if (prepared != nullptr) {
+      action(static_cast<const prepared_table<T>*>(prepared)->table);
+    } else {
+      action(prepared_table<T>(values, stream, detail::scratch_pool{}).table);
+    }
   }
 
   /// Calls `action(table, Key{})`. The keys have the edges' type, or are floats among doubles.

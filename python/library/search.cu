@@ -43,8 +43,8 @@ ONCHIP_EXPORT cudaError_t onchip_searchsorted(const search_call* call) {
       with_type<int, long long>(call->out.type, [&](auto position) {
         const auto keys = call->keys.as<const decltype(key)>();
         const auto out = call->out.as<decltype(position)>();
-        if (call->is_right != 0) return upper_bound(edges, keys, out, call->stream);
-        lower_bound(edges, keys, out, call->stream);
+        if (call->is_right != 0) upper_bound(edges, keys, out, call->stream);
+        if (call->is_right == 0) lower_bound(edges, keys, out, call->stream);
       });
     });
   });

@@ -207,6 +207,7 @@ void run(const run_call& call) {
   const loaded_module& module = *call.module;
   const detail::stencil_layout& layout = module.description.layout;
   std::vector<detail::plane_view> views;
+  views.reserve(static_cast<std::size_t>(layout.planes));
   for (int plane = 0; plane < layout.planes; ++plane) {
     views.push_back(call.planes[plane].view(layout.rank));
   }
@@ -217,7 +218,10 @@ void run(const run_call& call) {
   const auto first = static_cast<unsigned>(call.first_step);
   const auto steps = static_cast<unsigned>(call.steps);
   work_bytes work(call, engine.describe_run(first, steps, true));
-  if (call.action == run_action::tune) return engine.tune(work.ref(), call.stream);
+  if (call.action == run_action::tune) {
+    engine.tune(work.ref(), call.stream);
+    return;
+  }
   engine.run(work.ref(), first, steps, module.check_may_stray, call.stream);
 
   // A read outside the shape should raise in the call that made it, so such a run always waits.
@@ -248,8 +252,8 @@ ONCHIP_EXPORT cudaError_t onchip_points(const points_call* call) {
     const auto make = [&](const auto* cells) {
       *call->result = new owned_points(cells, call->count, stream.get());
     };
-    if (call->rank == 2) return make(static_cast<const int2*>(call->coordinates));
-    make(static_cast<const int3*>(call->coordinates));
+    if (call->rank == 2) make(static_cast<const int2*>(call->coordinates));
+    if (call->rank == 3) make(static_cast<const int3*>(call->coordinates));
   });
 }
 

@@ -12,8 +12,8 @@ enum module_slot : unsigned char {
   residual_probe_slot = first_probe_slot + 2 * detail::max_phases,
   scale_probe_slot = residual_probe_slot + 2,
   describe_slot = scale_probe_slot + 2,
-  absent_slot,  // a kernel that stands in for all that the module lacks
-  module_slots
+  absent_slot = describe_slot + 1,  // a kernel that stands in for all that the module lacks
+  module_slots = absent_slot + 1
 };
 
 // The functors of a module have no members, and a monitor's samples are only an address and sizes.

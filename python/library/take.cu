@@ -97,7 +97,10 @@ void take(const take_call& call, long long* stray) {
 /// The table and the indices are not empty. With `raise` it waits for the stream.
 ONCHIP_EXPORT cudaError_t onchip_take(const take_call* call) {
   return guarded(*call, [&] {
-    if (call->mode != take_mode::raise) return take(*call, nullptr);
+    if (call->mode != take_mode::raise) {
+      take(*call, nullptr);
+      return;
+    }
     // After a failure the block is not returned, since the kernel may yet write to it.
     const auto block = detail::mapped_memory::acquire(sizeof(long long));
     auto* const stray = static_cast<long long*>(block.data);

@@ -7,9 +7,11 @@
 
 namespace onchip::detail {
 
-/// Positions in the list. Those up to `copy_slot` are all that a single step needs.
+/// The list starts with two kernels for each phase: one for any patches, and one for whole patches.
+inline constexpr int first_phase_slot = 0;
+
+/// The other positions in the list. A single step needs none after `copy_slot`.
 enum kernel_slot : unsigned char {
-  first_phase_slot,  // each phase has one for any patches, and then one for whole patches
   copy_slot = 2 * max_phases,
   monitor_slot,
   per_step_slot,

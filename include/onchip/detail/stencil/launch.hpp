@@ -53,7 +53,8 @@ ONCHIP_LOCAL inline void enqueue_run(const stencil_layout& layout, const work_re
   }
   const auto min_steps = static_cast<unsigned>(max_of(plan.min_steps, 1));
   if (plan.method == stencil_method::per_step || steps < min_steps) {
-    return per_step_launcher(layout, work, problem.table_bytes, stream).run();
+    per_step_launcher(layout, work, problem.table_bytes, stream).run();
+    return;
   }
   // A pipeline is fastest at its full length.
   if (!problem.is_volume()) plan.steps_per_round = balanced_round_steps(plan, steps, !stops);

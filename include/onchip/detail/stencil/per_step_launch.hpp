@@ -46,8 +46,11 @@ class ONCHIP_LOCAL per_step_launcher {
 
   /// A whole run in place.
   void run() {
-    if (work_.form->has(first_phase_slot) && prefers_launches()) return launch_phases(nullptr);
-    run_in_one_launch();
+    if (work_.form->has(first_phase_slot) && prefers_launches()) {
+      launch_phases(nullptr);
+    } else {
+      run_in_one_launch();
+    }
   }
 
   void run_in_one_launch() {

@@ -67,8 +67,8 @@ struct point_list {
 #pragma unroll 1
     for (int k = range.first; k < range.end;) {
       const listed_point point = as_global(points)[k++];
-      const int column = point.x - left + (point.x < left ? at.x.line().size : 0);
-      const int row = point.y - top + (point.y < top ? at.y.line().size : 0);
+      const int column = distance(left, point.x, at.x.line().size);
+      const int row = distance(top, point.y, at.y.line().size);
       int3 next{0, row < Position::height ? point.y + 1 : max_of(top, point.y + 1), 0};
       if (column < Position::width && row < Position::height) {
         if (!InSlice || point.z == z) {
@@ -87,6 +87,11 @@ struct point_list {
   }
 
  private:
+  /// Forwards along an axis, which may wrap around.
+  [[nodiscard]] __device__ __forceinline__ static int distance(int from, int to, int size) {
+    return to - from + (to < from ? size : 0);
+  }
+
   [[nodiscard]] __device__ __forceinline__ bool comes_before(int position, int3 cell) const {
     const listed_point point = as_global(points)[position];
     const bool is_in_front = point.x == cell.x && cell.z != 0 && point.z < cell.z;
