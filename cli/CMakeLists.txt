@@ -21,6 +21,9 @@ endif()
 add_library(onchip_cli STATIC ${sources})
 # As one file, so that fmt and nlohmann-json are compiled once.
 set_target_properties(onchip_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# From 3.31 on CMake would merge the CUDA files too, which together overflow the constant bank.
+list(FILTER sources INCLUDE REGEX "[.]cu$")
+set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(onchip_cli PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(onchip_cli PUBLIC
   onchip::onchip fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads)
