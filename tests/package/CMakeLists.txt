@@ -62,4 +62,5 @@ set_tests_properties(package.shared_library PROPERTIES
   FIXTURES_REQUIRED moved_package
   PASS_REGULAR_EXPRESSION sum_in_plugin
   FAIL_REGULAR_EXPRESSION
-    "::(attributes_of|check|enqueue|of_this_thread|opt_in|plan|prepare)[(<]")
+    "::(attributes_of|enqueue|of_this_thread|opt_in|plan|prepare)[(<];detail::check[(<];\
+::(enqueue_kernel|enqueue_run|form_of|kernel_in_slot|may_read_outside|query_form)[(<]")

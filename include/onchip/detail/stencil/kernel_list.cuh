@@ -32,7 +32,8 @@ inline constexpr bool adds_to<Plane, source_monitor<Plane, T>> = true;
 /// while their owners overwrite it. Their results are discarded, but they must not see half of a
 /// cell.
 template <class Stencil, class Stop, class... Monitors>
-constexpr bool may_swap_levels(const stencil_work<Stencil, Stop, Monitors...>* /*form*/) {
+__host__ __device__ constexpr bool may_swap_levels(
+    const stencil_work<Stencil, Stop, Monitors...>* /*form*/) {
   constexpr time_levels levels = time_levels_in(Stencil::layout);
   using now = typename Stencil::template cell<max_of(levels.now, 0)>;
   using before = typename Stencil::template cell<max_of(levels.before, 0)>;
@@ -43,7 +44,7 @@ constexpr bool may_swap_levels(const stencil_work<Stencil, Stop, Monitors...>* /
 /// The address of a kernel, or `nullptr` if that form of run has none in that slot. It is `static`
 /// for the reason that core/attributes.cuh gives.
 template <class Work, int Slot>
-static constexpr auto kernel_in_slot() {
+__host__ __device__ static constexpr auto kernel_in_slot() {
   using stencil = typename Work::stencil;
   constexpr bool launches_phases = !Work::stops && (Work::monitor_count == 0 || stencil::rank == 3);
   constexpr patch_form form = Slot == small_tiles_slot ? patch_form::small : patch_form::large;
