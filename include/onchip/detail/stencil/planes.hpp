@@ -120,7 +120,8 @@ inline std::vector<resolved_cell> resolve_boundaries(const std::vector<plane_vie
   std::vector<resolved_cell> ends;
   for (const plane_view& plane : planes) {
     const int sizes[] = {plane.width, plane.height, plane.depth};
-    for (std::size_t axis = 0; axis < static_cast<std::size_t>(plane.rank); ++axis) {
+    const auto axes = static_cast<std::size_t>(plane.rank);
+    for (std::size_t axis = 0; axis < axes; ++axis) {
       const auto add = [&](int place) {
         ends.emplace_back(place, sizes[axis], domain.sides[2 * axis], domain.sides[2 * axis + 1]);
       };
