@@ -1,0 +1,79 @@
+// A few chunks of pinned memory for each context, through which long uploads pass.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <mutex>
+#include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/runtime/driver.hpp>
+#include <onchip/detail/runtime/status.hpp>
+#include <onchip/detail/runtime/streams.hpp>
+
+namespace onchip::detail {
+
+/// Chunks are never freed, since `cudaFreeHost` waits for the device; they die with their context.
+class pinned_chunks {
+ public:
+  /// Small enough that the GPU copies one chunk while the host fills the next.
+  static constexpr std::size_t chunk_bytes = 256 << 10;
+
+  /// Copies `from` into a chunk, and enqueues a copy of the chunk to `to`. It never waits: if no
+  /// chunk is free, it does nothing and returns false. The stream must not be capturing.
+  static bool try_upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+    const relaxed_capture relaxed;
+    chunk* const taken = take();
+    if (taken == nullptr) return false;
+    std::memcpy(taken->data, from, bytes);
+    // After an error the chunk stays taken, since a copy may still read it.
+    check(cudaMemcpyAsync(to, taken->data, bytes, cudaMemcpyHostToDevice, stream),
+          "upload the values");
+    check(cudaEventRecord(taken->copied.get(), stream), "upload the values");
+    const std::scoped_lock guard(all().lock);
+    taken->is_taken = false;
+    return true;
+  }
+
+ private:
+  static constexpr int max_chunks = 16;
+
+  struct chunk {
+    void* data;
+    chunk* next;
+    bool is_taken = true;
+    event copied{};
+    unsigned long long context = context_id();
+  };
+
+  struct list {
+    std::mutex lock;
+    chunk* first = nullptr;
+  };
+
+  /// The list is never destroyed, so that an upload from the destructor of a static object is safe.
+  ONCHIP_LOCAL static list& all() {
+    static list& chunks = *new list;
+    return chunks;
+  }
+
+  static chunk* take() {
+    const unsigned long long context = context_id();
+    const std::scoped_lock guard(all().lock);
+    int count = 0;
+    for (chunk* one = all().first; one != nullptr; one = one->next) {
+      if (one->context != context) continue;
+      ++count;
+      if (one->is_taken || cudaEventQuery(one->copied.get()) != cudaSuccess) continue;
+      one->is_taken = true;
+      return one;
+    }
+    if (count == max_chunks) return nullptr;
+    void* data = nullptr;
+    if (cudaHostAlloc(&data, chunk_bytes, cudaHostAllocDefault) != cudaSuccess) {
+      (void)cudaGetLastError();
+      return nullptr;
+    }
+    return all().first = new chunk{data, all().first};
+  }
+};
+
+}  // namespace onchip::detail
