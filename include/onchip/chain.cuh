@@ -7,6 +7,7 @@
 #include <onchip/detail/chain/state.hpp>
 #include <onchip/detail/chain/steps.hpp>
 #include <onchip/detail/core/errors.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/grid.cuh>
 #include <onchip/layout.cuh>
 #include <string>
@@ -64,7 +65,7 @@ static chain_report try_to_fuse(state<Ts...>& tiles, cudaStream_t stream, chain_
 /// Throws a `refusal`, with nothing enqueued, if the chain cannot run. Throws an `error` if the
 /// failure of an earlier chain on the state is already visible to the host.
 template <class... Ts, class... Steps>
-static chain_report chain(state<Ts...>& tiles, cudaStream_t stream, chain_mode mode,
+static chain_report chain(state<Ts...>& tiles, stream_ref stream, chain_mode mode,
                           const Steps&... steps) {
   detail::state_access::storage(tiles).require_device();
   detail::state_access::storage(tiles).throw_if_failed(stream);
@@ -78,7 +79,7 @@ static chain_report chain(state<Ts...>& tiles, cudaStream_t stream, chain_mode m
 }
 
 template <class... Ts, class... Steps>
-static chain_report chain(state<Ts...>& tiles, cudaStream_t stream, const Steps&... steps) {
+static chain_report chain(state<Ts...>& tiles, stream_ref stream, const Steps&... steps) {
   return onchip::chain(tiles, stream, chain_mode::automatic, steps...);
 }
 

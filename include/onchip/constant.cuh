@@ -3,7 +3,8 @@
 
 #include <cstddef>
 #include <onchip/detail/runtime/allocator.hpp>
-#include <onchip/detail/runtime/host_values.hpp>
+#include <onchip/detail/runtime/input_values.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/table/candidates.hpp>
 #include <onchip/detail/table/place.cuh>
 #include <onchip/detail/table/symbol_ownership.hpp>
@@ -14,17 +15,17 @@
 namespace onchip {
 namespace detail {
 
-/// Accepts what `host_values` does, or an object of the symbol's type if that is not a 1-D array.
+/// Accepts what `input_values` does, or an object of the symbol's type if that is not a 1-D array.
 template <class Whole>
-struct symbol_values : host_values<std::remove_cv_t<std::remove_all_extents_t<Whole>>> {
+struct symbol_values : input_values<std::remove_cv_t<std::remove_all_extents_t<Whole>>> {
   using entry = std::remove_cv_t<std::remove_all_extents_t<Whole>>;
-  using host_values<entry>::host_values;
+  using input_values<entry>::input_values;
 
   template <class Same,
             std::enable_if_t<std::is_same_v<Same, Whole> && std::rank_v<Same> != 1, int> = 0>
   __forceinline__ symbol_values(const Same& whole,
                                 int /*or clang hides an inherited constructor*/ = 0)
-      : host_values<entry>(reinterpret_cast<const entry*>(&whole), sizeof whole / sizeof(entry)) {}
+      : input_values<entry>(reinterpret_cast<const entry*>(&whole), sizeof whole / sizeof(entry)) {}
 };
 
 }  // namespace detail
@@ -47,16 +48,15 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
   // The constructors take the symbol's address, so must be inlined. See detail/core/attributes.cuh.
 
   /// Starts with the values that the symbol has, such as those of its initialiser.
-  __forceinline__ explicit constant_table(cudaStream_t stream, const allocator_ref& allocator = {})
+  __forceinline__ explicit constant_table(stream_ref stream, const allocator_ref& allocator = {})
       : ownership_(&Symbol), table_(stream, allocator, entries) {
     auto current =
         detail::view_access::make<value_type, entries>(ownership_.address(), entries, nullptr);
     table_.refill(current, stream, nullptr);
   }
 
-  /// Copies from host memory, which is read before the call returns: a flat sequence of entries, or
-  /// an object of the symbol's own type.
-  __forceinline__ constant_table(detail::symbol_values<symbol_type> values, cudaStream_t stream,
+  /// Copies a flat sequence of entries, as `table` does, or an object of the symbol's own type.
+  __forceinline__ constant_table(detail::symbol_values<symbol_type> values, stream_ref stream,
                                  const allocator_ref& allocator = {})
       : ownership_(&Symbol), table_(stream, allocator, entries) {
     update(values, stream);
@@ -64,19 +64,19 @@ class constant_table : public detail::choosable<constant_table<Symbol>> {
 
   /// Fills from a `table_view` of device memory, or by a function that enqueues a kernel.
   template <class Values, detail::if_device_values<Values, value_type> = 0>
-  __forceinline__ constant_table(Values values, cudaStream_t stream,
+  __forceinline__ constant_table(Values values, stream_ref stream,
                                  const allocator_ref& allocator = {})
       : ownership_(&Symbol), table_(stream, allocator, entries) {
     update(std::move(values), stream);
   }
 
   /// See `table::update`.
-  void update(detail::symbol_values<symbol_type> values, cudaStream_t stream) {
-    refill<detail::host_values<value_type>>(values, stream);
+  void update(detail::symbol_values<symbol_type> values, stream_ref stream) {
+    refill<detail::input_values<value_type>>(values, stream);
   }
 
   template <class Values, detail::if_device_values<Values, value_type> = 0>
-  void update(Values values, cudaStream_t stream) {
+  void update(Values values, stream_ref stream) {
     refill(std::move(values), stream);
   }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <cuda/std/span>
 #include <onchip/detail/core/address_range.hpp>
+#include <onchip/detail/core/device_arrays.hpp>
 #include <onchip/detail/counters/placed.cuh>
 #include <onchip/detail/counters/stores.cuh>
 #include <onchip/detail/runtime/symbols.hpp>
@@ -43,9 +43,10 @@ class counters_view : public detail::choosable<counters_view<T>> {
       : size_(detail::checked_size(size, 1, detail::max_entries, "the number of counters")),
         totals_(checked(detail::find_symbol, totals, size_)) {}
 
-  template <std::size_t Extent>
-  __forceinline__ explicit counters_view(cuda::std::span<T, Extent> totals)
-      : counters_view(totals.data(), totals.size()) {}
+  /// All elements of a span or a device vector.
+  template <class Array, detail::if_device_array<Array> = 0>
+  __forceinline__ explicit counters_view(Array&& totals)
+      : counters_view(detail::borrow<Array>(totals).data(), totals.size()) {}
 
   [[nodiscard]] T* data() const { return totals_; }
   [[nodiscard]] unsigned size() const { return size_; }
@@ -98,6 +99,9 @@ class counters_view : public detail::choosable<counters_view<T>> {
   unsigned size_;
   T* totals_;
 };
+
+template <class Array, detail::if_device_array<Array> = 0>
+counters_view(Array&&) -> counters_view<detail::array_element<Array>>;
 
 namespace detail {
 

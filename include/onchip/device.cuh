@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <onchip/detail/runtime/context.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/error.cuh>
 
 namespace onchip {
@@ -32,7 +33,7 @@ struct device {
   [[nodiscard]] static device current() { return query(detail::current_ordinal()); }
 
   /// The current device, but `sm_count` counts only the SMs that `stream` can use.
-  [[nodiscard]] static device of(cudaStream_t stream) {
+  [[nodiscard]] static device of(stream_ref stream) {
     device limits = current();
     limits.sm_count = static_cast<int>(detail::sm_count_of(stream));
     return limits;

@@ -6,6 +6,7 @@
 #include <onchip/detail/histogram/arguments.hpp>
 #include <onchip/detail/histogram/binning.cuh>
 #include <onchip/detail/histogram/even_bins.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/table/outside.cuh>
 #include <onchip/sorted_table.cuh>
 #include <type_traits>
@@ -13,31 +14,35 @@
 namespace onchip {
 
 /// Pass this as the output of `bincount` or `histogram`, to add to its values and not replace them.
-template <class T, std::size_t Extent>
-[[nodiscard]] detail::result_span<T, Extent> add_to(cuda::std::span<T, Extent> output) {
-  return {output, true};
+template <class Array, detail::if_device_array<Array> = 0>
+[[nodiscard]] detail::result_span<detail::array_element<Array>, detail::extent_of<Array>> add_to(
+    Array&& output) {
+  return {detail::borrow<Array>(output), true};
 }
 
 /// Pass this as the samples if they are pixels of several channels, such as RGB. The output then
 /// has the bins of each channel in turn. Only the first `Counted` channels have any, so
 /// `interleaved<4, 3>` skips the alpha of RGBA.
-template <unsigned Channels, unsigned Counted = Channels, class T, std::size_t Extent>
-[[nodiscard]] detail::sample_span<std::remove_const_t<T>, Channels, Counted> interleaved(
-    cuda::std::span<T, Extent> samples) {
+template <unsigned Channels, unsigned Counted = Channels, class Array,
+          detail::if_device_array<Array> = 0>
+[[nodiscard]] detail::sample_span<std::remove_const_t<detail::array_element<Array>>, Channels,
+                                  Counted>
+interleaved(Array&& samples) {
   static_assert(1 <= Counted && Counted <= Channels && Channels <= 16,
                 "onchip: a pixel has 1 to 16 channels, and from 1 to all of them are counted");
-  return {samples};
+  return {detail::borrow<Array>(samples)};
 }
 
 /// Enqueues `numpy.bincount`: `sums[i]` becomes the sum of the weights of the samples that equal
-/// `i`. All arrays are spans of device memory. Sums of floats and halves are exact until they are
-/// rounded into the output, and so reproducible. Sums of doubles are compensated.
+/// `i`. All arrays are spans of device memory, or device vectors. Sums of floats and halves are
+/// exact until they are rounded into the output, and so reproducible. Sums of doubles are
+/// compensated.
 ///
 /// `rule` is `outside::ignore`, `clamp`, `wrap` or `unchecked`. It may be left out only if no
 /// sample can be outside the bins, as with unsigned bytes and an output whose static size is 256.
 /// Floating-point weights need scratch memory, which comes from `allocator`.
 template <class Samples, class Weights, class Sums, class Rule = detail::no_rule>
-void bincount(const Samples& samples, const Weights& weights, const Sums& sums, cudaStream_t stream,
+void bincount(const Samples& samples, const Weights& weights, Sums&& sums, stream_ref stream,
               Rule /*rule*/ = {}, const allocator_ref& allocator = {}) {
   if constexpr (detail::check_histogram_types<Samples, Weights, Sums>()) {
     using given = detail::samples_of<Samples>;
@@ -61,15 +66,15 @@ void bincount(const Samples& samples, const Weights& weights, const Sums& sums, 
 
 /// The same without weights: `counts[i]` becomes the number of samples that equal `i`.
 template <class Samples, class Counts, class Rule = detail::no_rule>
-void bincount(const Samples& samples, const Counts& counts, cudaStream_t stream, Rule rule = {}) {
+void bincount(const Samples& samples, Counts&& counts, stream_ref stream, Rule rule = {}) {
   onchip::bincount(samples, cuda::std::span<detail::unweighted>{}, counts, stream, rule);
 }
 
 /// Enqueues `numpy.histogram(samples, sums.size(), (low, high), weights=weights)`. Samples outside
 /// the range, and NaN, are not counted. Weights and the allocator are as for `bincount`.
 template <class Samples, class Weights, class Sums>
-void histogram(const Samples& samples, const Weights& weights, even_bins range, const Sums& sums,
-               cudaStream_t stream, const allocator_ref& allocator = {}) {
+void histogram(const Samples& samples, const Weights& weights, even_bins range, Sums&& sums,
+               stream_ref stream, const allocator_ref& allocator = {}) {
   if constexpr (detail::check_histogram_types<Samples, Weights, Sums>()) {
     using sample = typename detail::samples_of<Samples>::type;
     detail::enqueue_histogram(
@@ -82,7 +87,7 @@ void histogram(const Samples& samples, const Weights& weights, even_bins range, 
 /// The same with a sorted table of edges, which has one more value than there are bins.
 template <class Samples, class Weights, class T, class Sums>
 void histogram(const Samples& samples, const Weights& weights, const sorted_table<T>& edges,
-               const Sums& sums, cudaStream_t stream, const allocator_ref& allocator = {}) {
+               Sums&& sums, stream_ref stream, const allocator_ref& allocator = {}) {
   if constexpr (detail::check_histogram_types<Samples, Weights, Sums>()) {
     if constexpr (detail::check_key<T, typename detail::samples_of<Samples>::type>()) {
       detail::enqueue_with_edges(samples, weights, edges, sums, stream, allocator);
@@ -92,8 +97,7 @@ void histogram(const Samples& samples, const Weights& weights, const sorted_tabl
 
 /// Either of the two without weights.
 template <class Samples, class Bins = even_bins, class Counts>
-void histogram(const Samples& samples, const Bins& bins, const Counts& counts,
-               cudaStream_t stream) {
+void histogram(const Samples& samples, const Bins& bins, Counts&& counts, stream_ref stream) {
   constexpr bool has_bins = std::is_same_v<Bins, even_bins> || detail::is_sorted_table<Bins>;
   static_assert(has_bins,
                 "onchip: a histogram's bins are even_bins(low, high), or a sorted_table of edges");

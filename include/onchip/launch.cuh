@@ -14,13 +14,15 @@ namespace onchip {
 /// the functor, so an early `return` is harmless. An empty grid does nothing.
 ///
 /// The functor states launch bounds with `static constexpr int max_threads_per_block` and,
-/// optionally, `min_blocks_per_sm`.
+/// optionally, `min_blocks_per_sm`. `blocks_per_cluster` gives it thread block clusters along x.
 template <class Functor, class... Arguments>
 void launch(const launch_config& config, const Functor& functor, const Arguments&... arguments) {
   static_assert(std::is_class_v<Functor>,
                 "onchip: launch takes a functor with a __device__ operator(), not a function");
   static_assert(detail::min_blocks_of<Functor> == 0 || detail::max_threads_of<Functor> != 0,
                 "onchip: min_blocks_per_sm needs max_threads_per_block beside it");
+  static_assert(0 <= detail::cluster_blocks_of<Functor> && detail::cluster_blocks_of<Functor> <= 16,
+                "onchip: a cluster has at most 16 blocks");
   if constexpr (std::is_class_v<Functor> && detail::check_arguments<Arguments...>()) {
     constexpr bool fits =
         detail::parameter_bytes<detail::grid_constant_slots<Arguments...>,

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <onchip/detail/mpi/basic_stencil.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/stencil.cuh>
 
 namespace onchip::detail {
@@ -28,13 +29,13 @@ class stencil
  public:
   /// Collective, and blocks.
   __forceinline__ stencil(MPI_Comm communicator, const cells_type& slab, Shape shape,
-                          const detail::boundaries_for<T>& sides, cudaStream_t stream,
+                          const detail::boundaries_for<T>& sides, stream_ref stream,
                           const Update& update, const Arguments&... arguments)
       : stencil(allocator_ref{}, communicator, slab, shape, sides, stream, update, arguments...) {}
 
   __forceinline__ stencil(const allocator_ref& allocator, MPI_Comm communicator,
                           const cells_type& slab, Shape /*shape*/,
-                          const detail::boundaries_for<T>& sides, cudaStream_t stream,
+                          const detail::boundaries_for<T>& sides, stream_ref stream,
                           const Update& update, const Arguments&... arguments)
       : base(allocator, communicator, detail::as_fields(slab), sides, stream,
              detail::only_phase<base, Shape, Update, Arguments...>(update, arguments...)) {}
@@ -48,34 +49,34 @@ class stencil<T, phased, First, More...> : public detail::mpi_stencil_base<T, Fi
 
  public:
   __forceinline__ stencil(MPI_Comm communicator, const cells_type& slab,
-                          const detail::boundaries_for<T>& sides, cudaStream_t stream,
+                          const detail::boundaries_for<T>& sides, stream_ref stream,
                           const First& first, const More&... more)
       : stencil(allocator_ref{}, communicator, slab, sides, stream, first, more...) {}
 
   __forceinline__ stencil(const allocator_ref& allocator, MPI_Comm communicator,
                           const cells_type& slab, const detail::boundaries_for<T>& sides,
-                          cudaStream_t stream, const First& first, const More&... more)
+                          stream_ref stream, const First& first, const More&... more)
       : base(allocator, communicator, detail::as_fields(slab), sides, stream, first, more...) {}
 };
 
 template <class Cells, class Shape, class Update, class... Arguments>
 stencil(MPI_Comm, const Cells&, Shape, const detail::boundaries_for<detail::cells_of<Cells>>&,
-        cudaStream_t, const Update&, const Arguments&...)
+        stream_ref, const Update&, const Arguments&...)
     -> stencil<detail::cells_of<Cells>, Shape, Update, Arguments...>;
 
 template <class Cells, class Shape, class Update, class... Arguments>
 stencil(const allocator_ref&, MPI_Comm, const Cells&, Shape,
-        const detail::boundaries_for<detail::cells_of<Cells>>&, cudaStream_t, const Update&,
+        const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref, const Update&,
         const Arguments&...) -> stencil<detail::cells_of<Cells>, Shape, Update, Arguments...>;
 
 template <class Cells, class... Parts, class... More>
-stencil(MPI_Comm, const Cells&, const detail::boundaries_for<detail::cells_of<Cells>>&,
-        cudaStream_t, const phase_t<Parts...>&, const More&...)
+stencil(MPI_Comm, const Cells&, const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref,
+        const phase_t<Parts...>&, const More&...)
     -> stencil<detail::cells_of<Cells>, phased, phase_t<Parts...>, More...>;
 
 template <class Cells, class... Parts, class... More>
 stencil(const allocator_ref&, MPI_Comm, const Cells&,
-        const detail::boundaries_for<detail::cells_of<Cells>>&, cudaStream_t,
+        const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref,
         const phase_t<Parts...>&, const More&...)
     -> stencil<detail::cells_of<Cells>, phased, phase_t<Parts...>, More...>;
 

@@ -143,27 +143,33 @@ template <class T>
 class neighbourhood {
  public:
   /// Views rows that start `pitch` cells apart. It is public so that a test can call an update
-  /// directly. A read outside `shape` returns the centre, and sets `out_of_shape`.
+  /// directly, and may then set the field's size. A read outside `shape` returns the centre, and
+  /// sets `out_of_shape`.
   __host__ __device__ neighbourhood(const T* centre, int pitch, stencil_shape shape, int at_x,
                                     int at_y, unsigned at_step, bool& out_of_shape)
       : neighbourhood(detail::reach::all_round(shape.radius, shape.corners).in_rank(2), centre,
-                      pitch, 0, {at_x, at_y, 0}, at_step, out_of_shape) {}
+                      pitch, 0, {at_x, at_y, 0}, {unbounded, unbounded, 0}, at_step, out_of_shape) {
+  }
 
   /// The same in a volume, whose slices start `slice_pitch` cells apart.
   __host__ __device__ neighbourhood(const T* centre, int pitch, int slice_pitch,
                                     stencil_shape shape, int at_x, int at_y, int at_z,
                                     unsigned at_step, bool& out_of_shape)
       : neighbourhood(detail::reach::all_round(shape.radius, shape.corners), centre, pitch,
-                      slice_pitch, {at_x, at_y, at_z}, at_step, out_of_shape) {}
+                      slice_pitch, {at_x, at_y, at_z}, {unbounded, unbounded, unbounded}, at_step,
+                      out_of_shape) {}
 
   /// `is_opaque` applies `opaque_cell` to each read.
   __host__ __device__ neighbourhood(detail::reach shape, const T* centre, int pitch,
-                                    int slice_pitch, int3 at, unsigned at_step, bool& out_of_shape,
-                                    bool is_opaque = true)
+                                    int slice_pitch, int3 at, int3 size, unsigned at_step,
+                                    bool& out_of_shape, bool is_opaque = true)
       : x(at.x),
         y(at.y),
         z(at.z),
         step(at_step),
+        width(size.x),
+        height(size.y),
+        depth(size.z),
         centre_(centre),
         pitch_(pitch),
         slice_pitch_(slice_pitch),
@@ -183,12 +189,27 @@ class neighbourhood {
     return *centre_;
   }
 
+  /// Whether at least `margin` cells lie between this one and every side. For the others, an update
+  /// that returns the cell itself keeps the ghost cells that an array has of its own.
+  [[nodiscard]] __host__ __device__ __forceinline__ bool is_interior(int margin = 1) const {
+    const auto is_within = [margin](int position, int size) {
+      return static_cast<unsigned>(position - margin) <
+             static_cast<unsigned>(detail::max_of(size - 2 * margin, 0));
+    };
+    return is_within(x, width) && is_within(y, height) && (depth == 0 || is_within(z, depth));
+  }
+
   int x;  ///< always within the field
   int y;
   int z;  ///< 0 in a two-dimensional field
   unsigned step;
+  int width;  ///< of the whole field, on all ranks
+  int height;
+  int depth;  ///< 0 in a two-dimensional field
 
  private:
+  static constexpr int unbounded = 1 << 30;
+
   const T* centre_;
   int pitch_;
   int slice_pitch_;

@@ -85,16 +85,16 @@ class resident<state<Ts...>, Steps...> {
 
   /// Replaces a block's array `I`.
   template <std::size_t I = 0, class Integer>
-  void write(Integer block, detail::host_values<host_type<I>> values) {
+  void write(Integer block, detail::input_values<host_type<I>> values) {
     detail::require_equal_size(size_of<I>(), values.size());
     write<I>(block, 0, values);
   }
 
   /// Replaces the elements of a block's array `I` from `first` on.
   template <std::size_t I = 0, class Integer, class Index>
-  void write(Integer block, Index first, detail::host_values<host_type<I>> values) {
-    const auto* const bytes = reinterpret_cast<const char*>(values.data());
-    client().require_host_memory(values);
+  void write(Integer block, Index first, detail::input_values<host_type<I>> values) {
+    std::string copy;
+    const char* const bytes = client().host_bytes_of(values, copy);
     in_chunks<I>(detail::opcode::write, block, first, values.size(),
                  [&](const auto& lock, detail::command chunk, unsigned done) {
                    client_->run(lock, chunk, bytes + done, {});

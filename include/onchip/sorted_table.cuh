@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/search/build.cuh>
 #include <onchip/detail/search/placed.cuh>
 #include <onchip/detail/search/plan.hpp>
@@ -12,8 +13,8 @@
 namespace onchip {
 
 /// Owns 0 to 2^30 numbers in ascending order, with any NaN last, and an index to search them by. A
-/// functor receives `in<Place>()` as a ref with `lower_bound`, `upper_bound`, `[i]` and `size()`.
-/// Updates and the destructor are ordered with launches as those of a `table` are.
+/// functor receives `in<Place>()` as a ref with `lower_bound`, `upper_bound`, `interval`, `[i]` and
+/// `size()`. Updates and the destructor are ordered with launches as those of a `table` are.
 template <class T>
 class sorted_table : public detail::choosable<sorted_table<T>> {
   static_assert(detail::is_number<T> && !std::is_const_v<T>,
@@ -22,23 +23,23 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
  public:
   using value_type = T;
 
-  /// Copies from host memory, as `table` does, and throws if the values are out of order.
-  sorted_table(detail::host_values<T> values, cudaStream_t stream,
+  /// Copies as `table` does. Values that are out of order throw if they are in host memory, and
+  /// otherwise fail a device assertion.
+  sorted_table(detail::input_values<T> values, stream_ref stream,
                const allocator_ref& allocator = {})
       : sorted_table(stream, allocator, values.size()) {
     update(values, stream);
   }
 
-  /// Copies from device memory in stream order. Values out of order fail a device assertion.
   template <std::size_t N>
-  sorted_table(const table_view<T, N>& values, cudaStream_t stream,
+  sorted_table(const table_view<T, N>& values, stream_ref stream,
                const allocator_ref& allocator = {})
       : sorted_table(stream, allocator, values.size()) {
     update(values, stream);
   }
 
   /// For the Python package, where a device assertion would end the process's use of the GPU.
-  sorted_table(detail::unchecked_order /*tag*/, const table_view<T>& values, cudaStream_t stream,
+  sorted_table(detail::unchecked_order /*tag*/, const table_view<T>& values, stream_ref stream,
                const allocator_ref& allocator)
       : sorted_table(stream, allocator, values.size()) {
     checks_order_ = false;
@@ -46,15 +47,12 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
   }
 
   /// Replaces all values with as many. If it throws, the table keeps the old ones.
-  void update(detail::host_values<T> values, cudaStream_t stream) {
+  void update(detail::input_values<T> values, stream_ref stream) {
     const detail::context_scope scope(memory_.memory_.owning_context());
     require_size(values.size());
-    if (size_ != 0) {
-      detail::require_host_memory(values.data());
-      if (const void* const symbol = values.symbol()) {
-        update(detail::view_access::make<T, dynamic_extent>(symbol, size_, nullptr), stream);
-        return;
-      }
+    if (const T* const on_device = values.device_address()) {
+      update(detail::view_access::make<T, dynamic_extent>(on_device, size_, nullptr), stream);
+      return;
     }
     for (unsigned i = 1; i < size_; ++i) {
       if (detail::precedes(detail::widened(values.data()[i]),
@@ -71,7 +69,7 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
   }
 
   template <std::size_t N>
-  void update(const table_view<T, N>& values, cudaStream_t stream) {
+  void update(const table_view<T, N>& values, stream_ref stream) {
     require_size(values.size());
     refill(stream, [&](T* edges) {
       if (const auto* sync = detail::sync_of_view(values)) sync->before_read(stream);
@@ -79,6 +77,12 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
           cudaMemcpyAsync(edges, values.data(), size_ * sizeof(T), cudaMemcpyDefault, stream),
           "copy the values");
     });
+  }
+
+  /// Replaces all values in place by a function, as for a `table`.
+  template <class Write, std::enable_if_t<std::is_invocable_v<Write&, T*>, int> = 0>
+  void update(Write write, stream_ref stream) {
+    refill(stream, [&](T* edges) { detail::fill_with(write, edges); });
   }
 
   /// The table in `place::global` or `place::shared`, to pass to a kernel. In shared memory it
@@ -180,6 +184,10 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
   bool checks_order_ = true;
   table<uint4> memory_;
 };
+
+/// What `sorted_table<T>::in<Place>()` returns, to name as a parameter or a member of a struct.
+template <class T, class Place>
+using placed_sorted_table = decltype(std::declval<const sorted_table<T>&>().template in<Place>());
 
 namespace detail {
 

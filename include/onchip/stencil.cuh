@@ -4,6 +4,7 @@
 #pragma once
 
 #include <onchip/detail/runtime/allocator.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/stencil/basic_stencil.hpp>
 #include <onchip/neighbourhood.cuh>
 #include <onchip/stencil_planner.cuh>
@@ -102,12 +103,12 @@ class stencil
  public:
   /// Plans for the SMs of `stream`, and allocates on that stream.
   __forceinline__ stencil(const cells_type& cells, Shape shape,
-                          const detail::boundaries_for<T>& edges, cudaStream_t stream,
+                          const detail::boundaries_for<T>& edges, stream_ref stream,
                           const Update& update, const Arguments&... arguments)
       : stencil(allocator_ref{}, cells, shape, edges, stream, update, arguments...) {}
 
   __forceinline__ stencil(const allocator_ref& allocator, const cells_type& cells, Shape /*shape*/,
-                          const detail::boundaries_for<T>& edges, cudaStream_t stream,
+                          const detail::boundaries_for<T>& edges, stream_ref stream,
                           const Update& update, const Arguments&... arguments)
       : base(allocator, detail::as_fields(cells), edges, stream,
              detail::only_phase<base, Shape, Update, Arguments...>(update, arguments...)) {}
@@ -121,33 +122,33 @@ class stencil<T, phased, First, More...> : public detail::stencil_base<T, First,
 
  public:
   __forceinline__ stencil(const cells_type& cells, const detail::boundaries_for<T>& edges,
-                          cudaStream_t stream, const First& first, const More&... more)
+                          stream_ref stream, const First& first, const More&... more)
       : stencil(allocator_ref{}, cells, edges, stream, first, more...) {}
 
   __forceinline__ stencil(const allocator_ref& allocator, const cells_type& cells,
-                          const detail::boundaries_for<T>& edges, cudaStream_t stream,
+                          const detail::boundaries_for<T>& edges, stream_ref stream,
                           const First& first, const More&... more)
       : base(allocator, detail::as_fields(cells), edges, stream, first, more...) {}
 };
 
 template <class Cells, class Shape, class Update, class... Arguments>
-stencil(const Cells&, Shape, const detail::boundaries_for<detail::cells_of<Cells>>&, cudaStream_t,
+stencil(const Cells&, Shape, const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref,
         const Update&, const Arguments&...)
     -> stencil<detail::cells_of<Cells>, Shape, Update, Arguments...>;
 
 template <class Cells, class Shape, class Update, class... Arguments>
 stencil(const allocator_ref&, const Cells&, Shape,
-        const detail::boundaries_for<detail::cells_of<Cells>>&, cudaStream_t, const Update&,
+        const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref, const Update&,
         const Arguments&...) -> stencil<detail::cells_of<Cells>, Shape, Update, Arguments...>;
 
 template <class Cells, class... Parts, class... More>
-stencil(const Cells&, const detail::boundaries_for<detail::cells_of<Cells>>&, cudaStream_t,
+stencil(const Cells&, const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref,
         const phase_t<Parts...>&, const More&...)
     -> stencil<detail::cells_of<Cells>, phased, phase_t<Parts...>, More...>;
 
 template <class Cells, class... Parts, class... More>
 stencil(const allocator_ref&, const Cells&, const detail::boundaries_for<detail::cells_of<Cells>>&,
-        cudaStream_t, const phase_t<Parts...>&, const More&...)
+        stream_ref, const phase_t<Parts...>&, const More&...)
     -> stencil<detail::cells_of<Cells>, phased, phase_t<Parts...>, More...>;
 
 }  // namespace onchip

@@ -6,8 +6,9 @@
 #include <onchip/detail/core/limits.cuh>
 #include <onchip/detail/core/owning_ptr.hpp>
 #include <onchip/detail/runtime/allocator.hpp>
-#include <onchip/detail/runtime/host_values.hpp>
+#include <onchip/detail/runtime/input_values.hpp>
 #include <onchip/detail/runtime/status.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/runtime/symbols.hpp>
 #include <onchip/detail/shared/table_sync.hpp>
@@ -43,10 +44,15 @@ template <class Values, class T>
 using if_device_values =
     std::enable_if_t<is_view_of<Values, T> || std::is_invocable_v<Values&, T*>, int>;
 
-inline void require_host_memory(const void* values) {
-  if (memory_type_of(values) != cudaMemoryTypeDevice) return;
-  throw error(cudaErrorInvalidValue,
-              "the values are in device memory. Pass them as onchip::table_view(pointer, size)");
+/// Calls the user's function that enqueues the writing of `entries`, and throws if its launch
+/// fails.
+template <class Write, class T>
+void fill_with(Write& write, T* entries) {
+  static_assert(std::is_class_v<Write>,
+                "onchip: a kernel cannot launch itself; pass a lambda that launches it");
+  const cudaError_t earlier = cudaPeekAtLastError();
+  write(entries);
+  check(error_since(earlier), "launch the kernel that fills the table");
 }
 
 /// A compile error for members that return references into an owner, when called on a temporary.
@@ -68,10 +74,9 @@ class table : public detail::choosable<table<T, N>> {
  public:
   using value_type = T;
 
-  /// Copies from host memory, which is read before the call returns: an array, a contiguous
-  /// container, a span, a braced list or `{pointer, size}`. A `__constant__` or `__device__` array
-  /// is read on the device, in stream order.
-  table(detail::host_values<T> values, cudaStream_t stream, const allocator_ref& allocator = {})
+  /// Copies an array, a contiguous container, a span, a braced list or `{pointer, size}`. Host
+  /// memory is read before the call returns, and device memory in stream order.
+  table(detail::input_values<T> values, stream_ref stream, const allocator_ref& allocator = {})
       : table(stream, allocator, detail::table_size<T, N>(values.size())) {
     update(values, stream);
   }
@@ -79,7 +84,7 @@ class table : public detail::choosable<table<T, N>> {
   /// Copies from a `table_view` of device memory, in stream order. With a static size, `values` can
   /// also be a function, as for `update`.
   template <class Values, detail::if_device_values<Values, T> = 0>
-  table(Values values, cudaStream_t stream, const allocator_ref& allocator = {})
+  table(Values values, stream_ref stream, const allocator_ref& allocator = {})
       : table(stream, allocator, detail::table_size<T, N>(size_of(values, N))) {
     static_assert(detail::is_view_of<Values, T> || N != dynamic_extent,
                   "onchip: a function does not say how many entries it writes; use table<T, N>");
@@ -88,14 +93,14 @@ class table : public detail::choosable<table<T, N>> {
 
   /// Replaces all entries; kernels that were launched before see the old ones. It blocks if the
   /// table has been filled or read on another stream since its last update.
-  void update(detail::host_values<T> values, cudaStream_t stream) {
+  void update(detail::input_values<T> values, stream_ref stream) {
     refill(values, stream, nullptr);
   }
 
   /// Replaces all entries from a `table_view`, or in place by a function: `values(entries)` gets
   /// the table's own device memory, and must enqueue on `stream` the work that writes it.
   template <class Values, detail::if_device_values<Values, T> = 0>
-  void update(Values values, cudaStream_t stream) {
+  void update(Values values, stream_ref stream) {
     refill(values, stream, nullptr);
   }
 
@@ -189,13 +194,12 @@ class table : public detail::choosable<table<T, N>> {
         sync_(new detail::table_sync(stream)) {}
 
   /// `mirror`, if not null, also receives the entries, as a part of the same fill.
-  void refill(detail::host_values<T> values, cudaStream_t stream, void* mirror) {
+  void refill(detail::input_values<T> values, cudaStream_t stream, void* mirror) {
     const detail::context_scope scope(memory_.owning_context());
-    detail::require_host_memory(values.data());
-    const void* const symbol = values.symbol();
+    const T* const on_device = values.device_address();
     begin_fill(values.size(), stream);
-    if (symbol != nullptr) {
-      copy(memory_.data(), symbol, stream);
+    if (on_device != nullptr) {
+      copy(memory_.data(), on_device, stream);
     } else {
       detail::upload<(fits_param ? N * sizeof(T) : dynamic_extent)>(memory_.data(), values.data(),
                                                                     values.size_bytes(), stream);
@@ -214,11 +218,7 @@ class table : public detail::choosable<table<T, N>> {
       if (const auto* sync = detail::sync_of_view(values)) sync->before_read(stream);
       copy(memory_.data(), values.data(), stream);
     } else {
-      static_assert(std::is_class_v<Values>,
-                    "onchip: a kernel cannot launch itself; pass a lambda that launches it");
-      const cudaError_t earlier = cudaPeekAtLastError();
-      values(static_cast<T*>(memory_.data()));
-      detail::check(detail::error_since(earlier), "launch the kernel that fills the table");
+      detail::fill_with(values, static_cast<T*>(memory_.data()));
     }
     end_fill(stream, mirror);
   }

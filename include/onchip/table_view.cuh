@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <onchip/detail/core/device_arrays.hpp>
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/runtime/symbols.hpp>
 #include <onchip/detail/shared/argument.cuh>
@@ -107,6 +108,11 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
     static_assert(N != dynamic_extent, "onchip: give the view a size, as an argument or as N");
   }
 
+  /// All elements of a span or a device vector.
+  template <class Array, detail::if_device_array<Array> = 0>
+  __forceinline__ explicit table_view(Array&& entries)
+      : table_view(detail::borrow<Array>(entries).data(), entries.size()) {}
+
   /// Splits the entries into tables of `entries` each. Block `b`, counted with x fastest, reads
   /// table `b / blocks_per_table`.
   template <class Entries, class Blocks = int>
@@ -157,6 +163,10 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
 
 template <class T, class Integer>
 table_view(const T*, Integer) -> table_view<T>;
+
+template <class Array, detail::if_device_array<Array> = 0>
+table_view(Array&&)
+    -> table_view<std::remove_const_t<detail::array_element<Array>>, detail::extent_of<Array>>;
 
 namespace detail {
 

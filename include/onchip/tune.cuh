@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <onchip/detail/runtime/stopwatch.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/table/candidates.hpp>
 #include <onchip/detail/tune/benchmark.hpp>
@@ -43,7 +44,7 @@ constexpr void refuse_repeated_counting() {
 /// `run` is called many times. `reset` is `repeatable`, or a function that restores the input on
 /// `stream`. It is called, untimed, before each run and once at the end, even if `run` throws.
 template <class Table, class Run, class Reset = detail::no_reset>
-[[nodiscard]] tune_report tune(const Table& table, cudaStream_t stream, Run&& run,
+[[nodiscard]] tune_report tune(const Table& table, stream_ref stream, Run&& run,
                                [[maybe_unused]] Reset&& reset = {}) {
   constexpr bool repeats = std::is_same_v<std::decay_t<Reset>, repeatable_t>;
   static_assert(repeats || std::is_invocable_v<Reset&>,

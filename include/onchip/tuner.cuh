@@ -6,6 +6,7 @@
 #include <onchip/budget.cuh>
 #include <onchip/detail/core/owning_ptr.hpp>
 #include <onchip/detail/runtime/status.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/table/candidates.hpp>
 #include <onchip/detail/tune/report.hpp>
@@ -32,7 +33,7 @@ class tuner {
   /// A candidate that does not fit is skipped before `run` is called. A `refusal` from within `run`
   /// propagates, since `run` may have enqueued work; that candidate is not used again.
   template <class Table, class Size, class Run>
-  void operator()(const Table& table, Size n, cudaStream_t stream, Run&& run) {
+  void operator()(const Table& table, Size n, stream_ref stream, Run&& run) {
     const auto choices = detail::candidates_of(table);
     const double size = checked(n);
     const bool captured = detail::capture_id(stream) != 0;

@@ -40,7 +40,7 @@ struct plane_argument {
 struct owned_points : owned {
   template <class Point>
   owned_points(const Point* cells, std::size_t count, cudaStream_t stream)
-      : list(detail::host_values<Point>(cells, count), stream) {}
+      : list(detail::input_values<Point>(cells, count), stream) {}
 
   points list;
 };
@@ -158,7 +158,7 @@ class work_bytes {
                                call.tolerance,
                                static_cast<unsigned>(call.check_period),
                                static_cast<norm>(call.norm_kind)};
-      if (rule.kind != norm::maximum) detail::check_terms_of_sum(run.domain);
+      detail::check_rule(rule, run.domain);
       write(offsets_.stop, {&rule, sizeof rule});
     }
     for (const monitor_argument& one : cuda::std::span(call.monitors, call.monitor_count)) {

@@ -89,7 +89,7 @@ void misuse_sorted_tables(const onchip::sorted_table<float>& edges,
 #ifdef POSITIONS_IN_FLOATS  // positions are integers
   onchip::lower_bound(edges, floats, floats, nullptr);
 #endif
-#ifdef KEYS_IN_A_VECTOR  // the keys and the output are each
+#ifdef KEYS_IN_A_VECTOR  // the input and the output are each
   onchip::lower_bound(edges, std::vector<float>(), ints, nullptr);
 #endif
 #ifdef INTERPOLATION_INTO_INTEGERS  // writes floats or doubles

@@ -206,6 +206,13 @@ void misuse([[maybe_unused]] const onchip::launch_config& config,
 #endif
 }
 
+struct device_vector {
+  [[nodiscard]] float* data() const;
+  [[nodiscard]] float* begin() const;
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] cudaStream_t stream() const;
+};
+
 void misuse_gather(onchip::table_view<float> table, cuda::std::span<int> indices,
                    cuda::std::span<float> out) {
   const auto rule = onchip::outside::clamp;
@@ -220,6 +227,12 @@ void misuse_gather(onchip::table_view<float> table, cuda::std::span<int> indices
 #ifdef GATHER_INTO_A_VECTOR  // are each a cuda::std::span
   std::vector<float> on_the_host(4);
   onchip::gather(table, indices, on_the_host, nullptr);
+#endif
+#ifdef GATHER_INTO_OTHER_ELEMENTS  // has the type of the entries
+  onchip::gather(table, indices, indices, nullptr, rule);
+#endif
+#ifdef VIEW_OF_A_TEMPORARY_VECTOR  // give the vector a name first
+  (void)onchip::table_view(device_vector());
 #endif
 #ifdef GATHER_BY_A_POINTER  // are each a cuda::std::span
   onchip::gather(table, indices.data(), out, nullptr);

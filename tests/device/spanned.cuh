@@ -1,4 +1,4 @@
-// A device array for the functions that take spans.
+// Device arrays for the functions that take spans and device vectors.
 #pragma once
 
 #include <cuda/std/span>
@@ -31,4 +31,24 @@ class spanned {
  private:
   device_array<T> memory_;
   span<T> all_;
+};
+
+/// Has the members by which onchip recognises RMM's `device_uvector`.
+template <class T>
+class stream_ordered_vector {
+ public:
+  using value_type = T;
+
+  explicit stream_ordered_vector(const std::vector<T>& values)
+      : memory_(values), size_(values.size()) {}
+
+  [[nodiscard]] T* data() { return memory_.data(); }
+  [[nodiscard]] const T* data() const { return memory_.data(); }
+  [[nodiscard]] const T* begin() const { return data(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] static cudaStream_t stream() { return nullptr; }
+
+ private:
+  device_array<T> memory_;
+  std::size_t size_;
 };

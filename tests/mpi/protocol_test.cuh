@@ -1,6 +1,8 @@
 // Thin slabs, the user's own messages, and errors, which all ranks must throw.
 #pragma once
 
+#include <cuda/std/mdspan>
+#include <cuda/stream_ref>
 #include <limits>
 
 #include "mpi_support.cuh"
@@ -150,25 +152,35 @@ TEST_F(ranks, all_throw_for_a_bad_argument_of_one_and_lose_nothing) {
               }),
               on_last_rank("cannot run"));
   EXPECT_THAT(message_of([&] {
-                onchip::mpi::collectively(MPI_COMM_WORLD, [&] {
-                  return onchip::field(u.slab().data(), 12, is_last_rank() ? -1 : 1);
+                onchip::mpi::collectively(MPI_COMM_WORLD, [] {
+                  if (is_last_rank()) throw std::runtime_error("the user's own");
                 });
               }),
-              on_last_rank("the height of a field is -1"));
-  EXPECT_THAT(message_of([&] {
-                onchip::mpi::stencil(MPI_COMM_WORLD,
-                                     onchip::field(u.slab().data(), 3, is_last_rank() ? 0 : 3),
-                                     onchip::box<1>, boundary::fixed, stream, hash_of_box{});
-              }),
-              on_last_rank("the height of a field is 0"));
-  EXPECT_THAT(message_of([&] {
-                const onchip::field<unsigned> slab(is_last_rank() ? nullptr : u.slab().data(), 3,
-                                                   3);
-                onchip::mpi::stencil(MPI_COMM_WORLD, slab, onchip::box<1>, boundary::fixed, stream,
-                                     hash_of_box{});
-              }),
-              on_last_rank("at the address 0"));
+              on_last_rank("the user's own"));
   expect_a_right_run(tested, u, 5);
+}
+
+TEST_F(ranks, all_throw_for_a_bad_slab_or_boundary_of_one) {
+  using onchip::field;
+  unsigned* const data = u.slab().data();
+  const field good(data, 3, 3);
+  const auto with = [&](const field<unsigned>& slab,
+                        const onchip::boundaries<unsigned>& sides = boundary::clamped) {
+    return message_of([&] {
+      onchip::mpi::stencil(MPI_COMM_WORLD, is_last_rank() ? slab : good, onchip::box<1>,
+                           is_last_rank() ? sides : boundary::clamped, cuda::stream_ref(stream),
+                           hash_of_box{});
+    });
+  };
+  using columns = cuda::std::mdspan<unsigned, cuda::std::dextents<int, 2>, cuda::std::layout_left>;
+  EXPECT_THAT(with({data, 3, -1}), on_last_rank("the height of a field"));
+  EXPECT_THAT(with({data, 3, 0}), on_last_rank("the height of a field"));
+  EXPECT_THAT(with({data, 3, 3, onchip::pitch_cells(2)}), on_last_rank("from their width"));
+  EXPECT_THAT(with({data, 3, 3, onchip::pitch_bytes(13)}), on_last_rank("no whole number"));
+  EXPECT_THAT(with({cuda::std::span(data, 8), 3, 3}), on_last_rank("too few elements"));
+  EXPECT_THAT(with(columns(data, 3, 3)), on_last_rank("its stride must be 1"));
+  EXPECT_THAT(with({nullptr, 3, 3}), on_last_rank("at the address 0"));
+  EXPECT_THAT(with(good, {boundary::clamped, 5}), on_last_rank("nothing would read it"));
 }
 
 TEST_F(ranks, all_throw_for_a_thin_slab) {
@@ -288,6 +300,9 @@ TEST_F(ranks, ignore_what_a_residual_reads_in_ghost_layers) {
                               boundary::clamped, stream, strays_late{-1, 0});
   tested.run_until(2, stream, onchip::converged(onchip::residual(strays_at_a_jump{}), 0));
   EXPECT_TRUE(tested.check().converged);
+  const auto goal =
+      onchip::converged(onchip::residual(strays_at_a_jump{}), is_last_rank() ? -1 : 0);
+  EXPECT_THAT(message_of([&] { tested.run_until(2, stream, goal); }), on_last_rank("is negative"));
 }
 
 TEST(slab_layouts, trade_less_often_where_a_layer_is_cheap_and_never_for_half_a_pair_of_rounds) {

@@ -100,6 +100,11 @@ cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attr, int v
   });
 }
 
+cudaError_t cudaOccupancyMaxActiveClusters(int* /*numClusters*/, const void* /*func*/,
+                                           const cudaLaunchConfig_t* /*launchConfig*/) {
+  return call([](machine&, context&) { require(false, cudaErrorNotSupported); });
+}
+
 // A handle is valid for one kernel in one context.
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t* functionPtr, const void* symbolPtr) {
   return call([&](machine&, context& here) {

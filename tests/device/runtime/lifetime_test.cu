@@ -165,7 +165,9 @@ TEST_F(lifetime, an_array_on_the_device_gives_its_own_values) {
   tiles.write(symbol, stream);
   EXPECT_EQ(tiles.read(stream), expected);
   onchip::resident live(tiles);
-  EXPECT_THAT(message_of([&] { live.write(0, symbol); }), HasSubstr("in device memory"));
+  live.write(0, {0, 0, 0, 0});
+  live.write(0, symbol);
+  EXPECT_EQ(live.read(0), expected);
 }
 
 TEST_F(lifetime, zeros_on_the_host_are_ordinary_values) {

@@ -44,6 +44,10 @@ struct count_blocks {
   }
 };
 
+struct count_blocks_in_pairs : count_blocks {
+  static constexpr int blocks_per_cluster = 2;
+};
+
 struct add_one {
   __device__ float operator()(onchip::neighbourhood<float> u) const { return u(1, 0) + 1; }
 };
@@ -61,6 +65,11 @@ void expect_sized_for(unsigned sms, cudaStream_t stream) {
   onchip::launch({onchip::one_wave, 32, stream}, count_blocks{}, large, count.data());
   cuda_check(cudaStreamSynchronize(stream));
   EXPECT_EQ(count.read()[0], sms);
+  if (onchip::device::current().compute_capability >= 90) {
+    onchip::launch({onchip::one_wave, 32, stream}, count_blocks_in_pairs{}, large, count.data());
+    cuda_check(cudaStreamSynchronize(stream));
+    EXPECT_THAT(count.read()[0], AllOf(testing::Le(sms), testing::Gt(sms / 2)));
+  }
 
   for (const unsigned blocks : {sms, sms + 1}) {
     onchip::state tiles({blocks, 32, stream}, onchip::array<unsigned>(1), large);

@@ -143,6 +143,35 @@ TEST_F(sorted_tables, need_one_comparison_for_even_or_logarithmic_edges) {
   EXPECT_EQ(crowding([](int i) { return i == 0 ? 0 : std::pow(1.5, i - 500); }), 1);
 }
 
+/// As in a program that passes all its arrays in one struct.
+struct lookup_data {
+  onchip::placed_sorted_table<float, place::global> edges;
+  onchip::placed<float, onchip::dynamic_extent, place::global> keys;
+};
+
+struct find_intervals {
+  __device__ void operator()(lookup_data data, unsigned* out) const {
+    out[threadIdx.x] = data.edges.load().interval(data.keys.load()[threadIdx.x]);
+  }
+};
+
+TEST_F(sorted_tables, give_the_nearest_interval_from_a_member_of_a_struct) {
+  const onchip::table<float> keys({-1, 1, 1.5F, 2, 3, 4, NAN}, stream);
+  const auto intervals = [&](const std::vector<float>& values) {
+    const onchip::sorted_table<float> edges(values, stream);
+    const device_array<unsigned> out(keys.size());
+    lookup_data data;
+    data.edges = edges.in<place::global>();
+    data.keys = keys.in<place::global>();
+    onchip::launch({1, keys.size(), stream}, find_intervals{}, data, out.data());
+    return out.read();
+  };
+  EXPECT_THAT(intervals({1, 2, 2, 3}), testing::ElementsAre(0, 0, 0, 2, 2, 2, 2));
+  EXPECT_THAT(intervals({1, 3}), testing::Each(0));
+  EXPECT_THAT(intervals({1}), testing::Each(0));
+  EXPECT_THAT(intervals({}), testing::Each(0));
+}
+
 struct count_below {
   template <class Edges>
   __device__ void operator()(Edges edges, float key, unsigned* out) const {
@@ -167,7 +196,8 @@ TEST_F(sorted_tables, follow_updates_from_the_host_the_device_and_a_graph) {
   edges.update({10, 20, 30}, stream);
   EXPECT_EQ(found(), 2);
   const spanned values(std::vector<float>{20, 30, 40});
-  EXPECT_THAT(message_of([&] { edges.update(*values, stream); }), HasSubstr("table_view"));
+  edges.update(*values, stream);
+  EXPECT_EQ(found(), 1);
   edges.update(onchip::table_view((*values).data(), 3), stream);
   EXPECT_EQ(found(), 1);
 

@@ -1,7 +1,9 @@
 // The forms in which a stencil takes its arrays and points, the mistakes that it refuses, and
 // `tune`.
 #include <cuda/std/mdspan>
+#include <cuda/stream_ref>
 
+#include "spanned.cuh"
 #include "stencil/stencil_support.cuh"
 
 namespace stencil_support {
@@ -39,7 +41,45 @@ TEST_F(stencil_arguments, an_mdspan_is_a_field_whose_last_index_is_x) {
 
   const cuda::std::mdspan<float, extents, cuda::std::layout_left> columns(cells.data(), height,
                                                                           width);
-  EXPECT_THAT(message_of([&] { return field(columns); }), HasSubstr("its stride must be 1"));
+  EXPECT_THAT(message_of([&] { on(columns); }), HasSubstr("its stride must be 1"));
+}
+
+TEST_F(stencil_arguments, may_be_device_vectors_on_a_stream_ref) {
+  const cuda::stream_ref ref(stream);
+  stream_ordered_vector<float> vector(start);
+  onchip::stencil tested(field(vector, width, height), star<1>, boundary::clamped, ref,
+                         smooth<1>{});
+  const stream_ordered_vector<int2> listed(std::vector<int2>{{3, 2}});
+  const onchip::points at(listed, ref);
+  const spanned<float> trace(std::size_t{1});
+  tested.run(1, ref, onchip::record<0>(at, field(*trace, 1, 1)));
+  tested.apply(field(other.data(), width, height), ref);
+  tested.check(ref);
+  EXPECT_EQ(trace.read()[0], after(1)[2 * width + 3]);
+  EXPECT_TRUE(same_bits(other.read(), after(2), width));
+  EXPECT_THAT(message_of([&] { on({vector, width, height + 1}); }), HasSubstr("too few elements"));
+}
+
+TEST(neighbourhood, is_interior_unless_it_is_within_the_margin_of_a_side) {
+  const auto interior_of = [](int3 size, int margin) {
+    const float cell = 0;
+    bool unused = false;
+    neighbourhood<float> u(&cell, 1, star<1>, 0, 0, 0, unused);
+    u.width = size.x;
+    u.height = size.y;
+    u.depth = size.z;
+    std::string marks;
+    for (u.z = 0; u.z < std::max(size.z, 1); ++u.z) {
+      for (u.y = 0; u.y < size.y; ++u.y) {
+        for (u.x = 0; u.x < size.x; ++u.x) marks += u.is_interior(margin) ? '#' : '.';
+      }
+    }
+    return marks;
+  };
+  EXPECT_EQ(interior_of({4, 3, 0}, 1), ".....##.....");
+  EXPECT_EQ(interior_of({3, 3, 3}, 1), ".............#.............");
+  EXPECT_EQ(interior_of({2, 2, 0}, 0), "####");
+  EXPECT_EQ(interior_of({3, 5, 0}, 2), std::string(15, '.'));
 }
 
 TEST_F(stencil_arguments, planes_follow_each_other_with_their_pitch) {
@@ -145,10 +185,14 @@ TEST_F(stencil_arguments, a_shape_that_points_the_wrong_way_throws_and_leaves_th
 TEST_F(stencil_arguments, sides_must_pair_up_and_use_their_values) {
   using edges = onchip::boundaries<float>;
   constexpr boundary clamped = boundary::clamped;
-  EXPECT_THAT(message_of([] { edges(clamped, clamped, boundary::periodic, clamped); }),
+  const auto with = [&](const edges& given) {
+    return message_of([&] { onchip::stencil(own, star<1>, given, stream, smooth<1>{}); });
+  };
+  EXPECT_THAT(with({clamped, clamped, boundary::periodic, clamped}),
               HasSubstr("the opposite side is not"));
-  EXPECT_THAT(message_of([] { edges({clamped, 5}, clamped, clamped, clamped); }),
-              HasSubstr("nothing would read it"));
+  EXPECT_THAT(with({{clamped, 5}, clamped, clamped, clamped}), HasSubstr("nothing would read it"));
+  EXPECT_THAT(with({clamped, 20}), HasSubstr("no axis has boundary::fixed"));
+  EXPECT_THAT(with({boundary::periodic, clamped, 0}), HasSubstr("no axis has boundary::fixed"));
 }
 
 TEST_F(stencil_arguments, points_and_their_samples_must_fit) {

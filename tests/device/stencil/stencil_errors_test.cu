@@ -213,17 +213,17 @@ TEST_F(stencil_errors, a_pitch_has_a_unit) {
   float* const nowhere = nullptr;
   EXPECT_EQ(field(nowhere, 100, 9, onchip::pitch_bytes(std::size_t{512})).pitch(), 128);
   EXPECT_EQ(field(nowhere, 100, 9, onchip::pitch_cells(512)).pitch(), 512);
-  EXPECT_THAT(message_of([&] { field(nowhere, 100, 9, onchip::pitch_bytes(402)); }),
-              HasSubstr("no whole number of cells of 4 bytes"));
-  EXPECT_THAT(message_of([&] { field(nowhere, 100, 9, onchip::pitch_bytes(128)); }),
-              HasSubstr("is 32, but must be from 100"));
+  const auto with = [&](int bytes) {
+    return message_of([&] {
+      onchip::stencil(field(nowhere, 100, 9, onchip::pitch_bytes(bytes)), star<1>,
+                      boundary::periodic, stream, reads_outside_once<float>{});
+    });
+  };
+  EXPECT_THAT(with(402), HasSubstr("no whole number of cells"));
+  EXPECT_THAT(with(128), HasSubstr("must be from their width"));
 }
 
 TEST_F(stencil_errors, arguments_that_would_do_nothing_throw_and_leave_the_field) {
-  using edges = onchip::boundaries<float>;
-  EXPECT_THAT(message_of([] { edges(boundary::clamped, 20); }), HasSubstr("boundary::fixed"));
-  EXPECT_THROW(edges(boundary::periodic, boundary::clamped, 0), onchip::error);
-
   const device_array<float> memory(std::vector(cells, 1.0F));
   onchip::stencil tested(field(memory.data(), width, height), star<1>, boundary::periodic, stream,
                          reads_outside_once<float>{});
@@ -232,6 +232,10 @@ TEST_F(stencil_errors, arguments_that_would_do_nothing_throw_and_leave_the_field
               HasSubstr("outside the field of 72 x 30"));
   EXPECT_THAT(message_of([&] { tested.run(2, stream, observing.every(3)); }),
               HasSubstr("first_step"));
+  EXPECT_THAT(message_of([&] { tested.run(2, stream, observing.every(0)); }),
+              HasSubstr("the period of an observer is 0"));
+  EXPECT_THAT(message_of([&] { tested.run(2, stream, observing.within(0, 0, 0, 1)); }),
+              HasSubstr("the width of an observer's region is 0"));
   EXPECT_THAT(memory.read(), Each(1));
   tested.run(2, stream, observing.every(3), 0);
   tested.run(2, stream, observing.every(2).within(70, 29, 9, 9));

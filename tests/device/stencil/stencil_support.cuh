@@ -63,11 +63,13 @@ struct smooth {
   }
 };
 
-/// A hash of the position, the step and every cell of the shape, so that an error never decays.
+/// A hash of the position, the size, the step and every cell of the shape, so that an error never
+/// decays.
 template <class T, int Radius, bool Corners, int Rank = 2>
 struct scramble {
   __device__ T operator()(neighbourhood<T> u) const {
     unsigned hash = static_cast<unsigned>(u.x * 7 + u.y * 131 + u.z * 1009) + u.step;
+    hash += static_cast<unsigned>(u.width + 3 * u.height + 5 * u.depth);
     constexpr int along_z = Rank == 3 ? Radius : 0;
 #pragma unroll
     for (int dz = -along_z; dz <= along_z; ++dz) {
@@ -148,8 +150,12 @@ struct reference_step {
     bool out_of_shape = false;
     const int3 outer = layout.outer();
     for_each_cell_of(layout.size, [&](int3 at, int k) {
-      out[k] = update(neighbourhood<T>(in + layout.index(at), outer.x, outer.x * outer.y, Shape{},
-                                       at.x, at.y, at.z, step, out_of_shape));
+      neighbourhood<T> u(in + layout.index(at), outer.x, outer.x * outer.y, Shape{}, at.x, at.y,
+                         at.z, step, out_of_shape);
+      u.width = layout.size.x;
+      u.height = layout.size.y;
+      u.depth = layout.margin.z == 0 ? 0 : layout.size.z;
+      out[k] = update(u);
     });
   }
 };

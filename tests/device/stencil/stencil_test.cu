@@ -240,13 +240,13 @@ TEST_P(smoothing, refuses_bad_steps_and_plans_and_goes_on) {
   const std::string planned = to_string(tested.plan());
   EXPECT_THAT(message_of([&] { tested.run(-1, stream); }), HasSubstr("number of steps is -1"));
   EXPECT_THAT(message_of([&] { tested.run(2, stream, 0xfffffffe); }), HasSubstr("from 0 to 1"));
-  EXPECT_THAT(message_of([&] { return onchip::converged(difference{}, 0).every(0); }),
-              HasSubstr("period of the checks is 0"));
-  EXPECT_THAT(message_of([&] { return onchip::converged(difference{}, std::nan("")); }),
-              HasSubstr("tolerance is negative or NaN"));
-  EXPECT_THAT(message_of([] { (void)onchip::observe(tally{}).every(0); }), HasSubstr("period"));
-  EXPECT_THAT(message_of([] { (void)onchip::observe(tally{}).within(0, 0, 0, 1); }),
-              HasSubstr("width of an observer's region is 0"));
+  const auto until = [&](const onchip::convergence<difference>& goal) {
+    return message_of([&] { tested.run_until(5, stream, goal); });
+  };
+  EXPECT_THAT(until(onchip::converged(difference{}, 0).every(0)),
+              HasSubstr("period of the checks"));
+  EXPECT_THAT(until(onchip::converged(difference{}, 0).every(1LL << 32 | 1)), HasSubstr("period"));
+  EXPECT_THAT(until(onchip::converged(difference{}, std::nan(""))), HasSubstr("negative or NaN"));
 
   const std::pair<onchip::stencil_plan, const char*> cases[] = {
       {{stencil_method::automatic, 8, 8, 4, 4, 1}, "must name its method"},
@@ -329,12 +329,6 @@ TEST_F(stencil, takes_an_offset_that_varies) {
 TEST_F(stencil, refuses_bad_fields) {
   const device_array<float> memory(std::vector<float>(200));
   float* const cells = memory.data();
-  EXPECT_THAT(message_of([&] { field(cells, -1, 5); }), HasSubstr("width of a field is -1"));
-  EXPECT_THAT(message_of([&] { field(cells, 5, -1); }), HasSubstr("height of a field is -1"));
-  EXPECT_THAT(message_of([&] { field(cells, 1LL << 32 | 5, 1); }), HasSubstr("to 1073741824"));
-  EXPECT_THAT(message_of([&] { field(cells, 5, 5, onchip::pitch_cells(4)); }),
-              AllOf(HasSubstr("pitch"), HasSubstr("is 4, but must be from 5")));
-
   const auto with = [&](field<float> own, field<const float> coefficients) {
     return message_of([&] {
       onchip::stencil(own, star<1>, boundary::fixed, stream, dynamic_offset{}, coefficients, 0);
@@ -349,8 +343,13 @@ TEST_F(stencil, refuses_bad_fields) {
   EXPECT_THAT(with(low, field(cells + 99, 10, 10)), HasSubstr("overlaps"));
   EXPECT_THAT(with(field(cells + 99, 10, 10), low), HasSubstr("overlaps"));
   EXPECT_THAT(with(low, field(cells + 100, 10, 9)), HasSubstr("has 10 x 9 cells"));
-  EXPECT_THAT(with(field(cells, 0, 10), low), HasSubstr("width of a field is 0"));
-  EXPECT_THAT(with(field(cells, 10, 0), low), HasSubstr("height of a field is 0"));
+  for (const long long bad : {0LL, -1LL, 1LL << 32 | 10}) {
+    EXPECT_THAT(with(field(cells, bad, 10), low), HasSubstr("the width of a field"));
+    EXPECT_THAT(with(low, field(cells + 100, 10, bad)), HasSubstr("the height of a field"));
+    EXPECT_EQ(field(cells, bad, 10).data(), nullptr);
+  }
+  EXPECT_THAT(with(field(cells, 10, 10, onchip::pitch_cells(9)), low),
+              HasSubstr("from their width"));
   EXPECT_THAT(with(field<float>(nullptr, 10, 10), low), HasSubstr("at the address 0"));
   EXPECT_THAT(
       with(field(reinterpret_cast<float*>(reinterpret_cast<char*>(cells + 100) + 1), 9, 9), low),

@@ -45,16 +45,23 @@ TEST_F(volumes, an_mdspan_has_the_indices_z_y_and_x) {
   EXPECT_EQ(part.row(2, 1), cells.data() + 192);
   EXPECT_EQ(part.slice(1).data(), cells.data() + 160);
   const cuda::std::mdspan<float, extents, cuda::std::layout_left> columns(cells.data(), 2, 3, 4);
-  EXPECT_THAT(message_of([&] { return volume(columns); }), HasSubstr("its stride must be 1"));
+  EXPECT_THAT(message_of([&] { on(columns); }), HasSubstr("its stride must be 1"));
 }
 
 TEST_F(volumes, sizes_and_pitches_must_fit) {
   float* const data = cells.data();
-  EXPECT_THAT(message_of([&] { volume(data, 4, 4, -1); }), HasSubstr("depth of a volume is -1"));
-  EXPECT_THAT(message_of([&] { (void)volume(data, 4, 4, 0).slice(0); }), HasSubstr("no slices"));
-  EXPECT_THAT(message_of([&] { volume(data, 4, 4, 2, pitch_cells(5), pitch_cells(18)); }),
-              HasSubstr("start 18 cells apart, but each spans 19"));
-  EXPECT_THAT(message_of([&] { volume(data, 1 << 30, 1 << 30, 9); }), HasSubstr("no device has"));
+  const auto with = [&](const volume<float>& given) { return message_of([&] { on(given); }); };
+  EXPECT_THAT(with({data, 4, 4, -1}), HasSubstr("the depth of a volume"));
+  EXPECT_THAT(with({data, 4, 0, 4}), HasSubstr("the height of a field or a volume"));
+  EXPECT_THAT(with({data, 4, 4, 2, pitch_cells(5), pitch_cells(18)}),
+              HasSubstr("slices of a volume overlap"));
+  EXPECT_THAT(with({data, 4, 4, 2, pitch_cells(5), onchip::pitch_bytes(82)}),
+              HasSubstr("no whole number"));
+  EXPECT_THAT(with({data, 1 << 30, 1 << 30, 9}), HasSubstr("no device has"));
+  EXPECT_THAT(with({cuda::std::span(data, 38), 4, 4, 2, pitch_cells(5)}), HasSubstr("too few"));
+  EXPECT_THAT(with({cuda::std::span(data, 39), 4, 4, 2, pitch_cells(5)}), "nothing was thrown");
+  EXPECT_EQ(volume<const float>(volume(data, 4, 4, 0)).fault(), onchip::detail::view_fault::depth);
+  EXPECT_EQ(volume(data, 4, 4, 0).slice(0).data(), nullptr);
   EXPECT_THAT(message_of([&] { (void)own.slice(size.z); }), HasSubstr("z of a slice is 9"));
   EXPECT_EQ(volume(data, 4, 4, 2, onchip::pitch_bytes(32)).slice_pitch(), 32);
 
@@ -71,8 +78,6 @@ struct ignore_cell {
 TEST_F(volumes, arguments_for_two_dimensions_throw_and_leave_the_cells) {
   EXPECT_THAT(message_of([&] { on(own, {boundary::periodic, boundary::fixed}); }),
               HasSubstr("the boundaries are for 2 axes, but the stencil has 3"));
-  EXPECT_THAT(message_of([&] { onchip::points({{1, 2, 3}, {1, 2}}, stream); }),
-              HasSubstr("some points have two coordinates"));
   auto tested = on(own);
   const auto running = [&](const onchip::points& at, const onchip::observer<ignore_cell>& seeing) {
     const auto receiver = onchip::record<0>(at, onchip::field(other.data(), 1, 3));
@@ -81,6 +86,7 @@ TEST_F(volumes, arguments_for_two_dimensions_throw_and_leave_the_cells) {
   const auto all = onchip::observe(ignore_cell{});
   const onchip::points inside({{1, 2, 3}}, stream);
   EXPECT_THAT(running({{{1, 2}}, stream}, all), HasSubstr("the points have 2 coordinates"));
+  EXPECT_THAT(running({{{1, 2, 3}, {1, 2}}, stream}, all), HasSubstr("some points have two"));
   EXPECT_THAT(running({{{1, 2, 9}}, stream}, all), HasSubstr("(1, 2, 9) is outside"));
   EXPECT_THAT(running(inside, all.within(0, 0, 1, 1)), HasSubstr("within takes x, y, z"));
   EXPECT_THAT(running(inside, all.within(0, 0, 9, 1, 1, 1)), HasSubstr("starts at (0, 0, 9)"));

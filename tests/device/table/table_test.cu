@@ -55,6 +55,27 @@ TEST_F(table, a_pinned_source_is_free_as_soon_as_the_call_returns) {
   cuda_check(cudaFreeHost(pinned));
 }
 
+// The stream is busy, so the pinned chunks run out and the rest goes as kernel parameters.
+TEST_F(table, long_updates_keep_their_order_and_free_their_source_at_once) {
+  constexpr std::size_t size = 3 * onchip::detail::pinned_chunks::chunk_bytes / 4 + 7;
+  constexpr unsigned updates = 5;
+  const device_array<unsigned> scratch(1);
+  const device_array<unsigned> copies(updates * size);
+  std::vector<unsigned> source(size);
+  onchip::table<unsigned> values(source, stream);
+  onchip::launch({1, 1, stream}, spin_delay{}, scratch.data());
+  for (unsigned k = 0; k < updates; ++k) {
+    source = random_words(size, k);
+    values.update(source, stream);
+    cuda_check(cudaMemcpyAsync(copies.data() + k * size, values.data(), size * sizeof(unsigned),
+                               cudaMemcpyDefault, stream));
+  }
+  source.assign(size, 0);
+  for (unsigned k = 0; k < updates; ++k) {
+    EXPECT_TRUE(copies.read(k * size, size) == random_words(size, k)) << k;
+  }
+}
+
 TEST_F(table, values_that_a_kernel_is_yet_to_write_fill_it_in_stream_order) {
   const words source(a, stream);
   const device_array<unsigned> written(64);
@@ -169,8 +190,8 @@ TEST_F(table, bad_values_are_refused_and_change_nothing) {
   words values(a, stream);
   const device_array<unsigned> on_device(b);
   EXPECT_THAT(message_of([&] { values.update(too_few, stream); }), HasSubstr("63 were given"));
-  EXPECT_THAT(message_of([&] { values.update({on_device.data(), 64}, stream); }),
-              HasSubstr("onchip::table_view"));
+  EXPECT_THAT(message_of([&] { values.update({on_device.data(), 63}, stream); }),
+              HasSubstr("63 were given"));
   for_every_place(
       [&](auto where) { EXPECT_EQ(seen(values.in<decltype(where)>(), 64, stream), a); });
 }

@@ -6,7 +6,8 @@
 #include <onchip/detail/chain/state_storage.hpp>
 #include <onchip/detail/chain/tile.cuh>
 #include <onchip/detail/core/owning_ptr.hpp>
-#include <onchip/detail/runtime/host_values.hpp>
+#include <onchip/detail/runtime/input_values.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/device.cuh>
 #include <onchip/layout.cuh>
 #include <type_traits>
@@ -66,7 +67,7 @@ struct state_array {
 /// each block.
 struct state_config {
   template <class Blocks, class Threads, class Bytes = int>
-  state_config(Blocks blocks_wanted, Threads threads_wanted, cudaStream_t first_stream,
+  state_config(Blocks blocks_wanted, Threads threads_wanted, stream_ref first_stream,
                Bytes bytes_per_message = 1024)
       : blocks(detail::checked_grid(blocks_wanted, 1)),
         threads(detail::checked_block(threads_wanted)),
@@ -117,25 +118,25 @@ class state {
 
   /// Replaces array `I` of all blocks, which `values` holds end to end. Blocks until it is done.
   template <std::size_t I = 0>
-  void write(detail::host_values<host_type<I>> values, cudaStream_t stream) {
+  void write(detail::input_values<host_type<I>> values, stream_ref stream) {
     write_to(saved_span<I>(0, blocks_), values, stream);
   }
 
   /// The same for one block.
   template <std::size_t I = 0, class Integer>
-  void write(Integer block, detail::host_values<host_type<I>> values, cudaStream_t stream) {
+  void write(Integer block, detail::input_values<host_type<I>> values, stream_ref stream) {
     write_to(saved_span<I>(checked_block(block), 1), values, stream);
   }
 
   /// Array `I` of all blocks, end to end. Blocks, and throws as `check` does.
   template <std::size_t I = 0>
-  [[nodiscard]] std::vector<host_type<I>> read(cudaStream_t stream) {
+  [[nodiscard]] std::vector<host_type<I>> read(stream_ref stream) {
     return read_from<host_type<I>>(saved_span<I>(0, blocks_), stream);
   }
 
   /// The same for one block.
   template <std::size_t I = 0, class Integer>
-  [[nodiscard]] std::vector<host_type<I>> read(Integer block, cudaStream_t stream) {
+  [[nodiscard]] std::vector<host_type<I>> read(Integer block, stream_ref stream) {
     return read_from<host_type<I>>(saved_span<I>(checked_block(block), 1), stream);
   }
 
@@ -157,7 +158,7 @@ class state {
   void check() { check(stream()); }
 
   /// The same, after a graph that holds a chain was launched on `stream`.
-  void check(cudaStream_t stream) { (void)storage().lock_and_check(stream); }
+  void check(stream_ref stream) { (void)storage().lock_and_check(stream); }
 
   /// Limits how long a block waits for another in chains enqueued from now on. By default there is
   /// no limit, and a wait fails only if all blocks wait for each other.
@@ -226,12 +227,12 @@ class state {
   }
 
   template <class T, class Host>
-  void write_to(cuda::std::span<T> to, detail::host_values<Host> values, cudaStream_t stream) {
+  void write_to(cuda::std::span<T> to, detail::input_values<Host> values, cudaStream_t stream) {
     detail::require_equal_size(to.size(), values.size());
     const detail::state_lock lock = storage().lock_and_check(stream);
     if (values.size() == 0) return;
-    storage_->copy_now(to.data(),
-                       detail::resolve_symbol(values.finder(), values.data(), values.size_bytes()),
+    const Host* const on_device = values.device_address();
+    storage_->copy_now(to.data(), on_device != nullptr ? on_device : values.data(),
                        values.size_bytes());
   }
 

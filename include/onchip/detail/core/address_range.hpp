@@ -3,15 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cuda/std/span>
 #include <onchip/detail/core/errors.hpp>
 
 namespace onchip::detail {
-
-template <class Range>
-inline constexpr bool is_span = false;
-template <class T, std::size_t Extent>
-inline constexpr bool is_span<cuda::std::span<T, Extent>> = true;
 
 /// The bytes of a device array. Throws if the array is null or misaligned, or its end overflows.
 struct address_range {

@@ -38,6 +38,13 @@ constexpr unsigned checked_size(Integer value, unsigned min, unsigned max, const
   return static_cast<unsigned>(wide);
 }
 
+/// Keeps a size for a later check. One of 2^63 or more becomes negative, and so stays invalid.
+template <class Integer>
+constexpr long long widened_size(Integer value) {
+  static_assert(std::is_integral_v<Integer>, "onchip: a size or a count must be an integer");
+  return static_cast<long long>(value);
+}
+
 template <class Integer>
 dim3 checked_shape(Integer size, unsigned min, dim3 max, const char* what) {
   return {checked_size(size, min, max.x, what)};

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <cuda/std/span>
 #include <onchip/detail/core/address_range.hpp>
+#include <onchip/detail/core/device_arrays.hpp>
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/gather/kernel.cuh>
 #include <onchip/detail/gather/plan.hpp>
@@ -16,7 +17,7 @@
 
 namespace onchip::detail {
 
-/// Returns a view of all entries, given either a view or a table that owns its memory.
+/// Returns a view of all entries, given a view, a table that owns its memory or a device array.
 template <class T, std::size_t N>
 table_view<T, N> as_view(const table_view<T, N>& view) {
   return view;
@@ -27,12 +28,28 @@ auto as_view(const Owner& owner) -> decltype(owner.view()) {
   return owner.view();
 }
 
+template <class Array, if_device_array<Array> = 0>
+__forceinline__ auto as_view(const Array& entries) {
+  return table_view(entries);
+}
+
 template <class Table, class = void>
 inline constexpr bool is_whole_table = false;
 template <class Table>
 inline constexpr bool
     is_whole_table<Table, std::void_t<decltype(detail::as_view(std::declval<const Table&>()))>> =
         true;
+
+/// Rejects other ranges with one `static_assert`. Callers instantiate nothing further unless this
+/// returns true.
+template <class In, class Out>
+constexpr bool check_array_types() {
+  constexpr bool are_arrays = is_device_array<In> && is_device_array<Out>;
+  static_assert(are_arrays,
+                "onchip: the input and the output are each a cuda::std::span(pointer, count) of "
+                "device memory, or a device vector of Thrust or RMM");
+  return are_arrays;
+}
 
 /// Returns the rule that the kernel receives. `no_rule` becomes `unchecked`, since `gather_checked`
 /// accepts it only if no index can be out of range.
@@ -79,7 +96,7 @@ bool check_arrays(const char* name, const In* in, std::size_t count, const Out* 
                   std::size_t out_count) {
   if (out_count != count) {
     throw error(cudaErrorInvalidValue, text("there are ", count, " ", name, ", but the output has ",
-                                            out_count, " elements. Give two spans of one size"));
+                                            out_count, " elements. Give two arrays of one size"));
   }
   if (count == 0) return false;
   const address_range read(in, count, name);

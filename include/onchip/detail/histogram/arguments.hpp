@@ -5,6 +5,7 @@
 #include <cuda/std/span>
 #include <limits>
 #include <onchip/detail/core/address_range.hpp>
+#include <onchip/detail/core/device_arrays.hpp>
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/core/numbers.cuh>
 #include <onchip/detail/histogram/edge_binning.cuh>
@@ -36,18 +37,19 @@ struct result_span {
   bool adds;
 };
 
-template <class T, std::size_t Extent>
-sample_span<std::remove_const_t<T>, 1, 1> as_samples(cuda::std::span<T, Extent> samples) {
-  return {samples};
+template <class Array, if_device_array<Array> = 0>
+sample_span<std::remove_const_t<array_element<const Array>>, 1, 1> as_samples(
+    const Array& samples) {
+  return {detail::as_span(samples)};
 }
 template <class T, unsigned Channels, unsigned Counted>
 sample_span<T, Channels, Counted> as_samples(sample_span<T, Channels, Counted> samples) {
   return samples;
 }
 
-template <class T, std::size_t Extent>
-result_span<T, Extent> as_results(cuda::std::span<T, Extent> results) {
-  return {results, false};
+template <class Array, if_device_array<Array> = 0>
+result_span<array_element<Array>, extent_of<Array>> as_results(Array& results) {
+  return {detail::as_span(results), false};
 }
 template <class T, std::size_t Extent>
 result_span<T, Extent> as_results(result_span<T, Extent> results) {
@@ -57,26 +59,26 @@ result_span<T, Extent> as_results(result_span<T, Extent> results) {
 template <class Samples>
 using samples_of = decltype(detail::as_samples(std::declval<Samples>()));
 template <class Results>
-using results_of = decltype(detail::as_results(std::declval<Results>()));
+using results_of = decltype(detail::as_results(std::declval<Results&>()));
 
 template <class Samples, class Weights, class Results, class = void>
-inline constexpr bool are_spans = false;
+inline constexpr bool are_arrays = false;
 template <class Samples, class Weights, class Results>
 inline constexpr bool
-    are_spans<Samples, Weights, Results, std::void_t<samples_of<Samples>, results_of<Results>>> =
-        is_span<Weights>;
+    are_arrays<Samples, Weights, Results, std::void_t<samples_of<Samples>, results_of<Results>>> =
+        is_device_array<Weights>;
 
 /// Rejects invalid types with one `static_assert`. Callers instantiate nothing further unless this
 /// returns true.
 template <class Samples, class Weights, class Results>
 constexpr bool check_histogram_types() {
-  static_assert(are_spans<Samples, Weights, Results>,
+  static_assert(are_arrays<Samples, Weights, Results>,
                 "onchip: the samples, weights and output of a histogram are each a "
-                "cuda::std::span(pointer, count) of device memory. The stream follows them, and "
-                "then any rule");
-  if constexpr (are_spans<Samples, Weights, Results>) {
+                "cuda::std::span(pointer, count) of device memory, or a device vector of Thrust or "
+                "RMM. The stream follows them, and then any rule");
+  if constexpr (are_arrays<Samples, Weights, Results>) {
     using sample = typename samples_of<Samples>::type;
-    using weight = typename Weights::value_type;
+    using weight = typename samples_of<Weights>::type;
     using result = typename results_of<Results>::type;
     constexpr bool is_weighted = !std::is_same_v<weight, unweighted>;
     constexpr bool has_numbers = is_number<sample>;
@@ -140,7 +142,7 @@ auto checked_call(sample_span<Sample, Channels, Counted> samples,
 }
 
 template <class Samples, class Weights, class Results, class MakeBinning>
-void enqueue_histogram(const Samples& samples, const Weights& weights, const Results& results,
+void enqueue_histogram(const Samples& samples, const Weights& weights, Results& results,
                        const MakeBinning& binning_for, cudaStream_t stream,
                        const allocator_ref& allocator) {
   const auto call =
@@ -159,7 +161,7 @@ inline constexpr bool is_counting_rule =
     std::is_same_v<Rule, outside::wrap_t> || std::is_same_v<Rule, outside::unchecked_t>;
 
 template <class Rule, class Samples, class Weights, class Results>
-void enqueue_bincount(const Samples& samples, const Weights& weights, const Results& results,
+void enqueue_bincount(const Samples& samples, const Weights& weights, Results& results,
                       cudaStream_t stream, const allocator_ref& allocator) {
   const auto enqueue_with = [&](auto rule) {
     const auto binning_for = [](unsigned bins) { return direct_binning<decltype(rule)>{bins}; };
@@ -179,7 +181,7 @@ void enqueue_bincount(const Samples& samples, const Weights& weights, const Resu
 /// none, which saves compiling a second kernel for `place::global`.
 template <class Samples, class Weights, class T, class Results>
 void enqueue_with_edges(const Samples& samples, const Weights& weights,
-                        const sorted_table<T>& edges, const Results& results, cudaStream_t stream,
+                        const sorted_table<T>& edges, Results& results, cudaStream_t stream,
                         const allocator_ref& allocator) {
   const auto binning_for = [&](unsigned bins) {
     if (edges.size() != bins + 1) {

@@ -12,6 +12,7 @@ template <class Functor>
 struct checked_functor {
   static constexpr int max_threads_per_block = max_threads_of<Functor>;
   static constexpr int min_blocks_per_sm = min_blocks_of<Functor>;
+  static constexpr int blocks_per_cluster = cluster_blocks_of<Functor>;
 
   Functor functor;
   bool has_canary;

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <onchip/detail/core/errors.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <type_traits>
 
 namespace onchip {
@@ -28,7 +29,7 @@ struct launcher;
 class launch_config {
  public:
   template <class Grid, class Block, class Bytes = int>
-  launch_config(Grid grid, Block block, cudaStream_t stream, Bytes user_bytes = 0)
+  launch_config(Grid grid, Block block, stream_ref stream, Bytes user_bytes = 0)
       : one_wave_(std::is_same_v<Grid, one_wave_t>),
         block_(detail::checked_block(block)),
         stream_(stream),
@@ -41,8 +42,9 @@ class launch_config {
   /// Rejects the argument order of `<<<>>>` with a readable error.
   template <
       class Grid, class Block, class Bytes, class Stream,
-      std::enable_if_t<std::is_integral_v<Bytes> && std::is_same_v<Stream, cudaStream_t>, int> = 0>
-  launch_config(Grid grid, Block block, Bytes /*as_in_chevrons*/, Stream stream)
+      std::enable_if_t<
+          std::is_integral_v<Bytes> && std::is_convertible_v<const Stream&, stream_ref>, int> = 0>
+  launch_config(Grid grid, Block block, Bytes /*as_in_chevrons*/, const Stream& stream)
       : launch_config(grid, block, stream) {
     static_assert(sizeof(Bytes) == 0,
                   "onchip: write {grid, block, stream}; launch counts the shared bytes of tables "

@@ -6,7 +6,8 @@
 // The trait in shared/argument.cuh defines them, so add new kinds of argument there.
 //
 // config.hpp validates the grid and block. launcher.hpp is the host side: packing, the shared
-// memory opt-in, occupancy and the launch. checked_functor.cuh adds an optional overrun check.
+// memory opt-in, occupancy and the launch. clusters.hpp sizes a grid of thread block clusters, and
+// checked_functor.cuh adds an optional overrun check.
 #pragma once
 
 #include <cuda/std/type_traits>
@@ -34,6 +35,13 @@ template <class Functor>
 inline constexpr int
     min_blocks_of<Functor, cuda::std::void_t<decltype(Functor::min_blocks_per_sm)>> =
         Functor::min_blocks_per_sm;
+
+template <class Functor, class = void>
+inline constexpr int cluster_blocks_of = 0;
+template <class Functor>
+inline constexpr int
+    cluster_blocks_of<Functor, cuda::std::void_t<decltype(Functor::blocks_per_cluster)>> =
+        Functor::blocks_per_cluster;
 
 // A table that is read from parameter memory must be `__grid_constant__`, or every thread copies it
 // to local memory. No other parameter may be, since the attribute makes the compiler drop a

@@ -6,6 +6,7 @@
 #include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/core/limits.cuh>
 #include <onchip/detail/launch/checked_functor.cuh>
+#include <onchip/detail/launch/clusters.hpp>
 #include <onchip/detail/launch/config.hpp>
 #include <onchip/detail/launch/kernel.cuh>
 #include <onchip/detail/runtime/driver.hpp>
@@ -51,6 +52,9 @@ struct launcher {
                "max_threads_per_block (at most 1024)"));
     }
     if (!config.one_wave_) return config.grid_;
+    if (const dim3 cluster = required_cluster(info.handle); cluster.x != 0) {
+      return wave_of_clusters(info, cluster, config.block_, shared_bytes, config.stream_);
+    }
     return {resident_blocks(info, threads, shared_bytes, config.stream_)};
   }
 
@@ -85,6 +89,8 @@ struct launcher {
         {argument<Arguments>::pack(arguments, shared)}...};
     const auto entry = onchip_detail::launch_kernel<Functor, Arguments...>;
     kernel_info& info = prepare(reinterpret_cast<const void*>(entry), shared.end());
+    if constexpr (cluster_blocks_of<Functor> != 0)
+      require_clusters(info, cluster_blocks_of<Functor>);
     const dim3 grid = plan(config, info, shared.end());
     if (count_of(grid) == 0) return;
     (argument<Arguments>::check_grid(arguments, count_of(grid)), ...);

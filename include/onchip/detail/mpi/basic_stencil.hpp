@@ -2,6 +2,7 @@
 #pragma once
 
 #include <onchip/detail/mpi/slab_run.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/stencil/program.hpp>
 #include <utility>
 
@@ -108,20 +109,20 @@ class basic_mpi_stencil {
   /// Takes `steps` steps, and blocks until the slabs hold the result and all ranks have all traces.
   /// `extras` are those of `onchip::stencil::run`, with global positions.
   template <class Steps, class... Extras>
-  __forceinline__ void run(Steps steps, cudaStream_t stream, const Extras&... extras) {
+  __forceinline__ void run(Steps steps, stream_ref stream, const Extras&... extras) {
     start_run(no_functor{}, steps, stream, extras...);
   }
 
   /// Like `run`, but all ranks stop once the whole field has `converged`.
   template <class Steps, class Measure, class Scale, class... Extras>
-  __forceinline__ void run_until(Steps max_steps, cudaStream_t stream,
+  __forceinline__ void run_until(Steps max_steps, stream_ref stream,
                                  const convergence<Measure, Scale>& goal, const Extras&... extras) {
     start_run(goal.rule(), max_steps, stream, extras...);
   }
 
   /// How the last run ended, which is the same on all ranks. It has no stream to wait for.
   // NOLINTNEXTLINE(modernize-use-nodiscard): a program for one GPU calls it only to wait
-  stencil_outcome check(cudaStream_t /*stream*/ = nullptr) const { return outcome_; }
+  stencil_outcome check(stream_ref /*stream*/ = nullptr) const { return outcome_; }
 
   /// The global position of the slab's first row or, in a volume, of its first slice.
   [[nodiscard]] int offset() const { return slab().layout().own.begin; }
@@ -147,7 +148,7 @@ class basic_mpi_stencil {
 
   void set_plan(stencil_method method) { slab_for(collective_call::set_plan).set_plan(method); }
 
-  __forceinline__ const stencil_plan& tune(cudaStream_t stream) {
+  __forceinline__ const stencil_plan& tune(stream_ref stream) {
     tune_slab(program_, slab_for(collective_call::tune), stream);
     return plan();
   }

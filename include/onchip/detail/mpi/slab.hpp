@@ -61,7 +61,7 @@ struct slab_layout {
 
   [[nodiscard]] layer_map map(slab_part part) const {
     const int end = layers(part);
-    layer_map found{own.begin, 0, 0, 0, {{0, ghosts(0)}, {}, {end - ghosts(1), end}}};
+    layer_map found{own.begin, 0, 0, 0, total, {{0, ghosts(0)}, {}, {end - ghosts(1), end}}};
     if (part == interior_part) return found;
     found.origin -= ghosts(0);
     found.seam = 3 * ghosts(0);

@@ -24,8 +24,9 @@
 #include <onchip/detail/resident/launch_resources.hpp>
 #include <onchip/detail/resident/options.hpp>
 #include <onchip/detail/resident/replies.hpp>
-#include <onchip/detail/runtime/host_values.hpp>
+#include <onchip/detail/runtime/input_values.hpp>
 #include <onchip/detail/runtime/symbols.hpp>
+#include <string>
 #include <thread>
 
 namespace onchip::detail {
@@ -147,16 +148,17 @@ class client final : public state_holder {
                                                                     : max_copy_bytes;
   }
 
-  /// Throws if `values` is in device memory, since the CPU copies it into the inbox.
+  /// The CPU copies values into the inbox, so it fetches those in device memory into `copy`. That
+  /// waits for the device, and so for the kernel to stop.
   template <class T>
-  void require_host_memory(host_values<T> values) const {
+  const char* host_bytes_of(const input_values<T>& values, std::string& copy) {
     const context_scope scope(resources_.owning_context());
-    if (values.size() == 0) return;
-    if (memory_type_of(values.data()) == cudaMemoryTypeDevice || values.symbol() != nullptr) {
-      throw error(cudaErrorInvalidValue,
-                  "the values are in device memory, and a resident kernel is written from the "
-                  "host's. Use the state's own write");
-    }
+    const T* const on_device = values.device_address();
+    if (on_device == nullptr) return reinterpret_cast<const char*>(values.data());
+    park();
+    copy.resize(values.size_bytes());
+    fetch(copy.data(), on_device, copy.size());
+    return copy.data();
   }
 
   [[nodiscard]] unsigned long long launches() const { return launches_; }

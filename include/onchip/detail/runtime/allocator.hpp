@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <onchip/detail/runtime/status.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <type_traits>
 #include <utility>
@@ -12,14 +13,14 @@ namespace onchip {
 
 /// Calls `cudaMallocAsync` and `cudaFreeAsync`, without invalidating a capture on another stream.
 struct pool_allocator {
-  [[nodiscard]] static void* allocate(std::size_t bytes, cudaStream_t stream) {
+  [[nodiscard]] static void* allocate(std::size_t bytes, stream_ref stream) {
     const detail::relaxed_capture allowed;
     void* memory = nullptr;
     detail::check_allocation(cudaMallocAsync(&memory, bytes, stream), bytes);
     return memory;
   }
 
-  static void deallocate(void* memory, std::size_t /*bytes*/, cudaStream_t stream) {
+  static void deallocate(void* memory, std::size_t /*bytes*/, stream_ref stream) {
     const detail::relaxed_capture allowed;
     (void)cudaFreeAsync(memory, stream);  // cudaGetLastError reports a failure
   }
@@ -112,12 +113,12 @@ class allocator_ref {
 
   [[nodiscard]] bool is_default() const { return erased_ == nullptr; }
 
-  [[nodiscard]] void* allocate(std::size_t bytes, cudaStream_t stream) const {
+  [[nodiscard]] void* allocate(std::size_t bytes, stream_ref stream) const {
     return is_default() ? pool_allocator::allocate(bytes, stream)
                         : erased_->allocate(bytes, stream);
   }
 
-  void deallocate(void* memory, std::size_t bytes, cudaStream_t stream) const noexcept {
+  void deallocate(void* memory, std::size_t bytes, stream_ref stream) const noexcept {
     is_default() ? pool_allocator::deallocate(memory, bytes, stream)
                  : erased_->deallocate(memory, bytes, stream);
   }

@@ -93,6 +93,19 @@ ONCHIP_LOCAL inline bool lacks_static_shared(erased_kernel kernel) {
          attributes.sharedSizeBytes == 0;
 }
 
+/// The size of the thread block clusters that a kernel requires, or zeros.
+inline dim3 required_cluster(cudaFunction_t handle) {
+  static auto* const get = driver_function<decltype(cuFuncGetAttribute)>("cuFuncGetAttribute");
+  const auto size = [&](CUfunction_attribute which) {
+    int value = 0;
+    return get(&value, which, handle) == CUDA_SUCCESS ? static_cast<unsigned>(value) : 0;
+  };
+  const unsigned width = size(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
+  if (width == 0) return {0, 0, 0};
+  return {width, size(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+          size(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+}
+
 /// Returns null if this thread has no current context.
 inline CUcontext current_context() {
   static auto* const get = driver_function<CUresult(CUcontext*)>("cuCtxGetCurrent");

@@ -41,16 +41,20 @@ inline const void* find_symbol_if_zeros(symbol_finder find, const void* values, 
   return find(values, bytes);
 }
 
-/// If `values` is a symbol's shadow, waits for the device and copies the symbol to `to`.
-inline bool fetch_if_symbol(symbol_finder find, void* to, const void* values, std::size_t bytes) {
-  const void* const address = find_symbol_if_zeros(find, values, bytes);
-  if (address == nullptr) return false;
+/// Waits for the device, and copies from its memory to the host's.
+inline void fetch(void* to, const void* address, std::size_t bytes) {
   wait_for_device();
   const relaxed_capture relaxed;
   const private_stream stream;
-  check(cudaMemcpyAsync(to, address, bytes, cudaMemcpyDefault, stream.get()), "read the symbol");
-  check(cudaStreamSynchronize(stream.get()), "read the symbol");
-  return true;
+  check(cudaMemcpyAsync(to, address, bytes, cudaMemcpyDefault, stream.get()), "read the values");
+  check(cudaStreamSynchronize(stream.get()), "read the values");
+}
+
+/// If `values` is a symbol's shadow, fetches the symbol to `to`.
+inline bool fetch_if_symbol(symbol_finder find, void* to, const void* values, std::size_t bytes) {
+  const void* const address = find_symbol_if_zeros(find, values, bytes);
+  if (address != nullptr) fetch(to, address, bytes);
+  return address != nullptr;
 }
 
 inline cudaMemoryType memory_type_of(const void* values) {

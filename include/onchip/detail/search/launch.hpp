@@ -12,17 +12,6 @@
 
 namespace onchip::detail {
 
-/// Rejects other ranges with one `static_assert`. Callers instantiate nothing further unless this
-/// returns true.
-template <class Keys, class Out>
-constexpr bool check_spans() {
-  constexpr bool are_spans = is_span<Keys> && is_span<Out>;
-  static_assert(are_spans,
-                "onchip: the keys and the output are each a cuda::std::span(pointer, count) of "
-                "device memory");
-  return are_spans;
-}
-
 /// Throws unless the arrays suit each other and the table. Returns whether there are any keys.
 template <class T, class Keys, class Out>
 bool check_search(const sorted_table<T>& edges, Keys keys, Out out) {
@@ -44,14 +33,16 @@ void search_with(const device& limits, Keys keys, Out out, cudaStream_t stream, 
 }
 
 template <bool Upper, class T, class Keys, class Positions>
-void enqueue_bounds(const sorted_table<T>& edges, const Keys& keys, const Positions& positions,
-                    cudaStream_t stream) {
-  if constexpr (check_spans<Keys, Positions>()) {
-    using position = typename Positions::element_type;
+void enqueue_bounds(const sorted_table<T>& edges, const Keys& given_keys,
+                    Positions& given_positions, cudaStream_t stream) {
+  if constexpr (check_array_types<Keys, Positions>()) {
+    const auto keys = detail::as_span(given_keys);
+    const auto positions = detail::as_span(given_positions);
+    using position = array_element<Positions>;
     constexpr bool holds_any =
         is_integer<position> && sizeof(position) >= 4 && !std::is_const_v<position>;
     static_assert(holds_any, "onchip: positions are integers of 32 or 64 bits, and not const");
-    if constexpr (holds_any && check_key<T, typename Keys::value_type>()) {
+    if constexpr (holds_any && check_key<T, std::remove_const_t<array_element<const Keys>>>()) {
       if (!detail::check_search(edges, keys, positions)) return;
       const device limits = device::of(stream);
       const auto staged = edges.template in<place::shared>(limits.shared_bytes_per_block);

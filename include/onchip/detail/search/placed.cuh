@@ -15,6 +15,8 @@ class placed_sorted : public loadable<placed_sorted<T, Staged>, sorted_ref<T, St
   using placement = cuda::std::conditional_t<Staged, place::shared, place::global>;
   using ref = sorted_ref<T, Staged>;
 
+  placed_sorted() = default;
+
   __host__ __device__ placed_sorted(const sorted_source<T>& source, sorted_staging staging,
                                     const table_sync* sync)
       : source_(source), staging_(staging), sync_(sync) {}

@@ -76,6 +76,13 @@ class sorted_ref {
     return bound<true>(key);
   }
 
+  /// The `i` for which `[i] <= key < [i + 1]`, or the first or last interval for a key beyond the
+  /// ends. With fewer than two edges it is 0.
+  template <class Key>
+  [[nodiscard]] __device__ __forceinline__ unsigned interval(Key key) const {
+    return max_of(min_of(bound<true>(key), max_of(size(), 1U) - 1), 1U) - 1;
+  }
+
  private:
   friend struct sorted_access;
 

@@ -118,8 +118,9 @@ __host__ __device__ constexpr bool check_arguments() {
   static_assert(all_placed,
                 "onchip: say where the table lives: pass table.in<onchip::place::shared>(), or "
                 "the argument that a tuner gives");
-  static_assert(!all_placed || own_nothing,
-                "onchip: a kernel argument cannot own memory; pass a pointer to its data");
+  static_assert(
+      !all_placed || own_nothing,
+      "onchip: a kernel argument cannot own memory; pass a pointer to its data, or a span");
   return all_placed && own_nothing;
 }
 

@@ -1,6 +1,7 @@
 // The calls of `stencil`, for any fields and phases.
 #pragma once
 
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/stencil/program.hpp>
 #include <type_traits>
 
@@ -26,13 +27,13 @@ class basic_stencil {
   /// receivers and observers, and then the number of the first step, which is 0 by default. It
   /// throws if the host can see that an earlier run has failed.
   template <class Steps, class... Extras>
-  __forceinline__ void run(Steps steps, cudaStream_t stream, const Extras&... extras) {
+  __forceinline__ void run(Steps steps, stream_ref stream, const Extras&... extras) {
     start_run(no_functor{}, steps, stream, extras...);
   }
 
   /// Like `run`, but the device stops early once the fields have `converged`.
   template <class Steps, class Measure, class Scale, class... Extras>
-  __forceinline__ void run_until(Steps max_steps, cudaStream_t stream,
+  __forceinline__ void run_until(Steps max_steps, stream_ref stream,
                                  const convergence<Measure, Scale>& goal, const Extras&... extras) {
     start_run(goal.rule(), max_steps, stream, extras...);
   }
@@ -40,7 +41,7 @@ class basic_stencil {
   /// Enqueues one step, with that number, from the fields into `results`. The fields stay as they
   /// are. `results` has their types and sizes; a field that no phase writes is ignored.
   template <class Results, class Step = unsigned>
-  __forceinline__ void apply(const Results& results, cudaStream_t stream, Step step = 0) {
+  __forceinline__ void apply(const Results& results, stream_ref stream, Step step = 0) {
     const auto given = detail::as_fields(results);
     static_assert(
         std::is_same_v<decltype(given), const given_fields>,
@@ -51,7 +52,7 @@ class basic_stencil {
   }
 
   /// Times plans on copies of the fields, and keeps and returns the fastest. It blocks.
-  __forceinline__ const stencil_plan& tune(cudaStream_t stream) {
+  __forceinline__ const stencil_plan& tune(stream_ref stream) {
     engine_.tune(program_.work_for(stream, no_functor{}).ref(), stream);
     return plan();
   }
@@ -62,7 +63,7 @@ class basic_stencil {
   stencil_outcome check() { return check(stream()); }
 
   /// Like `check()`, for use after a graph that contains a run was launched on `stream`.
-  stencil_outcome check(cudaStream_t stream) { return engine_.check(stream); }
+  stencil_outcome check(stream_ref stream) { return engine_.check(stream); }
 
   [[nodiscard]] const stencil_problem& problem() const { return engine_.problem(); }
   [[nodiscard]] const stencil_plan& plan() const { return engine_.plan(); }

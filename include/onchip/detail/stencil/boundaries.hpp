@@ -32,16 +32,12 @@ struct side_boundary {
   side_boundary(boundary given) : kind(given), value{} {}
 
   // NOLINTNEXTLINE(modernize-pass-by-value): a cell has nothing to move
-  side_boundary(boundary given, const T& fixed_value) : kind(given), value(fixed_value) {
-    if (kind != boundary::fixed) {
-      throw error(cudaErrorInvalidValue,
-                  "a value was given for a side that does not have boundary::fixed, so nothing "
-                  "would read it. Leave the value out, or make the side fixed");
-    }
-  }
+  side_boundary(boundary given, const T& fixed_value)
+      : kind(given), value(fixed_value), has_value(true) {}
 
   boundary kind;
   T value;
+  bool has_value = false;
 };
 
 }  // namespace detail
@@ -80,15 +76,7 @@ struct boundaries {
         z(front.kind),
         value(left.value),
         axes(3),
-        sides({{left, right, top, bottom, front, back}}) {
-    for (std::size_t low = 0; low < detail::side_count; low += 2) {
-      if ((at(low).kind == boundary::periodic) == (at(low + 1).kind == boundary::periodic))
-        continue;
-      throw error(cudaErrorInvalidValue,
-                  "one side is periodic, but the opposite side is not. The order is left, right, "
-                  "top, bottom and, for a volume, front, back");
-    }
-  }
+        sides({{left, right, top, bottom, front, back}}) {}
 
   /// The boundary of the left (0), right (1), top (2), bottom (3), front (4) or back (5).
   [[nodiscard]] side at(std::size_t which) const {
@@ -102,6 +90,7 @@ struct boundaries {
   boundary z;
   T value;
   int axes = 0;  ///< for how many it was given, or 0 if it has one kind for any number
+  bool has_value = false;
 
   /// If set, it replaces `x`, `y`, `z` and `value`.
   std::optional<std::array<side, detail::side_count>> sides;
@@ -109,20 +98,15 @@ struct boundaries {
  private:
   // NOLINTNEXTLINE(modernize-pass-by-value): a cell has nothing to move
   boundaries(int count, std::array<boundary, 3> kinds, const T& fixed_value)
-      : x(kinds[0]), y(kinds[1]), z(kinds[2]), value(fixed_value), axes(count) {
-    if (x != boundary::fixed && y != boundary::fixed && z != boundary::fixed) {
-      throw error(cudaErrorInvalidValue,
-                  "a boundary value was given, but no axis has boundary::fixed, so nothing would "
-                  "read it. Leave the value out, or make an axis fixed");
-    }
-  }
+      : x(kinds[0]), y(kinds[1]), z(kinds[2]), value(fixed_value), axes(count), has_value(true) {}
 };
 
 namespace detail {
 
 using side_kinds = std::array<boundary, side_count>;
 
-/// Throws if the boundaries were given for another number of axes.
+/// Throws if the boundaries contradict each other or the rank. Their constructors leave that to the
+/// stencil, so that across MPI ranks all throw.
 template <class T>
 side_kinds kinds_of(const boundaries<T>& edges, int rank) {
   if (edges.axes != 0 && edges.axes != rank) {
@@ -131,7 +115,27 @@ side_kinds kinds_of(const boundaries<T>& edges, int rank) {
                      ". Give one for all sides, one for each axis, or one for each side"));
   }
   side_kinds kinds{};
-  for (std::size_t side = 0; side < side_count; ++side) kinds[side] = edges.at(side).kind;
+  bool has_fixed_side = false;
+  for (std::size_t side = 0; side < side_count; ++side) {
+    kinds[side] = edges.at(side).kind;
+    has_fixed_side = has_fixed_side || kinds[side] == boundary::fixed;
+    if (edges.at(side).has_value && kinds[side] != boundary::fixed) {
+      throw error(cudaErrorInvalidValue,
+                  "a value was given for a side that does not have boundary::fixed, so nothing "
+                  "would read it. Leave the value out, or make the side fixed");
+    }
+    if (side % 2 == 1 &&
+        (kinds[side] == boundary::periodic) != (kinds[side - 1] == boundary::periodic)) {
+      throw error(cudaErrorInvalidValue,
+                  "one side is periodic, but the opposite side is not. The order is left, right, "
+                  "top, bottom and, for a volume, front, back");
+    }
+  }
+  if (edges.has_value && !has_fixed_side) {
+    throw error(cudaErrorInvalidValue,
+                "a boundary value was given, but no axis has boundary::fixed, so nothing would "
+                "read it. Leave the value out, or make an axis fixed");
+  }
   return kinds;
 }
 

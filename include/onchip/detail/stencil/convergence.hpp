@@ -8,9 +8,20 @@
 namespace onchip {
 namespace detail {
 
-/// Each segment of a row is one term of an `exact_sum`.
-inline void check_terms_of_sum(const run_setup& domain) {
-  if (1.0 * ceil_div(domain.width, segment_cells) * domain.height * domain.depth > 0x1p32) {
+/// The run checks the criterion, and not `converged`, so that across MPI ranks all throw.
+template <class Term, class Scale>
+void check_rule(const stop_rule<Term, Scale>& rule, const run_setup& domain) {
+  if (!(rule.tolerance >= 0)) {
+    throw error(cudaErrorInvalidValue, "the tolerance is negative or NaN, but must be 0 or more");
+  }
+  if (rule.period == 0) {
+    throw error(cudaErrorInvalidValue, "the period of the checks must be from 1 to 2^32 - 1");
+  }
+  checked_size(static_cast<int>(rule.kind), 0, static_cast<unsigned>(norm::l2),
+               "the number of a norm");
+  // Each segment of a row is one term of an `exact_sum`.
+  if (rule.kind != norm::maximum &&
+      1.0 * ceil_div(domain.width, segment_cells) * domain.height * domain.depth > 0x1p32) {
     throw error(cudaErrorInvalidValue,
                 "the L1 and L2 norms take up to 2^32 rows. Use norm::maximum, or make x the "
                 "longest axis");
@@ -35,19 +46,15 @@ class convergence {
                 "onchip: a measure is a functor with a __device__ operator(), not a function");
 
  public:
-  explicit convergence(const detail::stop_rule<Measure, Scale>& rule) : rule_(rule) {
-    if (!(rule.tolerance >= 0)) {
-      throw error(cudaErrorInvalidValue, "the tolerance is negative or NaN, but must be 0 or more");
-    }
-    detail::checked_size(static_cast<int>(rule.kind), 0, static_cast<unsigned>(norm::l2),
-                         "the number of a norm");
-  }
+  explicit convergence(const detail::stop_rule<Measure, Scale>& rule) : rule_(rule) {}
 
   /// Checks after every `count` steps of a run, and after its last.
   template <class Integer>
   [[nodiscard]] convergence every(Integer count) const {
     convergence other = *this;
-    other.rule_.period = detail::checked_size(count, 1, ~0U, "the period of the checks");
+    const long long period = detail::widened_size(count);
+    other.rule_.period =
+        period == static_cast<unsigned>(period) ? static_cast<unsigned>(period) : 0;
     return other;
   }
 

@@ -3,16 +3,20 @@
 
 #include <cuda/std/cstddef>
 #include <cuda/std/type_traits>
+#include <onchip/detail/stencil/view_fault.cuh>
 
 #ifndef __CUDACC_RTC__
+#include <onchip/detail/core/device_arrays.hpp>
 #include <onchip/detail/core/errors.hpp>
 #include <onchip/detail/stencil/pitch.hpp>
 #endif
 
 namespace onchip {
 
-/// Refers to `height` rows of `width` cells in device memory. It owns nothing. It may be
-/// empty, which a stencil then refuses: across ranks, all must learn that one has an empty slab.
+/// Refers to `height` rows of `width` cells in device memory. It owns nothing.
+///
+/// A stencil throws if it is given a field with bad sizes. Such a field is one cell at the null
+/// address, so that a kernel of the user's own fails on it too.
 template <class T>
 class field {
  public:
@@ -27,12 +31,24 @@ class field {
 
   /// `pitch` is a `pitch_bytes` or a `pitch_cells`.
   template <class Width, class Height, class Pitch>
-  field(T* cells, Width width, Height height, Pitch pitch)
-      : cells_(cells),
-        width_(checked(width, 0, "the width of a field")),
-        height_(checked(height, 0, "the height of a field")),
-        pitch_(checked(detail::pitch_in_cells(pitch, sizeof(T)), width_,
-                       "the pitch of a field, in cells as its width is,")) {}
+  field(T* cells, Width width, Height height, Pitch pitch) {
+    const detail::given_pitch rows = detail::pitch_in_cells(pitch, sizeof(T));
+    fault_ = fault_of(detail::widened_size(width), detail::widened_size(height), rows);
+    if (fault_ != detail::view_fault::none) return;
+    cells_ = cells;
+    width_ = static_cast<int>(width);
+    height_ = static_cast<int>(height);
+    pitch_ = static_cast<int>(rows.cells);
+  }
+
+  /// The same in a span or a vector, which must be long enough.
+  template <class Array, class... Sizes, detail::if_device_array<Array> = 0,
+            cuda::std::enable_if_t<sizeof...(Sizes) >= 2, int> = 0>
+  field(Array&& cells, Sizes... sizes) : field(detail::borrow<Array>(cells).data(), sizes...) {
+    if (fault_ == detail::view_fault::none && spanned() > detail::widened_size(cells.size())) {
+      *this = field(detail::view_fault::short_array);
+    }
+  }
 
   /// From an `mdspan` of rank 2, whose last index is x.
   template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>
@@ -43,7 +59,10 @@ class field {
   template <class Writable,
             cuda::std::enable_if_t<cuda::std::is_same_v<const Writable, T>, int> = 0>
   field(const field<Writable>& other)
-      : field(other.data(), other.width(), other.height(), pitch_cells(other.pitch())) {}
+      : field(other.data(), other.width(), other.height(),
+              detail::given_pitch{other.pitch(), other.fault()}) {}
+
+  [[nodiscard]] detail::view_fault fault() const { return fault_; }
 #endif
 
   [[nodiscard]] __host__ __device__ T* data() const { return cells_; }
@@ -59,23 +78,38 @@ class field {
 
  private:
 #ifndef __CUDACC_RTC__
-  template <class Integer>
-  static int checked(Integer size, int least, const char* what) {
-    return static_cast<int>(
-        detail::checked_size(size, static_cast<unsigned>(least), max_size, what));
+  template <class>
+  friend class volume;
+
+  explicit field(detail::view_fault fault) : fault_(fault) {}
+
+  static bool is_size(long long size) { return 1 <= size && size <= max_size; }
+
+  static detail::view_fault fault_of(long long width, long long height, detail::given_pitch pitch) {
+    if (!is_size(width)) return detail::view_fault::width;
+    if (!is_size(height)) return detail::view_fault::height;
+    if (pitch.fault != detail::view_fault::none) return pitch.fault;
+    return width <= pitch.cells && pitch.cells <= max_size ? detail::view_fault::none
+                                                           : detail::view_fault::pitch;
   }
 
+  /// The cells from the first to the last, with the gaps between rows.
+  [[nodiscard]] long long spanned() const { return 1LL * pitch_ * (height_ - 1) + width_; }
 #endif
 
-  T* cells_;
-  int width_;
-  int height_;
-  int pitch_;
+  T* cells_ = nullptr;
+  int width_ = 1;
+  int height_ = 1;
+  int pitch_ = 1;
+  detail::view_fault fault_ = detail::view_fault::none;
 };
 
 #ifndef __CUDACC_RTC__
 template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>
 field(const Span&) -> field<typename Span::element_type>;
+
+template <class Array, class... Sizes, detail::if_device_array<Array> = 0>
+field(Array&&, Sizes...) -> field<detail::array_element<Array>>;
 #endif
 
 /// What an update reads past an edge of the field.

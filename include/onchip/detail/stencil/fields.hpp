@@ -34,13 +34,11 @@ struct plane_view {
   int height;
   int depth;
   std::size_t cell_alignment = 1;
+  view_fault fault = view_fault::none;
 
-  /// Throws if it is empty, or its pointer is null or misaligned. The stencil calls it, and not
-  /// `fields`, so that across ranks all throw.
+  /// Throws if its sizes are bad, or its pointer is null or misaligned.
   void check() const {
-    checked_size(width, 1, field<char>::max_size, "the width of a field");
-    checked_size(height, 1, field<char>::max_size, "the height of a field");
-    checked_size(depth, 1, field<char>::max_size, "the depth of a volume");
+    if (fault != view_fault::none) throw error(cudaErrorInvalidValue, message_of(fault));
     (void)address_range(data, static_cast<std::size_t>(width), cell_bytes, cell_alignment, "cells");
   }
 
@@ -94,13 +92,13 @@ plane_view view_of(const field<T>& cells) {
           cells.width(),
           cells.height(),
           1,
-          alignof(T)};
+          alignof(T),
+          cells.fault()};
 }
 
 template <class T>
 plane_view view_of(const volume<T>& cells) {
-  plane_view view = detail::view_of(
-      field<T>(cells.data(), cells.width(), cells.height(), pitch_cells(cells.pitch())));
+  plane_view view = detail::view_of(cells.slice(0));
   view.slice_bytes = static_cast<std::size_t>(cells.slice_pitch()) * sizeof(T);
   view.rank = 3;
   view.depth = cells.depth();

@@ -141,7 +141,7 @@ class global_patch {
                                                                  unsigned step,
                                                                  bool& out_of_shape) const {
     const int3 at = global_position<stencil::rank>(data_.layers, {x_ + column, y_ + row, z_});
-    return detail::site_in(all, column, row, at, step, out_of_shape);
+    return detail::site_in(all, column, row, at, data_.whole_size(), step, out_of_shape);
   }
 
  private:

@@ -20,6 +20,7 @@ struct layer_range {
 /// Takes the place of a `layer_map` where the arrays hold the whole field, and costs nothing.
 struct whole_field {
   [[nodiscard]] __device__ static int global(int layer) { return layer; }
+  [[nodiscard]] __device__ static int count(int held) { return held; }
   [[nodiscard]] __device__ static bool owns(int /*layer*/) { return true; }
 };
 
@@ -28,6 +29,7 @@ struct layer_map {
   int seam;     // the first layer after those that the arrays leave out
   int skipped;  // how many they leave out
   int period;   // the layers of a periodic field, or 0
+  int total;    // the layers of the whole field
 
   /// Ghost layers, whose results are discarded: at the start, at the seam and at the end.
   layer_range ghosts[3];
@@ -37,6 +39,8 @@ struct layer_map {
     const int place = layer + origin + (skipped & -int{layer >= seam});
     return place + (period & -int{place < 0}) - (period & -int{place >= period});
   }
+
+  [[nodiscard]] __device__ int count(int /*held*/) const { return total; }
 
   [[nodiscard]] __host__ __device__ bool owns(int layer) const {
     return !ghosts[0].holds(layer) && !ghosts[1].holds(layer) && !ghosts[2].holds(layer);

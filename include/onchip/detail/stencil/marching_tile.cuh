@@ -277,7 +277,8 @@ class marching_tile {
       const int3 at{columns_[k % width], memory_.row(k / width), work_.layers.global(z)};
       update_cell<stencil, phase>(
           work_.phases.template get<phase>(),
-          detail::site_in(all, k % width, k / width, at, step, out_of_shape), slice);
+          detail::site_in(all, k % width, k / width, at, work_.whole_size(), step, out_of_shape),
+          slice);
     }
     // Outside the steady loop a cell has a second origin, in the path of an inactive stage.
     if constexpr (IsSteady && Stage + 1 < stages) {

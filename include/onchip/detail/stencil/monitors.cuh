@@ -259,7 +259,7 @@ struct observer_monitor {
     if (!layers.owns(Stencil::rank == 3 ? cell.z : cell.y)) return;
     const int3 at = global_position<Stencil::rank>(layers, cell);
     bool unused = false;
-    with_values<Stencil>(detail::site_in(line, column, 0, at, step, unused),
+    with_values<Stencil>(detail::site_in(line, column, 0, at, {}, step, unused),
                          [&](const auto&... values)
                              ONCHIP_INLINED { call<Stencil::rank>(at, step, values...); });
   }

@@ -12,6 +12,15 @@ namespace detail {
 
 struct observer_access;
 
+/// An observer's period and region as the user gave them. The run checks them, so that across MPI
+/// ranks all throw.
+struct given_window {
+  long long period = 1;
+  long long corner[3] = {};
+  long long sizes[3] = {};
+  int rank = 0;  // of the region, if there is one
+};
+
 }  // namespace detail
 
 template <class Functor>
@@ -26,7 +35,7 @@ class observer {
   template <class Integer>
   [[nodiscard]] observer every(Integer count) const {
     observer narrowed = *this;
-    narrowed.window_.every = detail::checked_size(count, 1, ~0U, "the period of an observer");
+    narrowed.window_.period = detail::widened_size(count);
     return narrowed;
   }
 
@@ -34,7 +43,7 @@ class observer {
   template <class X, class Y, class Width, class Height>
   [[nodiscard]] observer within(X x, Y y, Width width, Height height) const {
     observer narrowed = within(x, y, 0, width, height, 1);
-    narrowed.rank_ = 2;
+    narrowed.window_.rank = 2;
     return narrowed;
   }
 
@@ -42,36 +51,19 @@ class observer {
   template <class X, class Y, class Z, class Width, class Height, class Depth>
   [[nodiscard]] observer within(X x, Y y, Z z, Width width, Height height, Depth depth) const {
     observer narrowed = *this;
-    detail::observer_window& window = narrowed.window_;
-    window.left = start_of(x, "the x of an observer's region");
-    window.top = start_of(y, "the y of an observer's region");
-    window.front = start_of(z, "the z of an observer's region");
-    window.right = end_of(window.left, width, "the width of an observer's region");
-    window.bottom = end_of(window.top, height, "the height of an observer's region");
-    window.back = end_of(window.front, depth, "the depth of an observer's region");
-    narrowed.rank_ = 3;
+    using detail::widened_size;
+    narrowed.window_ = {window_.period,
+                        {widened_size(x), widened_size(y), widened_size(z)},
+                        {widened_size(width), widened_size(height), widened_size(depth)},
+                        3};
     return narrowed;
   }
 
  private:
   friend struct detail::observer_access;
 
-  static constexpr int max_size = field<char>::max_size;
-
-  template <class Integer>
-  static int start_of(Integer start, const char* what) {
-    return static_cast<int>(detail::checked_size(start, 0, max_size - 1, what));
-  }
-
-  template <class Integer>
-  static int end_of(int start, Integer size, const char* what) {
-    const auto room = static_cast<unsigned>(max_size - start);
-    return start + static_cast<int>(detail::checked_size(size, 1, room, what));
-  }
-
   Functor functor_;
-  detail::observer_window window_;
-  int rank_ = 0;  // of the region, if `within` has given one
+  detail::given_window window_;
 };
 
 /// Makes an observer for `stencil::run`, which calls `functor(x, y, step, values...)` exactly
@@ -84,15 +76,35 @@ template <class Functor>
 
 namespace detail {
 
+inline observer_window checked_window(const given_window& given, int rank) {
+  observer_window window;
+  window.every = checked_size(given.period, 1, ~0U, "the period of an observer");
+  if (given.rank == 0) return window;
+  if (given.rank != rank) {
+    throw error(cudaErrorInvalidValue,
+                rank == 3 ? "in a volume, within takes x, y, z, a width, a height and a depth"
+                          : "in a field, within takes x, y, a width and a height");
+  }
+  const auto check_axis = [&](int axis, const char* position, const char* size, int& start,
+                              int& end) {
+    constexpr unsigned most = field<char>::max_size;
+    const char* const region = " of an observer's region";
+    const unsigned first =
+        checked_size(given.corner[axis], 0, most - 1, text(position, region).c_str());
+    start = static_cast<int>(first);
+    end = static_cast<int>(
+        first + checked_size(given.sizes[axis], 1, most - first, text(size, region).c_str()));
+  };
+  check_axis(0, "the x", "the width", window.left, window.right);
+  check_axis(1, "the y", "the height", window.top, window.bottom);
+  check_axis(2, "the z", "the depth", window.front, window.back);
+  return window;
+}
+
 struct observer_access {
   template <class Functor>
   static observer_monitor<Functor> open(const observer<Functor>& given, int rank) {
-    if (given.rank_ != 0 && given.rank_ != rank) {
-      throw error(cudaErrorInvalidValue,
-                  rank == 3 ? "in a volume, within takes x, y, z, a width, a height and a depth"
-                            : "in a field, within takes x, y, a width and a height");
-    }
-    return {given.functor_, given.window_};
+    return {given.functor_, checked_window(given.window_, rank)};
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <onchip/detail/core/errors.hpp>
+#include <onchip/detail/stencil/view_fault.cuh>
 #include <type_traits>
 
 namespace onchip {
@@ -9,9 +10,7 @@ namespace onchip {
 /// The distance between the starts of two rows or slices, in bytes, as `cudaMallocPitch` gives it.
 struct pitch_bytes {
   template <class Integer>
-  explicit pitch_bytes(Integer bytes) : count(static_cast<long long>(bytes)) {
-    static_assert(std::is_integral_v<Integer>, "onchip: a size or a count must be an integer");
-  }
+  explicit pitch_bytes(Integer bytes) : count(detail::widened_size(bytes)) {}
 
   long long count;
 };
@@ -19,31 +18,37 @@ struct pitch_bytes {
 /// The distance between the starts of two rows or slices, in cells.
 struct pitch_cells {
   template <class Integer>
-  explicit pitch_cells(Integer cells) : count(pitch_bytes(cells).count) {}
+  explicit pitch_cells(Integer cells) : count(detail::widened_size(cells)) {}
 
   long long count;
 };
 
 namespace detail {
 
-inline long long pitch_in_cells(pitch_cells pitch, long long /*cell_bytes*/) { return pitch.count; }
+/// A pitch in cells, unless it has a fault.
+struct given_pitch {
+  long long cells;
+  view_fault fault;
+};
 
-inline long long pitch_in_cells(pitch_bytes pitch, long long cell_bytes) {
-  if (pitch.count % cell_bytes != 0) {
-    throw error(cudaErrorInvalidValue,
-                text("a pitch of ", pitch.count, " bytes is no whole number of cells of ",
-                     cell_bytes, " bytes. Allocate rows whose pitch is one"));
-  }
-  return pitch.count / cell_bytes;
+inline given_pitch pitch_in_cells(given_pitch pitch, long long /*cell_bytes*/) { return pitch; }
+
+inline given_pitch pitch_in_cells(pitch_cells pitch, long long /*cell_bytes*/) {
+  return {pitch.count, view_fault::none};
+}
+
+inline given_pitch pitch_in_cells(pitch_bytes pitch, long long cell_bytes) {
+  return {pitch.count / cell_bytes,
+          pitch.count % cell_bytes == 0 ? view_fault::none : view_fault::partial_cell};
 }
 
 template <class Bare>
-long long pitch_in_cells(Bare /*pitch*/, long long /*cell_bytes*/) {
+given_pitch pitch_in_cells(Bare /*pitch*/, long long /*cell_bytes*/) {
   static_assert(sizeof(Bare) == 0,
                 "onchip: after the sizes comes a pitch, with its unit: onchip::pitch_bytes(n), as "
                 "from cudaMallocPitch, or onchip::pitch_cells(n). A field has no depth; an "
                 "onchip::volume has");
-  return 0;
+  return {};
 }
 
 /// Any type with the interface of `mdspan` will do, so that its header need not be included.
@@ -54,18 +59,14 @@ inline constexpr bool is_mdspan<Span, std::void_t<typename Span::mapping_type>> 
 
 /// The pitch of the rows.
 template <int Rank, class Span>
-pitch_cells pitch_of(const Span& span) {
+given_pitch pitch_of(const Span& span) {
   static_assert(
       Span::rank() == Rank && Span::is_always_strided(),
       "onchip: an mdspan of cells has a strided layout, and rank 2 for a field or 3 for a "
       "volume");
   constexpr int x = Rank - 1;
-  if (span.extent(x) > 1 && span.stride(x) != 1) {
-    throw error(cudaErrorInvalidValue,
-                text("the last index of an mdspan is x, so its stride must be 1, but it is ",
-                     span.stride(x), ". View a column-major array with its indices reversed"));
-  }
-  return pitch_cells(span.extent(x - 1) > 1 ? span.stride(x - 1) : span.extent(x));
+  return {static_cast<long long>(span.extent(x - 1) > 1 ? span.stride(x - 1) : span.extent(x)),
+          span.extent(x) > 1 && span.stride(x) != 1 ? view_fault::x_stride : view_fault::none};
 }
 
 }  // namespace detail

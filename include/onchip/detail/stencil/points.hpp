@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <initializer_list>
 #include <onchip/detail/core/errors.hpp>
-#include <onchip/detail/runtime/host_values.hpp>
+#include <onchip/detail/runtime/input_values.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/stencil/monitored_run.hpp>
 #include <onchip/detail/stencil/monitors.cuh>
 #include <onchip/detail/stencil/point_table.hpp>
@@ -25,23 +26,30 @@ struct given_point {
   int rank;
 };
 
+template <class Point>
+std::vector<Point> on_host(const input_values<Point>& cells) {
+  std::vector<Point> copy(cells.size());
+  cells.copy_to_host(copy.data());
+  return copy;
+}
+
 }  // namespace detail
 
 /// Owns a list of cells in device memory, sorted so that a thread finds its own quickly. It must
 /// outlive the runs and the graphs that use it.
 class points {
  public:
-  /// Each of `cells` is `{x, y}`, or `{x, y, z}` for a volume, in host memory. Blocks until they
-  /// are uploaded. It leaves an empty list and bad coordinates to the run, where all ranks throw.
-  points(std::initializer_list<detail::given_point> cells, cudaStream_t stream,
+  /// Each of `cells` is `{x, y}`, or `{x, y, z}` for a volume. Blocks until they are uploaded. It
+  /// leaves an empty list and bad coordinates to the run, so that across MPI ranks all throw.
+  points(std::initializer_list<detail::given_point> cells, stream_ref stream,
          const allocator_ref& allocator = {})
-      : points(cells.begin(), cells.size(), stream, allocator) {}
-  points(detail::host_values<int2> cells, cudaStream_t stream, const allocator_ref& allocator = {})
-      : points(cells.data(), cells.size(), stream, allocator) {}
-  points(detail::host_values<int3> cells, cudaStream_t stream, const allocator_ref& allocator = {})
-      : points(cells.data(), cells.size(), stream, allocator) {}
+      : points(listed{}, cells, stream, allocator) {}
+  points(detail::input_values<int2> cells, stream_ref stream, const allocator_ref& allocator = {})
+      : points(listed{}, detail::on_host(cells), stream, allocator) {}
+  points(detail::input_values<int3> cells, stream_ref stream, const allocator_ref& allocator = {})
+      : points(listed{}, detail::on_host(cells), stream, allocator) {}
 
-  [[nodiscard]] int size() const { return static_cast<int>(cells_.size()); }
+  [[nodiscard]] unsigned size() const { return static_cast<unsigned>(cells_.size()); }
 
   /// The points on the host, in the order given.
   [[nodiscard]] const std::vector<detail::listed_point>& cells() const { return cells_; }
@@ -51,6 +59,9 @@ class points {
                                                        const detail::plane_view& samples) const {
     if (!table_.has_memory()) throw error(cudaErrorInvalidValue, "the points were moved from");
     detail::checked_size(size(), 1, max_count, "the number of points");
+    if (has_two_ranks_) {
+      throw error(cudaErrorInvalidValue, "some points have two coordinates, and others three");
+    }
     if (rank_ != plane.rank) {
       throw error(cudaErrorInvalidValue,
                   detail::text("the points have ", rank_, " coordinates, but their field has ",
@@ -64,7 +75,7 @@ class points {
                   detail::text("the point ", detail::point_text(rank_, far),
                                " is outside its field of ", plane.size(), " cells"));
     }
-    if (samples.width != size()) {
+    if (static_cast<unsigned>(samples.width) != size()) {
       throw error(cudaErrorInvalidValue,
                   detail::text("there are ", size(), " points, but their samples are ",
                                samples.width, " x ", samples.height,
@@ -81,20 +92,19 @@ class points {
     return static_cast<unsigned>(a) < static_cast<unsigned>(b);
   }
 
-  template <class Point>
-  points(const Point* cells, std::size_t count, cudaStream_t stream,
-         const allocator_ref& allocator) {
-    detail::checked_size(count, 0, max_count, "the number of points");
-    if (count != 0) rank_ = detail::given_point(cells[0]).rank;
-    for (std::size_t k = 0; k < count; ++k) {
-      const auto [cell, rank] = detail::given_point(cells[k]);
-      if (rank != rank_) {
-        throw error(cudaErrorInvalidValue, "some points have two coordinates, and others three");
-      }
+  struct listed {};
+
+  template <class List>
+  points(listed /*tag*/, const List& cells, cudaStream_t stream, const allocator_ref& allocator) {
+    detail::checked_size(cells.size(), 0, max_count, "the number of points");
+    for (const detail::given_point point : cells) {
+      const auto [cell, rank] = point;
+      if (cells_.empty()) rank_ = rank;
+      has_two_ranks_ = has_two_ranks_ || rank != rank_;
       if (!is_before(cell.x, rightmost_.x)) rightmost_ = cell;
       if (!is_before(cell.y, lowest_.y)) lowest_ = cell;
       if (!is_before(cell.z, deepest_.z)) deepest_ = cell;
-      cells_.push_back({cell.x, cell.y, cell.z, static_cast<int>(k)});
+      cells_.push_back({cell.x, cell.y, cell.z, static_cast<int>(cells_.size())});
     }
     const bool has_rows = is_before(lowest_.y, field<char>::max_size);
     table_ = detail::point_table(has_rows ? cells_ : decltype(cells_){}, stream, allocator);
@@ -103,6 +113,7 @@ class points {
   std::vector<detail::listed_point> cells_;
   detail::point_table table_;
   int rank_ = 0;
+  bool has_two_ranks_ = false;
   int3 rightmost_{};
   int3 lowest_{};
   int3 deepest_{};
@@ -149,7 +160,6 @@ template <int Field, int Plane, class Sample>
 inline constexpr bool is_monitor<sampled_points<Field, Plane, Sample>> = true;
 
 inline void check_samples(const plane_view& samples, bool are_written, monitored_run& run) {
-  samples.check();
   const auto check_apart = [&](const std::vector<plane_view>& others, const char* what) {
     for (const plane_view& other : others) {
       if (!other.overlaps(samples)) continue;
@@ -210,6 +220,7 @@ auto monitor_for([[maybe_unused]] const sampled_points<Field, Plane, Sample>& gi
     using cell = std::remove_const_t<Sample>;
     constexpr bool is_source = std::is_const_v<Sample>;
     const plane_view samples = detail::view_of(given.samples);
+    samples.check();
     const point_list& list = given.at->checked_list(run.whole(plane), samples);
     check_samples(samples, !is_source, run);
     return std::conditional_t<is_source, source_monitor<plane, cell>,

@@ -89,8 +89,7 @@ class stencil_program<IsSplit, Rank, type_list<Fields...>, Phases...> {
 
   [[nodiscard]] const auto& fixed() const { return fixed_; }
 
-  /// Returns whether a residual may read outside its shape. Throws if the check cannot run on a
-  /// domain of that size.
+  /// Returns whether a residual may read outside its shape. Throws if the rule is invalid.
   template <class Term, class Scale>
   __forceinline__ static bool check_stop(const stop_rule<Term, Scale>& rule,
                                          const run_setup& domain) {
@@ -98,7 +97,7 @@ class stencil_program<IsSplit, Rank, type_list<Fields...>, Phases...> {
         !needs_previous_step<stop_rule<Term, Scale>> || !described::layout.writes_a_plane_twice(),
         "onchip: two phases write one field, so a measure has no cell from before the "
         "step. Use an onchip::residual");
-    if (rule.kind != norm::maximum) check_terms_of_sum(domain);
+    detail::check_rule(rule, domain);
     return probe(rule.term) || probe(rule.scale);
   }
 

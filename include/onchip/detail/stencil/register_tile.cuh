@@ -220,9 +220,10 @@ class register_tile {
       if (y + 1 < height) halos_.template fetch_for_row<Phase>(old, y + 1);
 #pragma unroll
       for (int x = 0; x < width; ++x) {
-        update_cell<stencil, Phase>(
-            work_.phases.template get<Phase>(),
-            detail::site_in(old, x, y, {columns_[x], rows_[y], 0}, step, out_of_shape), own_);
+        update_cell<stencil, Phase>(work_.phases.template get<Phase>(),
+                                    detail::site_in(old, x, y, {columns_[x], rows_[y], 0},
+                                                    work_.whole_size(), step, out_of_shape),
+                                    own_);
       }
       if constexpr (Traits::alternates) {
         halos_.template publish_row<(Phase + 1) % stencil::phases>(own_, y);

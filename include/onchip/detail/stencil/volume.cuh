@@ -8,6 +8,7 @@
 namespace onchip {
 
 /// Refers to `depth` slices of `height` rows of `width` cells in device memory. It owns nothing.
+/// Bad sizes are treated as those of a `field` are.
 template <class T>
 class volume {
  public:
@@ -28,6 +29,16 @@ class volume {
       : volume(field<T>(cells, width, height, pitch), depth,
                detail::pitch_in_cells(slice_pitch, sizeof(T))) {}
 
+  /// The same in a span or a vector, which must be long enough.
+  template <class Array, class... Sizes, detail::if_device_array<Array> = 0,
+            cuda::std::enable_if_t<sizeof...(Sizes) >= 3, int> = 0>
+  volume(Array&& cells, Sizes... sizes) : volume(detail::borrow<Array>(cells).data(), sizes...) {
+    if (fault() == detail::view_fault::none &&
+        slice_pitch_ * (depth_ - 1) + first_.spanned() > detail::widened_size(cells.size())) {
+      *this = volume(field<T>(detail::view_fault::short_array), 1);
+    }
+  }
+
   /// From an `mdspan` of rank 3, whose indices are z, y and x.
   template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>
   volume(const Span& span)
@@ -38,15 +49,17 @@ class volume {
   template <class Writable,
             cuda::std::enable_if_t<cuda::std::is_same_v<const Writable, T>, int> = 0>
   volume(const volume<Writable>& other)
-      : volume(field<T>(other.data(), other.width(), other.height(), pitch_cells(other.pitch())),
-               other.depth(), other.slice_pitch()) {}
+      : volume(field<T>(other.first_), other.depth(),
+               {other.slice_pitch(), detail::view_fault::none}) {}
 
   /// Slice `z` as a field.
   [[nodiscard]] field<T> slice(int z) const {
-    if (depth_ == 0) throw error(cudaErrorInvalidValue, "the volume has no slices");
+    if (fault() != detail::view_fault::none) return first_;
     detail::checked_size(z, 0, static_cast<unsigned>(depth_ - 1), "the z of a slice");
     return {row(0, z), width(), height(), pitch_cells(pitch())};
   }
+
+  [[nodiscard]] detail::view_fault fault() const { return first_.fault(); }
 #endif
 
   [[nodiscard]] __host__ __device__ T* data() const { return first_.data(); }
@@ -64,37 +77,46 @@ class volume {
 
  private:
 #ifndef __CUDACC_RTC__
-  template <class Depth>
-  volume(const field<T>& first, Depth depth)
-      : volume(first, depth, 1LL * first.pitch() * first.height()) {}
+  template <class>
+  friend class volume;
 
   template <class Depth>
-  volume(const field<T>& first, Depth depth, long long slice_pitch)
-      : first_(first),
-        depth_(static_cast<int>(
-            detail::checked_size(depth, 0, field<T>::max_size, "the depth of a volume"))),
-        slice_pitch_(depth_ <= 1 ? 1LL * pitch() * height() : slice_pitch) {
-    const long long spanned = 1LL * pitch() * (height() - 1) + width();
-    if (slice_pitch_ < spanned) {
-      throw error(cudaErrorInvalidValue, detail::text("the slices of a volume start ", slice_pitch_,
-                                                      " cells apart, but each spans ", spanned));
+  volume(const field<T>& first, Depth depth)
+      : volume(first, depth, {1LL * first.pitch() * first.height(), detail::view_fault::none}) {}
+
+  template <class Depth>
+  volume(const field<T>& first, Depth depth, detail::given_pitch slices) : first_(first) {
+    if (depth == Depth{1}) slices.cells = 1LL * pitch() * height();
+    const detail::view_fault found = fault_of(detail::widened_size(depth), slices);
+    if (found != detail::view_fault::none) {
+      first_ = field<T>(found);
+      return;
     }
-    if (depth_ != 0 && slice_pitch_ > (1LL << 50) / depth_) {
-      throw error(cudaErrorInvalidValue,
-                  detail::text("no device has room for ", depth_, " slices that start ",
-                               slice_pitch_, " cells apart"));
-    }
+    depth_ = static_cast<int>(depth);
+    slice_pitch_ = slices.cells;
+  }
+
+  [[nodiscard]] detail::view_fault fault_of(long long depth, detail::given_pitch slices) const {
+    if (fault() != detail::view_fault::none) return fault();
+    if (!field<T>::is_size(depth)) return detail::view_fault::depth;
+    if (slices.fault != detail::view_fault::none) return slices.fault;
+    if (slices.cells < first_.spanned()) return detail::view_fault::slices_overlap;
+    return slices.cells > (1LL << 50) / depth ? detail::view_fault::slices_too_far
+                                              : detail::view_fault::none;
   }
 #endif
 
   field<T> first_;
-  int depth_;
-  long long slice_pitch_;
+  int depth_ = 1;
+  long long slice_pitch_ = 1;
 };
 
 #ifndef __CUDACC_RTC__
 template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>
 volume(const Span&) -> volume<typename Span::element_type>;
+
+template <class Array, class... Sizes, detail::if_device_array<Array> = 0>
+volume(Array&&, Sizes...) -> volume<detail::array_element<Array>>;
 #endif
 
 namespace detail {

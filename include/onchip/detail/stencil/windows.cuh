@@ -69,6 +69,7 @@ struct site {
   int column;  // within the patch
   int row;
   int3 position;  // within the field
+  int3 size;      // of the field
   unsigned step;
   bool& out_of_shape;
   bool is_opaque = true;  // false lets the compiler trace a neighbourhood's cells
@@ -78,7 +79,7 @@ struct site {
     auto& cells = planes.template at<Plane>();
     using type = cuda::std::remove_reference_t<decltype(cells)>;
     return neighbourhood<typename type::cell>(type::shape::as_reach(), &cells.at(column, row),
-                                              type::pitch, type::slice_pitch, position, step,
+                                              type::pitch, type::slice_pitch, position, size, step,
                                               out_of_shape, is_opaque);
   }
 
@@ -92,16 +93,14 @@ struct site {
 /// would compute a product of them once for many cells, and contract it in only some back ends.
 template <class Windows>
 __device__ __forceinline__ site<Windows> site_in(Windows& planes, int column, int row, int3 at,
-                                                 unsigned step, bool& out_of_shape) {
+                                                 int3 size, unsigned step, bool& out_of_shape) {
   const auto hidden = [&](auto number) {
     const unsigned bits = opaque(static_cast<unsigned>(number), 64 * row + column);
     return static_cast<decltype(number)>(opaque(opaque(bits, static_cast<int>(step)), at.z));
   };
-  return {planes,
-          column,
-          row,
-          {hidden(at.x), hidden(at.y), hidden(at.z)},
-          opaque(hidden(step), at.x),
+  return {planes,      column,
+          row,         {hidden(at.x), hidden(at.y), hidden(at.z)},
+          size,        opaque(hidden(step), at.x),
           out_of_shape};
 }
 

@@ -91,6 +91,12 @@ struct stencil_data : stencil_extents {
   plane_ends<Stencil::radius, Stencil::rank>
       ends[size_t{Stencil::may_be_staggered ? Stencil::planes : 1}];
   typename Stencil::layers layers;
+
+  /// The size that an update sees: that of the whole field, on all ranks.
+  [[nodiscard]] __device__ __forceinline__ int3 whole_size() const {
+    if constexpr (Stencil::rank == 2) return {width, layers.count(height), 0};
+    if constexpr (Stencil::rank == 3) return {width, height, layers.count(depth)};
+  }
 };
 
 /// A whole run. `Stop` is a `stop_rule` or `no_functor`. A monitor is a source, a receiver or an

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <onchip/detail/core/tuple.cuh>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/table/choices.hpp>
 #include <onchip/detail/table/combinations.hpp>
 #include <string_view>
@@ -79,7 +80,7 @@ class choosable {
 
   /// `visitable::visit` over the default candidates.
   template <class Run>
-  void visit(std::string_view name, cudaStream_t stream, Run&& run) const {
+  void visit(std::string_view name, stream_ref stream, Run&& run) const {
     static_cast<const Table&>(*this).default_candidates().visit(name, stream, run);
   }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <onchip/detail/core/errors.hpp>
+#include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/runtime/streams.hpp>
 #include <onchip/detail/shared/table_sync.hpp>
 #include <onchip/detail/table/precedence.cuh>
@@ -50,7 +51,7 @@ class visitable : public any_choices {
   /// other candidate, if any, replaces it during capture, and while the host has no copy of the
   /// values.
   template <class Run>
-  void visit(std::string_view name, cudaStream_t stream, Run&& run) const {
+  void visit(std::string_view name, stream_ref stream, Run&& run) const {
     const std::size_t named = index_of(name);
     const std::size_t fallback = Choices::without_param(named);
     if (named != fallback && capture_id(stream) == 0) {

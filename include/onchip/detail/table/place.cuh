@@ -115,6 +115,7 @@ class placed : public detail::loadable<placed<T, N, Place, Source>, table_ref<T,
   using placement = Place;
   using ref = table_ref<T, N, Place>;
 
+  placed() = default;
   __host__ __device__ explicit placed(const Source& source) : source_(source) {}
 
   template <class Index>

@@ -21,6 +21,7 @@ template <class T, size_t N>
 class table_shape {
  public:
   using value_type = T;
+  table_shape() = default;
   __host__ __device__ constexpr explicit table_shape(unsigned /*size*/) {}
   [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return N; }
 };
@@ -29,11 +30,12 @@ template <class T>
 class table_shape<T, cuda::std::dynamic_extent> {
  public:
   using value_type = T;
+  table_shape() = default;
   __host__ __device__ constexpr explicit table_shape(unsigned size) : size_(size) {}
   [[nodiscard]] __host__ __device__ constexpr unsigned size() const { return size_; }
 
  private:
-  unsigned size_;
+  unsigned size_ = 0;
 };
 
 /// Reads the entries where they already are.

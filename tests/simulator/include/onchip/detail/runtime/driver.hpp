@@ -68,6 +68,9 @@ inline bool lacks_static_shared(erased_kernel kernel) {
   return traits && traits->static_bytes == 0;
 }
 
+/// The simulator has no thread block clusters.
+inline dim3 required_cluster(cudaFunction_t /*handle*/) { return {0, 0, 0}; }
+
 inline CUcontext current_context() { return simulator::current_context(); }
 inline void set_context(CUcontext context) { simulator::set_context(context); }
 inline CUcontext context_of(cudaStream_t /*stream*/) { return current_context(); }
