@@ -57,18 +57,7 @@ class pending_replies {
   /// Copies the data, and returns whether all words have this `sequence`. A stale word has a lower
   /// number, which lacks one of this number's bits, so one AND over all words detects it.
   static bool unpack(const flagged_word* from, std::size_t words, unsigned sequence, char* to) {
-    const auto one = [&](std::size_t k) {
-      const flagged_word got = load_mapped(from + k);
-      const unsigned data = data_of(got);
-      std::memcpy(to + 4 * k, &data, 4);
-      return got;
-    };
-    const auto four = [&](std::size_t k) { return one(k) & one(k + 1) & one(k + 2) & one(k + 3); };
-    flagged_word common = ~flagged_word{0};
-    std::size_t k = 0;
-    for (; k + 8 <= words; k += 8) common &= four(k) & four(k + 4);
-    for (; k < words; ++k) common &= one(k);
-    return sequence_of(common) == sequence;
+    return sequence_of(copy_low_halves(from, words, to)) == sequence;
   }
 
   /// Copies replies whose size is not a multiple of four bytes.

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <cstring>
 #include <onchip/detail/runtime/launch_parameters.hpp>
 #include <simulator.hpp>
 #include <utility>
@@ -17,6 +18,17 @@ inline unsigned long long load_mapped(const unsigned long long* address) {
 
 inline void store_mapped(unsigned long long* address, unsigned long long value) {
   simulator::interleave_with_kernels([&] { *address = value; });
+}
+
+inline unsigned long long copy_low_halves(const unsigned long long* from, std::size_t words,
+                                          char* to) {
+  unsigned long long common = ~0ULL;
+  for (std::size_t k = 0; k < words; ++k) {
+    const unsigned long long word = load_mapped(from + k);
+    std::memcpy(to + 4 * k, &word, 4);
+    common &= word;
+  }
+  return common;
 }
 
 inline void prefetch(const unsigned long long* /*address*/) {}
