@@ -174,7 +174,7 @@ class command_intake {
       fetch(channel_.inbox, cmd.pairs(),
             [&](unsigned k, flagged_pair got) { return k == 0 || store_in_shared(k, got); });
     } else {
-      fetch(channel_.bulk_payload, (cmd.payload_bytes() + 15) / 16,
+      fetch(channel_.bulk_payload(sequence_), (cmd.payload_bytes() + 15) / 16,
             [&](unsigned k, flagged_pair got) {
               shared_at<flagged_pair>(channel_.payload)[k] = got;
               if (forwards) {

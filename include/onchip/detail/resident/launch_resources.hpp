@@ -183,8 +183,8 @@ class launch_resources {
     const std::size_t copy = words_for(max_copy_bytes);
     suballocator pieces(memory);
     plan_.channel.inbox = pieces.take<flagged_pair>(command::max_inbox_pairs);
-    plan_.channel.bulk_payload =
-        pieces.take<flagged_pair>(plan_.channel.payload_bytes / sizeof(flagged_pair));
+    plan_.channel.bulk_payloads =
+        pieces.take<flagged_pair>(2 * (plan_.channel.payload_bytes / sizeof(flagged_pair)));
     plan_.channel.outbox = pieces.take<flagged_word>(replies > copy ? replies : copy);
     plan_.channel.exit_message = pieces.take<flagged_word>(1);
     return pieces.bytes();

@@ -119,9 +119,14 @@ struct alignas(8) command {
 struct command_channel {
   static constexpr unsigned block_inbox_pitch = 8;  // a cache line for each block
 
+  /// Commands alternate between two buffers; see `client::prepare_caches`.
+  [[nodiscard]] __host__ __device__ flagged_pair* bulk_payload(unsigned sequence) const {
+    return bulk_payloads + sequence % 2 * (payload_bytes / sizeof(flagged_pair));
+  }
+
   // In pinned host memory. The host writes the first two, and the kernel the others.
   flagged_pair* inbox;
-  flagged_pair* bulk_payload;  // plain bytes, without sequence numbers
+  flagged_pair* bulk_payloads;  // plain bytes, without sequence numbers
   flagged_word* outbox;
   flagged_word* exit_message;  // the launch's number as flag, its last accepted command as data
 

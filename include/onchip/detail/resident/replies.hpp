@@ -28,12 +28,19 @@ class pending_replies {
     if (to_.owner == nullptr) to_.data = nullptr;
   }
 
+  /// Moves the lines that the replies will overwrite out of this core's cache, but only as many as
+  /// take less time than a round trip.
+  void demote_lines(const flagged_word* outbox) const {
+    const std::size_t words = total_words() < demoted_words ? total_words() : demoted_words;
+    demote(outbox, words * sizeof(flagged_word));
+  }
+
   /// Copies the replies that have arrived, and returns whether all have.
   ///
   /// Every cache line that the GPU has written misses on the host. Prefetching overlaps the misses,
   /// which saves 0.1 to 1.4 us, depending on the host, on 128 replies of 64 bytes from an H100.
   bool take(const flagged_word* outbox, unsigned sequence) {
-    const std::size_t end = std::size_t{to_.blocks} * words_for(to_.bytes);
+    const std::size_t end = total_words();
     const auto batch_size = [&] { return end - taken_ < batch_words ? end - taken_ : batch_words; };
     if (sequence_of(load_mapped(outbox + taken_ + batch_size() - 1)) != sequence) return false;
 
@@ -53,6 +60,11 @@ class pending_replies {
   static constexpr std::size_t batch_words = 64;
   static constexpr std::size_t words_per_line = 8;
   static constexpr std::size_t prefetch_words = 2048;  // half of a small L1
+  static constexpr std::size_t demoted_words = 2048;
+
+  [[nodiscard]] std::size_t total_words() const {
+    return std::size_t{to_.blocks} * words_for(to_.bytes);
+  }
 
   /// Copies the data, and returns whether all words have this `sequence`. A stale word has a lower
   /// number, which lacks one of this number's bits, so one AND over all words detects it.

@@ -23,7 +23,7 @@ inline void store_mapped(volatile unsigned long long* address, unsigned long lon
 
 /// Loads each word once, copies its low 32 bits to `to`, and returns the AND of all the words.
 /// `from` is aligned to 16 bytes. On x86-64 and AArch64, each 64-bit half of an aligned vector load
-/// is atomic, and 2,048 words take 0.5 to 1 us less than with scalar loads.
+/// is atomic, and 2,048 words take 0.4 to 1 us less than with scalar loads.
 inline unsigned long long copy_low_halves(const unsigned long long* from, std::size_t words,
                                           char* to) {
   unsigned long long common = ~0ULL;
@@ -51,6 +51,16 @@ inline unsigned long long copy_low_halves(const unsigned long long* from, std::s
 inline void prefetch([[maybe_unused]] const unsigned long long* address) {
 #ifdef __GNUC__
   __builtin_prefetch(address);
+#endif
+}
+
+/// Hints that these bytes should move from this core's cache to the last-level cache, where a GPU
+/// reaches them sooner. It is Intel's CLDEMOTE, which other x86 processors run as a no-op. Older
+/// assemblers do not know its name.
+inline void demote([[maybe_unused]] const void* start, [[maybe_unused]] std::size_t bytes) {
+#if defined(__GNUC__) && defined(__x86_64__)
+  for (std::size_t at = 0; at < bytes; at += 64)
+    asm volatile(".byte 0x0f, 0x1c, 0x07" : : "D"(static_cast<const char*>(start) + at) : "memory");
 #endif
 }
 

@@ -32,6 +32,7 @@ inline unsigned long long copy_low_halves(const unsigned long long* from, std::s
 }
 
 inline void prefetch(const unsigned long long* /*address*/) {}
+inline void demote(const void* /*start*/, std::size_t /*bytes*/) {}
 
 template <class... Parameters>
 cudaError_t enqueue(void (*kernel)(Parameters...), const launch_parameters& launch,
