@@ -69,12 +69,13 @@ class Framework(ABC):
         """Raises an exception with that name if no kernel can take the array."""
 
     @abstractmethod
-    def plain(self, array: Array) -> tuple[int, int, int, Dtype] | None:
-        """The device, address, size and type, if the array needs no more checks and no copy."""
+    def plain(self, table: Array, indices: Array) -> tuple[int, int, int, int, int] | None:
+        """The device, and each array's address and size, if neither needs more checks or a copy.
+        The indices are integers."""
 
     @abstractmethod
-    def empty_like(self, array: Array, typed: Array) -> tuple[Array, int]:
-        """An array with the shape of a plain one and the type of another, and its address."""
+    def empty_like(self, array: Array, size: int, device: int, dtype: Any) -> tuple[Array, int]:
+        """A new array and its address. `array` is plain, and has that size and device."""
 
     @abstractmethod
     def strides(self, array: Array) -> tuple[int, ...]:
@@ -142,6 +143,10 @@ class Torch(Framework):
         super().__init__(module)
         self._devices: dict[int, Any] = {}
         self._strided = module.strided
+        # Inductor's way to allocate on the current device, which bypasses the dispatcher and takes
+        # half the time of `empty_like`. It is private, so it may be missing.
+        guards = getattr(getattr(module._C, "_dynamo", None), "guards", None)
+        self._empty_strided = getattr(guards, "_empty_strided_cuda", None)
 
     def view(self, array: Array, name: str) -> View:
         if not array.is_cuda:
@@ -161,15 +166,25 @@ class Torch(Framework):
             array.is_contiguous() and not array.is_conj() and not array.is_neg(),
         )
 
-    def plain(self, array: Array) -> tuple[int, int, int, Dtype] | None:
-        if not array.is_cuda or array.requires_grad or array.layout is not self._strided:
+    def plain(self, table: Array, indices: Array) -> tuple[int, int, int, int, int] | None:
+        # Integers cannot need gradients, and are their own conjugates.
+        if not (table.is_cuda and indices.is_cuda) or table.requires_grad:
             return None
-        if not array.is_contiguous() or array.is_conj() or array.is_neg():
+        if table.layout is not self._strided or indices.layout is not self._strided:
             return None
-        return array.get_device(), array.data_ptr(), array.numel(), self.dtypes[array.dtype]
+        if not (table.is_contiguous() and indices.is_contiguous()):
+            return None
+        if table.is_neg() or indices.is_neg() or table.is_conj():
+            return None
+        if (device := table.get_device()) != indices.get_device():
+            return None
+        return device, table.data_ptr(), table.numel(), indices.data_ptr(), indices.numel()
 
-    def empty_like(self, array: Array, typed: Array) -> tuple[Array, int]:
-        made = self.module.empty_like(array, dtype=typed.dtype)
+    def empty_like(self, array: Array, size: int, device: int, dtype: Any) -> tuple[Array, int]:
+        if self._empty_strided and array.ndim == 1 and device == self.module._C._cuda_getDevice():
+            made = self._empty_strided((size,), (1,), dtype)
+        else:
+            made = self.module.empty_like(array, dtype=dtype)
         return made, made.data_ptr()
 
     def strides(self, array: Array) -> tuple[int, ...]:
@@ -253,16 +268,18 @@ class CuPy(Framework):
         is_dense = array.flags.c_contiguous
         return View(array, data.ptr, array.shape, array.size, dtype, data.device_id, is_dense)
 
-    def plain(self, array: Array) -> tuple[int, int, int, Dtype] | None:
-        data, dtype = array.data, array.dtype
-        if not array.flags.c_contiguous or not dtype.isnative or data.ptr % dtype.alignment:
-            return None
-        if data.device_id != self.module.cuda.runtime.getDevice():
-            return None
-        return data.device_id, data.ptr, array.size, self.dtypes[dtype]
+    def plain(self, table: Array, indices: Array) -> tuple[int, int, int, int, int] | None:
+        device = self.module.cuda.runtime.getDevice()
+        for array in (table, indices):
+            data, dtype = array.data, array.dtype
+            if not array.flags.c_contiguous or not dtype.isnative or data.ptr % dtype.alignment:
+                return None
+            if data.device_id != device:
+                return None
+        return device, table.data.ptr, table.size, indices.data.ptr, indices.size
 
-    def empty_like(self, array: Array, typed: Array) -> tuple[Array, int]:
-        made = self.module.empty(array.shape, typed.dtype)
+    def empty_like(self, array: Array, size: int, device: int, dtype: Any) -> tuple[Array, int]:
+        made = self.module.empty(array.shape, dtype)
         return made, made.data.ptr
 
     def strides(self, array: Array) -> tuple[int, ...]:

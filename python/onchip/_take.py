@@ -73,25 +73,19 @@ def take(
 def _take_plain(a: Array, indices: Array, mode: int) -> Array:
     """The usual call, in half the host's time. It returns None for any other."""
     framework = FRAMEWORKS[type(a)]
-    if (
-        framework is None
-        or not (table := framework.plain(a))
-        or not (picks := framework.plain(indices))
-    ):
+    if framework is None:
         return None
-    device, address, entries, entry_type = table
-    index_device, index_address, count, index_type = picks
-    entry_bytes, code = entry_type.itemsize, index_type.code
-    if device != index_device or count == 0 or not 0 < entries <= _MAX_ENTRIES:
+    dtype = a.dtype
+    entry_bytes, index_type = dtype.itemsize, framework.dtypes[indices.dtype]
+    if entry_bytes not in _ALIGNMENTS or index_type.name not in _INDEX_TYPES:
         return None
-    if (
-        entry_bytes not in _ALIGNMENTS
-        or address % entry_bytes
-        or index_type.name not in _INDEX_TYPES
-    ):
+    if not (found := framework.plain(a, indices)):
         return None
-    result, out = framework.empty_like(indices, a)
-    stream = framework.current_stream(device)
+    device, address, entries, index_address, count = found
+    if count == 0 or not 0 < entries <= _MAX_ENTRIES or address % entry_bytes:
+        return None
+    result, out = framework.empty_like(indices, count, device, dtype)
+    stream, code = framework.current_stream(device), index_type.code
     _take(device, stream, mode, address, entries, entry_bytes, index_address, count, code, out, 0)
     return result
 

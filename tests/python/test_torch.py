@@ -5,6 +5,7 @@ import pytest
 from frameworks import Torch
 
 import onchip
+from onchip._frameworks import FRAMEWORKS
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +45,26 @@ def test_lazy_conjugates_and_negatives_give_their_values(torch):
     table = torch.tensor([1 + 2j], device="cuda").conj()
     assert onchip.take(table, [0]).tolist() == [1 - 2j]
     assert onchip.take(table.imag, [0]).tolist() == [-2]
+
+
+@pytest.mark.parametrize("has_private_allocator", [True, False])
+def test_the_short_path_of_take_skips_no_check(torch, monkeypatch, has_private_allocator):
+    if not has_private_allocator:
+        monkeypatch.setattr(FRAMEWORKS[torch.Tensor], "_empty_strided", None)
+    table, indices = torch.arange(6.0, device="cuda"), torch.tensor([5, 0, 2, 1], device="cuda")
+    for a in (table, table.repeat(2)[::2], (table * 1j).conj(), torch._neg_view(table)):
+        for picks in (indices, indices[0], indices[::2], indices.view(2, 2), indices._neg_view()):
+            assert torch.equal(onchip.take(a, picks, mode="wrap"), a.clone()[picks.clone()])
+    for kind, message, a, picks in (
+        (ValueError, "a needs gradients", table.clone().requires_grad_(), indices),
+        (TypeError, "a is on cpu", table.cpu(), indices),
+        (TypeError, "indices is on cpu", table, indices.cpu()),
+        (TypeError, "a has the layout", table.to_sparse(), indices),
+        (TypeError, "indices has the layout", table, indices.to_sparse()),
+        (TypeError, "indices is float32", table, table),
+    ):
+        with pytest.raises(kind, match=message):
+            onchip.take(a, picks, mode="wrap")
 
 
 def test_bfloat16_counts_as_float32(torch):
