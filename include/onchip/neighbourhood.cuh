@@ -148,21 +148,22 @@ class neighbourhood {
   __host__ __device__ neighbourhood(const T* centre, int pitch, stencil_shape shape, int at_x,
                                     int at_y, unsigned at_step, bool& out_of_shape)
       : neighbourhood(detail::reach::all_round(shape.radius, shape.corners).in_rank(2), centre,
-                      pitch, 0, {at_x, at_y, 0}, {unbounded, unbounded, 0}, at_step, out_of_shape) {
-  }
+                      pitch, 0, {at_x, at_y, 0}, {at_x, at_y, 0}, {unbounded, unbounded, 0},
+                      at_step, out_of_shape) {}
 
   /// The same in a volume, whose slices start `slice_pitch` cells apart.
   __host__ __device__ neighbourhood(const T* centre, int pitch, int slice_pitch,
                                     stencil_shape shape, int at_x, int at_y, int at_z,
                                     unsigned at_step, bool& out_of_shape)
       : neighbourhood(detail::reach::all_round(shape.radius, shape.corners), centre, pitch,
-                      slice_pitch, {at_x, at_y, at_z}, {unbounded, unbounded, unbounded}, at_step,
-                      out_of_shape) {}
+                      slice_pitch, {at_x, at_y, at_z}, {at_x, at_y, at_z},
+                      {unbounded, unbounded, unbounded}, at_step, out_of_shape) {}
 
-  /// `is_opaque` applies `opaque_cell` to each read.
+  /// `plain_at` equals `at`, but is not opaque, so that the tests of `is_interior` move out of
+  /// loops. `is_opaque` applies `opaque_cell` to each read.
   __host__ __device__ neighbourhood(detail::reach shape, const T* centre, int pitch,
-                                    int slice_pitch, int3 at, int3 size, unsigned at_step,
-                                    bool& out_of_shape, bool is_opaque = true)
+                                    int slice_pitch, int3 at, int3 plain_at, int3 size,
+                                    unsigned at_step, bool& out_of_shape, bool is_opaque = true)
       : x(at.x),
         y(at.y),
         z(at.z),
@@ -170,6 +171,7 @@ class neighbourhood {
         width(size.x),
         height(size.y),
         depth(size.z),
+        plain_at_(plain_at),
         centre_(centre),
         pitch_(pitch),
         slice_pitch_(slice_pitch),
@@ -196,7 +198,8 @@ class neighbourhood {
       return static_cast<unsigned>(position - margin) <
              static_cast<unsigned>(detail::max_of(size - 2 * margin, 0));
     };
-    return is_within(x, width) && is_within(y, height) && (depth == 0 || is_within(z, depth));
+    return is_within(plain_at_.x, width) && is_within(plain_at_.y, height) &&
+           (depth == 0 || is_within(plain_at_.z, depth));
   }
 
   int x;  ///< always within the field
@@ -210,6 +213,7 @@ class neighbourhood {
  private:
   static constexpr int unbounded = 1 << 30;
 
+  int3 plain_at_;
   const T* centre_;
   int pitch_;
   int slice_pitch_;

@@ -1,6 +1,8 @@
 // The samples of docs/porting.md.
 #include <cstdint>
+#include <onchip/sorted_table.cuh>
 #include <onchip/staged.cuh>
+#include <onchip/stencil.cuh>
 #include <onchip/tuner.cuh>
 
 namespace by_name {
@@ -55,4 +57,31 @@ __global__ void beside(in_shared first, in_shared second) {
 void launch_both(in_shared first, in_shared second, dim3 grid, dim3 block, cudaStream_t stream) {
   kernel<<<grid, block, onchip::shared_bytes(first, second), stream>>>(first, second);
   beside<<<grid, block, second.shared_bytes(first.shared_bytes(own)), stream>>>(first, second);
+}
+
+struct materials {
+  onchip::placed_sorted_table<double, onchip::place::global> energies;
+  const double* cross_sections;
+};
+
+__device__ double cross_section(const materials& data, double energy) {
+  return data.cross_sections[data.energies.load().interval(energy)];
+}
+
+void search(materials& data, const double* device_energies, std::size_t n, cudaStream_t stream) {
+  const onchip::sorted_table<double> energies(cuda::std::span(device_energies, n), stream);
+  data.energies = energies.in<onchip::place::global>();
+}
+
+struct relax {
+  __device__ float operator()(onchip::neighbourhood<float> u) const {
+    const float mean = (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1)) / 4;
+    return u.is_interior(1) ? mean : u(0, 0);
+  }
+};
+
+void time_loop(float* cells, int nx, int ny, int steps, cudaStream_t stream) {
+  onchip::stencil plate(onchip::field(cells, nx + 2, ny + 2), onchip::star<1>,
+                        onchip::boundary::fixed, stream, relax{});
+  plate.run(steps, stream);
 }

@@ -64,15 +64,14 @@ TEST(neighbourhood, is_interior_unless_it_is_within_the_margin_of_a_side) {
   const auto interior_of = [](int3 size, int margin) {
     const float cell = 0;
     bool unused = false;
-    neighbourhood<float> u(&cell, 1, star<1>, 0, 0, 0, unused);
-    u.width = size.x;
-    u.height = size.y;
-    u.depth = size.z;
     std::string marks;
-    for (u.z = 0; u.z < std::max(size.z, 1); ++u.z) {
-      for (u.y = 0; u.y < size.y; ++u.y) {
-        for (u.x = 0; u.x < size.x; ++u.x) marks += u.is_interior(margin) ? '#' : '.';
-      }
+    for (int k = 0; k < size.x * size.y * std::max(size.z, 1); ++k) {
+      neighbourhood<float> u(&cell, 1, 1, star<1>, k % size.x, k / size.x % size.y,
+                             k / size.x / size.y, 0, unused);
+      u.width = size.x;
+      u.height = size.y;
+      u.depth = size.z;
+      marks += u.is_interior(margin) ? '#' : '.';
     }
     return marks;
   };

@@ -69,7 +69,7 @@ template <class T, int Radius, bool Corners, int Rank = 2>
 struct scramble {
   __device__ T operator()(neighbourhood<T> u) const {
     unsigned hash = static_cast<unsigned>(u.x * 7 + u.y * 131 + u.z * 1009) + u.step;
-    hash += static_cast<unsigned>(u.width + 3 * u.height + 5 * u.depth);
+    hash += static_cast<unsigned>(u.width + 3 * u.height + 5 * u.depth + (u.is_interior() ? 7 : 0));
     constexpr int along_z = Rank == 3 ? Radius : 0;
 #pragma unroll
     for (int dz = -along_z; dz <= along_z; ++dz) {

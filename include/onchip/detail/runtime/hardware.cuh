@@ -8,7 +8,8 @@
 //   allocator.hpp, buffer.hpp, mapped_memory.hpp  allocators, device memory, pinned host memory
 //   scratch_pool.hpp                              a memory pool for one call's scratch memory
 //   context.hpp, streams.hpp, stopwatch.hpp       contexts, streams and events, timing
-//   host_values.hpp, symbols.hpp                  host arrays, which may name device symbols
+//   input_values.hpp, symbols.hpp                 values to copy, which may name device symbols
+//   stream_ref.hpp                                the streams that the public functions take
 //   status.hpp, assert.cuh                        CUDA errors as exceptions, device assertions
 //   launch_parameters.hpp                         the launch description that driver.hpp takes
 #pragma once
