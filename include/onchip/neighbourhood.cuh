@@ -148,22 +148,21 @@ class neighbourhood {
   __host__ __device__ neighbourhood(const T* centre, int pitch, stencil_shape shape, int at_x,
                                     int at_y, unsigned at_step, bool& out_of_shape)
       : neighbourhood(detail::reach::all_round(shape.radius, shape.corners).in_rank(2), centre,
-                      pitch, 0, {at_x, at_y, 0}, {at_x, at_y, 0}, {unbounded, unbounded, 0},
-                      at_step, out_of_shape) {}
+                      pitch, 0, {at_x, at_y, 0}, {unbounded, unbounded, 0}, at_step, out_of_shape) {
+  }
 
   /// The same in a volume, whose slices start `slice_pitch` cells apart.
   __host__ __device__ neighbourhood(const T* centre, int pitch, int slice_pitch,
                                     stencil_shape shape, int at_x, int at_y, int at_z,
                                     unsigned at_step, bool& out_of_shape)
       : neighbourhood(detail::reach::all_round(shape.radius, shape.corners), centre, pitch,
-                      slice_pitch, {at_x, at_y, at_z}, {at_x, at_y, at_z},
-                      {unbounded, unbounded, unbounded}, at_step, out_of_shape) {}
+                      slice_pitch, {at_x, at_y, at_z}, {unbounded, unbounded, unbounded}, at_step,
+                      out_of_shape) {}
 
-  /// `plain_at` equals `at`, but is not opaque, so that the tests of `is_interior` move out of
-  /// loops. `is_opaque` applies `opaque_cell` to each read.
+  /// `is_opaque` applies `opaque_cell` to each read.
   __host__ __device__ neighbourhood(detail::reach shape, const T* centre, int pitch,
-                                    int slice_pitch, int3 at, int3 plain_at, int3 size,
-                                    unsigned at_step, bool& out_of_shape, bool is_opaque = true)
+                                    int slice_pitch, int3 at, int3 size, unsigned at_step,
+                                    bool& out_of_shape, bool is_opaque = true)
       : x(at.x),
         y(at.y),
         z(at.z),
@@ -171,7 +170,6 @@ class neighbourhood {
         width(size.x),
         height(size.y),
         depth(size.z),
-        plain_at_(plain_at),
         centre_(centre),
         pitch_(pitch),
         slice_pitch_(slice_pitch),
@@ -194,12 +192,16 @@ class neighbourhood {
   /// Whether at least `margin` cells lie between this one and every side. For the others, an update
   /// that returns the cell itself keeps the ghost cells that an array has of its own.
   [[nodiscard]] __host__ __device__ __forceinline__ bool is_interior(int margin = 1) const {
-    const auto is_within = [margin](int position, int size) {
-      return static_cast<unsigned>(position - margin) <
-             static_cast<unsigned>(detail::max_of(size - 2 * margin, 0));
+    const auto is_within = [](int position, int size, int skipped) {
+      return static_cast<unsigned>(position - skipped) <
+             static_cast<unsigned>(detail::max_of(size - 2 * skipped, 0));
     };
-    return is_within(plain_at_.x, width) && is_within(plain_at_.y, height) &&
-           (depth == 0 || is_within(plain_at_.z, depth));
+    // All three are tested, and the row's first, so that the cells of a patch share the tests. With
+    // a branch around the update, a seismic step takes half as long again.
+    const bool in_x = is_within(x, width, margin);
+    const bool in_y = is_within(y, height, margin);
+    const bool in_z = is_within(z, detail::max_of(depth, 1), depth == 0 ? 0 : margin);
+    return in_x & (in_y & in_z);  // NOLINT(readability-implicit-bool-conversion)
   }
 
   int x;  ///< always within the field
@@ -213,7 +215,6 @@ class neighbourhood {
  private:
   static constexpr int unbounded = 1 << 30;
 
-  int3 plain_at_;
   const T* centre_;
   int pitch_;
   int slice_pitch_;

@@ -117,6 +117,19 @@ TYPED_TEST(device_vectors, are_written_to_states) {
   EXPECT_THAT(live.read(0), ElementsAre(12, 22, 32));
 }
 
+/// As `rmm::cuda_stream` is.
+struct converts_explicitly {
+  explicit operator cudaStream_t() const { return cudaStreamPerThread; }
+};
+
+TEST(stream_ref, takes_a_handle_in_any_form) {
+  const auto handle_of = [](onchip::stream_ref stream) -> cudaStream_t { return stream; };
+  EXPECT_EQ(handle_of(converts_explicitly{}), cudaStreamPerThread);
+  EXPECT_EQ(handle_of(cuda::stream_ref(cudaStreamLegacy)), cudaStreamLegacy);
+  EXPECT_EQ(handle_of(0), nullptr);  // NOLINT(modernize-use-nullptr): programs write this
+  EXPECT_EQ(handle_of({}), nullptr);
+}
+
 using device_spans = gpu_test;
 
 TEST_F(device_spans, fill_tables) {

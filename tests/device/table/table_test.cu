@@ -57,8 +57,9 @@ TEST_F(table, a_pinned_source_is_free_as_soon_as_the_call_returns) {
 
 // The stream is busy, so the pinned chunks run out and the rest goes as kernel parameters.
 TEST_F(table, long_updates_keep_their_order_and_free_their_source_at_once) {
-  constexpr std::size_t size = 3 * onchip::detail::pinned_chunks::chunk_bytes / 4 + 7;
-  constexpr unsigned updates = 5;
+  constexpr std::size_t size =
+      onchip::detail::pinned_chunks::chunk_bytes / sizeof(unsigned) + 10'007;
+  constexpr unsigned updates = 3;
   const device_array<unsigned> scratch(1);
   const device_array<unsigned> copies(updates * size);
   std::vector<unsigned> source(size);

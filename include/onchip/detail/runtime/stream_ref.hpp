@@ -28,12 +28,12 @@ class stream_ref {
 
   template <class Stream, class Class = std::decay_t<Stream>,
             std::enable_if_t<std::is_class_v<Class> && !std::is_same_v<Class, stream_ref> &&
-                                 (std::is_convertible_v<Stream, cudaStream_t> ||
+                                 (std::is_constructible_v<cudaStream_t, Stream> ||
                                   detail::has_stream_handle<Class>),
                              int> = 0>
   stream_ref(Stream&& stream) {
-    if constexpr (std::is_convertible_v<Stream, cudaStream_t>) {
-      handle_ = std::forward<Stream>(stream);
+    if constexpr (std::is_constructible_v<cudaStream_t, Stream>) {
+      handle_ = static_cast<cudaStream_t>(std::forward<Stream>(stream));
     } else {
       handle_ = stream.get();
     }

@@ -46,7 +46,7 @@ __global__ void copy_probe(void* const* unknown, int3 at, int3 size, unsigned st
   bool out_of_shape = false;
   auto cells = *static_cast<detail::windows<Stencil, typename Stencil::template reads<0>, 1, 1>*>(
       unknown[0]);
-  const detail::site<decltype(cells)> site{cells, 0, 0, at, at, size, step, out_of_shape, false};
+  const detail::site<decltype(cells)> site{cells, 0, 0, at, size, step, out_of_shape, false};
   detail::patch<Stencil, 1, 1> next;
   detail::update_cell<Stencil, 0>(*static_cast<const packed*>(unknown[1]), site, next);
   const auto old = cells.template at<levels.now>().at(0, 0);

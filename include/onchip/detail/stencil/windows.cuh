@@ -68,9 +68,8 @@ struct site {
   Windows& planes;
   int column;  // within the patch
   int row;
-  int3 position;        // within the field
-  int3 plain_position;  // the same, but never opaque
-  int3 size;            // of the field
+  int3 position;  // within the field
+  int3 size;      // of the field
   unsigned step;
   bool& out_of_shape;
   bool is_opaque = true;  // false lets the compiler trace a neighbourhood's cells
@@ -80,8 +79,8 @@ struct site {
     auto& cells = planes.template at<Plane>();
     using type = cuda::std::remove_reference_t<decltype(cells)>;
     return neighbourhood<typename type::cell>(type::shape::as_reach(), &cells.at(column, row),
-                                              type::pitch, type::slice_pitch, position,
-                                              plain_position, size, step, out_of_shape, is_opaque);
+                                              type::pitch, type::slice_pitch, position, size, step,
+                                              out_of_shape, is_opaque);
   }
 
   template <int Plane>
@@ -99,13 +98,9 @@ __device__ __forceinline__ site<Windows> site_in(Windows& planes, int column, in
     const unsigned bits = opaque(static_cast<unsigned>(number), 64 * row + column);
     return static_cast<decltype(number)>(opaque(opaque(bits, static_cast<int>(step)), at.z));
   };
-  return {planes,
-          column,
-          row,
-          {hidden(at.x), hidden(at.y), hidden(at.z)},
-          at,
-          size,
-          opaque(hidden(step), at.x),
+  return {planes,      column,
+          row,         {hidden(at.x), hidden(at.y), hidden(at.z)},
+          size,        opaque(hidden(step), at.x),
           out_of_shape};
 }
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <mutex>
 #include <onchip/detail/core/attributes.cuh>
+#include <onchip/detail/core/math.cuh>
 #include <onchip/detail/runtime/driver.hpp>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
@@ -14,8 +15,7 @@ namespace onchip::detail {
 /// Chunks are never freed, since `cudaFreeHost` waits for the device; they die with their context.
 class pinned_chunks {
  public:
-  /// Small enough that the GPU copies one chunk while the host fills the next.
-  static constexpr std::size_t chunk_bytes = 256 << 10;
+  static constexpr std::size_t chunk_bytes = 1 << 20;
 
   /// Copies `from` into a chunk, and enqueues a copy of the chunk to `to`. It never waits: if no
   /// chunk is free, it does nothing and returns false. The stream must not be capturing.
@@ -23,10 +23,14 @@ class pinned_chunks {
     const relaxed_capture relaxed;
     chunk* const taken = take();
     if (taken == nullptr) return false;
-    std::memcpy(taken->data, from, bytes);
     // After an error the chunk stays taken, since a copy may still read it.
-    check(cudaMemcpyAsync(to, taken->data, bytes, cudaMemcpyHostToDevice, stream),
-          "upload the values");
+    for (std::size_t done = 0; done < bytes; done += piece_bytes) {
+      const std::size_t size = min_of(bytes - done, piece_bytes);
+      std::memcpy(taken->data + done, static_cast<const char*>(from) + done, size);
+      check(cudaMemcpyAsync(static_cast<char*>(to) + done, taken->data + done, size,
+                            cudaMemcpyHostToDevice, stream),
+            "upload the values");
+    }
     check(cudaEventRecord(taken->copied.get(), stream), "upload the values");
     const std::scoped_lock guard(all().lock);
     taken->is_taken = false;
@@ -34,10 +38,13 @@ class pinned_chunks {
   }
 
  private:
-  static constexpr int max_chunks = 16;
+  static constexpr int max_chunks = 4;
+
+  /// The GPU copies one piece while the host fills the next.
+  static constexpr std::size_t piece_bytes = 256 << 10;
 
   struct chunk {
-    void* data;
+    char* data;
     chunk* next;
     bool is_taken = true;
     event copied{};
@@ -72,7 +79,7 @@ class pinned_chunks {
       (void)cudaGetLastError();
       return nullptr;
     }
-    return all().first = new chunk{data, all().first};
+    return all().first = new chunk{static_cast<char*>(data), all().first};
   }
 };
 

@@ -3,7 +3,7 @@
 // cudaMemcpyAsync may read its source after it returns, or wait for the stream, and a captured one
 // reads its source at every replay. A launch copies its parameters at once, and a graph keeps its
 // own copy of them. So the values are sent as kernel parameters. That is three times as slow as a
-// copy, so outside capture a long upload goes through pinned memory of onchip's own.
+// copy, so outside capture an upload of more than 2 KB goes through pinned memory of onchip's own.
 #pragma once
 
 #include <cstddef>
@@ -43,7 +43,7 @@ void upload(void* to, const void* from, std::size_t bytes, cudaStream_t stream) 
   constexpr std::size_t large_chunk = 32736;  // the parameter limit, less the other parameters
   if constexpr (MaxBytes > small_chunk) {
     if (bytes > small_chunk) {
-      const bool may_pin = bytes > large_chunk && capture_id(stream) == 0;
+      const bool may_pin = capture_id(stream) == 0;
       for (std::size_t done = 0; done < bytes; done += pinned_chunks::chunk_bytes) {
         void* const part = static_cast<char*>(to) + done;
         const void* const values = static_cast<const char*>(from) + done;
