@@ -3,7 +3,8 @@
 function(_onchip_add_mpi_target)
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   foreach(language CXX C)
-    if(TARGET onchip::mpi OR NOT language IN_LIST languages)
+    list(FIND languages ${language} position) # IN_LIST would need a policy of the caller's
+    if(TARGET onchip::mpi OR position EQUAL -1)
       continue()
     endif()
     find_package(MPI QUIET COMPONENTS ${language})

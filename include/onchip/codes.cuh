@@ -11,10 +11,23 @@
 #include <onchip/detail/shared/staging.cuh>
 
 #ifndef __CUDACC_RTC__
+#include <onchip/detail/runtime/input_values.hpp>
 #include <onchip/detail/runtime/symbols.hpp>
 #endif
 
 namespace onchip {
+namespace detail {
+
+#ifdef __CUDACC_RTC__
+template <class Values, class T>
+inline constexpr bool is_container_of = false;
+#else
+template <class Values, class T>
+inline constexpr bool is_container_of = !std::is_convertible_v<const Values&, const T*> &&
+                                        std::is_convertible_v<const Values&, input_values<T>>;
+#endif
+
+}  // namespace detail
 
 /// The entries for the codes of one word, packed as in an array. With constant indices it stays in
 /// registers, and a copy of it to memory is made of the widest stores.
@@ -56,9 +69,15 @@ class codebook {
 
   /// From an array or a pointer. On the host, a `__constant__` or `__device__` array is copied
   /// from the device, which blocks.
-  template <class Values>
+  template <class Values, cuda::std::enable_if_t<!detail::is_container_of<Values, T>, int> = 0>
   __host__ __device__ __forceinline__ explicit codebook(const Values& values)
       : planes_(planes_of(first_of(values))) {}
+
+#ifndef __CUDACC_RTC__
+  /// On the host, from a container or a span. One in device memory is copied too.
+  template <class Values, cuda::std::enable_if_t<detail::is_container_of<Values, T>, int> = 0>
+  __forceinline__ explicit codebook(const Values& values) : planes_(planes_of_container(values)) {}
+#endif
 
   /// The number of entries.
   [[nodiscard]] __host__ __device__ static constexpr unsigned size() { return 1U << Bits; }
@@ -77,8 +96,8 @@ class codebook {
   template <class Values>
   __host__ __device__ static const T* first_of(const Values& values) {
     static_assert(cuda::std::is_convertible_v<const Values&, const T*>,
-                  "onchip: a codebook takes a T[] or a T* of its own entry type. Convert the "
-                  "values, or pass a container's data()");
+                  "onchip: a codebook takes a T[] or a T* of its own entry type, or on the host a "
+                  "container of it. Convert the values");
     static_assert(!cuda::std::is_array_v<Values> || cuda::std::extent_v<Values> == size(),
                   "onchip: a codebook has 4 entries for 2 bits, and 16 for 4 bits");
     if constexpr (cuda::std::is_convertible_v<const Values&, const T*>) return values;
@@ -96,6 +115,18 @@ class codebook {
 #endif
     return planes(values);
   }
+
+#ifndef __CUDACC_RTC__
+  static planes planes_of_container(detail::input_values<T> values) {
+    if (values.size() != size()) {
+      throw error(cudaErrorInvalidValue, detail::text("the codebook has ", size(), " entries, but ",
+                                                      values.size(), " were given"));
+    }
+    alignas(T) unsigned char copy[size() * sizeof(T)];
+    values.copy_to_host(reinterpret_cast<T*>(copy));
+    return planes(reinterpret_cast<const T*>(copy));
+  }
+#endif
 
   planes planes_;
 };

@@ -24,7 +24,8 @@ template <class Table, class Indices, class Out = cuda::std::span<typename Table
 void gather(const Table& table, const Indices& indices, Out&& out, stream_ref stream,
             const Rule& rule = {}) {
   static_assert(detail::is_whole_table<Table>,
-                "onchip: gather takes a table, a constant_table or a table_view(pointer, size)");
+                "onchip: gather takes a table, a constant_table or a table_view(pointer, size), or "
+                "a device array");
   if constexpr (detail::is_whole_table<Table> && detail::check_array_types<Indices, Out>()) {
     using entry = typename Table::value_type;
     constexpr bool has_integers = detail::is_integer<detail::array_element<const Indices>>;

@@ -32,7 +32,8 @@ template <class T, class Heights, class Keys, class Out>
 void interpolate(const sorted_table<T>& edges, const Heights& heights, const Keys& keys, Out&& out,
                  stream_ref stream) {
   static_assert(detail::is_whole_table<Heights>,
-                "onchip: the heights are a table, a constant_table or a table_view(pointer, size)");
+                "onchip: the heights are a table, a constant_table or a table_view(pointer, size), "
+                "or a device array");
   if constexpr (detail::is_whole_table<Heights> && detail::check_array_types<Keys, Out>()) {
     using result = detail::array_element<Out>;
     constexpr bool has_numbers =

@@ -79,7 +79,8 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
     });
   }
 
-  /// Replaces all values in place by a function, as for a `table`.
+  /// Replaces all values in place by a function, as for a `table`. If that throws, the table has
+  /// whatever it wrote.
   template <class Write, std::enable_if_t<std::is_invocable_v<Write&, T*>, int> = 0>
   void update(Write write, stream_ref stream) {
     refill(stream, [&](T* edges) { detail::fill_with(write, edges); });
@@ -164,24 +165,36 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
                 detail::text("the table has ", size_, " entries, but ", given, " were given"));
   }
 
-  /// `write(edges)` enqueues the new edges. The index is rebuilt as a part of the same fill.
+  /// `write(edges)` enqueues the new edges. The index is rebuilt as a part of the same fill, even
+  /// if `write` throws, since it may have changed some edges.
   template <class Write>
   void refill(cudaStream_t stream, const Write& write) {
     const auto fill = [&](uint4* memory) {
       const detail::sorted_source<T> source = source_in(memory);
-      constexpr unsigned threads = detail::build_threads;
-      write(const_cast<T*>(source.edges));
-      launch({1, threads, stream}, detail::choose_buckets{}, source.edges, size_, source.buckets,
-             const_cast<detail::bucket_map<T>*>(source.map));
-      launch({detail::ceil_div(source.buckets, threads), threads, stream}, detail::write_guide{},
-             source.edges, size_, source.buckets, source.map, const_cast<uint2*>(source.guide),
-             checks_order_);
+      try {
+        write(const_cast<T*>(source.edges));
+      } catch (...) {
+        if (has_values_) build_index(source, stream);
+        throw;
+      }
+      build_index(source, stream);
+      has_values_ = true;
     };
     memory_.update(fill, stream);
   }
 
+  void build_index(const detail::sorted_source<T>& source, cudaStream_t stream) const {
+    constexpr unsigned threads = detail::build_threads;
+    launch({1, threads, stream}, detail::choose_buckets{}, source.edges, size_, source.buckets,
+           const_cast<detail::bucket_map<T>*>(source.map));
+    launch({detail::ceil_div(source.buckets, threads), threads, stream}, detail::write_guide{},
+           source.edges, size_, source.buckets, source.map, const_cast<uint2*>(source.guide),
+           checks_order_);
+  }
+
   unsigned size_;
   bool checks_order_ = true;
+  bool has_values_ = false;
   table<uint4> memory_;
 };
 

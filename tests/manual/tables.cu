@@ -18,7 +18,7 @@ void place(const float (&values)[256], const std::uint8_t* in, float* out, unsig
 void fill(const std::vector<float>& host_vector, const float* device_pointer, unsigned n,
           cudaStream_t stream) {
   onchip::table<float> weights(host_vector, stream);              // from the host
-  weights.update(cuda::std::span(device_pointer, n), stream);  // from the device
+  weights.update(onchip::table_view(device_pointer, n), stream);  // from the device
   weights.update([&](float* entries) { learn<<<1, n, 0, stream>>>(entries); }, stream);  // in place
   const onchip::table_view<float, 64> borrowed(device_pointer);                          // no copy
 }

@@ -46,6 +46,11 @@ struct in_clusters_of : wait_for_all_blocks<Blocks> {
   static constexpr int blocks_per_cluster = Blocks;
 };
 
+struct k_means {
+  int blocks_per_cluster;
+};
+static_assert(onchip::detail::cluster_blocks_of<k_means> == 0);
+
 const onchip::array<char> most_of_an_sm(150'000);
 
 template <class Functor>

@@ -105,6 +105,29 @@ TEST_F(streams, grids_are_sized_for_a_green_context) {
   CALL_DRIVER(cuGreenCtxDestroy, green);
 }
 
+/// Gives up after about two seconds, and then leaves the flag at 0.
+struct wait_for_the_host {
+  __device__ void operator()(volatile int* flag) const {
+    for (int naps = 0; *flag == 0 && naps < 2000; ++naps) __nanosleep(1'000'000);
+    if (*flag == 1) *flag = 2;
+  }
+};
+
+TEST_F(streams, a_long_update_does_not_wait_for_its_stream) {
+  const std::vector<unsigned> values = random_words(900'000, 1);
+  onchip::table<unsigned> table(values, stream);
+  int* flag = nullptr;
+  cuda_check(cudaMallocHost(&flag, sizeof *flag));
+  *flag = 0;
+  cuda_check(cudaStreamSynchronize(stream));
+  onchip::launch({1, 1, stream}, wait_for_the_host{}, flag);
+  table.update(values, stream);
+  *static_cast<volatile int*>(flag) = 1;
+  cuda_check(cudaStreamSynchronize(stream));
+  EXPECT_EQ(*flag, 2);
+  cuda_check(cudaFreeHost(flag));
+}
+
 TEST_F(streams, a_thread_that_only_destroys_an_owner_gains_no_context) {
   onchip::table<unsigned> table({1, 2}, stream);
   (void)table.in<place::texture>();

@@ -78,6 +78,20 @@ TYPED_TEST(device_vectors, have_views_that_tune) {
   EXPECT_EQ(onchip::device::of(this->ref).sm_count, sm_count());
 }
 
+struct decode_first {
+  __device__ void operator()(onchip::codebook<unsigned, 2> book, unsigned* out) const {
+    out[threadIdx.x] = book.decode(threadIdx.x)[0];
+  }
+};
+
+TYPED_TEST(device_vectors, fill_codebooks) {
+  using book = onchip::codebook<unsigned, 2>;
+  onchip::launch({1, 4, this->ref}, decode_first{}, book(this->indices),
+                 onchip::detail::pointer_to(this->out));
+  EXPECT_THAT(this->read(this->out), ElementsAre(2, 0, 2, 1));
+  EXPECT_THAT(message_of([&] { return book(this->ascending); }), HasSubstr("but 3 were given"));
+}
+
 TYPED_TEST(device_vectors, are_searched) {
   const onchip::sorted_table<unsigned> edges(this->ascending, this->ref);
   const TypeParam keys = this->vector_of({5, 20, 25, 30});
@@ -146,6 +160,14 @@ TEST_F(device_spans, fill_tables) {
   const spanned<unsigned> positions(std::size_t{3});
   onchip::lower_bound(edges, *ascending, *positions, stream);
   EXPECT_THAT(positions.read(), ElementsAre(0, 1, 2));
+
+  const auto writes_and_throws = [&](unsigned* to) {
+    cuda_check(cudaMemcpyAsync(to, (*positions).data(), 12, cudaMemcpyDefault, stream));
+    throw std::runtime_error("after the copy");
+  };
+  EXPECT_THROW(edges.update(writes_and_throws, stream), std::runtime_error);
+  onchip::upper_bound(edges, *positions, *positions, stream);
+  EXPECT_THAT(positions.read(), ElementsAre(1, 2, 3));
 
   const onchip::table_view fixed(span<const unsigned, 3>(values.data(), 3));
   static_assert(std::is_same_v<decltype(fixed), const onchip::table_view<unsigned, 3>>);

@@ -60,6 +60,19 @@ TEST_F(stencil_arguments, may_be_device_vectors_on_a_stream_ref) {
   EXPECT_THAT(message_of([&] { on({vector, width, height + 1}); }), HasSubstr("too few elements"));
 }
 
+TEST_F(stencil_arguments, planes_must_fit_in_their_array) {
+  const auto with = [&](std::size_t size, auto make, auto... sizes) {
+    const auto first = make(span<const float>(cells.data(), size), sizes...);
+    return message_of([&] { onchip::planes<3>(first).views[2].check(); });
+  };
+  const auto rows = [](auto... given) { return field(given..., onchip::pitch_cells(5)); };
+  const auto slices = [](auto... given) { return onchip::volume(given...); };
+  EXPECT_THAT(with(29, rows, 4, 2), "nothing was thrown");
+  EXPECT_THAT(with(28, rows, 4, 2), HasSubstr("too few elements"));
+  EXPECT_THAT(with(48, slices, 4, 2, 2), "nothing was thrown");
+  EXPECT_THAT(with(47, slices, 4, 2, 2), HasSubstr("too few elements"));
+}
+
 TEST(neighbourhood, is_interior_unless_it_is_within_the_margin_of_a_side) {
   const auto interior_of = [](int3 size, int margin) {
     const float cell = 0;

@@ -60,7 +60,8 @@ TEST_F(volumes, sizes_and_pitches_must_fit) {
   EXPECT_THAT(with({data, 1 << 30, 1 << 30, 9}), HasSubstr("no device has"));
   EXPECT_THAT(with({cuda::std::span(data, 38), 4, 4, 2, pitch_cells(5)}), HasSubstr("too few"));
   EXPECT_THAT(with({cuda::std::span(data, 39), 4, 4, 2, pitch_cells(5)}), "nothing was thrown");
-  EXPECT_EQ(volume<const float>(volume(data, 4, 4, 0)).fault(), onchip::detail::view_fault::depth);
+  EXPECT_EQ(onchip::detail::view_of(volume<const float>(volume(data, 4, 4, 0))).fault,
+            onchip::detail::view_fault::depth);
   EXPECT_EQ(volume(data, 4, 4, 0).slice(0).data(), nullptr);
   EXPECT_THAT(message_of([&] { (void)own.slice(size.z); }), HasSubstr("z of a slice is 9"));
   EXPECT_EQ(volume(data, 4, 4, 2, onchip::pitch_bytes(32)).slice_pitch(), 32);

@@ -1,6 +1,9 @@
 # What find_package(onchip) does to the project that calls it. Configuring is the whole test.
 cmake_minimum_required(VERSION 3.22)
 project(finder LANGUAGES NONE)
+if(CMAKE_VERSION VERSION_LESS 4)
+  cmake_policy(SET CMP0057 OLD) # as in a project with no cmake_minimum_required
+endif()
 
 find_package(onchip QUIET COMPONENTS nonsense)
 if(onchip_FOUND OR TARGET onchip::onchip)

@@ -12,6 +12,8 @@ namespace onchip::detail {
 
 template <class Functor, class... Arguments>
 struct stage_step {
+  static_assert(cluster_blocks_of<Functor> == 0,
+                "onchip: only launch has clusters; a stage cannot have blocks_per_cluster");
   static_assert(min_blocks_of<Functor> == 0 || max_threads_of<Functor> != 0,
                 "onchip: min_blocks_per_sm needs max_threads_per_block beside it");
 

@@ -25,6 +25,7 @@ class input_values {
             std::enable_if_t<std::is_same_v<const array_element<const Range>, const T>, int> = 0>
   __forceinline__ input_values(const Range& values)
       : input_values(detail::pointer_to(values), std::size(values)) {
+    is_stream_ordered_ = is_stream_ordered<Range>;
     is_device_vector_ = is_device_vector<Range>;
   }
 
@@ -33,13 +34,16 @@ class input_values {
   [[nodiscard]] std::size_t size_bytes() const { return size_ * sizeof(T); }
 
   /// Where the device must read the values, in stream order, or null if the host can read them now.
-  /// Managed memory counts as the host's, unless a device vector owns it.
+  /// Managed memory counts as the host's, unless a device vector owns it. A container with a
+  /// stream is the device's in any memory.
   [[nodiscard]] const T* device_address() const {
     if (size_ == 0) return nullptr;
+    if (is_stream_ordered_) return data_;
     const cudaMemoryType type = memory_type_of(data_);
     if (type == cudaMemoryTypeDevice || (type == cudaMemoryTypeManaged && is_device_vector_)) {
       return data_;
     }
+    if (type != cudaMemoryTypeUnregistered) return nullptr;
     return static_cast<const T*>(find_symbol_if_zeros(finder_, data_, size_bytes()));
   }
 
@@ -57,6 +61,7 @@ class input_values {
   std::size_t size_;
   symbol_finder finder_;
   bool is_device_vector_ = false;
+  bool is_stream_ordered_ = false;
 };
 
 }  // namespace onchip::detail

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/runtime/status.hpp>
 #include <onchip/detail/runtime/streams.hpp>
@@ -35,10 +36,10 @@ using symbol_finder = const void* (*)(const void*, std::size_t);
 /// Calls `find` for host-readable memory, but only if that is all zeros. The runtime reports an
 /// address that is no symbol as an API error, which CUDA's debugging tools would show.
 inline const void* find_symbol_if_zeros(symbol_finder find, const void* values, std::size_t bytes) {
-  for (std::size_t i = 0; i < bytes; ++i) {
-    if (static_cast<const unsigned char*>(values)[i] != 0) return nullptr;
-  }
-  return find(values, bytes);
+  // All are zero if the first is, and each equals the next.
+  const auto* const first = static_cast<const unsigned char*>(values);
+  const bool is_zeros = bytes != 0 && *first == 0 && std::memcmp(first, first + 1, bytes - 1) == 0;
+  return is_zeros ? find(values, bytes) : nullptr;
 }
 
 /// Waits for the device, and copies from its memory to the host's.

@@ -76,8 +76,8 @@ class sorted_ref {
     return bound<true>(key);
   }
 
-  /// The `i` for which `[i] <= key < [i + 1]`, or the first or last interval for a key beyond the
-  /// ends. With fewer than two edges it is 0.
+  /// The `i` for which `[i] <= key < [i + 1]`, or else 0 or `size() - 2`, whichever is nearer. With
+  /// fewer than two edges it is 0.
   template <class Key>
   [[nodiscard]] __device__ __forceinline__ unsigned interval(Key key) const {
     return max_of(min_of(bound<true>(key), max_of(size(), 1U) - 1), 1U) - 1;

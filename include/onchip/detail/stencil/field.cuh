@@ -13,6 +13,20 @@
 
 namespace onchip {
 
+template <class T>
+class field;
+
+namespace detail {
+
+struct plane_view;
+
+#ifndef __CUDACC_RTC__
+template <class Cell>
+plane_view view_of(const field<Cell>& cells);
+#endif
+
+}  // namespace detail
+
 /// Refers to `height` rows of `width` cells in device memory. It owns nothing.
 ///
 /// A stencil throws if it is given a field with bad sizes. Such a field is one cell at the null
@@ -45,9 +59,7 @@ class field {
   template <class Array, class... Sizes, detail::if_device_array<Array> = 0,
             cuda::std::enable_if_t<sizeof...(Sizes) >= 2, int> = 0>
   field(Array&& cells, Sizes... sizes) : field(detail::borrow<Array>(cells).data(), sizes...) {
-    if (fault_ == detail::view_fault::none && spanned() > detail::widened_size(cells.size())) {
-      *this = field(detail::view_fault::short_array);
-    }
+    limit_to(cells.size(), spanned(), 1LL * pitch_ * height_);
   }
 
   /// From an `mdspan` of rank 2, whose last index is x.
@@ -59,10 +71,12 @@ class field {
   template <class Writable,
             cuda::std::enable_if_t<cuda::std::is_same_v<const Writable, T>, int> = 0>
   field(const field<Writable>& other)
-      : field(other.data(), other.width(), other.height(),
-              detail::given_pitch{other.pitch(), other.fault()}) {}
-
-  [[nodiscard]] detail::view_fault fault() const { return fault_; }
+      : cells_(other.cells_),
+        width_(other.width_),
+        height_(other.height_),
+        pitch_(other.pitch_),
+        fault_(other.fault_),
+        max_planes_(other.max_planes_) {}
 #endif
 
   [[nodiscard]] __host__ __device__ T* data() const { return cells_; }
@@ -79,7 +93,11 @@ class field {
  private:
 #ifndef __CUDACC_RTC__
   template <class>
+  friend class field;
+  template <class>
   friend class volume;
+  template <class Cell>
+  friend detail::plane_view detail::view_of(const field<Cell>& cells);
 
   explicit field(detail::view_fault fault) : fault_(fault) {}
 
@@ -95,6 +113,18 @@ class field {
 
   /// The cells from the first to the last, with the gaps between rows.
   [[nodiscard]] long long spanned() const { return 1LL * pitch_ * (height_ - 1) + width_; }
+
+  /// Notes that the cells are in an array of `size`, in which a plane spans `cells` and the next
+  /// would start `period` after it.
+  void limit_to(cuda::std::size_t size, long long cells, long long period) {
+    if (fault_ != detail::view_fault::none) return;
+    const long long spare = detail::widened_size(size) - cells;
+    if (spare < 0) {
+      *this = field(detail::view_fault::short_array);
+    } else if (spare / period < max_planes_) {
+      max_planes_ = static_cast<unsigned char>(spare / period + 1);
+    }
+  }
 #endif
 
   T* cells_ = nullptr;
@@ -102,6 +132,7 @@ class field {
   int height_ = 1;
   int pitch_ = 1;
   detail::view_fault fault_ = detail::view_fault::none;
+  unsigned char max_planes_ = 255;  // how many like it the array holds, for `planes`
 };
 
 #ifndef __CUDACC_RTC__

@@ -35,6 +35,7 @@ struct plane_view {
   int depth;
   std::size_t cell_alignment = 1;
   view_fault fault = view_fault::none;
+  std::size_t max_planes = 1;  // how many like it could follow each other in its array
 
   /// Throws if its sizes are bad, or its pointer is null or misaligned.
   void check() const {
@@ -93,7 +94,8 @@ plane_view view_of(const field<T>& cells) {
           cells.height(),
           1,
           alignof(T),
-          cells.fault()};
+          cells.fault_,
+          cells.max_planes_};
 }
 
 template <class T>
@@ -191,6 +193,7 @@ template <std::size_t Count, class Array>
     const Array& first) {
   basic_fields<Array::rank, detail::cell_of_array<Array>[Count]> all {};
   detail::plane_view next = detail::view_of(first);
+  if (Count > next.max_planes) next.fault = detail::view_fault::short_array;
   for (detail::plane_view& view : all.views) {
     view = next;
     next.data += next.slice_bytes * static_cast<std::size_t>(next.depth);

@@ -6,7 +6,7 @@
 
 namespace onchip::detail {
 
-enum class view_fault {
+enum class view_fault : unsigned char {
   none,
   width,
   height,
@@ -37,7 +37,8 @@ __host__ __device__ constexpr const char* message_of(view_fault fault) {
     case view_fault::slices_too_far:
       return "no device has room for a volume of more than 2^50 cells, with its gaps";
     case view_fault::short_array:
-      return "the array has too few elements for the sizes and pitches of its field or volume";
+      return "the array has too few elements for the sizes and pitches of its field, volume or "
+             "planes";
   }
   return "";
 }

@@ -33,10 +33,8 @@ class volume {
   template <class Array, class... Sizes, detail::if_device_array<Array> = 0,
             cuda::std::enable_if_t<sizeof...(Sizes) >= 3, int> = 0>
   volume(Array&& cells, Sizes... sizes) : volume(detail::borrow<Array>(cells).data(), sizes...) {
-    if (fault() == detail::view_fault::none &&
-        slice_pitch_ * (depth_ - 1) + first_.spanned() > detail::widened_size(cells.size())) {
-      *this = volume(field<T>(detail::view_fault::short_array), 1);
-    }
+    first_.limit_to(cells.size(), slice_pitch_ * (depth_ - 1) + first_.spanned(),
+                    slice_pitch_ * depth_);
   }
 
   /// From an `mdspan` of rank 3, whose indices are z, y and x.
@@ -54,12 +52,10 @@ class volume {
 
   /// Slice `z` as a field.
   [[nodiscard]] field<T> slice(int z) const {
-    if (fault() != detail::view_fault::none) return first_;
+    if (z == 0 || fault() != detail::view_fault::none) return first_;
     detail::checked_size(z, 0, static_cast<unsigned>(depth_ - 1), "the z of a slice");
     return {row(0, z), width(), height(), pitch_cells(pitch())};
   }
-
-  [[nodiscard]] detail::view_fault fault() const { return first_.fault(); }
 #endif
 
   [[nodiscard]] __host__ __device__ T* data() const { return first_.data(); }
@@ -79,6 +75,8 @@ class volume {
 #ifndef __CUDACC_RTC__
   template <class>
   friend class volume;
+
+  [[nodiscard]] detail::view_fault fault() const { return first_.fault_; }
 
   template <class Depth>
   volume(const field<T>& first, Depth depth)

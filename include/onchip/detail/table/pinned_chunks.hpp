@@ -64,7 +64,7 @@ class pinned_chunks {
 
   static chunk* take() {
     const unsigned long long context = context_id();
-    const std::scoped_lock guard(all().lock);
+    std::unique_lock<std::mutex> held(all().lock);
     int count = 0;
     for (chunk* one = all().first; one != nullptr; one = one->next) {
       if (one->context != context) continue;
@@ -73,13 +73,15 @@ class pinned_chunks {
       one->is_taken = true;
       return one;
     }
-    if (count == max_chunks) return nullptr;
-    void* data = nullptr;
-    if (cudaHostAlloc(&data, chunk_bytes, cudaHostAllocDefault) != cudaSuccess) {
-      (void)cudaGetLastError();
-      return nullptr;
-    }
-    return all().first = new chunk{static_cast<char*>(data), all().first};
+    if (count >= max_chunks) return nullptr;
+    // The list gets the chunk before its memory, which is slow to allocate. If there is none, the
+    // chunk stays taken.
+    chunk* const added = all().first = new chunk{nullptr, all().first};
+    held.unlock();
+    const cudaError_t earlier = cudaPeekAtLastError();
+    if (cudaHostAlloc(&added->data, chunk_bytes, cudaHostAllocDefault) == cudaSuccess) return added;
+    if (earlier == cudaSuccess) (void)cudaGetLastError();
+    return nullptr;
   }
 };
 

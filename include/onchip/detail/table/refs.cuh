@@ -35,7 +35,7 @@ class table_shape<T, cuda::std::dynamic_extent> {
   [[nodiscard]] __host__ __device__ constexpr unsigned size() const { return size_; }
 
  private:
-  unsigned size_ = 0;
+  unsigned size_;
 };
 
 /// Reads the entries where they already are.
