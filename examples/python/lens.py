@@ -31,9 +31,9 @@ def main() -> None:
 
     # A Ricker pulse, which two receivers hear 100 cells apart.
     phase = (cupy.pi * (cupy.arange(2 * PERIOD, dtype=cupy.float32) / PERIOD - 1)) ** 2
-    pulse = onchip.Source([(200, 512)], (1 - 2 * phase) * cupy.exp(-phase))
+    pulse = onchip.inject([(200, 512)], (1 - 2 * phase) * cupy.exp(-phase))
     traces = cupy.empty((STEPS, 2), cupy.float32)
-    pair = onchip.Receiver([(250, 512), (350, 512)], traces)
+    pair = onchip.record([(250, 512), (350, 512)], traces)
     wave.run(u, before, steps=STEPS, speed=speed, sources=pulse, receivers=pair)
 
     measured = 100 / numpy.diff(traces.argmax(axis=0).get())[0]

@@ -7,7 +7,7 @@ from ._nvrtc import CompileError
 from ._paths import include_dir
 from ._search import interp, searchsorted
 from ._sorted_table import SortedTable
-from ._stencil.monitors import Receiver, Source
+from ._stencil.monitors import inject, record
 from ._stencil.run import Outcome
 from ._stencil.stencil import Stencil
 from ._take import take
@@ -15,16 +15,16 @@ from ._take import take
 __all__ = [
     "CompileError",
     "Outcome",
-    "Receiver",
     "SortedTable",
-    "Source",
     "Stencil",
     "advise",
     "bincount",
     "histogram",
     "include_dir",
+    "inject",
     "inspect",
     "interp",
+    "record",
     "searchsorted",
     "take",
 ]

@@ -107,8 +107,8 @@ def test_phases_on_a_staggered_grid_with_monitors(gpu, layout):
     more = {
         "c": gpu.broadcast(gpu.put(c), e.shape),
         "d": gpu.put(d, layout),
-        "sources": onchip.Source([(70, 3), (5, 6)], gpu.put(signals, layout)),
-        "receivers": [onchip.Receiver(gpu.put([(71, 4), (0, 58)]), traces, "hx")],
+        "sources": onchip.inject([(70, 3), (5, 6)], gpu.put(signals, layout)),
+        "receivers": [onchip.record(gpu.put([(71, 4), (0, 58)]), traces, field="hx")],
     }
     STAGGERED.run(*fields, steps=7, **more)
     STAGGERED.run(*fields, steps=13, first_step=7, **more)
@@ -130,8 +130,8 @@ def test_a_wave_in_a_volume(gpu):
     u, before, speed = (integers((30, 40, 64), seed) for seed in range(3))
     fields, signal, trace = (gpu.put(u), gpu.put(before)), integers(11), gpu.put(integers(11))
     monitors = {
-        "sources": onchip.Source((60, 2, 29), gpu.put(signal)),
-        "receivers": onchip.Receiver((1, 2, 3), trace),
+        "sources": onchip.inject((60, 2, 29), gpu.put(signal)),
+        "receivers": onchip.record((1, 2, 3), trace),
     }
     WAVE.run(*fields, steps=11, speed=gpu.put(speed), **monitors)
     for step in range(11):
@@ -169,7 +169,7 @@ def test_each_side_and_field_has_its_own_value(gpu):
     assert (gpu.get(u).tolist(), gpu.get(v).tolist()) == ([[1, 0]], [[3.5, 3]])
 
 
-@pytest.mark.parametrize(("norm", "order"), [("max", np.inf), ("l1", 1), ("l2", 2)])
+@pytest.mark.parametrize(("norm", "order"), [("maximum", np.inf), ("l1", 1), ("l2", 2)])
 def test_run_until_the_change_is_small(gpu, norm, order):
     start = np.random.default_rng(0).random((20, 30))
     u = gpu.put(start)

@@ -107,7 +107,7 @@ def test_a_bad_description_is_explained(kind, message, keywords):
 
 
 def source(u, points=((1, 1),), **more):
-    return onchip.Source(points, u[:, 0] + 0, **more)
+    return onchip.inject(points, u[:, 0] + 0, **more)
 
 
 RUN_ERRORS = [
@@ -125,7 +125,11 @@ RUN_ERRORS = [
     (TypeError, "steps is 1000.0", lambda u: HEAT.run(u, steps=1e3, k=1)),
     (ValueError, "steps is 2,", lambda u: HEAT.run(u, steps=2, first_step=2**32 - 2, k=1)),
     (TypeError, "progress must be", lambda u: HEAT.run(u, progress=True, k=1)),
-    (ValueError, "norm is 'l3'", lambda u: HEAT.run_until(u, tolerance=1, max_steps=1, norm="l3")),
+    (
+        ValueError,
+        "norm is 'max'.*'maximum'",
+        lambda u: HEAT.run_until(u, tolerance=1, max_steps=1, norm="max"),
+    ),
     (ValueError, "tolerance is nan", lambda u: HEAT.run_until(u, tolerance=np.nan, max_steps=1)),
     (ValueError, "reads along z", lambda u: onchip.Stencil("u(0,0,1)").run(u)),
     (ValueError, r"f has the shape \(3, 6\)", lambda u: POISSON.run(u, f=u[1:] + 0)),
@@ -141,7 +145,7 @@ RUN_ERRORS = [
     (
         ValueError,
         r"traces of receivers\[0\] have the shape \(4,\), but need \(5 or more, 1\)",
-        lambda u: HEAT.run(u, steps=5, k=1, receivers=onchip.Receiver((1, 1), u[:, 0] + 0)),
+        lambda u: HEAT.run(u, steps=5, k=1, receivers=onchip.record((1, 1), u[:, 0] + 0)),
     ),
 ]
 

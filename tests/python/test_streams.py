@@ -185,8 +185,8 @@ def test_a_graph_keeps_the_points_of_a_temporary_source(gpu):
     u, signal = gpu.put(np.zeros((9, 99), np.int32)), gpu.put(np.ones(1, np.int32))
     still = onchip.Stencil("u(0,0)")
     with gpu.capture() as replay:
-        still.run(u, sources=onchip.Source((0, 8), signal))
+        still.run(u, sources=onchip.inject((0, 8), signal))
     for x in range(99):
-        still.run(u, sources=onchip.Source((x, 0), signal))
+        still.run(u, sources=onchip.inject((x, 0), signal))
     replay()
     assert gpu.get(u).sum(axis=1).tolist() == [99, *[0] * 7, 1]

@@ -21,9 +21,9 @@ def _points_on(device: int, coordinates: bytes, rank: int) -> _library.Handle:
 
 
 class Monitor:
-    kind: str
+    """What `inject` and `record` return. `kind` is "source" or "receiver"."""
 
-    def __init__(self, points: object, samples: Array, field: str | None) -> None:
+    def __init__(self, kind: str, points: object, samples: Array, field: str | None) -> None:
         if (framework := FRAMEWORKS[type(points)]) is not None:
             points = framework.to_numpy(points)
         cells = np.atleast_2d(host_array(points, "points"))
@@ -33,6 +33,7 @@ class Monitor:
             raise TypeError(f"points is {cells.dtype}, but must have integers")
         if cells.min() < 0 or cells.max() >= 2**30:
             raise ValueError("points has a coordinate that is not from 0 to 2**30 - 1")
+        self.kind = kind
         self._coordinates = cells.astype(np.int32).tobytes()
         self._count = len(cells)
         self._extent = [int(most) + 1 for most in cells.max(axis=0)]
@@ -40,23 +41,17 @@ class Monitor:
         self._field = field
 
 
-class Source(Monitor):
-    """After each step, adds `signals[step, k]` to a field's cell at `points[k]`, which is (x, y) or
-    (x, y, z). Past the last row of `signals` it adds nothing. The field is the first by default."""
-
-    kind = "source"
-
-    def __init__(self, points: object, signals: Array, field: str | None = None) -> None:
-        super().__init__(points, signals, field)
+def inject(points: object, signals: Array, *, field: str | None = None) -> Monitor:
+    """A source. After each step, it adds `signals[step, k]` to a field's cell at `points[k]`, which
+    is (x, y) or (x, y, z). Past the last row of `signals` it adds nothing. The field is the first
+    by default."""
+    return Monitor("source", points, signals, field)
 
 
-class Receiver(Monitor):
-    """After each step and its sources, copies the cell at `points[k]` to `traces[step, k]`."""
-
-    kind = "receiver"
-
-    def __init__(self, points: object, traces: Array, field: str | None = None) -> None:
-        super().__init__(points, traces, field)
+def record(points: object, traces: Array, *, field: str | None = None) -> Monitor:
+    """A receiver. After each step and its sources, it copies the cell at `points[k]` to
+    `traces[step, k]`."""
+    return Monitor("receiver", points, traces, field)
 
 
 class CheckedMonitor:
@@ -105,11 +100,12 @@ class CheckedMonitor:
         return self.points.address, self._index, self.kind == "source", *samples
 
 
-def listed(given: object, kind: type[Monitor], name: str) -> list[tuple[Monitor, str]]:
+def listed(sources: object, receivers: object) -> list[tuple[Monitor, str]]:
     """Each monitor, with its name in messages."""
-    if isinstance(given, tuple) and not given:
-        return []
-    monitors = [given] if isinstance(given, kind) else given
-    if not isinstance(monitors, list | tuple) or not all(isinstance(m, kind) for m in monitors):
-        raise TypeError(f"{name} must be an onchip.{kind.__name__}, or a list of them")
-    return [(one, f"{name}[{k}]") for k, one in enumerate(monitors)]
+    found = []
+    for given, kind, maker in ((sources, "source", "inject"), (receivers, "receiver", "record")):
+        for k, one in enumerate(given if isinstance(given, (list, tuple)) else [given]):
+            if not isinstance(one, Monitor) or one.kind != kind:
+                raise TypeError(f"{kind}s must be an onchip.{maker}(...), or a list of them")
+            found.append((one, f"{kind}s[{k}]"))
+    return found

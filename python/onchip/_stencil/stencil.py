@@ -13,7 +13,7 @@ from .._scalars import dtype_name, real_number, whole_number
 from .arrays import PackedArrays, pack_arrays
 from .boundaries import Boundaries, Boundary
 from .description import Description
-from .monitors import Monitor, Receiver, Source, listed
+from .monitors import Monitor, listed
 from .parameters import CPP_TYPES, pack_parameters
 from .planes import Plane
 from .run import Criterion, Kernels, Outcome, Run
@@ -21,7 +21,7 @@ from .source import WORK, Form, source_of
 
 _load = _library.query("load", "PPq")
 _MAX_STEP = 2**32 - 1
-_NORMS = ("max", "l1", "l2")  # in the order of the C++ enumeration
+_NORMS = ("maximum", "l1", "l2")  # in the order of the C++ enumeration
 
 
 def _compiled(source: str, arch: int) -> _nvrtc.Compiled:
@@ -87,8 +87,8 @@ class Stencil:
         self,
         *fields: Array,
         steps: int = 1,
-        sources: Source | Sequence[Source] = (),
-        receivers: Receiver | Sequence[Receiver] = (),
+        sources: Monitor | Sequence[Monitor] = (),
+        receivers: Monitor | Sequence[Monitor] = (),
         first_step: int = 0,
         progress: Callable[[int], object] | None = None,
         stream: object = None,
@@ -99,7 +99,7 @@ class Stencil:
         A short run is only enqueued. A long one waits for the GPU about ten times a second, and
         then calls `progress` with the steps so far, or raises KeyboardInterrupt.
         """
-        monitors = listed(sources, Source, "sources") + listed(receivers, Receiver, "receivers")
+        monitors = listed(sources, receivers)
         self._run(fields, values, monitors, first_step, steps, Criterion(), progress, stream)
 
     def run_until(
@@ -107,10 +107,10 @@ class Stencil:
         *fields: Array,
         tolerance: float,
         max_steps: int,
-        norm: Literal["max", "l1", "l2"] = "max",
+        norm: Literal["maximum", "l1", "l2"] = "maximum",
         every: int = 100,
-        sources: Source | Sequence[Source] = (),
-        receivers: Receiver | Sequence[Receiver] = (),
+        sources: Monitor | Sequence[Monitor] = (),
+        receivers: Monitor | Sequence[Monitor] = (),
         first_step: int = 0,
         progress: Callable[[int], object] | None = None,
         stream: object = None,
@@ -120,13 +120,13 @@ class Stencil:
         `tolerance`. It checks after `every` steps and after the last, and waits for the GPU."""
         self._of.check_convergence()
         if norm not in _NORMS:
-            raise ValueError(f"norm is {norm!r}, but must be 'max', 'l1' or 'l2'")
+            raise ValueError(f"norm is {norm!r}, but must be 'maximum', 'l1' or 'l2'")
         if not (tolerance := real_number(tolerance, "tolerance")) >= 0:
             raise ValueError(f"tolerance is {tolerance}, but must be 0 or more")
         criterion = Criterion(
             whole_number(every, "every", 1, _MAX_STEP), _NORMS.index(norm), tolerance
         )
-        monitors = listed(sources, Source, "sources") + listed(receivers, Receiver, "receivers")
+        monitors = listed(sources, receivers)
         return self._run(
             fields, values, monitors, first_step, max_steps, criterion, progress, stream
         )
@@ -269,7 +269,7 @@ class Stencil:
                     if name in of.written:
                         call.mark_modified(field)
                 for monitor, _ in monitors:
-                    if isinstance(monitor, Receiver):
+                    if monitor.kind == "receiver":
                         call.mark_modified(monitor._samples)
 
     def _kernels_for(self, form: Form, device: int) -> Kernels:
