@@ -53,6 +53,17 @@ def test_a_header_of_the_users_is_read_again(tmp_path):
         onchip.Stencil(**arguments).compile("float16", 2, 90)
 
 
+def test_a_parameter_without_a_type_has_that_of_the_one_before():
+    stencil = onchip.Stencil("u(0,0)", params="const double dx, dy, unsigned int n, m, T k")
+    assert dict(stencil._of.parameters) == {
+        "dx": "float64",
+        "dy": "float64",
+        "n": "uint32",
+        "m": "uint32",
+        "k": "T",
+    }
+
+
 def test_each_field_gets_the_shape_of_its_own_reads():
     stencil = onchip.Stencil(
         "u = u( -2, 0) + v(0,+1) + w(1,1) + s.v; // v = v(9,9)\n /* w = 1 */ w(0,0) == 2;",
@@ -87,6 +98,8 @@ def test_each_field_gets_the_shape_of_its_own_reads():
         (ValueError, "params has 'k'", {"params": "k"}),
         (ValueError, "params has 'const'", {"params": "const"}),
         (ValueError, r"params has 'float \*p'", {"params": "float *p"}),
+        (ValueError, "params has 'int'", {"params": "float k, int"}),
+        (ValueError, "params has 'const n'", {"params": "float k, const n"}),
         (ValueError, "needs residual=", {"relative_to": "1"}),
         (ValueError, "boundary has 'open'", {"boundary": "open"}),
         (ValueError, r"boundary has \('clamped', 1\)", {"boundary": ("clamped", 1)}),

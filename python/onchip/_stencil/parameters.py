@@ -34,6 +34,7 @@ _DTYPES = (
     | {name: name for name in CPP_TYPES}
     | {"unsigned int": "uint32", "long": "int64", "unsigned long": "uint64", "T": "T"}
 )
+_TYPE_WORDS = frozenset(["const", *" ".join(_DTYPES).split()]) - {"T"}
 
 
 def read_as(dtype: str) -> str:
@@ -52,15 +53,17 @@ class Parameter(NamedTuple):
 def parse_parameters(params: object) -> tuple[Parameter, ...]:
     if not isinstance(params, str):
         raise TypeError(f"params is {type(params).__name__}, but must be as in 'float k, int n'")
-    parsed = []
+    parsed, dtype = [], None
     for declaration in filter(str.strip, params.split(",")):
-        *words, name = declaration.strip().removeprefix("const ").split()
-        if " ".join(words) not in _DTYPES or not name.isidentifier():
+        *words, name = declaration.split()
+        if words:  # or else, as in C, it has the type of the one before
+            dtype = _DTYPES.get(" ".join(words).removeprefix("const "))
+        if dtype is None or not name.isidentifier() or name in _TYPE_WORDS:
             raise ValueError(
                 f"params has {declaration.strip()!r}, but each is a scalar's type and a name, as "
-                "in 'float k, int n'"
+                "in 'double dx, dy, int n'"
             )
-        parsed.append(Parameter(name, _DTYPES[" ".join(words)]))
+        parsed.append(Parameter(name, dtype))
     return tuple(parsed)
 
 
