@@ -152,6 +152,24 @@ def test_fields_and_parameters_of_several_types(gpu):
         assert_array_equal(gpu.get(got), np.hstack([before[:, :1], after[:, 1:]]))
 
 
+@pytest.mark.parametrize("shape", [(70, 90), (9, 11, 13), (3, 3)])
+def test_the_update_sees_the_sizes(gpu, shape):
+    u = gpu.put(np.zeros(shape, np.int32))
+    update = "is_interior(2) ? u(0,0) + width + 100*height + 10000*depth : is_interior()"
+    onchip.Stencil(update).run(u, steps=20)
+    wanted = np.zeros(shape, np.int32)
+    wanted[(np.s_[1:-1],) * len(shape)] = 1
+    wanted[(np.s_[2:-2],) * len(shape)] = 20 * np.polyval(shape, 100)
+    assert_array_equal(gpu.get(u), wanted)
+
+
+def test_the_users_names_win_over_the_sizes(gpu):
+    depth = gpu.put(np.full((4, 6), 100, np.int32))
+    arguments = {"fields": "depth", "params": "int width", "preamble": "constexpr int height = 3;"}
+    onchip.Stencil("depth += width + height;", **arguments).run(depth, width=20)
+    assert_array_equal(gpu.get(depth), 123)
+
+
 def test_halves_are_computed_as_floats(gpu):
     values = np.random.default_rng(0).random((40, 48)).astype(np.float16)
     u = gpu.put(values)

@@ -64,6 +64,23 @@ def test_a_parameter_without_a_type_has_that_of_the_one_before():
     }
 
 
+@pytest.mark.parametrize(
+    ("keywords", "taken"),
+    [
+        ({"coefficients": "depth", "params": "int width"}, {"depth", "width"}),
+        (
+            {"preamble": "constexpr int width = 5; bool is_interior(int depth);"},
+            {"width", "is_interior"},
+        ),
+        ({"preamble": "#define height \\\n width\nenum { depth = 3 };"}, {"height", "depth"}),
+        ({"preamble": "int f(int width) { int depth = g(width); } // height"}, set()),
+    ],
+)
+def test_the_users_names_hide_the_sizes(keywords, taken):
+    seen = onchip.Stencil("u(0,0)", **keywords)._of.geometry
+    assert {"width", "height", "depth", "is_interior"} - set(seen) == taken
+
+
 def test_each_field_gets_the_shape_of_its_own_reads():
     stencil = onchip.Stencil(
         "u = u( -2, 0) + v(0,+1) + w(1,1) + s.v; // v = v(9,9)\n /* w = 1 */ w(0,0) == 2;",

@@ -22,11 +22,17 @@ _RESERVED = frozenset(
     + ("sources", "receivers", "first_step", "progress", "stream")
 )
 
+# An update has these too, unless the user has given the name to something else.
+_GEOMETRY = ("width", "height", "depth", "is_interior")
+
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _OFFSET = r"\s*([-+]?\s*(?:0|[1-9][0-9]*))\s*"
 _READ = re.compile(rf"\s*\({_OFFSET},{_OFFSET}(?:,{_OFFSET})?\)")
 _ASSIGNMENT = re.compile(r"\s*[-+*/]?=(?!=)")
 _CALL = re.compile(r"\s*\(")
+_MACRO = re.compile(r"#\s*define\s+(\w+)(?:\\\n|.)*")
+_BRACKETS = re.compile(r"\([^(){}]*\)|\{[^(){}]*\}")
+_ENUMERATION = re.compile(r"\benum\b(?!\s+(?:class|struct)\b)[^{};]*\{([^{}]*)\}")
 
 
 class Reach(NamedTuple):
@@ -132,7 +138,10 @@ class Description:
             raise TypeError(f"preamble is {preamble!r}, but must be a string of CUDA C++")
         self.preamble = preamble
         self.arrays = self.fields + self.coefficients
-        _check_names([*self.arrays, *(one.name for one in self.parameters)])
+        names = [*self.arrays, *(one.name for one in self.parameters)]
+        _check_names(names)
+        taken = _global_names(preamble).union(names)
+        self.geometry = tuple(name for name in _GEOMETRY if name not in taken)
         if not self.fields:
             raise ValueError("fields must name at least one array")
         self._declared = self._declared_shapes(radius, corners)
@@ -221,6 +230,15 @@ class Description:
                 f"{name}(0,0). For a loop or a function, say how far it reads with radius="
             )
         return Reach.holding([text.reaches.get(name, Reach()), self._declared.get(name, Reach())])
+
+
+def _global_names(preamble: str) -> set[str]:
+    """The words outside all brackets, which include all that the preamble defines for the update,
+    and exclude the parameters and locals of its functions."""
+    text, count = _ENUMERATION.sub(r" \1 ", _MACRO.sub(r"\1", _COMMENT.sub(" ", preamble))), 1
+    while count:
+        text, count = _BRACKETS.subn(" ", text)
+    return set(re.findall(r"\w+", text))
 
 
 def _labelled(update: object) -> list[tuple[str, object]]:

@@ -105,6 +105,7 @@ class _Writer:
             *(self._local(one, one in written) for one in arrays),
             f"const int x = {first}.x, y = {first}.y, z = {first}.z",
             f"const long long step = {first}.step",  # signed, so that `step - 30` can be negative
+            *(_geometry(one, first) for one in self.of.geometry),
             *(f"const auto {one} = onchip_values.{one}" for one in self.parameters),
         ]
         return (
@@ -168,6 +169,16 @@ class _Writer:
             f"struct onchip_change {{\n  __device__ double operator()({_listed(inputs)}) const {{\n"
             f"    return onchip::python::largest_change({_listed(changes)});\n  }}\n}};\n"
         )
+
+
+def _geometry(name: str, cells: str) -> str:
+    """A local for that member of a `neighbourhood`."""
+    if name != "is_interior":
+        return f"const int {name} = {cells}.{name}"
+    call = f"{cells}.is_interior(onchip_margin)"
+    return (
+        f"const auto is_interior = [&](int onchip_margin = 1) ONCHIP_INLINED {{ return {call}; }}"
+    )
 
 
 def _returning(text: Text) -> str:

@@ -44,8 +44,9 @@ class Stencil:
     Args:
         update: An expression for the new cell, or statements that assign to fields. `u(dx, dy)` or
             `u(dx, dy, dz)` reads a cell from before the update, where x is the last axis. It may
-            use `x`, `y`, `z`, `step`, and `T` for the first field's type. A list gives phases, each
-            of which sees the result of the one before.
+            use `x`, `y`, `z`, `step`, `width`, `height`, `depth`, `is_interior(margin = 1)`, and
+            `T` for the first field's type. A list gives phases, each of which sees the result of
+            the one before.
         fields: The names of the arrays that `run` takes, in order.
         coefficients: The names of read-only arrays, which `run` takes as keywords.
         params: Scalars that `run` takes as keywords, as in "float k, int n".
