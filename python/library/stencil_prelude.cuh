@@ -1,7 +1,9 @@
 // The source that `Stencil` generates for NVRTC starts with this.
 #pragma once
 
+#include <cuda/std/limits>
 #include <onchip/detail/core/numbers.cuh>
+#include <onchip/detail/runtime/hardware.cuh>
 
 #include "stencil_module.cuh"
 
@@ -53,6 +55,37 @@ struct written_cell : read_cells<T> {
   }
 
   value next;
+};
+
+/// A dense 1-D array among the parameters.
+///
+/// An index outside it gives a value that stands out, and is not reported as a failure. Ghost cells
+/// and `tune` may compute such an index in a run that is correct, and no compiler could rule one
+/// out, so every run would have to wait for the verdict.
+template <class T>
+struct table_cells {
+  using value = decltype(detail::widened(T{}));
+
+  /// As for an array, the index is an integer or an enumerator.
+  template <class Index, class = decltype(static_cast<const T*>(nullptr)[Index{}])>
+  [[nodiscard]] __device__ __forceinline__ value operator[](Index index) const {
+    using position = cuda::std::make_unsigned_t<decltype(+index)>;
+    const auto at = static_cast<position>(index);
+    const bool is_inside = at < static_cast<position>(size());
+    return detail::opaque_cell(
+        is_inside ? detail::widened(detail::as_global(cells)[at]) : missing(), 0);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ int size() const { return static_cast<int>(count); }
+
+  [[nodiscard]] __device__ static constexpr value missing() {
+    using limits = cuda::std::numeric_limits<value>;
+    if constexpr (limits::has_quiet_NaN) return limits::quiet_NaN();
+    return limits::is_signed ? limits::min() : limits::max();
+  }
+
+  const T* cells;
+  long long count;  // from 1 to 2^30
 };
 
 /// The largest magnitude among the changes of a cell's fields, or NaN if any is.

@@ -45,3 +45,13 @@ MIXED = onchip.Stencil(
     params="uint8 small, long long big, double ratio",
 )
 MIXED_TYPES = {"a": "uint8", "b": "int16", "c": "int64", "d": "float64", "e": "float16"}
+
+# Each table has another type, and is read by an update, a function or a residual.
+TABLES = onchip.Stencil(
+    "if (is_interior()) u += at(sigma, x) * gain[kind[y]] + k; else u = fict[step];",
+    tables="fict, sigma, kind, gain",
+    params="uint8 k",
+    residual="u(0,0) - sigma[sigma.size() - 1] * (width + height + depth)",
+    preamble="template <class Table> __device__ T at(Table table, int i) { return table[i]; }",
+)
+TABLE_TYPES = {"fict": "float64", "sigma": "float16", "kind": "bool", "gain": "int16"}

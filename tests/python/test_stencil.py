@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from frameworks import LAYOUTS
 from numpy.testing import assert_allclose, assert_array_equal
-from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, WAVE
+from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, TABLE_TYPES, TABLES, WAVE
 
 import onchip
 
@@ -168,6 +168,54 @@ def test_the_users_names_win_over_the_sizes(gpu):
     arguments = {"fields": "depth", "params": "int width", "preamble": "constexpr int height = 3;"}
     onchip.Stencil("depth += width + height;", **arguments).run(depth, width=20)
     assert_array_equal(gpu.get(depth), 123)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_tables_of_several_types(gpu, layout):
+    for seed in range(2):  # the second time, the tables have other addresses and values
+        sizes = {"fict": 30, "sigma": 90, "kind": 70, "gain": 2}
+        host = {k: abs(integers(n, n + seed)).astype(TABLE_TYPES[k]) for k, n in sizes.items()}
+        tables = {name: gpu.put(one, layout) for name, one in host.items()}
+        u = gpu.put(np.zeros((70, 90), np.float32))
+        outcome = TABLES.run_until(
+            u, tolerance=0, max_steps=25, first_step=5, norm="l1", k=3, **tables
+        )
+        wanted = np.full(u.shape, host["fict"][29])
+        rate = np.outer(host["gain"][host["kind"] * 1], host["sigma"]) + 3
+        wanted[1:-1, 1:-1] = 25 * rate[1:-1, 1:-1]
+        assert_array_equal(gpu.get(u), wanted)
+        assert outcome.change == abs(wanted - 160 * float(host["sigma"][-1])).sum()
+
+
+LOOKUP = onchip.Stencil("t[x + shift]", tables="t", params="long shift")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "missing"), [("float16", np.nan), ("int16", -(2**15)), ("uint8", 255)]
+)
+def test_an_index_outside_a_table_reads_no_memory(gpu, dtype, missing):
+    u, around = gpu.put(np.zeros((2, 3))), gpu.put(np.array([1, 2, 3], dtype))
+    for shift, wanted in (-1, [missing, 2, missing]), (2**32, [missing] * 3):
+        LOOKUP.run(u, t=around[1:2], shift=shift)
+        assert_array_equal(gpu.get(u), [wanted] * 2)
+
+
+def test_a_table_may_lie_next_to_a_field(gpu):
+    around = gpu.put(np.arange(12.0).reshape(3, 4))
+    LOOKUP.run(around[1:2], t=around[0], shift=0)
+    LOOKUP.run(around[:1], t=around[2], shift=0)
+    assert gpu.get(around)[:, 1].tolist() == [9, 1, 9]
+
+
+@pytest.mark.parametrize("plan", ["per_step", "overlapped", "streamed"])
+def test_an_index_from_out_of_date_ghost_cells_is_harmless(gpu, plan):
+    # Neighbours are equal in every step, except in a ghost zone.
+    stencil = onchip.Stencil("u(0,0) + t[u(1,0) - u(-1,0)]", tables="t", boundary="periodic")
+    u = gpu.put(np.zeros((700, 900), np.int32))
+    stencil.set_plan(plan)
+    stencil.run(u, steps=50, t=gpu.put(np.int32([2])))
+    assert stencil.plan().startswith(plan)
+    assert_array_equal(gpu.get(u), 100)
 
 
 def test_halves_are_computed_as_floats(gpu):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, WAVE
+from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, TABLE_TYPES, TABLES, WAVE
 
 import onchip
 from onchip._stencil.description import Reach
@@ -14,6 +14,7 @@ FORMS = {
     "phases": lambda: STAGGERED.compile("int32", 2, 90, sources=["e"], receivers=["hx"]),
     "volume": lambda: WAVE.compile("int32", 3, 90, sources=["u"], receivers=["u"]),
     "types": lambda: MIXED.compile(MIXED_TYPES, 2, 120, until=True),
+    "tables": lambda: TABLES.compile({"u": "float32", **TABLE_TYPES}, 2, 90, until=True),
 }
 
 
@@ -107,6 +108,9 @@ def test_each_field_gets_the_shape_of_its_own_reads():
         (ValueError, "must assign", {"update": "float a = u(1,0); 2 * a"}),
         (ValueError, "assigns to a read", {"update": "u(0,0) += u(1,0);"}),
         (ValueError, "assigns to c", {"update": "c = 1;", "coefficients": "c"}),
+        (ValueError, r"has c\[...\].*tables=", {"update": "c [step]", "coefficients": "c"}),
+        (ValueError, "named 'u'", {"tables": "u"}),
+        (ValueError, "'step' is taken", {"tables": "step"}),
         (ValueError, "fields must name", {"fields": ""}),
         (ValueError, "'u.1' cannot name", {"fields": ["u.1"]}),
         (ValueError, "'x' is taken", {"params": "float x"}),
@@ -114,7 +118,7 @@ def test_each_field_gets_the_shape_of_its_own_reads():
         (ValueError, "named 'u'", {"coefficients": "u"}),
         (ValueError, "params has 'k'", {"params": "k"}),
         (ValueError, "params has 'const'", {"params": "const"}),
-        (ValueError, r"params has 'float \*p'", {"params": "float *p"}),
+        (ValueError, r"params has 'float \*p'.*tables=", {"params": "float *p"}),
         (ValueError, "params has 'int'", {"params": "float k, int"}),
         (ValueError, "params has 'const n'", {"params": "float k, const n"}),
         (ValueError, "needs residual=", {"relative_to": "1"}),
@@ -139,6 +143,8 @@ def test_a_bad_description_is_explained(kind, message, keywords):
 def source(u, points=((1, 1),), **more):
     return onchip.inject(points, u[:, 0] + 0, **more)
 
+
+LOOKUP = onchip.Stencil("t[x]", tables="t")
 
 RUN_ERRORS = [
     (TypeError, r"takes the arrays \(u\), but got 2", lambda u: HEAT.run(u, u, k=1)),
@@ -165,6 +171,18 @@ RUN_ERRORS = [
     (ValueError, r"f has the shape \(3, 6\)", lambda u: POISSON.run(u, f=u[1:] + 0)),
     (TypeError, "f is float", lambda u: POISSON.run(u, f=1.0)),
     (ValueError, "f and u share memory", lambda u: POISSON.run(u, f=u)),
+    (TypeError, "t is missing", lambda u: LOOKUP.run(u)),
+    (TypeError, "t is list", lambda u: LOOKUP.run(u, t=[1.0])),
+    (TypeError, "t is complex64", lambda u: LOOKUP.run(u, t=u[0] * 1j)),
+    (ValueError, r"t has the shape \(4, 6\), but a table", lambda u: LOOKUP.run(u, t=u + 0)),
+    (ValueError, r"t has the shape \(0,\)", lambda u: LOOKUP.run(u, t=u[0, :0])),
+    (ValueError, "t overlaps u", lambda u: LOOKUP.run(u, t=u[3, 5:])),
+    (ValueError, "t overlaps u,", lambda u: LOOKUP.run(u[1:], t=u[:, 2])),
+    (
+        ValueError,
+        "t overlaps the traces",
+        lambda u: LOOKUP.run(u[:2], t=u[3, 1:], receivers=onchip.record((0, 0), u[3])),
+    ),
     (TypeError, "sources must be", lambda u: HEAT.run(u, k=1, sources=[(1, 1)])),
     (TypeError, "receivers must be", lambda u: HEAT.run(u, k=1, receivers=source(u))),
     (ValueError, "the field 'v'", lambda u: HEAT.run(u, k=1, sources=source(u, field="v"))),

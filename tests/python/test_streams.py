@@ -17,6 +17,14 @@ def stepped(x, steps=3, **more):
     return x
 
 
+LOOK_UP = onchip.Stencil("t[u(0,0)]", tables="t")
+
+
+def looked_up(x, table, **more):
+    LOOK_UP.run(x.reshape(256, 256), t=table, **more)
+    return x
+
+
 def stepped_on_the_host(x):
     u = x.reshape(256, 256)
     for _ in range(3):
@@ -54,6 +62,7 @@ CALLS = {
         lambda x, table, **more: stepped(x, **more),
         lambda x, table: stepped_on_the_host(x),
     ),
+    "stencil with a table": (looked_up, lambda x, table: table[x]),
 }
 VALUES = np.random.default_rng(0).integers(0, 100, SIZE, np.int32)
 TABLE = np.arange(1, 201, 2, dtype=np.float32)

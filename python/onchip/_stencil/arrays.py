@@ -21,7 +21,8 @@ class PackedArrays(NamedTuple):
     planes: "array[int]"  # the library's `plane_argument`s
     monitors: "array[int]"  # and its `monitor_argument`s
     points: list[Handle]  # which those refer to
-    total_bytes: int
+    tables: bytes  # the `table_cells` with which the parameters start
+    total_bytes: int  # of the fields and the coefficients
 
 
 def pack_arrays(
@@ -33,11 +34,12 @@ def pack_arrays(
     end_step: int,
     stops: bool,
 ) -> tuple[PackedArrays, list[Plane]]:
-    """`views` are the fields and the coefficients. The list holds any copies that were made."""
-    planes = [
+    """`views` are those of `of.inputs`. The list holds any copies that were made."""
+    inputs = [
         Plane(call, view, name, is_written=name in of.written)
-        for name, view in zip(of.arrays, views, strict=True)
+        for name, view in zip(of.inputs, views, strict=True)
     ]
+    planes, tables = inputs[: len(of.arrays)], inputs[len(of.arrays) :]
     fields, rank = planes[: len(of.fields)], len(planes[0].shape)
     of.check_rank(rank, of.fields[0])
     boundaries.check_rank(rank)
@@ -45,17 +47,20 @@ def pack_arrays(
     monitors = [CheckedMonitor(call, *one, fields, end_step) for one in given_monitors]
     everything = planes + [monitor.samples for monitor in monitors]
     _check_apart(everything)
+    for table in tables:
+        _check_table(call, table, everything)
 
     each = {plane.name: plane.pack(call) for plane in planes}
-    dtypes = tuple(plane.dtype for plane in planes)
+    dtypes = tuple(plane.dtype for plane in inputs)
     packed = PackedArrays(
         Form(rank, dtypes, tuple((one.kind, one.field) for one in monitors), stops),
         array("q", [member for name in of.planes for member in each[name]]),
         array("q", [member for one in monitors for member in one.pack(call)]),
         [one.points for one in monitors],
-        sum(view.size * view.dtype.itemsize for view in views),
+        b"".join([table.pack_as_table(call) for table in tables]),
+        sum(plane.view.size * plane.view.dtype.itemsize for plane in planes),
     )
-    return packed, everything
+    return packed, everything + tables
 
 
 def _check_shapes(fields: Sequence[Plane], planes: Sequence[Plane], wraps: Sequence[bool]) -> None:
@@ -73,6 +78,22 @@ def _check_shapes(fields: Sequence[Plane], planes: Sequence[Plane], wraps: Seque
             if not most - less <= size <= most or (size == 0) != (most == 0):
                 raise ValueError(
                     f"{plane.name} has the shape {plane.shape}, but the stencil has {whole}"
+                )
+
+
+def _check_table(call: Call, table: Plane, others: Sequence[Plane]) -> None:
+    """The library sees a table only as bytes among the parameters, so it checks nothing."""
+    if len(table.shape) != 1 or table.shape == (0,):
+        raise ValueError(
+            f"{table.name} has the shape {table.shape}, but a table is 1-D, with 1 or more values"
+        )
+    first, end = table.byte_range(call)
+    for other in others:
+        if other.is_written and other.view.size:
+            other_first, other_end = other.byte_range(call)
+            if first < other_end and other_first < end:
+                raise ValueError(
+                    f"{table.name} overlaps {other.name}, which the stencil writes. Copy the table"
                 )
 
 

@@ -30,6 +30,7 @@ _OFFSET = r"\s*([-+]?\s*(?:0|[1-9][0-9]*))\s*"
 _READ = re.compile(rf"\s*\({_OFFSET},{_OFFSET}(?:,{_OFFSET})?\)")
 _ASSIGNMENT = re.compile(r"\s*[-+*/]?=(?!=)")
 _CALL = re.compile(r"\s*\(")
+_INDEX = re.compile(r"\s*\[")
 _MACRO = re.compile(r"#\s*define\s+(\w+)(?:\\\n|.)*")
 _BRACKETS = re.compile(r"\([^(){}]*\)|\{[^(){}]*\}")
 _ENUMERATION = re.compile(r"\benum\b(?!\s+(?:class|struct)\b)[^{};]*\{([^{}]*)\}")
@@ -84,6 +85,11 @@ class Text:
         for name in names:
             for use in re.finditer(rf"(?<![\w.])(?<!->)(?<!::){name}\b", bare):
                 mentions.add(name)
+                if _INDEX.match(bare, use.end()):
+                    raise ValueError(
+                        f"{label} has {name}[...], but {name} has a value for each cell, which is "
+                        f"{name}(0,0). Name a 1-D array in tables="
+                    )
                 if _CALL.match(bare, use.end()):
                     calls.add(name)
                 if read := _READ.match(bare, use.end()):
@@ -124,6 +130,7 @@ class Description:
         update: str | Sequence[str],
         fields: str | Sequence[str],
         coefficients: str | Sequence[str],
+        tables: str | Sequence[str],
         params: str,
         radius: int | Mapping[str, int] | None,
         corners: bool,
@@ -133,12 +140,14 @@ class Description:
     ) -> None:
         self.fields = _names(fields, "fields")
         self.coefficients = _names(coefficients, "coefficients")
+        self.tables = _names(tables, "tables")
         self.parameters: tuple[Parameter, ...] = parse_parameters(params)
         if not isinstance(preamble, str):
             raise TypeError(f"preamble is {preamble!r}, but must be a string of CUDA C++")
         self.preamble = preamble
         self.arrays = self.fields + self.coefficients
-        names = [*self.arrays, *(one.name for one in self.parameters)]
+        self.inputs = self.arrays + self.tables
+        names = [*self.inputs, *(one.name for one in self.parameters)]
         _check_names(names)
         taken = _global_names(preamble).union(names)
         self.geometry = tuple(name for name in _GEOMETRY if name not in taken)
@@ -260,8 +269,8 @@ def _names(given: object, what: str) -> tuple[str, ...]:
 def _check_names(names: Sequence[str]) -> None:
     for name in names:
         if not (name.isascii() and name.isidentifier()):
-            raise ValueError(f"{name!r} cannot name a field, a coefficient or a parameter")
+            raise ValueError(f"{name!r} cannot name an array or a parameter")
         if name in _RESERVED or name.startswith("onchip"):
             raise ValueError(f"the name {name!r} is taken: choose another")
         if names.count(name) > 1:
-            raise ValueError(f"two of the fields, coefficients and parameters are named {name!r}")
+            raise ValueError(f"two of the arrays and parameters are named {name!r}")

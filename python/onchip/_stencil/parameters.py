@@ -61,7 +61,7 @@ def parse_parameters(params: object) -> tuple[Parameter, ...]:
         if dtype is None or not name.isidentifier() or name in _TYPE_WORDS:
             raise ValueError(
                 f"params has {declaration.strip()!r}, but each is a scalar's type and a name, as "
-                "in 'double dx, dy, int n'"
+                "in 'double dx, dy, int n'. Name a 1-D array in tables="
             )
         parsed.append(Parameter(name, dtype))
     return tuple(parsed)

@@ -1,5 +1,6 @@
 """An array of a run, as the library's `plane_argument`."""
 
+import struct
 from collections.abc import Sequence
 
 from .._call import Call
@@ -33,6 +34,20 @@ class Plane:
             self.view = call.copy_of(self.view)
             return self.pack(call, sizes)
         return self.view.address, self.view.dtype.itemsize, *pitches, width, height, depth
+
+    def pack_as_table(self, call: Call) -> bytes:
+        """The prelude's `table_cells`."""
+        self.view = call.dense(self.view)
+        return struct.pack("Pq", self.view.address, self.view.size)
+
+    def byte_range(self, call: Call) -> tuple[int, int]:
+        """From the lowest address of the user's array to the end of its highest element."""
+        view = self.original
+        first, end = view.address, view.address + view.dtype.itemsize
+        for stride, size in zip(call.framework.strides(view.array), self.shape, strict=True):
+            first += min(stride * (size - 1), 0)
+            end += max(stride * (size - 1), 0)
+        return first, end
 
     def write_back(self, call: Call) -> None:
         if self.is_written and self.view is not self.original:

@@ -75,7 +75,7 @@ class Run:
         self._arrays = arrays
         self._planes = planes
         self._progress = _Progress()
-        self._values = array("B", kernels.fixed_values), array("B", parameters)
+        self._values = array("B", kernels.fixed_values), array("B", arrays.tables + parameters)
         self._members = (
             *(call.device, call.stream, kernels.engines, kernels.module),
             *(arrays.planes.buffer_info()[0], kernels.sides.buffer_info()[0]),

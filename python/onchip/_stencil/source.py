@@ -14,7 +14,7 @@ class Form(NamedTuple):
     """All that the kernels depend on, beside the description."""
 
     rank: int
-    dtypes: tuple[str, ...]  # of the fields, and then of the coefficients
+    dtypes: tuple[str, ...]  # of the fields, the coefficients and the tables
     monitors: tuple[tuple[str, str], ...]  # "source" or "receiver", and the field
     stops: bool
 
@@ -40,11 +40,11 @@ class _Writer:
         self.of = description
         self.form = form
         self.cpp = dict(
-            zip(description.arrays, map(CPP_TYPES.__getitem__, form.dtypes), strict=True)
+            zip(description.inputs, map(CPP_TYPES.__getitem__, form.dtypes), strict=True)
         )
         self.parameters = {
-            one.name: CPP_TYPES[one.dtype_for(form.dtypes[0])] for one in description.parameters
-        }
+            name: f"onchip::python::table_cells<{self.cpp[name]}>" for name in description.tables
+        } | {one.name: CPP_TYPES[one.dtype_for(form.dtypes[0])] for one in description.parameters}
 
     def source(self) -> str:
         of = self.of

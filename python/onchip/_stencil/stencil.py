@@ -49,6 +49,8 @@ class Stencil:
             the one before.
         fields: The names of the arrays that `run` takes, in order.
         coefficients: The names of read-only arrays, which `run` takes as keywords.
+        tables: The names of read-only 1-D arrays, which `run` takes as keywords, as in `fict[step]`.
+            Outside a table, a float reads as NaN, and an integer as its type's extreme.
         params: Scalars that `run` takes as keywords, as in "float k, int n".
         boundary: "fixed" (at 0), ("fixed", value), "clamped", "periodic" or "mirrored", or a dict
             of those by axis ("x") or side ("left", "right", "top", "bottom", "front", "back").
@@ -65,6 +67,7 @@ class Stencil:
         *,
         fields: str | Sequence[str] = "u",
         coefficients: str | Sequence[str] = (),
+        tables: str | Sequence[str] = (),
         params: str = "",
         boundary: Boundary = "fixed",
         radius: int | Mapping[str, int] | None = None,
@@ -74,10 +77,23 @@ class Stencil:
         preamble: str = "",
     ) -> None:
         self._of = Description(
-            update, fields, coefficients, params, radius, corners, residual, relative_to, preamble
+            update,
+            fields,
+            coefficients,
+            tables,
+            params,
+            radius,
+            corners,
+            residual,
+            relative_to,
+            preamble,
         )
         self._boundaries = Boundaries(boundary, self._of.fields)
-        self._keywords = {*self._of.coefficients, *(one.name for one in self._of.parameters)}
+        self._keywords = {
+            *self._of.coefficients,
+            *self._of.tables,
+            *(one.name for one in self._of.parameters),
+        }
         self._last: tuple[object, PackedArrays | None] = None, None
         self._kernels: dict[tuple[Form, int], Kernels] = {}
         self._engines: dict[tuple[int, tuple[str, ...], int], _library.Handle] = {}
@@ -95,7 +111,7 @@ class Stencil:
         stream: object = None,
         **values: object,
     ) -> None:
-        """Takes the steps in place. `values` are the coefficients and the parameters.
+        """Takes the steps in place. `values` are the coefficients, tables and parameters.
 
         A short run is only enqueued. A long one waits for the GPU about ten times a second, and
         then calls `progress` with the steps so far, or raises KeyboardInterrupt.
@@ -150,14 +166,15 @@ class Stencil:
     ) -> None:
         """Fills the cache, or raises CompileError, with no GPU. A run does that when it needs to.
 
-        `dtype` is that of all arrays, or a dict by name, and `arch` is as in 90. `sources` and
-        `receivers` name the field of each, and `until` compiles `run_until` in place of `run`.
+        `dtype` is that of all arrays and tables, or a dict by name, and `arch` is as in 90.
+        `sources` and `receivers` name the field of each, and `until` compiles `run_until` in place
+        of `run`.
         """
         of = self._of
-        each = dtype if isinstance(dtype, Mapping) else dict.fromkeys(of.arrays, dtype)
-        if each.keys() != set(of.arrays):
-            raise ValueError(f"dtype must have the keys {list(of.arrays)}")
-        dtypes = tuple(dtype_name(each[name], "dtype") for name in of.arrays)
+        each = dtype if isinstance(dtype, Mapping) else dict.fromkeys(of.inputs, dtype)
+        if each.keys() != set(of.inputs):
+            raise ValueError(f"dtype must have the keys {list(of.inputs)}")
+        dtypes = tuple(dtype_name(each[name], "dtype") for name in of.inputs)
         if not CPP_TYPES.keys() >= set(dtypes):
             raise TypeError(f"dtype must be one of {', '.join(CPP_TYPES)}")
         for what, names, allowed in (
@@ -220,7 +237,7 @@ class Stencil:
         if values.keys() != self._keywords:
             for name in values.keys() - self._keywords:
                 known = sorted(self._keywords)
-                raise TypeError(f"{name} is not among the coefficients and parameters, {known}")
+                raise TypeError(f"{name} is not among the stencil's keywords, {known}")
             raise TypeError(
                 f"{min(self._keywords - values.keys())} is missing: give it as a keyword"
             )
@@ -239,10 +256,10 @@ class Stencil:
     ) -> Outcome | None:
         """Skips the action if there are no cells. However it ends, copies are written back."""
         of, stops = self._of, criterion.every != 0
-        given = [*fields, *(values[name] for name in of.coefficients)]
+        given = [*fields, *(values[name] for name in of.coefficients + of.tables)]
         views = [
             call.view(one, name, name in of.written)
-            for one, name in zip(given, of.arrays, strict=True)
+            for one, name in zip(given, of.inputs, strict=True)
         ]
         # The checks take longer than a step, so those of the last dense arrays are remembered.
         key = stops, [(one.address, one.shape, one.dtype, one.is_dense) for one in views]
