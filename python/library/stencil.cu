@@ -4,6 +4,9 @@
 #include <onchip/detail/stencil/convergence.hpp>
 #include <onchip/detail/stencil/engine.hpp>
 #include <onchip/detail/stencil/points.hpp>
+#include <optional>
+#include <string>
+#include <variant>
 #include <vector>
 
 #include "loaded_module.hpp"
@@ -52,14 +55,35 @@ struct monitor_argument {
   plane_argument samples;
 };
 
+/// What `set_plan` was last given. `version` changes with each of its calls.
+struct plan_argument {
+  const char* text;  // null for the default plan
+  long long version;
+};
+
+/// The name of a method, or else a plan as `to_string` writes it.
+inline std::variant<stencil_method, stencil_plan> parse_choice(const std::string& text) {
+  if (text == "overlapped") return stencil_method::overlapped;
+  if (text == "streamed") return stencil_method::streamed;
+  return parse_stencil_plan(text);
+}
+
 /// The engines of one stencil, for one list of cell types on one device. The last one serves later
 /// arrays of the same sizes. A graph can use an engine's buffers at any time, so one that has been
-/// captured is kept, and serves only the field that it was captured on.
+/// captured is kept, and serves only the field that it was captured on. Changing an engine's plan
+/// waits, which a capture cannot, so a new plan gets a new engine.
 class engines : public owned {
  public:
   detail::stencil_engine& for_arrays(const loaded_module& module,
                                      const std::vector<detail::plane_view>& views,
-                                     const detail::side_kinds& sides, cudaStream_t stream) {
+                                     const detail::side_kinds& sides, plan_argument plan,
+                                     cudaStream_t stream) {
+    if (plan.version != plan_version_) {
+      last_.reset();
+      for (auto& one : captured_) retired_.push_back(std::move(one));
+      captured_.clear();
+      plan_version_ = plan.version;
+    }
     std::size_t written = 0;
     while (!detail::has_plane(module.description.layout.written(), static_cast<int>(written)))
       ++written;
@@ -70,17 +94,20 @@ class engines : public owned {
     const bool is_capturing = detail::capture_id(stream) != 0;
     if (last_ == nullptr || !last_->memory().rebind(views)) {
       last_.reset();  // frees the old buffers before new ones are allocated
-      last_ = make(module, views, sides, stream, is_capturing);
+      last_ = make(module, views, sides, plan.text, stream, is_capturing);
     }
     return is_capturing ? *captured_.emplace_back(std::move(last_)) : *last_;
   }
+
+  std::optional<stencil_plan> last_plan;  // of a run or a tuning
 
  private:
   /// The buffers must outlast a capture, so they are then allocated outside it.
   static std::unique_ptr<detail::stencil_engine> make(const loaded_module& module,
                                                       const std::vector<detail::plane_view>& views,
                                                       const detail::side_kinds& sides,
-                                                      cudaStream_t stream, bool is_capturing) {
+                                                      const char* plan, cudaStream_t stream,
+                                                      bool is_capturing) {
     const module_description& described = module.description;
     const detail::stencil_traits traits{&described.layout, described.may_be_staggered,
                                         module.update_may_stray, 0,
@@ -89,12 +116,17 @@ class engines : public owned {
     const detail::private_stream outside(stream);
     auto made = std::make_unique<detail::stencil_engine>(
         traits, views, sides, is_capturing ? outside.get() : stream, allocator_ref{});
+    if (plan != nullptr) {
+      std::visit([&](const auto& choice) { made->set_plan(choice); }, parse_choice(plan));
+    }
     detail::check(cudaStreamSynchronize(outside.get()), "clear the stencil's buffers");
     return made;
   }
 
   std::unique_ptr<detail::stencil_engine> last_;
   std::vector<std::unique_ptr<detail::stencil_engine>> captured_;
+  std::vector<std::unique_ptr<detail::stencil_engine>> retired_;  // captured under an earlier plan
+  long long plan_version_ = 0;
 };
 
 struct load_call : queue {
@@ -133,6 +165,7 @@ struct run_call : queue {
   long long check_period;  // 0 unless the module has a convergence check
   long long norm_kind;
   double tolerance;
+  plan_argument plan;
   run_action action;
   long long first_step;
   long long steps;
@@ -214,16 +247,20 @@ void run(const run_call& call) {
   }
   detail::side_kinds sides{};
   for (std::size_t k = 0; k < sides.size(); ++k) sides[k] = static_cast<boundary>(call.sides[k]);
-  detail::stencil_engine& engine = call.state->for_arrays(module, views, sides, call.stream);
+  detail::stencil_engine& engine =
+      call.state->for_arrays(module, views, sides, call.plan, call.stream);
 
   const auto first = static_cast<unsigned>(call.first_step);
   const auto steps = static_cast<unsigned>(call.steps);
   work_bytes work(call, engine.describe_run(first, steps, true));
   if (call.action == run_action::tune) {
+    // Its dry runs use the kernels of this form, but skip the monitors' work.
     engine.tune(work.ref(), call.stream);
+    call.state->last_plan = engine.plan();
     return;
   }
   engine.run(work.ref(), first, steps, module.check_may_stray, call.stream);
+  call.state->last_plan = engine.plan();
 
   // A read outside the shape should raise in the call that made it, so such a run always waits.
   const bool may_fail = module.update_may_stray && detail::capture_id(call.stream) == 0;
@@ -238,6 +275,24 @@ void run(const run_call& call) {
 ONCHIP_EXPORT int onchip_module_slots() { return module_slots; }
 
 ONCHIP_EXPORT owned* onchip_make_engines() { return new (std::nothrow) engines; }
+
+/// It needs no device.
+ONCHIP_EXPORT int onchip_is_plan(const char* text) {
+  try {
+    (void)parse_choice(text);
+    return 1;
+  } catch (const std::exception&) {
+    return 0;
+  }
+}
+
+/// Null before the first run. The text lasts until this thread's next call.
+ONCHIP_EXPORT const char* onchip_last_plan(const engines* state) {
+  if (!state->last_plan) return nullptr;
+  thread_local std::string text;
+  text = to_string(*state->last_plan);
+  return text.c_str();
+}
 
 ONCHIP_EXPORT cudaError_t onchip_load(const load_call* call) {
   return guarded(*call, [&] {

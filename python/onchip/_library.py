@@ -14,6 +14,8 @@ _EXCEPTIONS: dict[int, type[Exception]] = {1: ValueError, 2: MemoryError, 716: V
 dll = ctypes.CDLL(str(LIBRARY))
 dll.onchip_error_text.restype = ctypes.c_char_p
 dll.onchip_make_engines.restype = ctypes.c_void_p
+dll.onchip_last_plan.argtypes = [ctypes.c_void_p]
+dll.onchip_last_plan.restype = ctypes.c_char_p
 dll.onchip_destroy.argtypes = [ctypes.c_void_p]
 dll.onchip_destroy.restype = None
 

@@ -1,5 +1,6 @@
 """`Stencil` on a GPU, against NumPy."""
 
+import re
 import signal
 import threading
 
@@ -283,6 +284,51 @@ def test_a_read_outside_the_radius_raises_and_keeps_the_field(gpu):
 
 
 COUNTER = onchip.Stencil("u(1,0) + 1", boundary="periodic")
+
+
+def test_tuning_with_monitors_serves_later_runs(gpu):
+    stencil = onchip.Stencil("u(1,0) + 1", boundary="periodic")
+    u, traces = gpu.put(np.zeros((700, 900), np.int32)), gpu.put(np.full(40, -1, np.int32))
+    monitors = {
+        "sources": onchip.inject((5, 5), gpu.put(np.int32([100]))),
+        "receivers": onchip.record((0, 0), traces),
+    }
+    plan = stencil.tune(u, **monitors)
+    assert not gpu.get(u).any() and (gpu.get(traces) == -1).all()
+    stencil.run(u, steps=40, **monitors)
+    assert stencil.plan() == plan and len(stencil._kernels) == 1
+    assert gpu.get(u).sum() == 40 * 700 * 900 + 100
+    assert_array_equal(gpu.get(traces), np.arange(1, 41))
+    for more in {}, monitors:  # the plan outlasts a change of kernels
+        stencil.run(u, steps=40, **more)
+        assert stencil.plan() == plan
+
+
+def test_a_plan_is_restored_from_its_text(gpu):
+    stencil = onchip.Stencil("u(1,0) + 1", boundary="periodic")
+    u, other = (gpu.put(np.zeros((size, 900), np.int32)) for size in (700, 500))
+
+    def plan_of(field):
+        stencil.run(field, steps=10)
+        return stencil.plan()
+
+    default = plan_of(u)
+    edited = re.sub(r"\d+ steps a round", "3 steps a round", default)
+    assert edited != default
+    stencil.set_plan(edited)
+    with gpu.capture() as replay:
+        assert plan_of(u) == edited
+    assert plan_of(other) == plan_of(u) == edited
+
+    stencil.set_plan(re.sub(r"\d+ x \d+ cells", "99 x 99 cells", default))
+    with pytest.raises(ValueError, match="cannot run"):
+        plan_of(u)
+    assert stencil.tune(u) == plan_of(u)
+    stencil.set_plan("automatic")
+    assert plan_of(u) == default
+    replay()
+    gpu.synchronize()
+    assert_array_equal(gpu.get(u), 50)
 
 
 @pytest.mark.parametrize("layout", ["dense", "transposed"])

@@ -210,3 +210,12 @@ def test_a_bad_argument_is_named_and_changes_nothing(anywhere, kind, message, ca
 def test_a_written_field_cannot_be_broadcast(anywhere):
     with pytest.raises(ValueError, match="u is written"):
         HEAT.run(anywhere.broadcast(anywhere.put(np.ones(6)), (4, 6)), k=1)
+
+
+@pytest.mark.parametrize("plan", ["", "fast", "streamed, 16 x 16", "per_step\0", None])
+def test_a_bad_plan_is_refused_at_once(plan):
+    stencil = onchip.Stencil("u(0,0)")
+    stencil.set_plan("streamed, 16 x 15 threads with 8 x 8 cells each, 20 steps a round\n")
+    with pytest.raises(TypeError if plan is None else ValueError, match="plan is"):
+        stencil.set_plan(plan)
+    assert stencil.plan() is None

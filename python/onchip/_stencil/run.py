@@ -12,7 +12,7 @@ from .._call import Call
 from .arrays import PackedArrays
 from .planes import Plane
 
-_run = _library.function("run", "PPPP" + "PN" * 3 + "qqd" + "qqqP")
+_run = _library.function("run", "PPPP" + "PN" * 3 + "qqd" + "Pq" + "qqqP")
 
 _PART_SECONDS = 0.1
 
@@ -33,6 +33,13 @@ class Criterion(NamedTuple):
     every: int = 0  # steps between checks, or 0 for no check
     norm: int = 0
     tolerance: float = 0.0
+
+
+class Choice(NamedTuple):
+    """What `set_plan` was last given."""
+
+    text: "array[int] | None" = None  # a C string, or None for the default plan
+    version: int = 0
 
 
 class _Action(IntEnum):
@@ -69,9 +76,11 @@ class Run:
         planes: Sequence[Plane],
         parameters: bytes,
         criterion: Criterion,
+        choice: Choice,
     ) -> None:
         self._call = call
         self._criterion = criterion
+        self._choice = choice
         self._arrays = arrays
         self._planes = planes
         self._progress = _Progress()
@@ -83,6 +92,7 @@ class Run:
             *self._values[1].buffer_info(),
             *(arrays.monitors.buffer_info()[0], len(arrays.form.monitors)),
             *criterion,
+            *(0 if choice.text is None else choice.text.buffer_info()[0], choice.version),
         )
 
     def write_back(self) -> None:

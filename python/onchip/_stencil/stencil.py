@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import threading
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
@@ -16,7 +17,7 @@ from .description import Description
 from .monitors import Monitor, listed
 from .parameters import CPP_TYPES, pack_parameters
 from .planes import Plane
-from .run import Criterion, Kernels, Outcome, Run
+from .run import Choice, Criterion, Kernels, Outcome, Run
 from .source import WORK, Form, source_of
 
 _load = _library.query("load", "PPq")
@@ -98,6 +99,8 @@ class Stencil:
         self._kernels: dict[tuple[Form, int], Kernels] = {}
         self._engines: dict[tuple[int, tuple[str, ...], int], _library.Handle] = {}
         self._captured_points: set[_library.Handle] = set()
+        self._choice = Choice()
+        self._last_engines: int | None = None
         self._lock = threading.RLock()
 
     def run(
@@ -148,11 +151,49 @@ class Stencil:
             fields, values, monitors, first_step, max_steps, criterion, progress, stream
         )
 
-    def tune(self, *fields: Array, stream: object = None, **values: object) -> None:
-        """Times plans on copies of the fields, and keeps the fastest for arrays like these."""
-        with self._call(fields, values, [], stream) as call:
+    def tune(
+        self,
+        *fields: Array,
+        sources: Monitor | Sequence[Monitor] = (),
+        receivers: Monitor | Sequence[Monitor] = (),
+        stream: object = None,
+        **values: object,
+    ) -> str:
+        """Times plans on copies of the fields, keeps the fastest for arrays like these in place of
+        any that was set, and returns it. The monitors only select the kernels: they do no work."""
+        monitors = listed(sources, receivers)
+        with self._call(fields, values, monitors, stream) as call, self._lock:
             call.require_waiting("tune", "Tune before the capture")
-            self._with_run(call, fields, values, [], 0, Criterion(), Run.tune)
+            if self._choice.text is not None:
+                self.set_plan("automatic")
+            self._last_engines = None
+            self._with_run(call, fields, values, monitors, 0, Criterion(), Run.tune)
+            return self.plan() or "automatic"  # there are no cells
+
+    def plan(self) -> str | None:
+        """The plan of the last run or tuning, or None before the first."""
+        with self._lock:
+            text = self._last_engines and _library.dll.onchip_last_plan(self._last_engines)
+            return text.decode() if text else None
+
+    def set_plan(self, plan: str) -> None:
+        """Makes all later runs use a plan that `tune` or `plan` returned, or the best plan of the
+        method "overlapped", "streamed" or "per_step". "automatic" restores the default.
+
+        A run raises a ValueError, and changes nothing, if the plan does not suit its arrays.
+        """
+        if not isinstance(plan, str):
+            raise TypeError(f"plan is {type(plan).__name__}, but must be a string")
+        text = plan.strip().encode()
+        is_default = text == b"automatic"
+        if not is_default and (b"\0" in text or not _library.dll.onchip_is_plan(text)):
+            raise ValueError(
+                f"plan is {plan!r}, but must be as tune returns it, or 'automatic', 'overlapped', "
+                "'streamed' or 'per_step'"
+            )
+        with self._lock:
+            stored = None if is_default else array("B", text + b"\0")
+            self._choice = Choice(stored, self._choice.version + 1)
 
     def compile(
         self,
@@ -276,7 +317,8 @@ class Stencil:
             return None
         with self._lock:
             kernels = self._kernels_for(arrays.form, call.device)
-            run = Run(call, kernels, arrays, planes, parameters, criterion)
+            run = Run(call, kernels, arrays, planes, parameters, criterion, self._choice)
+            self._last_engines = kernels.engines
             if monitors and call.is_capturing():
                 self._captured_points.update(arrays.points)
             try:
