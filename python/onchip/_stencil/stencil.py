@@ -50,7 +50,7 @@ class Stencil:
             the one before.
         fields: The names of the arrays that `run` takes, in order.
         coefficients: The names of read-only arrays, which `run` takes as keywords.
-        tables: The names of read-only 1-D arrays, which `run` takes as keywords, as in `fict[step]`.
+        tables: The same for 1-D arrays, which the update reads as in `fict[step]`.
             Outside a table, a float reads as NaN, and an integer as its type's extreme.
         params: Scalars that `run` takes as keywords, as in "float k, int n".
         boundary: "fixed" (at 0), ("fixed", value), "clamped", "periodic" or "mirrored", or a dict
