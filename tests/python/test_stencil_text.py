@@ -6,6 +6,7 @@ from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, TABLE_TY
 
 import onchip
 from onchip._stencil.description import Reach
+from onchip._stencil.parameters import CPP_TYPES, ParameterPacker, parse_parameters, read_as
 
 FORMS = {
     "run": lambda: HEAT.compile("float32", 2, 90),
@@ -80,6 +81,24 @@ def test_a_parameter_without_a_type_has_that_of_the_one_before():
 def test_the_users_names_hide_the_sizes(keywords, taken):
     seen = onchip.Stencil("u(0,0)", **keywords)._of.geometry
     assert {"width", "height", "depth", "is_interior"} - set(seen) == taken
+
+
+@pytest.mark.parametrize("dtype", CPP_TYPES)
+@pytest.mark.parametrize("one", [1, True, np.int8(1), np.int64(1)])
+def test_parameters_are_laid_out_as_in_c(dtype, one):
+    packer = ParameterPacker(parse_parameters("uint8 a, T b, int16 c, double d"), dtype)
+    members = np.dtype(f"u1, {read_as(dtype)}, i2, f8", align=True)
+    packed = packer.pack({"a": 200, "b": one, "c": -3, "d": 0.1})
+    assert np.frombuffer(packed, members).item() == (200, 1, -3, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"),
+    [("bool", 2), ("uint8", 256), ("uint64", -1), ("int32", np.int64(2**31)), ("float32", 1e39)],
+)
+def test_a_parameter_must_fit_its_type(dtype, value):
+    with pytest.raises(ValueError, match="k is .* beyond the range"):
+        ParameterPacker(parse_parameters("T k"), dtype).pack({"k": value})
 
 
 def test_each_field_gets_the_shape_of_its_own_reads():

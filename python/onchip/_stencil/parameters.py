@@ -1,7 +1,7 @@
 """The types of cells and of scalar parameters, and their values as bytes."""
 
-import functools
 import math
+import operator
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -27,6 +27,15 @@ CPP_TYPES = {
 _LARGEST = {name: float(np.finfo(name).max) for name in CPP_TYPES if "float" in name}
 _RANGES = {name: (np.iinfo(name).min, np.iinfo(name).max) for name in CPP_TYPES if "int" in name}
 _RANGES["bool"] = 0, 1
+_STRUCT_CODES = dict(zip(CPP_TYPES, "?bBhHiIqQefd", strict=True))
+
+# By NumPy's kind, the types of value that `struct` checks as well as `scalar` does.
+_USUAL_TYPES: dict[str, set[type]] = {
+    "b": {bool},
+    "i": {int, np.int64},
+    "u": {int, np.int64},
+    "f": {float, int, np.float32, np.float64},
+}
 
 # A parameter's type is C's name for it or NumPy's, or T for that of the first field.
 _DTYPES = (
@@ -67,11 +76,6 @@ def parse_parameters(params: object) -> tuple[Parameter, ...]:
     return tuple(parsed)
 
 
-@functools.cache
-def _packer(dtype: str) -> struct.Struct:
-    return struct.Struct(np.dtype(dtype).char)
-
-
 def scalar(value: Any, dtype: str, name: str) -> bytes:
     """The value in that type. Only floating point is rounded."""
     if isinstance(value, np.bool_):
@@ -85,7 +89,7 @@ def scalar(value: Any, dtype: str, name: str) -> bytes:
         raise TypeError(f"{name} is {type(value).__name__}, but must be an integer")
     if not fits:
         raise ValueError(f"{name} is {value}, which is beyond the range of {dtype}")
-    return _packer(dtype).pack(value)
+    return struct.pack(_STRUCT_CODES[dtype], value)
 
 
 def as_struct(scalars: Iterable[bytes]) -> bytes:
@@ -96,9 +100,25 @@ def as_struct(scalars: Iterable[bytes]) -> bytes:
     return packed
 
 
-def pack_parameters(
-    parameters: Sequence[Parameter], values: Mapping[str, object], first_field: str
-) -> bytes:
-    return as_struct(
-        [scalar(values[one.name], one.dtype_for(first_field), one.name) for one in parameters]
-    )
+class ParameterPacker:
+    """Makes the C struct of a stencil's parameters, for one type of first field."""
+
+    def __init__(self, parameters: Sequence[Parameter], first_field: str) -> None:
+        self._names = [one.name for one in parameters]
+        self._dtypes = [one.dtype_for(first_field) for one in parameters]
+        self._usual_types = [_USUAL_TYPES[np.dtype(one).kind] for one in self._dtypes]
+        layout = "="  # which checks ranges, but does not align
+        for code in map(_STRUCT_CODES.__getitem__, self._dtypes):
+            layout += "x" * (-struct.calcsize(layout) % struct.calcsize(code)) + code
+        self._pack = struct.Struct(layout).pack
+
+    def pack(self, values: Mapping[str, object]) -> bytes:
+        """One call of `struct` is several times faster than `scalar` for each value. So that is
+        left for other types, and for explaining a mistake."""
+        given = [values[name] for name in self._names]
+        if all(map(operator.contains, self._usual_types, map(type, given))):
+            try:
+                return self._pack(*given)
+            except (struct.error, OverflowError):
+                pass
+        return as_struct(map(scalar, given, self._dtypes, self._names))

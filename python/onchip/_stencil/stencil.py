@@ -15,7 +15,7 @@ from .arrays import PackedArrays, pack_arrays
 from .boundaries import Boundaries, Boundary
 from .description import Description
 from .monitors import Monitor, listed
-from .parameters import CPP_TYPES, pack_parameters
+from .parameters import CPP_TYPES, ParameterPacker
 from .planes import Plane
 from .run import Choice, Criterion, Kernels, Outcome, Run
 from .source import WORK, Form, source_of
@@ -95,6 +95,7 @@ class Stencil:
             *self._of.tables,
             *(one.name for one in self._of.parameters),
         }
+        self._packer_for = functools.cache(functools.partial(ParameterPacker, self._of.parameters))
         self._last: tuple[object, PackedArrays | None] = None, None
         self._kernels: dict[tuple[Form, int], Kernels] = {}
         self._engines: dict[tuple[int, tuple[str, ...], int], _library.Handle] = {}
@@ -312,7 +313,7 @@ class Stencil:
             )
             if not monitors and all(one.is_dense for one in views):
                 self._last = key, arrays
-        parameters = pack_parameters(of.parameters, values, arrays.form.dtypes[0])
+        parameters = self._packer_for(arrays.form.dtypes[0]).pack(values)
         if arrays.total_bytes == 0:
             return None
         with self._lock:
