@@ -16,8 +16,10 @@ _COUNT_CALL = "PNq" * 3
 _bincount = _library.function("bincount", _COUNT_CALL)
 _histogram_even = _library.function("histogram_even", _COUNT_CALL + "dd")
 _histogram_edges = _library.function("histogram_edges", _COUNT_CALL + "PNqP")
+_find_extremes = _library.function("extremes", "PNq" * 2)
 
 _MAX_BINS = 2**24
+_EXTREMES_BLOCKS = 1024
 _NO_WEIGHTS = 0, 0, 0
 _HOST_EDGES = list, tuple, range, np.ndarray, float
 
@@ -155,13 +157,22 @@ def _even_edges(
         if limits is None:
             call.require_waiting("histogram without a range", "Give range=")
         if limits is None and samples.size:
-            reduced = call.dense(samples, _EVEN_SAMPLES[dtype])
-            known = call.framework.extremes(reduced.array)
+            known = _extremes(call, call.dense(samples, _EVEN_SAMPLES[dtype]))
             known = known.astype(dtype) if "float" in dtype else known
     try:
         return np.histogram_bin_edges(known, bins, limits)
     except (TypeError, ValueError) as problem:
         raise ValueError(f"bins and range give no edges for a: {problem}") from None
+
+
+def _extremes(call: Call, samples: View) -> NDArray[Any]:
+    """Waits for the least and the greatest sample, which are NaN if any is."""
+    if "float" not in samples.dtype.name:
+        return call.framework.extremes(samples.array)
+    pairs = call.framework.empty((2, _EXTREMES_BLOCKS), samples.dtype, call.device)
+    _find_extremes(call.device, call.stream, *samples.packed(), *pairs.packed())
+    found = call.framework.to_numpy(pairs.array)
+    return np.array([found.min(), found.max()])
 
 
 def _limits_for(

@@ -111,7 +111,7 @@ class Framework(ABC):
 
     @abstractmethod
     def extremes(self, array: Array) -> NDArray[Any]:
-        """Waits for the least and the greatest element, which are NaN if any is."""
+        """Waits for the least and the greatest of integers."""
 
     @abstractmethod
     def to_numpy(self, array: Array) -> NDArray[Any]: ...
@@ -325,16 +325,7 @@ class CuPy(Framework):
         return array.take(positions, axis)
 
     def extremes(self, array: Array) -> NDArray[Any]:
-        if array.dtype.kind != "f":
-            return self.to_numpy(self.module.stack([array.min(), array.max()]))
-        # CuPy's reductions may skip NaN, and take subnormal floats for zero. The extremes of the
-        # floats, and any NaN, are among those of their bits.
-        signed, unsigned = (array.reshape(-1).view(f"{kind}{array.itemsize}") for kind in "iu")
-        bits = [
-            self.to_numpy(one).view(array.dtype)
-            for one in (signed.min(), signed.max(), unsigned.max())
-        ]
-        return np.array([np.min(bits), np.max(bits)])
+        return np.array([one.get() for one in (array.min(), array.max())])
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.get())

@@ -141,7 +141,6 @@ class StandIn(Framework):
         module = SimpleNamespace(
             cuda=cuda,
             empty=lambda shape, dtype: np.empty(shape, dtype).view(HostArray),
-            stack=lambda arrays: np.stack(arrays).view(HostArray),
         )
         monkeypatch.setitem(_frameworks.FRAMEWORKS, HostArray, _frameworks.CuPy(module))
         monkeypatch.setattr(_library, "is_capturing", lambda device, stream: 0)

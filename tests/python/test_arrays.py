@@ -204,6 +204,17 @@ def test_histogram_of_many_samples(gpu, dtype, bins, limits):
         assert_same(gpu, one, wanted)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("at", [0, 1, 511, 512, 600_000, 2_000_002])
+def test_the_range_of_a_histogram_misses_no_sample(gpu, dtype, at):
+    a = np.zeros(2_000_003, dtype)
+    for a[at] in (-3, 3, np.finfo(dtype).tiny / 2):
+        assert_same(gpu, onchip.histogram(gpu.put(a), 1)[1], np.histogram_bin_edges(a, 1))
+    a[at] = np.nan
+    with pytest.raises(ValueError, match="not finite"):
+        onchip.histogram(gpu.put(a))
+
+
 def test_a_histogram_of_nan_needs_a_range(gpu):
     a = gpu.put(np.float32([1, np.nan, 2, np.inf]))
     assert_same(gpu, onchip.histogram(a, 2, (0, 4))[0], [1, 1])
