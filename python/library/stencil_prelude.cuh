@@ -154,7 +154,10 @@ constexpr auto module_kernel() {
   using stencil = typename Work::stencil;
   constexpr int phase = (Slot - first_probe_slot) / 2;
   constexpr bool outside = (Slot - first_probe_slot) % 2 == 0;
-  if constexpr (Slot < first_probe_slot) {
+  if constexpr (Slot == detail::copy_slot && !Work::stops) {
+    // `tune` copies the fields with it, also in a form with monitors, whose runs may not need it.
+    return &onchip_detail::phase_kernel<detail::copy_phase, stencil>;
+  } else if constexpr (Slot < first_probe_slot) {
     constexpr auto kernel = detail::kernel_in_slot<Work, Slot>();
     if constexpr (cuda::std::is_null_pointer_v<decltype(kernel)>) {
       return &absent;

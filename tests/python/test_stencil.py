@@ -134,6 +134,7 @@ def test_a_wave_in_a_volume(gpu):
         "sources": onchip.inject((60, 2, 29), gpu.put(signal)),
         "receivers": onchip.record((1, 2, 3), trace),
     }
+    WAVE.tune(*fields, speed=gpu.put(speed), **monitors)
     WAVE.run(*fields, steps=11, speed=gpu.put(speed), **monitors)
     for step in range(11):
         arms = sum(np.roll(u, k, axis) for k in (-2, -1, 1, 2) for axis in range(3))
