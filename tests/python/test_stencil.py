@@ -1,5 +1,6 @@
 """`Stencil` on a GPU, against NumPy."""
 
+import re
 import signal
 import threading
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from frameworks import LAYOUTS
 from numpy.testing import assert_allclose, assert_array_equal
-from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, WAVE
+from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, TABLE_TYPES, TABLES, WAVE
 
 import onchip
 
@@ -107,8 +108,8 @@ def test_phases_on_a_staggered_grid_with_monitors(gpu, layout):
     more = {
         "c": gpu.broadcast(gpu.put(c), e.shape),
         "d": gpu.put(d, layout),
-        "sources": onchip.Source([(70, 3), (5, 6)], gpu.put(signals, layout)),
-        "receivers": [onchip.Receiver(gpu.put([(71, 4), (0, 58)]), traces, "hx")],
+        "sources": onchip.inject([(70, 3), (5, 6)], gpu.put(signals, layout)),
+        "receivers": [onchip.record(gpu.put([(71, 4), (0, 58)]), traces, field="hx")],
     }
     STAGGERED.run(*fields, steps=7, **more)
     STAGGERED.run(*fields, steps=13, first_step=7, **more)
@@ -130,9 +131,10 @@ def test_a_wave_in_a_volume(gpu):
     u, before, speed = (integers((30, 40, 64), seed) for seed in range(3))
     fields, signal, trace = (gpu.put(u), gpu.put(before)), integers(11), gpu.put(integers(11))
     monitors = {
-        "sources": onchip.Source((60, 2, 29), gpu.put(signal)),
-        "receivers": onchip.Receiver((1, 2, 3), trace),
+        "sources": onchip.inject((60, 2, 29), gpu.put(signal)),
+        "receivers": onchip.record((1, 2, 3), trace),
     }
+    WAVE.tune(*fields, speed=gpu.put(speed), **monitors)
     WAVE.run(*fields, steps=11, speed=gpu.put(speed), **monitors)
     for step in range(11):
         arms = sum(np.roll(u, k, axis) for k in (-2, -1, 1, 2) for axis in range(3))
@@ -152,6 +154,72 @@ def test_fields_and_parameters_of_several_types(gpu):
         assert_array_equal(gpu.get(got), np.hstack([before[:, :1], after[:, 1:]]))
 
 
+@pytest.mark.parametrize("shape", [(70, 90), (9, 11, 13), (3, 3)])
+def test_the_update_sees_the_sizes(gpu, shape):
+    u = gpu.put(np.zeros(shape, np.int32))
+    update = "is_interior(2) ? u(0,0) + width + 100*height + 10000*depth : is_interior()"
+    onchip.Stencil(update).run(u, steps=20)
+    wanted = np.zeros(shape, np.int32)
+    wanted[(np.s_[1:-1],) * len(shape)] = 1
+    wanted[(np.s_[2:-2],) * len(shape)] = 20 * np.polyval(shape, 100)
+    assert_array_equal(gpu.get(u), wanted)
+
+
+def test_the_users_names_win_over_the_sizes(gpu):
+    depth = gpu.put(np.full((4, 6), 100, np.int32))
+    arguments = {"fields": "depth", "params": "int width", "preamble": "constexpr int height = 3;"}
+    onchip.Stencil("depth += width + height;", **arguments).run(depth, width=20)
+    assert_array_equal(gpu.get(depth), 123)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_tables_of_several_types(gpu, layout):
+    for seed in range(2):  # the second time, the tables have other addresses and values
+        sizes = {"fict": 30, "sigma": 90, "kind": 70, "gain": 2}
+        host = {k: abs(integers(n, n + seed)).astype(TABLE_TYPES[k]) for k, n in sizes.items()}
+        tables = {name: gpu.put(one, layout) for name, one in host.items()}
+        u = gpu.put(np.zeros((70, 90), np.float32))
+        outcome = TABLES.run_until(
+            u, tolerance=0, max_steps=25, first_step=5, norm="l1", k=3, **tables
+        )
+        wanted = np.full(u.shape, host["fict"][29])
+        rate = np.outer(host["gain"][host["kind"] * 1], host["sigma"]) + 3
+        wanted[1:-1, 1:-1] = 25 * rate[1:-1, 1:-1]
+        assert_array_equal(gpu.get(u), wanted)
+        assert outcome.change == abs(wanted - 160 * float(host["sigma"][-1])).sum()
+
+
+LOOKUP = onchip.Stencil("t[x + shift]", tables="t", params="long shift")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "missing"), [("float16", np.nan), ("int16", -(2**15)), ("uint8", 255)]
+)
+def test_an_index_outside_a_table_reads_no_memory(gpu, dtype, missing):
+    u, around = gpu.put(np.zeros((2, 3))), gpu.put(np.array([1, 2, 3], dtype))
+    for shift, wanted in (-1, [missing, 2, missing]), (2**32, [missing] * 3):
+        LOOKUP.run(u, t=around[1:2], shift=shift)
+        assert_array_equal(gpu.get(u), [wanted] * 2)
+
+
+def test_a_table_may_lie_next_to_a_field(gpu):
+    around = gpu.put(np.arange(12.0).reshape(3, 4))
+    LOOKUP.run(around[1:2], t=around[0], shift=0)
+    LOOKUP.run(around[:1], t=around[2], shift=0)
+    assert gpu.get(around)[:, 1].tolist() == [9, 1, 9]
+
+
+@pytest.mark.parametrize("plan", ["per_step", "overlapped", "streamed"])
+def test_an_index_from_out_of_date_ghost_cells_is_harmless(gpu, plan):
+    # Neighbours are equal in every step, except in a ghost zone.
+    stencil = onchip.Stencil("u(0,0) + t[u(1,0) - u(-1,0)]", tables="t", boundary="periodic")
+    u = gpu.put(np.zeros((700, 900), np.int32))
+    stencil.set_plan(plan)
+    stencil.run(u, steps=50, t=gpu.put(np.int32([2])))
+    assert stencil.plan().startswith(plan)
+    assert_array_equal(gpu.get(u), 100)
+
+
 def test_halves_are_computed_as_floats(gpu):
     values = np.random.default_rng(0).random((40, 48)).astype(np.float16)
     u = gpu.put(values)
@@ -169,7 +237,7 @@ def test_each_side_and_field_has_its_own_value(gpu):
     assert (gpu.get(u).tolist(), gpu.get(v).tolist()) == ([[1, 0]], [[3.5, 3]])
 
 
-@pytest.mark.parametrize(("norm", "order"), [("max", np.inf), ("l1", 1), ("l2", 2)])
+@pytest.mark.parametrize(("norm", "order"), [("maximum", np.inf), ("l1", 1), ("l2", 2)])
 def test_run_until_the_change_is_small(gpu, norm, order):
     start = np.random.default_rng(0).random((20, 30))
     u = gpu.put(start)
@@ -217,6 +285,51 @@ def test_a_read_outside_the_radius_raises_and_keeps_the_field(gpu):
 
 
 COUNTER = onchip.Stencil("u(1,0) + 1", boundary="periodic")
+
+
+def test_tuning_with_monitors_serves_later_runs(gpu):
+    stencil = onchip.Stencil("u(1,0) + 1", boundary="periodic")
+    u, traces = gpu.put(np.zeros((700, 900), np.int32)), gpu.put(np.full(40, -1, np.int32))
+    monitors = {
+        "sources": onchip.inject((5, 5), gpu.put(np.int32([100]))),
+        "receivers": onchip.record((0, 0), traces),
+    }
+    plan = stencil.tune(u, **monitors)
+    assert not gpu.get(u).any() and (gpu.get(traces) == -1).all()
+    stencil.run(u, steps=40, **monitors)
+    assert stencil.plan() == plan and len(stencil._kernels) == 1
+    assert gpu.get(u).sum() == 40 * 700 * 900 + 100
+    assert_array_equal(gpu.get(traces), np.arange(1, 41))
+    for more in {}, monitors:  # the plan outlasts a change of kernels
+        stencil.run(u, steps=40, **more)
+        assert stencil.plan() == plan
+
+
+def test_a_plan_is_restored_from_its_text(gpu):
+    stencil = onchip.Stencil("u(1,0) + 1", boundary="periodic")
+    u, other = (gpu.put(np.zeros((size, 900), np.int32)) for size in (700, 500))
+
+    def plan_of(field):
+        stencil.run(field, steps=10)
+        return stencil.plan()
+
+    default = plan_of(u)
+    edited = re.sub(r"\d+ steps a round", "3 steps a round", default)
+    assert edited != default
+    stencil.set_plan(edited)
+    with gpu.capture() as replay:
+        assert plan_of(u) == edited
+    assert plan_of(other) == plan_of(u) == edited
+
+    stencil.set_plan(re.sub(r"\d+ x \d+ cells", "99 x 99 cells", default))
+    with pytest.raises(ValueError, match="cannot run"):
+        plan_of(u)
+    assert stencil.tune(u) == plan_of(u)
+    stencil.set_plan("automatic")
+    assert plan_of(u) == default
+    replay()
+    gpu.synchronize()
+    assert_array_equal(gpu.get(u), 50)
 
 
 @pytest.mark.parametrize("layout", ["dense", "transposed"])

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, WAVE
+from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, TABLE_TYPES, TABLES, WAVE
 
 import onchip
 from onchip._stencil.description import Reach
+from onchip._stencil.parameters import CPP_TYPES, ParameterPacker, parse_parameters, read_as
 
 FORMS = {
     "run": lambda: HEAT.compile("float32", 2, 90),
@@ -14,6 +15,7 @@ FORMS = {
     "phases": lambda: STAGGERED.compile("int32", 2, 90, sources=["e"], receivers=["hx"]),
     "volume": lambda: WAVE.compile("int32", 3, 90, sources=["u"], receivers=["u"]),
     "types": lambda: MIXED.compile(MIXED_TYPES, 2, 120, until=True),
+    "tables": lambda: TABLES.compile({"u": "float32", **TABLE_TYPES}, 2, 90, until=True),
 }
 
 
@@ -53,6 +55,52 @@ def test_a_header_of_the_users_is_read_again(tmp_path):
         onchip.Stencil(**arguments).compile("float16", 2, 90)
 
 
+def test_a_parameter_without_a_type_has_that_of_the_one_before():
+    stencil = onchip.Stencil("u(0,0)", params="const double dx, dy, unsigned int n, m, T k")
+    assert dict(stencil._of.parameters) == {
+        "dx": "float64",
+        "dy": "float64",
+        "n": "uint32",
+        "m": "uint32",
+        "k": "T",
+    }
+
+
+@pytest.mark.parametrize(
+    ("keywords", "taken"),
+    [
+        ({"coefficients": "depth", "params": "int width"}, {"depth", "width"}),
+        (
+            {"preamble": "constexpr int width = 5; bool is_interior(int depth);"},
+            {"width", "is_interior"},
+        ),
+        ({"preamble": "#define height \\\n width\nenum { depth = 3 };"}, {"height", "depth"}),
+        ({"preamble": "int f(int width) { int depth = g(width); } // height"}, set()),
+    ],
+)
+def test_the_users_names_hide_the_sizes(keywords, taken):
+    seen = onchip.Stencil("u(0,0)", **keywords)._of.geometry
+    assert {"width", "height", "depth", "is_interior"} - set(seen) == taken
+
+
+@pytest.mark.parametrize("dtype", CPP_TYPES)
+@pytest.mark.parametrize("one", [1, True, np.int8(1), np.int64(1)])
+def test_parameters_are_laid_out_as_in_c(dtype, one):
+    packer = ParameterPacker(parse_parameters("uint8 a, T b, int16 c, double d"), dtype)
+    members = np.dtype(f"u1, {read_as(dtype)}, i2, f8", align=True)
+    packed = packer.pack({"a": 200, "b": one, "c": -3, "d": 0.1})
+    assert np.frombuffer(packed, members).item() == (200, 1, -3, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"),
+    [("bool", 2), ("uint8", 256), ("uint64", -1), ("int32", np.int64(2**31)), ("float32", 1e39)],
+)
+def test_a_parameter_must_fit_its_type(dtype, value):
+    with pytest.raises(ValueError, match="k is .* beyond the range"):
+        ParameterPacker(parse_parameters("T k"), dtype).pack({"k": value})
+
+
 def test_each_field_gets_the_shape_of_its_own_reads():
     stencil = onchip.Stencil(
         "u = u( -2, 0) + v(0,+1) + w(1,1) + s.v; // v = v(9,9)\n /* w = 1 */ w(0,0) == 2;",
@@ -79,6 +127,9 @@ def test_each_field_gets_the_shape_of_its_own_reads():
         (ValueError, "must assign", {"update": "float a = u(1,0); 2 * a"}),
         (ValueError, "assigns to a read", {"update": "u(0,0) += u(1,0);"}),
         (ValueError, "assigns to c", {"update": "c = 1;", "coefficients": "c"}),
+        (ValueError, r"has c\[...\].*tables=", {"update": "c [step]", "coefficients": "c"}),
+        (ValueError, "named 'u'", {"tables": "u"}),
+        (ValueError, "'step' is taken", {"tables": "step"}),
         (ValueError, "fields must name", {"fields": ""}),
         (ValueError, "'u.1' cannot name", {"fields": ["u.1"]}),
         (ValueError, "'x' is taken", {"params": "float x"}),
@@ -86,7 +137,9 @@ def test_each_field_gets_the_shape_of_its_own_reads():
         (ValueError, "named 'u'", {"coefficients": "u"}),
         (ValueError, "params has 'k'", {"params": "k"}),
         (ValueError, "params has 'const'", {"params": "const"}),
-        (ValueError, r"params has 'float \*p'", {"params": "float *p"}),
+        (ValueError, r"params has 'float \*p'.*tables=", {"params": "float *p"}),
+        (ValueError, "params has 'int'", {"params": "float k, int"}),
+        (ValueError, "params has 'const n'", {"params": "float k, const n"}),
         (ValueError, "needs residual=", {"relative_to": "1"}),
         (ValueError, "boundary has 'open'", {"boundary": "open"}),
         (ValueError, r"boundary has \('clamped', 1\)", {"boundary": ("clamped", 1)}),
@@ -107,8 +160,10 @@ def test_a_bad_description_is_explained(kind, message, keywords):
 
 
 def source(u, points=((1, 1),), **more):
-    return onchip.Source(points, u[:, 0] + 0, **more)
+    return onchip.inject(points, u[:, 0] + 0, **more)
 
+
+LOOKUP = onchip.Stencil("t[x]", tables="t")
 
 RUN_ERRORS = [
     (TypeError, r"takes the arrays \(u\), but got 2", lambda u: HEAT.run(u, u, k=1)),
@@ -125,12 +180,28 @@ RUN_ERRORS = [
     (TypeError, "steps is 1000.0", lambda u: HEAT.run(u, steps=1e3, k=1)),
     (ValueError, "steps is 2,", lambda u: HEAT.run(u, steps=2, first_step=2**32 - 2, k=1)),
     (TypeError, "progress must be", lambda u: HEAT.run(u, progress=True, k=1)),
-    (ValueError, "norm is 'l3'", lambda u: HEAT.run_until(u, tolerance=1, max_steps=1, norm="l3")),
+    (
+        ValueError,
+        "norm is 'max'.*'maximum'",
+        lambda u: HEAT.run_until(u, tolerance=1, max_steps=1, norm="max"),
+    ),
     (ValueError, "tolerance is nan", lambda u: HEAT.run_until(u, tolerance=np.nan, max_steps=1)),
     (ValueError, "reads along z", lambda u: onchip.Stencil("u(0,0,1)").run(u)),
     (ValueError, r"f has the shape \(3, 6\)", lambda u: POISSON.run(u, f=u[1:] + 0)),
     (TypeError, "f is float", lambda u: POISSON.run(u, f=1.0)),
     (ValueError, "f and u share memory", lambda u: POISSON.run(u, f=u)),
+    (TypeError, "t is missing", lambda u: LOOKUP.run(u)),
+    (TypeError, "t is list", lambda u: LOOKUP.run(u, t=[1.0])),
+    (TypeError, "t is complex64", lambda u: LOOKUP.run(u, t=u[0] * 1j)),
+    (ValueError, r"t has the shape \(4, 6\), but a table", lambda u: LOOKUP.run(u, t=u + 0)),
+    (ValueError, r"t has the shape \(0,\)", lambda u: LOOKUP.run(u, t=u[0, :0])),
+    (ValueError, "t overlaps u", lambda u: LOOKUP.run(u, t=u[3, 5:])),
+    (ValueError, "t overlaps u,", lambda u: LOOKUP.run(u[1:], t=u[:, 2])),
+    (
+        ValueError,
+        "t overlaps the traces",
+        lambda u: LOOKUP.run(u[:2], t=u[3, 1:], receivers=onchip.record((0, 0), u[3])),
+    ),
     (TypeError, "sources must be", lambda u: HEAT.run(u, k=1, sources=[(1, 1)])),
     (TypeError, "receivers must be", lambda u: HEAT.run(u, k=1, receivers=source(u))),
     (ValueError, "the field 'v'", lambda u: HEAT.run(u, k=1, sources=source(u, field="v"))),
@@ -141,7 +212,7 @@ RUN_ERRORS = [
     (
         ValueError,
         r"traces of receivers\[0\] have the shape \(4,\), but need \(5 or more, 1\)",
-        lambda u: HEAT.run(u, steps=5, k=1, receivers=onchip.Receiver((1, 1), u[:, 0] + 0)),
+        lambda u: HEAT.run(u, steps=5, k=1, receivers=onchip.record((1, 1), u[:, 0] + 0)),
     ),
 ]
 
@@ -158,3 +229,12 @@ def test_a_bad_argument_is_named_and_changes_nothing(anywhere, kind, message, ca
 def test_a_written_field_cannot_be_broadcast(anywhere):
     with pytest.raises(ValueError, match="u is written"):
         HEAT.run(anywhere.broadcast(anywhere.put(np.ones(6)), (4, 6)), k=1)
+
+
+@pytest.mark.parametrize("plan", ["", "fast", "streamed, 16 x 16", "per_step\0", None])
+def test_a_bad_plan_is_refused_at_once(plan):
+    stencil = onchip.Stencil("u(0,0)")
+    stencil.set_plan("streamed, 16 x 15 threads with 8 x 8 cells each, 20 steps a round\n")
+    with pytest.raises(TypeError if plan is None else ValueError, match="plan is"):
+        stencil.set_plan(plan)
+    assert stencil.plan() is None

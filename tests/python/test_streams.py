@@ -17,6 +17,14 @@ def stepped(x, steps=3, **more):
     return x
 
 
+LOOK_UP = onchip.Stencil("t[u(0,0)]", tables="t")
+
+
+def looked_up(x, table, **more):
+    LOOK_UP.run(x.reshape(256, 256), t=table, **more)
+    return x
+
+
 def stepped_on_the_host(x):
     u = x.reshape(256, 256)
     for _ in range(3):
@@ -54,6 +62,7 @@ CALLS = {
         lambda x, table, **more: stepped(x, **more),
         lambda x, table: stepped_on_the_host(x),
     ),
+    "stencil with a table": (looked_up, lambda x, table: table[x]),
 }
 VALUES = np.random.default_rng(0).integers(0, 100, SIZE, np.int32)
 TABLE = np.arange(1, 201, 2, dtype=np.float32)
@@ -185,8 +194,8 @@ def test_a_graph_keeps_the_points_of_a_temporary_source(gpu):
     u, signal = gpu.put(np.zeros((9, 99), np.int32)), gpu.put(np.ones(1, np.int32))
     still = onchip.Stencil("u(0,0)")
     with gpu.capture() as replay:
-        still.run(u, sources=onchip.Source((0, 8), signal))
+        still.run(u, sources=onchip.inject((0, 8), signal))
     for x in range(99):
-        still.run(u, sources=onchip.Source((x, 0), signal))
+        still.run(u, sources=onchip.inject((x, 0), signal))
     replay()
     assert gpu.get(u).sum(axis=1).tolist() == [99, *[0] * 7, 1]

@@ -22,11 +22,18 @@ _RESERVED = frozenset(
     + ("sources", "receivers", "first_step", "progress", "stream")
 )
 
+# An update has these too, unless the user has given the name to something else.
+_GEOMETRY = ("width", "height", "depth", "is_interior")
+
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _OFFSET = r"\s*([-+]?\s*(?:0|[1-9][0-9]*))\s*"
 _READ = re.compile(rf"\s*\({_OFFSET},{_OFFSET}(?:,{_OFFSET})?\)")
 _ASSIGNMENT = re.compile(r"\s*[-+*/]?=(?!=)")
 _CALL = re.compile(r"\s*\(")
+_INDEX = re.compile(r"\s*\[")
+_MACRO = re.compile(r"#\s*define\s+(\w+)(?:\\\n|.)*")
+_BRACKETS = re.compile(r"\([^(){}]*\)|\{[^(){}]*\}")
+_ENUMERATION = re.compile(r"\benum\b(?!\s+(?:class|struct)\b)[^{};]*\{([^{}]*)\}")
 
 
 class Reach(NamedTuple):
@@ -78,6 +85,11 @@ class Text:
         for name in names:
             for use in re.finditer(rf"(?<![\w.])(?<!->)(?<!::){name}\b", bare):
                 mentions.add(name)
+                if _INDEX.match(bare, use.end()):
+                    raise ValueError(
+                        f"{label} has {name}[...], but {name} has a value for each cell, which is "
+                        f"{name}(0,0). Name a 1-D array in tables="
+                    )
                 if _CALL.match(bare, use.end()):
                     calls.add(name)
                 if read := _READ.match(bare, use.end()):
@@ -118,6 +130,7 @@ class Description:
         update: str | Sequence[str],
         fields: str | Sequence[str],
         coefficients: str | Sequence[str],
+        tables: str | Sequence[str],
         params: str,
         radius: int | Mapping[str, int] | None,
         corners: bool,
@@ -127,12 +140,17 @@ class Description:
     ) -> None:
         self.fields = _names(fields, "fields")
         self.coefficients = _names(coefficients, "coefficients")
+        self.tables = _names(tables, "tables")
         self.parameters: tuple[Parameter, ...] = parse_parameters(params)
         if not isinstance(preamble, str):
             raise TypeError(f"preamble is {preamble!r}, but must be a string of CUDA C++")
         self.preamble = preamble
         self.arrays = self.fields + self.coefficients
-        _check_names([*self.arrays, *(one.name for one in self.parameters)])
+        self.inputs = self.arrays + self.tables
+        names = [*self.inputs, *(one.name for one in self.parameters)]
+        _check_names(names)
+        taken = _global_names(preamble).union(names)
+        self.geometry = tuple(name for name in _GEOMETRY if name not in taken)
         if not self.fields:
             raise ValueError("fields must name at least one array")
         self._declared = self._declared_shapes(radius, corners)
@@ -223,6 +241,15 @@ class Description:
         return Reach.holding([text.reaches.get(name, Reach()), self._declared.get(name, Reach())])
 
 
+def _global_names(preamble: str) -> set[str]:
+    """The words outside all brackets, which include all that the preamble defines for the update,
+    and exclude the parameters and locals of its functions."""
+    text, count = _ENUMERATION.sub(r" \1 ", _MACRO.sub(r"\1", _COMMENT.sub(" ", preamble))), 1
+    while count:
+        text, count = _BRACKETS.subn(" ", text)
+    return set(re.findall(r"\w+", text))
+
+
 def _labelled(update: object) -> list[tuple[str, object]]:
     if not isinstance(update, list | tuple):
         return [("update", update)]
@@ -242,8 +269,8 @@ def _names(given: object, what: str) -> tuple[str, ...]:
 def _check_names(names: Sequence[str]) -> None:
     for name in names:
         if not (name.isascii() and name.isidentifier()):
-            raise ValueError(f"{name!r} cannot name a field, a coefficient or a parameter")
+            raise ValueError(f"{name!r} cannot name an array or a parameter")
         if name in _RESERVED or name.startswith("onchip"):
             raise ValueError(f"the name {name!r} is taken: choose another")
         if names.count(name) > 1:
-            raise ValueError(f"two of the fields, coefficients and parameters are named {name!r}")
+            raise ValueError(f"two of the arrays and parameters are named {name!r}")

@@ -14,7 +14,7 @@ class Form(NamedTuple):
     """All that the kernels depend on, beside the description."""
 
     rank: int
-    dtypes: tuple[str, ...]  # of the fields, and then of the coefficients
+    dtypes: tuple[str, ...]  # of the fields, the coefficients and the tables
     monitors: tuple[tuple[str, str], ...]  # "source" or "receiver", and the field
     stops: bool
 
@@ -40,11 +40,11 @@ class _Writer:
         self.of = description
         self.form = form
         self.cpp = dict(
-            zip(description.arrays, map(CPP_TYPES.__getitem__, form.dtypes), strict=True)
+            zip(description.inputs, map(CPP_TYPES.__getitem__, form.dtypes), strict=True)
         )
         self.parameters = {
-            one.name: CPP_TYPES[one.dtype_for(form.dtypes[0])] for one in description.parameters
-        }
+            name: f"onchip::python::table_cells<{self.cpp[name]}>" for name in description.tables
+        } | {one.name: CPP_TYPES[one.dtype_for(form.dtypes[0])] for one in description.parameters}
 
     def source(self) -> str:
         of = self.of
@@ -105,6 +105,7 @@ class _Writer:
             *(self._local(one, one in written) for one in arrays),
             f"const int x = {first}.x, y = {first}.y, z = {first}.z",
             f"const long long step = {first}.step",  # signed, so that `step - 30` can be negative
+            *(_geometry(one, first) for one in self.of.geometry),
             *(f"const auto {one} = onchip_values.{one}" for one in self.parameters),
         ]
         return (
@@ -168,6 +169,16 @@ class _Writer:
             f"struct onchip_change {{\n  __device__ double operator()({_listed(inputs)}) const {{\n"
             f"    return onchip::python::largest_change({_listed(changes)});\n  }}\n}};\n"
         )
+
+
+def _geometry(name: str, cells: str) -> str:
+    """A local for that member of a `neighbourhood`."""
+    if name != "is_interior":
+        return f"const int {name} = {cells}.{name}"
+    call = f"{cells}.is_interior(onchip_margin)"
+    return (
+        f"const auto is_interior = [&](int onchip_margin = 1) ONCHIP_INLINED {{ return {call}; }}"
+    )
 
 
 def _returning(text: Text) -> str:

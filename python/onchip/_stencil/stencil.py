@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import threading
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
@@ -13,15 +14,15 @@ from .._scalars import dtype_name, real_number, whole_number
 from .arrays import PackedArrays, pack_arrays
 from .boundaries import Boundaries, Boundary
 from .description import Description
-from .monitors import Monitor, Receiver, Source, listed
-from .parameters import CPP_TYPES, pack_parameters
+from .monitors import Monitor, listed
+from .parameters import CPP_TYPES, ParameterPacker
 from .planes import Plane
-from .run import Criterion, Kernels, Outcome, Run
+from .run import Choice, Criterion, Kernels, Outcome, Run
 from .source import WORK, Form, source_of
 
 _load = _library.query("load", "PPq")
 _MAX_STEP = 2**32 - 1
-_NORMS = ("max", "l1", "l2")  # in the order of the C++ enumeration
+_NORMS = ("maximum", "l1", "l2")  # in the order of the C++ enumeration
 
 
 def _compiled(source: str, arch: int) -> _nvrtc.Compiled:
@@ -44,10 +45,13 @@ class Stencil:
     Args:
         update: An expression for the new cell, or statements that assign to fields. `u(dx, dy)` or
             `u(dx, dy, dz)` reads a cell from before the update, where x is the last axis. It may
-            use `x`, `y`, `z`, `step`, and `T` for the first field's type. A list gives phases, each
-            of which sees the result of the one before.
+            use `x`, `y`, `z`, `step`, `width`, `height`, `depth`, `is_interior(margin = 1)`, and
+            `T` for the first field's type. A list gives phases, each of which sees the result of
+            the one before.
         fields: The names of the arrays that `run` takes, in order.
         coefficients: The names of read-only arrays, which `run` takes as keywords.
+        tables: The same for 1-D arrays, which the update reads as in `fict[step]`.
+            Outside a table, a float reads as NaN, and an integer as its type's extreme.
         params: Scalars that `run` takes as keywords, as in "float k, int n".
         boundary: "fixed" (at 0), ("fixed", value), "clamped", "periodic" or "mirrored", or a dict
             of those by axis ("x") or side ("left", "right", "top", "bottom", "front", "back").
@@ -64,6 +68,7 @@ class Stencil:
         *,
         fields: str | Sequence[str] = "u",
         coefficients: str | Sequence[str] = (),
+        tables: str | Sequence[str] = (),
         params: str = "",
         boundary: Boundary = "fixed",
         radius: int | Mapping[str, int] | None = None,
@@ -73,33 +78,49 @@ class Stencil:
         preamble: str = "",
     ) -> None:
         self._of = Description(
-            update, fields, coefficients, params, radius, corners, residual, relative_to, preamble
+            update,
+            fields,
+            coefficients,
+            tables,
+            params,
+            radius,
+            corners,
+            residual,
+            relative_to,
+            preamble,
         )
         self._boundaries = Boundaries(boundary, self._of.fields)
-        self._keywords = {*self._of.coefficients, *(one.name for one in self._of.parameters)}
+        self._keywords = {
+            *self._of.coefficients,
+            *self._of.tables,
+            *(one.name for one in self._of.parameters),
+        }
+        self._packer_for = functools.cache(functools.partial(ParameterPacker, self._of.parameters))
         self._last: tuple[object, PackedArrays | None] = None, None
         self._kernels: dict[tuple[Form, int], Kernels] = {}
         self._engines: dict[tuple[int, tuple[str, ...], int], _library.Handle] = {}
         self._captured_points: set[_library.Handle] = set()
+        self._choice = Choice()
+        self._last_engines: int | None = None
         self._lock = threading.RLock()
 
     def run(
         self,
         *fields: Array,
         steps: int = 1,
-        sources: Source | Sequence[Source] = (),
-        receivers: Receiver | Sequence[Receiver] = (),
+        sources: Monitor | Sequence[Monitor] = (),
+        receivers: Monitor | Sequence[Monitor] = (),
         first_step: int = 0,
         progress: Callable[[int], object] | None = None,
         stream: object = None,
         **values: object,
     ) -> None:
-        """Takes the steps in place. `values` are the coefficients and the parameters.
+        """Takes the steps in place. `values` are the coefficients, tables and parameters.
 
         A short run is only enqueued. A long one waits for the GPU about ten times a second, and
         then calls `progress` with the steps so far, or raises KeyboardInterrupt.
         """
-        monitors = listed(sources, Source, "sources") + listed(receivers, Receiver, "receivers")
+        monitors = listed(sources, receivers)
         self._run(fields, values, monitors, first_step, steps, Criterion(), progress, stream)
 
     def run_until(
@@ -107,10 +128,10 @@ class Stencil:
         *fields: Array,
         tolerance: float,
         max_steps: int,
-        norm: Literal["max", "l1", "l2"] = "max",
+        norm: Literal["maximum", "l1", "l2"] = "maximum",
         every: int = 100,
-        sources: Source | Sequence[Source] = (),
-        receivers: Receiver | Sequence[Receiver] = (),
+        sources: Monitor | Sequence[Monitor] = (),
+        receivers: Monitor | Sequence[Monitor] = (),
         first_step: int = 0,
         progress: Callable[[int], object] | None = None,
         stream: object = None,
@@ -120,22 +141,60 @@ class Stencil:
         `tolerance`. It checks after `every` steps and after the last, and waits for the GPU."""
         self._of.check_convergence()
         if norm not in _NORMS:
-            raise ValueError(f"norm is {norm!r}, but must be 'max', 'l1' or 'l2'")
+            raise ValueError(f"norm is {norm!r}, but must be 'maximum', 'l1' or 'l2'")
         if not (tolerance := real_number(tolerance, "tolerance")) >= 0:
             raise ValueError(f"tolerance is {tolerance}, but must be 0 or more")
         criterion = Criterion(
             whole_number(every, "every", 1, _MAX_STEP), _NORMS.index(norm), tolerance
         )
-        monitors = listed(sources, Source, "sources") + listed(receivers, Receiver, "receivers")
+        monitors = listed(sources, receivers)
         return self._run(
             fields, values, monitors, first_step, max_steps, criterion, progress, stream
         )
 
-    def tune(self, *fields: Array, stream: object = None, **values: object) -> None:
-        """Times plans on copies of the fields, and keeps the fastest for arrays like these."""
-        with self._call(fields, values, [], stream) as call:
+    def tune(
+        self,
+        *fields: Array,
+        sources: Monitor | Sequence[Monitor] = (),
+        receivers: Monitor | Sequence[Monitor] = (),
+        stream: object = None,
+        **values: object,
+    ) -> str:
+        """Times plans on copies of the fields, keeps the fastest for arrays like these in place of
+        any that was set, and returns it. The monitors only select the kernels: they do no work."""
+        monitors = listed(sources, receivers)
+        with self._call(fields, values, monitors, stream) as call, self._lock:
             call.require_waiting("tune", "Tune before the capture")
-            self._with_run(call, fields, values, [], 0, Criterion(), Run.tune)
+            if self._choice.text is not None:
+                self.set_plan("automatic")
+            self._last_engines = None
+            self._with_run(call, fields, values, monitors, 0, Criterion(), Run.tune)
+            return self.plan() or "automatic"  # there are no cells
+
+    def plan(self) -> str | None:
+        """The plan of the last run or tuning, or None before the first."""
+        with self._lock:
+            text = self._last_engines and _library.dll.onchip_last_plan(self._last_engines)
+            return text.decode() if text else None
+
+    def set_plan(self, plan: str) -> None:
+        """Makes all later runs use a plan that `tune` or `plan` returned, or the best plan of the
+        method "overlapped", "streamed" or "per_step". "automatic" restores the default.
+
+        A run raises a ValueError, and changes nothing, if the plan does not suit its arrays.
+        """
+        if not isinstance(plan, str):
+            raise TypeError(f"plan is {type(plan).__name__}, but must be a string")
+        text = plan.strip().encode()
+        is_default = text == b"automatic"
+        if not is_default and (b"\0" in text or not _library.dll.onchip_is_plan(text)):
+            raise ValueError(
+                f"plan is {plan!r}, but must be as tune returns it, or 'automatic', 'overlapped', "
+                "'streamed' or 'per_step'"
+            )
+        with self._lock:
+            stored = None if is_default else array("B", text + b"\0")
+            self._choice = Choice(stored, self._choice.version + 1)
 
     def compile(
         self,
@@ -149,14 +208,15 @@ class Stencil:
     ) -> None:
         """Fills the cache, or raises CompileError, with no GPU. A run does that when it needs to.
 
-        `dtype` is that of all arrays, or a dict by name, and `arch` is as in 90. `sources` and
-        `receivers` name the field of each, and `until` compiles `run_until` in place of `run`.
+        `dtype` is that of all arrays and tables, or a dict by name, and `arch` is as in 90.
+        `sources` and `receivers` name the field of each, and `until` compiles `run_until` in place
+        of `run`.
         """
         of = self._of
-        each = dtype if isinstance(dtype, Mapping) else dict.fromkeys(of.arrays, dtype)
-        if each.keys() != set(of.arrays):
-            raise ValueError(f"dtype must have the keys {list(of.arrays)}")
-        dtypes = tuple(dtype_name(each[name], "dtype") for name in of.arrays)
+        each = dtype if isinstance(dtype, Mapping) else dict.fromkeys(of.inputs, dtype)
+        if each.keys() != set(of.inputs):
+            raise ValueError(f"dtype must have the keys {list(of.inputs)}")
+        dtypes = tuple(dtype_name(each[name], "dtype") for name in of.inputs)
         if not CPP_TYPES.keys() >= set(dtypes):
             raise TypeError(f"dtype must be one of {', '.join(CPP_TYPES)}")
         for what, names, allowed in (
@@ -219,7 +279,7 @@ class Stencil:
         if values.keys() != self._keywords:
             for name in values.keys() - self._keywords:
                 known = sorted(self._keywords)
-                raise TypeError(f"{name} is not among the coefficients and parameters, {known}")
+                raise TypeError(f"{name} is not among the stencil's keywords, {known}")
             raise TypeError(
                 f"{min(self._keywords - values.keys())} is missing: give it as a keyword"
             )
@@ -238,10 +298,10 @@ class Stencil:
     ) -> Outcome | None:
         """Skips the action if there are no cells. However it ends, copies are written back."""
         of, stops = self._of, criterion.every != 0
-        given = [*fields, *(values[name] for name in of.coefficients)]
+        given = [*fields, *(values[name] for name in of.coefficients + of.tables)]
         views = [
             call.view(one, name, name in of.written)
-            for one, name in zip(given, of.arrays, strict=True)
+            for one, name in zip(given, of.inputs, strict=True)
         ]
         # The checks take longer than a step, so those of the last dense arrays are remembered.
         key = stops, [(one.address, one.shape, one.dtype, one.is_dense) for one in views]
@@ -253,12 +313,13 @@ class Stencil:
             )
             if not monitors and all(one.is_dense for one in views):
                 self._last = key, arrays
-        parameters = pack_parameters(of.parameters, values, arrays.form.dtypes[0])
+        parameters = self._packer_for(arrays.form.dtypes[0]).pack(values)
         if arrays.total_bytes == 0:
             return None
         with self._lock:
             kernels = self._kernels_for(arrays.form, call.device)
-            run = Run(call, kernels, arrays, planes, parameters, criterion)
+            run = Run(call, kernels, arrays, planes, parameters, criterion, self._choice)
+            self._last_engines = kernels.engines
             if monitors and call.is_capturing():
                 self._captured_points.update(arrays.points)
             try:
@@ -269,7 +330,7 @@ class Stencil:
                     if name in of.written:
                         call.mark_modified(field)
                 for monitor, _ in monitors:
-                    if isinstance(monitor, Receiver):
+                    if monitor.kind == "receiver":
                         call.mark_modified(monitor._samples)
 
     def _kernels_for(self, form: Form, device: int) -> Kernels:
