@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include <builtins.hpp>
+#include <onchip/detail/stencil/short_run.hpp>
 #include <onchip/stencil_planner.cuh>
 
 namespace {
@@ -144,6 +145,23 @@ TEST(stencil_planning, picks_each_method_where_it_is_fastest_on_an_h100) {
   EXPECT_EQ(onchip::plan_stencil(h100, {999, 999, 4, onchip::box<9>}).method,
             stencil_method::per_step);
   EXPECT_EQ(onchip::plan_stencil(h100, heat(1000, 1000), stencil_method::streamed).min_steps, 0);
+}
+
+TEST(stencil_planning, takes_a_short_run_on_a_large_field_in_place) {
+  const auto is_in_place = [](const onchip::stencil_problem& given, unsigned steps,
+                              stencil_method method = stencil_method::automatic) {
+    const onchip::stencil_problem problem = onchip::detail::completed(given);
+    const onchip::stencil_plan plan = onchip::plan_stencil(h100, problem, method);
+    return onchip::detail::plan_in_place(h100, problem, plan, steps).has_value();
+  };
+  for (const unsigned steps : {1U, 2U, 4U, 8U}) EXPECT_TRUE(is_in_place(heat(4096, 4096), steps));
+  EXPECT_FALSE(is_in_place(heat(4096, 4096), 0));
+  EXPECT_FALSE(is_in_place(heat(4096, 4096), 100));
+  EXPECT_FALSE(is_in_place(heat(4095, 4096), 2));
+  EXPECT_FALSE(is_in_place(heat(1000, 1000), 2));
+  EXPECT_FALSE(is_in_place(cube(512), 2));
+  EXPECT_FALSE(is_in_place(heat(4096, 4096), 2, stencil_method::per_step));
+  EXPECT_FALSE(is_in_place(heat(4096, 4096), 2, stencil_method::streamed));
 }
 
 TEST(stencil_planning, avoids_kernels_that_spill) {

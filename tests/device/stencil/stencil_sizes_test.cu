@@ -132,6 +132,29 @@ TEST_P(stencil_sizes, a_field_that_does_not_fit) {
   EXPECT_THAT(expect_reference_bits<4>(too_long(), 1001), methods);
 }
 
+TEST_P(stencil_sizes, short_runs_in_place) {
+  constexpr int width = 1004;
+  const int height = 2 * too_long();
+  using boundaries = onchip::boundaries<float>;
+  const boundaries edges =
+      GetParam() == boundary::fixed ? boundaries(GetParam(), 9.5F) : GetParam();
+  std::vector<float> wanted = random_cells<float>(width, height);
+  const device_array<float> cells(wanted);
+  onchip::stencil tested(onchip::field(cells.data(), width, height), onchip::star<1>, edges, stream,
+                         smooth<1>{});
+  const onchip::device gpu = onchip::device::current();
+  int in_place = 0;
+  for (const unsigned steps : {1U, 2U, 5U}) {
+    wanted = reference_result(wanted, width, height, onchip::star<1>, edges, smooth<1>{}, 0, steps,
+                              stream);
+    tested.run(steps, stream);
+    EXPECT_EQ(tested.check().steps, steps);
+    EXPECT_TRUE(same_bits(cells.read(), wanted, width)) << steps << " steps";
+    if (onchip::detail::plan_in_place(gpu, tested.problem(), tested.plan(), steps)) ++in_place;
+  }
+  EXPECT_GT(in_place, 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(all, stencil_sizes, testing::ValuesIn(every_boundary), name_of_boundary);
 
 }  // namespace

@@ -18,12 +18,15 @@ struct step_time {
   [[nodiscard]] double total() const { return compute + communication; }
 };
 
+/// Whether the planes and their buffers stay in L2 from step to step.
+inline bool fits_in_l2(const device& gpu, const stencil_problem& problem) {
+  const stencil_profile& profile = profile_in(problem);
+  return problem.cells() / gpu.sm_count * (profile.all_bytes + profile.moved_bytes) < 256e3;
+}
+
 /// The time to move that many bytes for each cell. An SM gets twice as many from L2 as from DRAM.
 inline double memory_time(const device& gpu, const stencil_problem& problem, double cell_bytes) {
-  const stencil_profile& profile = profile_in(problem);
-  const double cells = problem.cells() / gpu.sm_count;
-  const bool is_cached = cells * (profile.all_bytes + profile.moved_bytes) < 256e3;
-  return cells * cell_bytes / (is_cached ? 23 : 12);
+  return problem.cells() / gpu.sm_count * cell_bytes / (fits_in_l2(gpu, problem) ? 23 : 12);
 }
 
 /// The time of two kinds of work that mostly overlap.
@@ -162,6 +165,21 @@ inline double plan_time(const device& gpu, const stencil_problem& problem, stenc
   if (plan.method == stencil_method::per_step) return per_step_time(gpu, problem).total();
   plan.method = stencil_method::streamed;
   return tiled_time(gpu, problem, plan, stencil_fit(gpu, problem, plan)).total();
+}
+
+/// The time of a whole run in place: its round, and the copy of the seams. Their whole rows mostly
+/// stay in L2, but the ends of the other rows are scattered sectors. It is fitted to four stencils
+/// on an H200.
+inline double in_place_time(const device& gpu, const stencil_problem& problem,
+                            const stencil_plan& plan, const stencil_fit& fit) {
+  const stencil_profile& profile = profile_in(problem);
+  const tiling& tiles = fit.tiles();
+  const double round = max_of(plan.steps_per_round * tiled_time(gpu, problem, plan, fit).total(),
+                              memory_time(gpu, problem, profile.all_bytes + profile.moved_bytes));
+  const double row_bytes =
+      2.0 * tiles.y.ghost * tiles.tiles_y * problem.width * profile.moved_bytes;
+  const double row_ends = 1.0 * tiles.tiles_x * problem.height;
+  return 10000 + round + (2 * row_bytes / 23 + 40 * row_ends) / gpu.sm_count;
 }
 
 /// If all SMs load streamed tiles at once and then all compute, memory is idle half the time. So

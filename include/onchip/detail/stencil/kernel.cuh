@@ -9,6 +9,7 @@
 //   monitors.cuh       sources, receivers and observers; point_list.cuh finds a patch's points
 //   stop_rule.cuh      the convergence check; exact_sum.cuh makes its sums reproducible
 //   register_tile.cuh  one thread of the tiled back end, with halos.cuh and transfer.cuh
+//   seams.cuh          lets a short run take one trip through memory
 //   marching_tile.cuh  the same in a volume, with slice_*.cuh and pipeline_layout.cuh
 //   time_levels.cuh    swaps two volumes in place of a copy
 //   tiling.cuh         the geometry of tiles; patch_position.cuh and patch_layout.cuh, of patches
@@ -19,7 +20,7 @@
 // On the host, basic_stencil.hpp has the calls of `stencil`, and phases.hpp checks their types.
 // program.hpp erases those, as form.hpp describes, for engine.hpp, which also runs the kernels that
 // the Python package compiles. planes.hpp checks the arrays, and memory.hpp owns the buffers.
-// launch.hpp enqueues a run, with per_step_launch.hpp and routes.hpp. For
+// launch.hpp enqueues a run, with short_run.hpp, per_step_launch.hpp and routes.hpp. For
 // onchip/stencil_planner.cuh, profile.hpp summarises a stencil, fit.hpp validates a plan and
 // cost.hpp estimates its time. plan_choice.hpp keeps the plan, and tune.hpp times plans. The other
 // files define public argument types.

@@ -5,6 +5,7 @@
 #include <onchip/detail/stencil/cost.hpp>
 #include <onchip/detail/stencil/fit.hpp>
 #include <onchip/detail/stencil/per_step_launch.hpp>
+#include <onchip/detail/stencil/short_run.hpp>
 
 namespace onchip::detail {
 
@@ -29,12 +30,13 @@ ONCHIP_LOCAL inline void query_form(const work_ref& work, stencil_profile& profi
   }
 }
 
-/// Spreads the steps up to the end of a run, or up to a check, evenly over the rounds that they
-/// need, which thins the ghost zones. An odd number of streamed rounds would end in the buffer.
-inline int balanced_round_steps(const stencil_plan& plan, unsigned steps, bool ends_run) {
-  unsigned rounds = (steps - 1) / static_cast<unsigned>(plan.steps_per_round) + 1;
-  if (ends_run && plan.method == stencil_method::streamed && rounds < steps) rounds += rounds % 2;
-  return static_cast<int>((steps - 1) / rounds + 1);
+/// Whether the user's arrays can all be moved in chunks. The buffers always can.
+inline bool are_aligned(const stencil_layout& layout, const work_ref& work) {
+  bool all = true;
+  for (int plane = 0; plane < layout.planes; ++plane) {
+    all &= work.planes[plane].buffers[user_array].is_aligned;
+  }
+  return all;
 }
 
 /// `plan` must be able to run.
@@ -51,16 +53,21 @@ ONCHIP_LOCAL inline void enqueue_run(const stencil_layout& layout, const work_re
     now[second_buffer] = before[user_array];
     before[second_buffer] = now[user_array];
   }
+  const auto in_place = plan_in_place(gpu, problem, plan, steps);
+  run.is_in_place = in_place && are_aligned(layout, work);
+  if (in_place && run.is_in_place) plan = *in_place;
   const auto min_steps = static_cast<unsigned>(max_of(plan.min_steps, 1));
   if (plan.method == stencil_method::per_step || steps < min_steps) {
     per_step_launcher(layout, work, problem.table_bytes, stream).run();
     return;
   }
   // A pipeline is fastest at its full length.
-  if (!problem.is_volume()) plan.steps_per_round = balanced_round_steps(plan, steps, !stops);
+  if (!problem.is_volume()) {
+    plan.steps_per_round = balanced_round_steps(plan, steps, !stops && !run.is_in_place);
+  }
   plan.method = stencil_method::streamed;  // the kernel itself sees whether tiles can stay on chip
   const stencil_fit fit(gpu, problem, plan);
-  run.stagger = stagger_for(problem, fit);
+  run.stagger = run.is_in_place ? 0 : stagger_for(problem, fit);
   run.tiles = fit.tiles();
   const bool is_limited =
       problem.is_volume() || fit.tile_count() > 1 || fit.tiles().x.wraps || fit.tiles().y.wraps;

@@ -78,6 +78,16 @@ struct stencil_layout {
     return writes[phase] & read_around(phase);
   }
 
+  /// The plane that a run in place writes, or -1 if the stencil has no such runs: see seams.cuh. A
+  /// cell must move in one access. The seams of several planes take longer than a trip saves.
+  [[nodiscard]] __host__ __device__ constexpr int plane_in_place() const {
+    for (int plane = 0; plane < field_planes && rank == 2 && phases == 1; ++plane) {
+      const bool is_only = writes[0] == plane_mask{1} << plane && moves(0) != 0;
+      if (is_only && 16 % cell_bytes[plane] == 0) return plane;
+    }
+    return -1;
+  }
+
   [[nodiscard]] __host__ __device__ constexpr reach reach_of(int phase) const {
     reach all{};
     for (int plane = 0; plane < planes; ++plane) all = all | reads[phase][plane];

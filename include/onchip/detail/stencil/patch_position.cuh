@@ -49,6 +49,7 @@ class packed_cell_set {
   [[nodiscard]] __device__ cell_set ring() const {
     return {outer_ >> 16, outer_ & 0xffff, hole_ >> 16, hole_ & 0xffff};
   }
+  [[nodiscard]] __device__ cell_set hole() const { return {hole_ >> 16, hole_ & 0xffff}; }
 
  private:
   unsigned outer_;

@@ -33,7 +33,8 @@ struct stencil_profile {
   unsigned check_period;  ///< the steps between convergence checks, or 0 if there are none
   int monitors;
   bool is_staggered;
-  bool can_swap_levels;  ///< see time_levels.cuh
+  bool can_swap_levels;   ///< see time_levels.cuh
+  bool can_run_in_place;  ///< see seams.cuh
 
   /// Why only the per-step back end can run the stencil, or null.
   const char* why_no_tiles;
@@ -59,6 +60,7 @@ constexpr stencil_profile profile_of(const stencil_layout& layout) {
   found.kernels[1] = kernel_for(patch_form::large, layout);
   found.phases = layout.phases;
   found.radius = layout.widest_reach().radius();
+  found.can_run_in_place = layout.plane_in_place() >= 0;
   found.step_reach = layout.step_reach();
   for (int plane = 0; plane < layout.planes; ++plane) {
     const unsigned bytes = layout.cell_bytes[plane];

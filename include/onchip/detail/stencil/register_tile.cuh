@@ -51,14 +51,17 @@ class register_tile {
 
   /// Stores all owned cells if `all` is set, and otherwise only those in other tiles' ghost zones.
   __device__ __forceinline__ void store(int buffer, bool all) {
-    const cell_set wanted = all ? border_.whole() : border_.ring();
-    if (wanted.is_empty()) return;
-    const transfer_map map(at_);
-    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-      if constexpr (has_plane(stencil::written, decltype(plane)::value)) {
-        move<true, plane>(buffer, map, wanted);
-      }
-    });
+    store_cells(buffer, all ? border_.whole() : border_.ring());
+  }
+
+  /// The same, but in a run `in_place` only the seam goes to `buffer`, and the rest to the user's
+  /// array. One loop serves all cases, since the code of a transfer is long.
+  __device__ __forceinline__ void store(int buffer, bool all, bool in_place) {
+#pragma unroll 1
+    for (int turn = in_place ? 0 : 1; turn < 2; ++turn) {
+      const cell_set outer = all && !in_place ? border_.whole() : border_.ring();
+      store_cells(turn == 0 ? int{user_array} : buffer, turn == 0 ? border_.hole() : outer);
+    }
   }
 
   /// Takes `count` steps after the run's first `before`. All threads of the block call it.
@@ -141,6 +144,16 @@ class register_tile {
     if (extra_ < ring_always) return;
     halos_.template fill_ring<Phase>(work_, own_);
     if (Phase + 1 == stencil::phases && extra_ >= ring_once) extra_ -= ring_once;
+  }
+
+  __device__ __forceinline__ void store_cells(int buffer, cell_set wanted) {
+    if (wanted.is_empty()) return;
+    const transfer_map map(at_);
+    for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
+      if constexpr (has_plane(stencil::written, decltype(plane)::value)) {
+        move<true, plane>(buffer, map, wanted);
+      }
+    });
   }
 
   template <bool Stores, int Plane>

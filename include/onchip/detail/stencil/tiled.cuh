@@ -10,7 +10,7 @@
 //
 // One loop serves two methods. Overlapped: each block keeps one tile in registers, and a round
 // moves only ghost zones. Streamed: there are more tiles than blocks, and a round loads and stores
-// whole tiles.
+// whole tiles. A short run may be a single such round, which seams.cuh describes.
 //
 // In a volume tiles are always streamed, and marching_tile.cuh takes the place of
 // register_tile.cuh.
@@ -20,6 +20,7 @@
 #include <onchip/detail/grid/barrier.cuh>
 #include <onchip/detail/stencil/marching_tile.cuh>
 #include <onchip/detail/stencil/register_tile.cuh>
+#include <onchip/detail/stencil/seams.cuh>
 #include <onchip/detail/stencil/stop_rule.cuh>
 
 namespace onchip::detail {
@@ -28,6 +29,8 @@ template <patch_form Form, class Work>
 class tiled_backend {
   using stencil = typename Work::stencil;
   static constexpr bool marches = stencil::rank == 3;
+  static constexpr bool may_be_in_place =
+      Form == patch_form::small && !Work::stops && stencil::layout.plane_in_place() >= 0;
   using traits = cuda::std::conditional_t<marches, pipeline_traits<stencil, Form>,
                                           patch_traits<stencil, Form>>;
   using tile =
@@ -55,6 +58,9 @@ class tiled_backend {
       end_round(current);
       if (current.is_last) return;
       grid_barrier(state_.buffers, wait_kind::barrier);
+      if constexpr (may_be_in_place) {
+        if (work_.run.is_in_place) return detail::copy_seams<traits::width>(work_);
+      }
       if constexpr (Work::stops) {
         if (!current.checks) continue;
         convergence_check<Work>(work_, state_, before, {stencil::written, from_}).run();
@@ -100,7 +106,8 @@ class tiled_backend {
       } else {
         if (is_first || current.steps != 0) registers.load(from, is_first);
         registers.take_steps(state_.steps, current.steps, state_.out_of_shape);
-        registers.store(current.to, leaves);
+        if constexpr (may_be_in_place) registers.store(current.to, leaves, work_.run.is_in_place);
+        if constexpr (!may_be_in_place) registers.store(current.to, leaves);
       }
       if (leaves) return;
       end_round(current);

@@ -47,6 +47,7 @@ struct run_setup {
   unsigned stagger;      // the cycles between the starts of two blocks, in each round
   int even_buffer;       // what even rounds write: `user_array` if all planes are aligned
   bool swaps_levels;     // see time_levels.cuh
+  bool is_in_place;      // see seams.cuh
   unsigned halo_offset;  // in shared memory, after the tables
 
   message_buffers buffers;
