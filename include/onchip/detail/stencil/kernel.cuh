@@ -90,7 +90,7 @@ __device__ __forceinline__ void run_one_phase(const phase_launch& launch,
   }
   bool out_of_shape = false;
   update_field<Phase, AllWhole>(data, {0, user_array}, {~plane_mask{0}, first_buffer},
-                                launch.swaps_levels, launch.step, out_of_shape);
+                                launch.swaps_levels, launch.step, out_of_shape, launch.is_reversed);
   report_if(out_of_shape, buffers);
   if (launch.log != nullptr && (blockIdx.x | blockIdx.y | threadIdx.x | threadIdx.y) == 0 &&
       (Stencil::rank == 2 || (blockIdx.z | threadIdx.z) == 0)) {
@@ -131,7 +131,7 @@ __global__ void __launch_bounds__(onchip::detail::per_step_threads,
                  const __grid_constant__ onchip::detail::stencil_data<Stencil> data,
                  const __grid_constant__ onchip::detail::message_buffers buffers) {
   if constexpr (Phase == onchip::detail::copy_phase) {
-    onchip::detail::copy_to_user(data, launch.copied);
+    onchip::detail::copy_to_user(data, launch.copied, launch.is_reversed);
   } else {
     onchip::detail::run_one_phase<Phase, AllWhole>(launch, data, buffers);
   }

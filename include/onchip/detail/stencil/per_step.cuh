@@ -19,13 +19,18 @@ inline constexpr int per_step_threads = 256;
 
 /// Calls `action(memory)` with each `global_patch` of this thread, in a grid-stride loop. In a
 /// volume the action must cover that many `slices` from there on.
+///
+/// Blocks start in the order of their indices. On a large field every other launch `is_reversed`,
+/// so that it begins with the rows that the one before left in L2. That gains an H200 2% to 8%, but
+/// can slow a volume.
 template <bool AllWhole = false, class Stencil, class Action>
 __device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data, int slices,
-                                               Action action) {
+                                               bool is_reversed, Action action) {
   using size = global_patch_size<Stencil>;
-  const auto left = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x) * size::width;
-  const auto top = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y) * size::height;
   constexpr bool has_depth = Stencil::rank == 3;
+  const unsigned block_y = !has_depth && is_reversed ? gridDim.y - 1 - blockIdx.y : blockIdx.y;
+  const auto left = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x) * size::width;
+  const auto top = static_cast<int>(block_y * blockDim.y + threadIdx.y) * size::height;
   const auto front =
       has_depth ? static_cast<int>(blockIdx.z * blockDim.z + threadIdx.z) * slices : 0;
   if (left >= data.width || top >= data.height || (has_depth && front >= data.depth)) return;
@@ -54,13 +59,14 @@ __device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data
 template <int Phase, bool AllWhole = false, class Stencil>
 __device__ __forceinline__ void update_field(const stencil_data<Stencil>& data, locations from,
                                              locations to, bool swaps_levels, unsigned step,
-                                             bool& out_of_shape) {
+                                             bool& out_of_shape, bool is_reversed = false) {
   using size = global_patch_size<Stencil>;
   constexpr bool has_queues = size::template has_queues<Phase>;
   constexpr int older = time_levels_in(Stencil::layout).before;
   const plane_mask stored =
       older >= 0 && swaps_levels ? ~(plane_mask{1} << max_of(older, 0)) : ~plane_mask{0};
-  detail::for_each_patch<AllWhole>(data, data.slices_per_thread, [&](auto memory) ONCHIP_INLINED {
+  const int slices = data.slices_per_thread;
+  detail::for_each_patch<AllWhole>(data, slices, is_reversed, [&](auto memory) ONCHIP_INLINED {
     windows<Stencil, typename Stencil::template reads<Phase>, size::width, size::height> old;
     wait_for_previous_kernel();  // as late as possible, so that the start of a launch overlaps it
     if constexpr (has_queues) memory.template load<window_part::queue>(old, from);
@@ -84,9 +90,10 @@ __device__ __forceinline__ void update_field(const stencil_data<Stencil>& data, 
 
 /// Copies the planes that are in their buffers to the user's arrays.
 template <class Stencil>
-__device__ __forceinline__ void copy_to_user(const stencil_data<Stencil>& data, plane_mask moved) {
+__device__ __forceinline__ void copy_to_user(const stencil_data<Stencil>& data, plane_mask moved,
+                                             bool is_reversed = false) {
   using size = global_patch_size<Stencil>;
-  detail::for_each_patch(data, 1, [&](const auto& memory) ONCHIP_INLINED {
+  detail::for_each_patch(data, 1, is_reversed, [&](const auto& memory) ONCHIP_INLINED {
     patch<Stencil, size::width, size::height> cells;
     memory.load(cells, {moved, first_buffer});
     memory.template store<Stencil::written>(cells, {0, user_array}, moved);

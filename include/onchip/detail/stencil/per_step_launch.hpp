@@ -67,7 +67,7 @@ class ONCHIP_LOCAL per_step_launcher {
     plane_arrays planes[max_planes];
     std::copy_n(work_.planes, layout_.planes, planes);
     plane_routes routes(layout_, run_.read_past_end, planes, results);
-    phase_launch one{nullptr, run_.steps, 0, run_.can_fail, false, 0};
+    phase_launch one{nullptr, run_.steps, 0, run_.can_fail, false, false, 0};
     launch_parameters launch = launch_;
     for (unsigned step = 0; step < run_.steps; ++step) {
       one.step = run_.number_of(step);
@@ -79,16 +79,17 @@ class ONCHIP_LOCAL per_step_launcher {
         const int slot = first_phase_slot + 2 * phase + (is_large && are_patches_whole() ? 1 : 0);
         enqueue_kernel(work_.form->at(slot), {&one, &data_, &run_.buffers}, launch);
         launch.is_dependent = true;
+        one.is_reversed = is_large && !one.is_reversed;
       }
       if (!work_.monitors.empty() && !run_.is_dry_run) launch_monitors(one.step);
     }
     std::copy_n(planes, layout_.planes, work_.planes);
-    if (routes.in_buffer() != 0) copy(routes.in_buffer());
+    if (routes.in_buffer() != 0) copy(routes.in_buffer(), one.is_reversed);
   }
 
   /// Copies those planes from their `first_buffer` to their `user_array`.
-  void copy(plane_mask planes) const {
-    const phase_launch one{nullptr, 0, 0, false, false, planes};
+  void copy(plane_mask planes, bool is_reversed = false) const {
+    const phase_launch one{nullptr, 0, 0, false, false, is_reversed, planes};
     enqueue_kernel(work_.form->at(copy_slot), {&one, &data_, &run_.buffers},
                    {launch_.grid, launch_.block, 0, launch_.stream});
   }

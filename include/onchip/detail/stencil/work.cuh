@@ -118,6 +118,7 @@ struct phase_launch {
   unsigned step;
   bool can_fail;
   bool swaps_levels;
+  bool is_reversed;   // see `for_each_patch`
   plane_mask copied;  // see `copy_phase`
 };
 
