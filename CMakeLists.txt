@@ -4,7 +4,12 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/onchip/ve
 file(STRINGS include/onchip/version.cuh version REGEX "^#define ONCHIP_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version "${version}")
 list(JOIN version . version)
-project(onchip VERSION ${version} LANGUAGES CXX
+# A project that only fetches the headers may have no C++, and its targets could not use ours.
+set(languages NONE)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR OR ONCHIP_BUILD_TOOL OR ONCHIP_BUILD_PYTHON)
+  set(languages CXX)
+endif()
+project(onchip VERSION ${version} LANGUAGES ${languages}
   DESCRIPTION "Keeps a CUDA kernel's hot data on the chip")
 
 include(GNUInstallDirs)

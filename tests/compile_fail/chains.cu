@@ -27,6 +27,10 @@ struct collective_misuse {
   }
 };
 
+struct in_clusters : ignore {
+  static constexpr int blocks_per_cluster = 2;
+};
+
 void misuse_chains(onchip::state<float>& tiles) {
   onchip::chain(tiles, nullptr, collective_misuse{});
 #ifdef STAGE_WITHOUT_CONTEXT  // a stage takes an onchip::block& or onchip::grid&
@@ -44,6 +48,9 @@ void misuse_chains(onchip::state<float>& tiles) {
   onchip::chain(tiles, nullptr, [] __device__(onchip::block&, cuda::std::span<float>) {});
 #ifdef LAMBDA_WITH_A_GRID  // an onchip::grid& must be a class
   onchip::chain(tiles, nullptr, [] __device__(onchip::grid&, cuda::std::span<float>) {});
+#endif
+#ifdef STAGE_IN_CLUSTERS  // only launch has clusters
+  onchip::chain(tiles, nullptr, in_clusters{});
 #endif
 #ifdef EMPTY_CHAIN  // needs at least one stage
   onchip::chain(tiles, nullptr);

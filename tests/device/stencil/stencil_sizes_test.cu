@@ -155,6 +155,45 @@ TEST_P(stencil_sizes, short_runs_in_place) {
   EXPECT_GT(in_place, 0);
 }
 
+struct count_visits {
+  unsigned* visits;
+
+  __device__ void operator()(int /*x*/, int /*y*/, unsigned /*step*/, float /*cell*/) const {
+    atomicAdd(visits, 1U);
+  }
+};
+
+// A diagonal of points meets the seams and the ghost zones of tiles of any size.
+TEST_P(stencil_sizes, short_runs_in_place_have_their_monitors) {
+  constexpr int width = 1004;
+  constexpr int count = 600;
+  constexpr unsigned steps = 5;
+  const int height = 2 * too_long();
+  const std::vector<float> start = random_cells<float>(width, height);
+  const device_array<float> cells(start);
+  const device_array<float> signals(random_cells<float>(count, steps));
+  const device_array<float> traces(std::size_t{count} * steps);
+  const device_array<unsigned> visits(std::vector<unsigned>(1));
+  std::vector<int2> diagonal(count);
+  for (int k = 0; k < count; ++k) diagonal[static_cast<std::size_t>(k)] = {k, k % height};
+  const onchip::points at(diagonal, stream);
+  onchip::stencil tested(onchip::field(cells.data(), width, height), onchip::star<1>, GetParam(),
+                         stream, smooth<1>{});
+  const auto results = [&] {
+    refill(cells, start);
+    tested.run(steps, stream, onchip::inject<0>(at, onchip::field(signals.data(), count, steps)),
+               onchip::record<0>(at, onchip::field(traces.data(), count, steps)),
+               onchip::observe(count_visits{visits.data()}).within(3, 5, 300, 200));
+    return std::pair(cells.read(), traces.read());
+  };
+  const auto in_place = results();
+  EXPECT_TRUE(onchip::detail::plan_in_place(onchip::device::current(), tested.problem(),
+                                            tested.plan(), steps));
+  EXPECT_EQ(visits.read()[0], 300 * 200 * steps);
+  tested.set_plan(stencil_method::per_step);
+  EXPECT_TRUE(in_place == results());
+}
+
 INSTANTIATE_TEST_SUITE_P(all, stencil_sizes, testing::ValuesIn(every_boundary), name_of_boundary);
 
 }  // namespace

@@ -82,7 +82,7 @@ class stencil_engine {
     memory_.wait_and_check(stream);
     fill(work, memory_.start(stream), step, 1);
     work.run->is_dry_run = work.run->keeps_fields = true;
-    per_step_launcher(layout(), work, traits_.table_bytes, stream).run_in_one_launch();
+    per_step_launcher(layout(), work, traits_.table_bytes, stream).run();
     memory_.wait_and_check(stream, unchanged);
     tried_.push_back(work.form);
   }
@@ -95,7 +95,7 @@ class stencil_engine {
     poison_if_failed(work, results, stream);
   }
 
-  /// `work` has no monitors and no check.
+  /// `work` has no check, and has the copy kernel. Its monitors do nothing here.
   ONCHIP_LOCAL void tune(const work_ref& work, cudaStream_t stream) {
     const scratch_fields scratch = memory_.allocate_scratch(stream);
     select_form(work);

@@ -47,15 +47,18 @@ template <class Work, int Slot>
 __host__ __device__ static constexpr auto kernel_in_slot() {
   using stencil = typename Work::stencil;
   constexpr bool launches_phases = !Work::stops && (Work::monitor_count == 0 || stencil::rank == 3);
+  // A volume with monitors has no cooperative per-step kernel. That would help only volumes that
+  // are small and cannot be tiled, and would take a tenth of the time to compile.
+  constexpr bool only_launches = launches_phases && Work::monitor_count != 0;
   constexpr patch_form form = Slot == small_tiles_slot ? patch_form::small : patch_form::large;
   if constexpr (Slot < 2 * stencil::phases && launches_phases) {
     constexpr bool is_whole = Slot % 2 == 1 && global_patch_size<stencil>::width > 1;
     return &onchip_detail::phase_kernel<Slot / 2, stencil, is_whole>;
   } else if constexpr (Slot == copy_slot && launches_phases) {
     return &onchip_detail::phase_kernel<copy_phase, stencil>;
-  } else if constexpr (Slot == monitor_slot && launches_phases && Work::monitor_count != 0) {
+  } else if constexpr (Slot == monitor_slot && only_launches) {
     return &onchip_detail::monitor_kernel<Work>;
-  } else if constexpr (Slot == per_step_slot) {
+  } else if constexpr (Slot == per_step_slot && !only_launches) {
     return &onchip_detail::stencil_kernel<per_step_backend<Work>, Work>;
   } else if constexpr ((Slot == small_tiles_slot || Slot == large_tiles_slot) &&
                        tiled_patch(form, stencil::layout).width != 0) {

@@ -44,18 +44,17 @@ class ONCHIP_LOCAL per_step_launcher {
         sm_count_(sm_count_of(stream)),
         launch_(size_the_grid(table_bytes, stream)) {}
 
-  /// A whole run in place.
+  /// A whole run in place, or a trial step.
   void run() {
-    if (work_.form->has(first_phase_slot) && prefers_launches()) {
+    const bool has_both = work_.form->has(first_phase_slot) && work_.form->has(per_step_slot);
+    if (has_both ? !prefers_launches() : work_.form->has(per_step_slot)) {
+      launch_.cooperative = true;
+      enqueue_kernel(work_.form->at(per_step_slot), {&data_}, launch_);
+    } else if (run_.steps != 0) {
       launch_phases(nullptr);
-    } else {
-      run_in_one_launch();
+    } else if (!run_.is_dry_run) {
+      check(cudaMemsetAsync(run_.log, 0, sizeof *run_.log, launch_.stream), "clear the outcome");
     }
-  }
-
-  void run_in_one_launch() {
-    launch_.cooperative = true;
-    enqueue_kernel(work_.form->at(per_step_slot), {&data_}, launch_);
   }
 
   /// Launches a kernel for each phase of each step, from the user's arrays to `results`, which is
@@ -74,8 +73,7 @@ class ONCHIP_LOCAL per_step_launcher {
       for (int phase = 0; phase < layout_.phases; ++phase) {
         one.log = step == 0 && phase == 0 && !run_.is_dry_run ? run_.log : nullptr;
         one.swaps_levels = run_.swaps_levels && step < (run_.steps & ~1U);
-        if (one.swaps_levels) routes.route_swap(step, work_.planes);
-        if (!one.swaps_levels) routes.route(phase, work_.planes);
+        route(routes, phase, step, one.swaps_levels);
         const int slot = first_phase_slot + 2 * phase + (is_large && are_patches_whole() ? 1 : 0);
         enqueue_kernel(work_.form->at(slot), {&one, &data_, &run_.buffers}, launch);
         launch.is_dependent = true;
@@ -95,6 +93,16 @@ class ONCHIP_LOCAL per_step_launcher {
   }
 
  private:
+  void route(plane_routes& routes, int phase, unsigned step, bool swaps_levels) const {
+    if (run_.keeps_fields) {
+      routes.route_trial(phase, work_.planes);
+    } else if (swaps_levels) {
+      routes.route_swap(step, work_.planes);
+    } else {
+      routes.route(phase, work_.planes);
+    }
+  }
+
   /// As many as leave about two blocks for each SM, up to those that repay filling the queues.
   [[nodiscard]] int slices_per_thread() const {
     const reach reads = layout_.widest_reach();
@@ -130,7 +138,7 @@ class ONCHIP_LOCAL per_step_launcher {
   [[nodiscard]] bool prefers_launches() const {
     const double passes = 1.0 * run_.steps * layout_.phases;
     const double words = 1.0 * run_.width * run_.height * run_.depth * layout_.all_words();
-    if (passes <= 4) return run_.steps != 0;
+    if (passes <= 4) return true;
     return capture_id(launch_.stream) != 0 ? passes <= 4096 : words > 1 << 21;
   }
 

@@ -43,6 +43,18 @@ class plane_routes {
     }
   }
 
+  /// The same for a trial step, which writes only buffers. A plane that moves for a second time is
+  /// read as it was before the step.
+  void route_trial(int phase, plane_arrays* launched) {
+    for (int plane = 0; plane < layout_.field_planes; ++plane) {
+      const pitched_array* const arrays = planes_[plane].buffers;
+      const bool reads_buffer = has_plane(started_ & ~moves(phase), plane);
+      launched[plane].buffers[user_array] = arrays[reads_buffer ? first_buffer : user_array];
+      launched[plane].buffers[first_buffer] = arrays[first_buffer];
+    }
+    started_ |= layout_.writes[phase];
+  }
+
   [[nodiscard]] plane_mask in_buffer() const { return in_buffer_; }
 
  private:
