@@ -243,8 +243,8 @@ void misuse_gather(onchip::table_view<float> table, cuda::std::span<int> indices
 #ifdef GATHER_WITH_A_BARE_VALUE  // the last argument is outside::clamp
   onchip::gather(table, indices, out, nullptr, 0.0F);
 #endif
-#ifdef GATHER_FROM_A_SPAN  // gather takes a table, a constant_table or a table_view
-  onchip::gather(out, indices, out, nullptr);
+#ifdef GATHER_FROM_A_VECTOR  // gather takes a table, a constant_table or a table_view
+  onchip::gather(std::vector<float>(4), indices, out, nullptr, rule);
 #endif
 #ifdef FILL_WITH_A_FRACTION  // the fill value does not convert
   onchip::gather(onchip::table_view(indices.data(), 1), indices, indices, nullptr,
