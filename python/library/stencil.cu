@@ -87,6 +87,10 @@ class engines : public owned {
     std::size_t written = 0;
     while (!detail::has_plane(module.description.layout.written(), static_cast<int>(written)))
       ++written;
+    for (const auto& one : retired_) {  // a replay may have failed on this field
+      if (one->memory().views()[written].data == views[written].data)
+        one->memory().throw_if_failed(stream);
+    }
     for (const auto& one : captured_) {
       detail::stencil_memory& memory = one->memory();
       if (memory.views()[written].data == views[written].data && memory.rebind(views)) return *one;

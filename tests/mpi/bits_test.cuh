@@ -97,9 +97,10 @@ void expect_as_on_one_gpu(mpi_test& test, const random_split& split,
       vary_plan(all, split.thinnest() - 3, shared, test.own_random);
     const onchip::points guns = points_in_all_layers<Rank>(domain.size, shared, stream);
     const onchip::points line = points_in_all_layers<Rank>(shorter, shared, stream);
-    const device_array<unsigned> signals(random_cells<unsigned>(guns.size(), 12));
+    const device_array<unsigned> signals(random_cells<unsigned>(static_cast<int>(guns.size()), 12));
     const auto source = onchip::inject<0>(guns, onchip::field(signals.data(), guns.size(), 12));
-    const device_array<unsigned char> wanted(random_cells<unsigned char>(line.size(), most_steps));
+    const device_array<unsigned char> wanted(
+        random_cells<unsigned char>(static_cast<int>(line.size()), most_steps));
     const device_array<unsigned char> traces(wanted.read());
     const int steps = shared.from_to(1, 10);
     const auto take_steps = [&](auto& stencil, int count, unsigned char* samples, unsigned* sum) {

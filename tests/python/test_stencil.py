@@ -207,6 +207,8 @@ def test_a_table_may_lie_next_to_a_field(gpu):
     LOOKUP.run(around[1:2], t=around[0], shift=0)
     LOOKUP.run(around[:1], t=around[2], shift=0)
     assert gpu.get(around)[:, 1].tolist() == [9, 1, 9]
+    LOOKUP.run(around[:, 1:], t=around[:, 0], shift=0)
+    assert gpu.get(around)[0, 1:].tolist() == gpu.get(around)[:, 0].tolist()
 
 
 @pytest.mark.parametrize("plan", ["per_step", "overlapped", "streamed"])

@@ -55,6 +55,15 @@ def test_a_header_of_the_users_is_read_again(tmp_path):
         onchip.Stencil(**arguments).compile("float16", 2, 90)
 
 
+@pytest.mark.parametrize("name", ["depth", "step"])
+def test_a_name_from_a_header_is_not_silently_hidden(tmp_path, name):
+    header = tmp_path / "sea.h"
+    header.write_text(f"constexpr float {name} = 50;")
+    stencil = onchip.Stencil(f"u(0,0) + {name} + width", preamble=f'#include "{header}"')
+    with pytest.raises(onchip.CompileError, match=f"the preamble defines {name}"):
+        stencil.compile("float32", 2, 90)
+
+
 def test_a_parameter_without_a_type_has_that_of_the_one_before():
     stencil = onchip.Stencil("u(0,0)", params="const double dx, dy, unsigned int n, m, T k")
     assert dict(stencil._of.parameters) == {
@@ -75,6 +84,7 @@ def test_a_parameter_without_a_type_has_that_of_the_one_before():
             {"width", "is_interior"},
         ),
         ({"preamble": "#define height \\\n width\nenum { depth = 3 };"}, {"height", "depth"}),
+        ({"preamble": "namespace { constexpr float depth = 50; }"}, {"depth"}),
         ({"preamble": "int f(int width) { int depth = g(width); } // height"}, set()),
     ],
 )
@@ -196,7 +206,6 @@ RUN_ERRORS = [
     (ValueError, r"t has the shape \(4, 6\), but a table", lambda u: LOOKUP.run(u, t=u + 0)),
     (ValueError, r"t has the shape \(0,\)", lambda u: LOOKUP.run(u, t=u[0, :0])),
     (ValueError, "t overlaps u", lambda u: LOOKUP.run(u, t=u[3, 5:])),
-    (ValueError, "t overlaps u,", lambda u: LOOKUP.run(u[1:], t=u[:, 2])),
     (
         ValueError,
         "t overlaps the traces",

@@ -87,6 +87,8 @@ def _check_table(call: Call, table: Plane, others: Sequence[Plane]) -> None:
         raise ValueError(
             f"{table.name} has the shape {table.shape}, but a table is 1-D, with 1 or more values"
         )
+    if not table.view.is_dense:
+        return  # the run reads a copy
     first, end = table.byte_range(call)
     for other in others:
         if other.is_written and other.view.size:

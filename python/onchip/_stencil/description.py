@@ -22,6 +22,8 @@ _RESERVED = frozenset(
     + ("sources", "receivers", "first_step", "progress", "stream")
 )
 
+_POSITION = ("x", "y", "z", "step")
+
 # An update has these too, unless the user has given the name to something else.
 _GEOMETRY = ("width", "height", "depth", "is_interior")
 
@@ -33,6 +35,7 @@ _CALL = re.compile(r"\s*\(")
 _INDEX = re.compile(r"\s*\[")
 _MACRO = re.compile(r"#\s*define\s+(\w+)(?:\\\n|.)*")
 _BRACKETS = re.compile(r"\([^(){}]*\)|\{[^(){}]*\}")
+_OPEN_SCOPE = re.compile(r'\bnamespace\b[^{};]*\{|\bextern\s*"C"\s*\{')
 _ENUMERATION = re.compile(r"\benum\b(?!\s+(?:class|struct)\b)[^{};]*\{([^{}]*)\}")
 
 
@@ -83,7 +86,7 @@ class Text:
         mentions, assigns, calls, unknown = (set[str]() for _ in range(4))
         reaches: dict[str, Reach] = {}
         for name in names:
-            for use in re.finditer(rf"(?<![\w.])(?<!->)(?<!::){name}\b", bare):
+            for use in re.finditer(_use_of(name), bare):
                 mentions.add(name)
                 if _INDEX.match(bare, use.end()):
                     raise ValueError(
@@ -164,6 +167,10 @@ class Description:
             if code is not None
         )
         self._texts = [*texts, *self.checks]
+        code = _COMMENT.sub(" ", " ".join(text.code for text in self._texts))
+        self.built_ins_used = tuple(
+            name for name in (*_POSITION, *self.geometry) if re.search(_use_of(name), code)
+        )
         # A coefficient that is never given offsets is a value, and needs no halo.
         self.neighbourhoods = frozenset(self._declared).union(
             self.fields, *(text.calls for text in self._texts)
@@ -241,10 +248,16 @@ class Description:
         return Reach.holding([text.reaches.get(name, Reach()), self._declared.get(name, Reach())])
 
 
+def _use_of(name: str) -> str:
+    """A pattern for the name where it is no member."""
+    return rf"(?<![\w.])(?<!->)(?<!::){name}\b"
+
+
 def _global_names(preamble: str) -> set[str]:
     """The words outside all brackets, which include all that the preamble defines for the update,
     and exclude the parameters and locals of its functions."""
-    text, count = _ENUMERATION.sub(r" \1 ", _MACRO.sub(r"\1", _COMMENT.sub(" ", preamble))), 1
+    text = _MACRO.sub(r"\1", _COMMENT.sub(" ", preamble))
+    text, count = _OPEN_SCOPE.sub(" ", _ENUMERATION.sub(r" \1 ", text)), 1
     while count:
         text, count = _BRACKETS.subn(" ", text)
     return set(re.findall(r"\w+", text))

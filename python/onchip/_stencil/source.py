@@ -62,6 +62,7 @@ class _Writer:
             + "#include <cuda/std/tuple>\n#include <stencil_prelude.cuh>\n"
             + f"using T = {CPP_TYPES[read_as(self.form.dtypes[0])]};"
             + _marked("preamble", of.preamble, "namespace onchip_generated {}")
+            + "".join(map(_unless_defined, of.built_ins_used))
             + f"namespace onchip_generated {{\nstruct onchip_parameters {{\n{members}}};\n"
             + "".join(self._update(k, phase) for k, phase in enumerate(of.phases))
             + stop_functors
@@ -178,6 +179,18 @@ def _geometry(name: str, cells: str) -> str:
     call = f"{cells}.is_interior(onchip_margin)"
     return (
         f"const auto is_interior = [&](int onchip_margin = 1) ONCHIP_INLINED {{ return {call}; }}"
+    )
+
+
+def _unless_defined(name: str) -> str:
+    """The update's own name would silently hide one from a header. A qualified lookup reaches the
+    stand-in only if there is no other."""
+    return (
+        f"namespace onchip_absent {{ constexpr onchip::detail::no_functor {name}{{}}; }}\n"
+        "using namespace onchip_absent;\n"
+        f"static_assert(cuda::std::is_same_v<decltype(::{name}),\n"
+        f"                                   decltype(onchip_absent::{name})>,\n"
+        f'  "the preamble defines {name}, which the update has too. Rename yours");\n'
     )
 
 

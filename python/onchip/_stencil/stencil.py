@@ -165,14 +165,21 @@ class Stencil:
         monitors = listed(sources, receivers)
         with self._call(fields, values, monitors, stream) as call, self._lock:
             call.require_waiting("tune", "Tune before the capture")
-            if self._choice.text is not None:
-                self.set_plan("automatic")
+            choice, engines = self._choice, self._last_engines
+            if choice.text is not None:
+                self._choose(None)
             self._last_engines = None
-            self._with_run(call, fields, values, monitors, 0, Criterion(), Run.tune)
+            try:
+                self._with_run(call, fields, values, monitors, 0, Criterion(), Run.tune)
+            except BaseException:
+                if choice.text is not None:
+                    self._choose(choice.text)
+                self._last_engines = engines
+                raise
             return self.plan() or "automatic"  # there are no cells
 
     def plan(self) -> str | None:
-        """The plan of the last run or tuning, or None before the first."""
+        """The plan of the last tuning or run of any steps, or None before the first."""
         with self._lock:
             text = self._last_engines and _library.dll.onchip_last_plan(self._last_engines)
             return text.decode() if text else None
@@ -193,8 +200,12 @@ class Stencil:
                 "'streamed' or 'per_step'"
             )
         with self._lock:
-            stored = None if is_default else array("B", text + b"\0")
-            self._choice = Choice(stored, self._choice.version + 1)
+            self._choose(None if is_default else array("B", text + b"\0"))
+
+    def _choose(self, text: "array[int] | None") -> None:
+        """A new version makes new engines. The default always does, to drop a tuned plan."""
+        if text is None or text != self._choice.text:
+            self._choice = Choice(text, self._choice.version + 1)
 
     def compile(
         self,

@@ -86,6 +86,18 @@ TEST_F(tune, takes_other_candidates_and_visit_takes_their_stored_names) {
               HasSubstr("no candidate is named \"shared\""));
 }
 
+// Programs store these.
+TEST(placement_names, are_those_of_every_release) {
+  const std::string_view names[] = {
+      place::global::name,         place::param::name,         place::constant::name,
+      place::shared::name,         place::texture::name,       place::replicated<>::name,
+      place::replicated<2>::name,  place::replicated<4>::name, place::replicated<8>::name,
+      place::replicated<16>::name, place::replicated<32>::name};
+  EXPECT_THAT(names, testing::ElementsAre("global", "param", "constant", "shared", "texture",
+                                          "replicated", "replicated<2>", "replicated<4>",
+                                          "replicated<8>", "replicated<16>", "replicated<32>"));
+}
+
 TEST_F(tune, throws_with_the_reasons_if_no_candidate_can_run) {
   const onchip::table<unsigned, 64> table(values, stream);
   const device_array<unsigned> out(64);

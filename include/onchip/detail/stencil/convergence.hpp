@@ -53,8 +53,7 @@ class convergence {
   [[nodiscard]] convergence every(Integer count) const {
     convergence other = *this;
     const long long period = detail::widened_size(count);
-    other.rule_.period =
-        period == static_cast<unsigned>(period) ? static_cast<unsigned>(period) : 0;
+    other.rule_.period = 0 < period && period <= 0xffffffffLL ? static_cast<unsigned>(period) : 0;
     return other;
   }
 

@@ -47,8 +47,8 @@ template <class Work, int Slot>
 __host__ __device__ static constexpr auto kernel_in_slot() {
   using stencil = typename Work::stencil;
   constexpr bool launches_phases = !Work::stops && (Work::monitor_count == 0 || stencil::rank == 3);
-  // A volume with monitors has no cooperative per-step kernel. That would help only volumes that
-  // are small and cannot be tiled, and would take a tenth of the time to compile.
+  // A volume with monitors has no cooperative per-step kernel. It would take a tenth of the time to
+  // compile, and help only where tiles cannot be used: in a small volume, or in a long capture.
   constexpr bool only_launches = launches_phases && Work::monitor_count != 0;
   constexpr patch_form form = Slot == small_tiles_slot ? patch_form::small : patch_form::large;
   if constexpr (Slot < 2 * stencil::phases && launches_phases) {

@@ -59,12 +59,15 @@ class stencil_memory {
 
   /// Orders `stream` after the stencil's earlier work. Throws if the host can see a failure.
   [[nodiscard]] const run_target& start(cudaStream_t stream) {
-    storage().throw_if_failed(stream, describe_);
+    throw_if_failed(stream);
     (void)storage().lock_for(stream);
     allocation_.set_stream(this->stream());
     target_.setup.buffers = storage().buffers;
     return target_;
   }
+
+  /// It does not block unless the host can already see a failure.
+  void throw_if_failed(cudaStream_t stream) { storage().throw_if_failed(stream, describe_); }
 
   /// Takes other arrays in place of the planes, unless their sizes, pitches or alignments differ.
   [[nodiscard]] bool rebind(const std::vector<plane_view>& views) {

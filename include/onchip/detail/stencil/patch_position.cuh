@@ -7,6 +7,9 @@
 
 namespace onchip::detail {
 
+/// Rounds the end of the hole in a tile's `border` down to whole chunks of up to four cells.
+inline constexpr int hole_mask = ~3;
+
 /// The cells of a patch inside one rectangle and outside another, the hole. Each rectangle is a bit
 /// mask of columns and a bit mask of rows.
 struct cell_set {
@@ -145,7 +148,8 @@ struct patch_position {
   /// stays on chip stores them in each round. The hole is whole chunks, even if the width is not.
   [[nodiscard]] __device__ cell_set border() const {
     const int depth = x.line().ghost;
-    return {x.owned(), y.owned(), x.between(x.first_owned() + depth, (x.end_owned() - depth) & ~3),
+    return {x.owned(), y.owned(),
+            x.between(x.first_owned() + depth, (x.end_owned() - depth) & hole_mask),
             y.owned(-y.line().ghost)};
   }
 };

@@ -22,7 +22,7 @@ inline constexpr int per_step_threads = 256;
 ///
 /// Blocks start in the order of their indices. On a large field every other launch `is_reversed`,
 /// so that it begins with the rows that the one before left in L2. That gains an H200 2% to 8%, but
-/// can slow a volume.
+/// can slow a volume, which therefore ignores it.
 template <bool AllWhole = false, class Stencil, class Action>
 __device__ __forceinline__ void for_each_patch(const stencil_data<Stencil>& data, int slices,
                                                bool is_reversed, Action action) {

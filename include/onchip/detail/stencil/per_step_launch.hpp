@@ -44,7 +44,7 @@ class ONCHIP_LOCAL per_step_launcher {
         sm_count_(sm_count_of(stream)),
         launch_(size_the_grid(table_bytes, stream)) {}
 
-  /// A whole run in place, or a trial step.
+  /// A whole run, or a trial step.
   void run() {
     const bool has_both = work_.form->has(first_phase_slot) && work_.form->has(per_step_slot);
     if (has_both ? !prefers_launches() : work_.form->has(per_step_slot)) {
@@ -58,7 +58,7 @@ class ONCHIP_LOCAL per_step_launcher {
   }
 
   /// Launches a kernel for each phase of each step, from the user's arrays to `results`, which is
-  /// null for a run in place.
+  /// null unless this is an `apply`.
   void launch_phases(const pitched_array* results) {
     // The kernel for whole patches gains occupancy, which takes more than a wave of blocks to use.
     // On an H100 it is 4% faster for 4,096 x 4,096 cells, and 8% slower for 1,000 x 1,000.

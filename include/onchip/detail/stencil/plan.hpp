@@ -49,7 +49,7 @@ struct stencil_plan {
   int threads_x = 0;
   int threads_y = 0;
   int steps_per_round = 1;  ///< the depth of temporal blocking: steps between communications
-  int min_steps = 0;        ///< shorter runs use `per_step`; unless 0, some may go in place
+  int min_steps = 0;        ///< shorter runs use `per_step`; 0 makes every run use these tiles
   int tile_depth = 0;       ///< the slices of a volume that a tile updates; 0 for a field
 };
 

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <onchip/detail/core/math.cuh>
+#include <onchip/detail/stencil/patch_position.cuh>
 #include <onchip/detail/stencil/work.cuh>
 
 namespace onchip::detail {
@@ -19,7 +20,7 @@ namespace onchip::detail {
 class tile_seam {
  public:
   __device__ __forceinline__ tile_seam(const tiling& tiles, int tile)
-      : x_(tiles.x, tile % tiles.tiles_x, ~3), y_(tiles.y, tile / tiles.tiles_x, ~0) {}
+      : x_(tiles.x, tile % tiles.tiles_x, hole_mask), y_(tiles.y, tile / tiles.tiles_x, ~0) {}
 
   [[nodiscard]] __device__ unsigned count() const { return in_rows() + y_.hole * x_.ends; }
 

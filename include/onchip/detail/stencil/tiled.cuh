@@ -117,7 +117,8 @@ class tiled_backend {
 
   /// A round ends when the ghost zone is used up, at a convergence check, or with the run. A check
   /// that compares with the step before makes that step a round of its own. The result can be
-  /// written to the user's arrays only in a round in which no block loads ghost cells from them.
+  /// written to the user's arrays only in a round in which no block loads ghost cells from them, or
+  /// as seams.cuh describes.
   [[nodiscard]] __device__ __forceinline__ round next_round() const {
     if (is_finished()) return {0, user_array, true, false, true};
     const unsigned done = state_.steps;
