@@ -36,13 +36,20 @@ inline constexpr int
     min_blocks_of<Functor, cuda::std::void_t<decltype(Functor::min_blocks_per_sm)>> =
         Functor::min_blocks_per_sm;
 
-/// The blocks of a cluster, or 0. A member that is not a constant is the functor's own business.
 template <class Functor, class = void>
+inline constexpr bool has_cluster_variable = false;
+template <class Functor>
+inline constexpr bool
+    has_cluster_variable<Functor, cuda::std::void_t<decltype(&Functor::blocks_per_cluster)>> =
+        cuda::std::is_member_pointer_v<decltype(&Functor::blocks_per_cluster)>;
+
+/// The blocks of a cluster, or 0. A member that is not static is the functor's own business.
+template <class Functor, bool = has_cluster_variable<Functor>, class = void>
 inline constexpr int cluster_blocks_of = 0;
 template <class Functor>
-inline constexpr int cluster_blocks_of<
-    Functor, cuda::std::void_t<cuda::std::integral_constant<int, Functor::blocks_per_cluster>>> =
-    Functor::blocks_per_cluster;
+inline constexpr int
+    cluster_blocks_of<Functor, false, cuda::std::void_t<decltype(Functor::blocks_per_cluster)>> =
+        Functor::blocks_per_cluster;
 
 // A table that is read from parameter memory must be `__grid_constant__`, or every thread copies it
 // to local memory. No other parameter may be, since the attribute makes the compiler drop a
