@@ -72,10 +72,8 @@ struct table_cells {
     using position = cuda::std::make_unsigned_t<decltype(+index)>;
     const auto at = static_cast<position>(index);
     const bool is_inside = at < static_cast<position>(size());
-    // The load is unconditional, since a branch for each cell would slow a tile.
-    const value read =
-        detail::widened(detail::as_global(cells)[is_inside ? static_cast<int>(at) : 0]);
-    return detail::opaque_cell(is_inside ? read : missing(), 0);
+    return detail::opaque_cell(
+        is_inside ? detail::widened(detail::as_global(cells)[at]) : missing(), 0);
   }
 
   [[nodiscard]] __device__ __forceinline__ int size() const { return static_cast<int>(count); }
