@@ -69,15 +69,15 @@ stencil(const allocator_ref&, MPI_Comm, const Cells&, Shape,
         const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref, const Update&,
         const Arguments&...) -> stencil<detail::cells_of<Cells>, Shape, Update, Arguments...>;
 
-template <class Cells, class... Parts, class... More>
+template <class Cells, class First, class... More,
+          class = std::enable_if_t<detail::is_phase<First>>>
 stencil(MPI_Comm, const Cells&, const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref,
-        const phase_t<Parts...>&, const More&...)
-    -> stencil<detail::cells_of<Cells>, phased, phase_t<Parts...>, More...>;
+        const First&, const More&...) -> stencil<detail::cells_of<Cells>, phased, First, More...>;
 
-template <class Cells, class... Parts, class... More>
+template <class Cells, class First, class... More,
+          class = std::enable_if_t<detail::is_phase<First>>>
 stencil(const allocator_ref&, MPI_Comm, const Cells&,
-        const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref,
-        const phase_t<Parts...>&, const More&...)
-    -> stencil<detail::cells_of<Cells>, phased, phase_t<Parts...>, More...>;
+        const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref, const First&,
+        const More&...) -> stencil<detail::cells_of<Cells>, phased, First, More...>;
 
 }  // namespace onchip::mpi

@@ -48,6 +48,17 @@ struct reach {
             max_of(down, other.down), max_of(front, other.front), max_of(back, other.back),
             corners || other.corners};
   }
+
+  /// How far one update reaches that follows another.
+  [[nodiscard]] __host__ __device__ constexpr reach operator+(const reach& other) const {
+    return {left + other.left,   right + other.right, up + other.up, down + other.down,
+            front + other.front, back + other.back,   true};
+  }
+
+  [[nodiscard]] __host__ __device__ constexpr reach operator*(int times) const {
+    return {left * times,  right * times, up * times, down * times,
+            front * times, back * times,  true};
+  }
 };
 
 }  // namespace detail

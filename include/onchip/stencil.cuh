@@ -65,11 +65,12 @@ template <class T>
 using boundaries_for = boundaries<typename fixed_value_of<typename cells_traits<T>::types>::type>;
 
 /// `Calls` of a `stencil_program`, if the types are valid.
-template <template <class> class Calls, bool IsSplit, class T, class... Phases>
+template <template <class> class Calls, bool IsSplit, class T, class... Parts>
 using checked_base = std::conditional_t<
-    check_stencil<cells_traits<T>::rank, typename cells_traits<T>::types, Phases...>(),
+    check_stencil<cells_traits<T>::rank, typename cells_traits<T>::types>(
+        typename phases_of<Parts...>::type{}),
     Calls<stencil_program<IsSplit, cells_traits<T>::rank, typename cells_traits<T>::types,
-                          Phases...>>,
+                          typename phases_of<Parts...>::type, part_traits<Parts>::repeated...>>,
     invalid_stencil>;
 
 template <class T, class... Phases>
@@ -114,7 +115,8 @@ class stencil
              detail::only_phase<base, Shape, Update, Arguments...>(update, arguments...)) {}
 };
 
-/// A stencil whose step is several phases, each of which sees the results of the one before.
+/// A stencil whose step is several phases, each of which sees the results of the one before. Some
+/// may be in a `repeat`.
 template <class T, class First, class... More>
 class stencil<T, phased, First, More...> : public detail::stencil_base<T, First, More...> {
   using base = detail::stencil_base<T, First, More...>;
@@ -141,14 +143,15 @@ stencil(const allocator_ref&, const Cells&, Shape,
         const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref, const Update&,
         const Arguments&...) -> stencil<detail::cells_of<Cells>, Shape, Update, Arguments...>;
 
-template <class Cells, class... Parts, class... More>
+template <class Cells, class First, class... More,
+          class = std::enable_if_t<detail::is_phase<First>>>
 stencil(const Cells&, const detail::boundaries_for<detail::cells_of<Cells>>&, stream_ref,
-        const phase_t<Parts...>&, const More&...)
-    -> stencil<detail::cells_of<Cells>, phased, phase_t<Parts...>, More...>;
+        const First&, const More&...) -> stencil<detail::cells_of<Cells>, phased, First, More...>;
 
-template <class Cells, class... Parts, class... More>
+template <class Cells, class First, class... More,
+          class = std::enable_if_t<detail::is_phase<First>>>
 stencil(const allocator_ref&, const Cells&, const detail::boundaries_for<detail::cells_of<Cells>>&,
-        stream_ref, const phase_t<Parts...>&, const More&...)
-    -> stencil<detail::cells_of<Cells>, phased, phase_t<Parts...>, More...>;
+        stream_ref, const First&, const More&...)
+    -> stencil<detail::cells_of<Cells>, phased, First, More...>;
 
 }  // namespace onchip

@@ -71,18 +71,21 @@ inline std::variant<stencil_method, stencil_plan> parse_choice(const std::string
 /// The engines of one stencil, for one list of cell types on one device. The last one serves later
 /// arrays of the same sizes. A graph can use an engine's buffers at any time, so one that has been
 /// captured is kept, and serves only the field that it was captured on. Changing an engine's plan
-/// waits, which a capture cannot, so a new plan gets a new engine.
+/// waits, which a capture cannot, so a new plan gets a new engine. So does a new count of a repeat.
 class engines : public owned {
  public:
   detail::stencil_engine& for_arrays(const loaded_module& module,
                                      const std::vector<detail::plane_view>& views,
-                                     const detail::side_kinds& sides, plan_argument plan,
+                                     const detail::side_kinds& sides,
+                                     const detail::substep_schedule& schedule, plan_argument plan,
                                      cudaStream_t stream) {
-    if (plan.version != plan_version_) {
+    if (plan.version != plan_version_ ||
+        !std::equal(std::begin(schedule.count), std::end(schedule.count), schedule_.count)) {
       last_.reset();
       for (auto& one : captured_) retired_.push_back(std::move(one));
       captured_.clear();
       plan_version_ = plan.version;
+      schedule_ = schedule;
     }
     std::size_t written = 0;
     while (!detail::has_plane(module.description.layout.written(), static_cast<int>(written)))
@@ -107,15 +110,14 @@ class engines : public owned {
 
  private:
   /// The buffers must outlast a capture, so they are then allocated outside it.
-  static std::unique_ptr<detail::stencil_engine> make(const loaded_module& module,
-                                                      const std::vector<detail::plane_view>& views,
-                                                      const detail::side_kinds& sides,
-                                                      const char* plan, cudaStream_t stream,
-                                                      bool is_capturing) {
+  std::unique_ptr<detail::stencil_engine> make(const loaded_module& module,
+                                               const std::vector<detail::plane_view>& views,
+                                               const detail::side_kinds& sides, const char* plan,
+                                               cudaStream_t stream, bool is_capturing) const {
     const module_description& described = module.description;
-    const detail::stencil_traits traits{&described.layout, described.may_be_staggered,
-                                        module.update_may_stray, 0,
-                                        detail::after_failure(module.has_nans)};
+    const detail::stencil_traits traits{
+        &described.layout,       schedule_, described.may_be_staggered,
+        module.update_may_stray, 0,         detail::after_failure(module.has_nans)};
     const detail::relaxed_capture relaxed;
     const detail::private_stream outside(stream);
     auto made = std::make_unique<detail::stencil_engine>(
@@ -131,6 +133,7 @@ class engines : public owned {
   std::vector<std::unique_ptr<detail::stencil_engine>> captured_;
   std::vector<std::unique_ptr<detail::stencil_engine>> retired_;  // captured under an earlier plan
   long long plan_version_ = 0;
+  detail::substep_schedule schedule_;
 };
 
 struct load_call : queue {
@@ -162,6 +165,7 @@ struct run_call : queue {
   const loaded_module* module;
   const plane_argument* planes;
   const long long* sides;
+  const long long* counts;  // how often each phase runs in a step
   bytes_argument fixed;
   bytes_argument parameters;
   const monitor_argument* monitors;
@@ -251,8 +255,8 @@ void run(const run_call& call) {
   }
   detail::side_kinds sides{};
   for (std::size_t k = 0; k < sides.size(); ++k) sides[k] = static_cast<boundary>(call.sides[k]);
-  detail::stencil_engine& engine =
-      call.state->for_arrays(module, views, sides, call.plan, call.stream);
+  detail::stencil_engine& engine = call.state->for_arrays(
+      module, views, sides, detail::checked_schedule(layout, call.counts), call.plan, call.stream);
 
   const auto first = static_cast<unsigned>(call.first_step);
   const auto steps = static_cast<unsigned>(call.steps);

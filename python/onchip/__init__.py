@@ -8,6 +8,7 @@ from ._paths import include_dir
 from ._search import interp, searchsorted
 from ._sorted_table import SortedTable
 from ._stencil.monitors import inject, record
+from ._stencil.repeats import repeat
 from ._stencil.run import Outcome
 from ._stencil.stencil import Stencil
 from ._take import take
@@ -25,6 +26,7 @@ __all__ = [
     "inspect",
     "interp",
     "record",
+    "repeat",
     "searchsorted",
     "take",
 ]

@@ -108,6 +108,10 @@ struct swap_cells {
   __device__ float2 operator()(float a, float b) const { return {b, a}; }
 };
 
+struct subtract_doubles {
+  __device__ double operator()(double before, double after) const { return after - before; }
+};
+
 void misuse_phases([[maybe_unused]] onchip::field<float> a, [[maybe_unused]] onchip::field<int> b,
                    [[maybe_unused]] onchip::field<double> c,
                    [[maybe_unused]] const onchip::points& points) {
@@ -152,6 +156,14 @@ void misuse_phases([[maybe_unused]] onchip::field<float> a, [[maybe_unused]] onc
 #endif
 #ifdef SHAPE_AND_PHASES  // each phase has its own shape
   onchip::stencil(onchip::fields(a, a), onchip::star<1>, onchip::boundary::fixed, nullptr, add);
+#endif
+#ifdef REPEAT_IN_A_REPEAT  // no other repeat
+  with(onchip::repeat(2, add, onchip::repeat(3, add)));
+#endif
+#ifdef MEASURE_OF_A_REPEAT  // or phases repeat.*residual
+  onchip::stencil(c, onchip::boundary::fixed, nullptr,
+                  onchip::repeat(2, onchip::phase(onchip::writes<0>, onchip::star<0>, keep_cell{})))
+      .run_until(1, nullptr, onchip::converged(subtract_doubles{}, 0));
 #endif
 #ifdef RESIDUAL_RELATIVE_TO_A_MEASURE  // relative to another one
   (void)onchip::converged(onchip::residual(add_cells{}), 0).relative_to(add_cells{});

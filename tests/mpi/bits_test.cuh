@@ -148,6 +148,32 @@ TYPED_TEST(slabs, may_be_thin_where_a_staggered_field_ends_at_a_mirror) {
   }
 }
 
+// The ghosts hold all that a step's repeats reach.
+TYPED_TEST(slabs, repeat_a_phase_as_one_gpu_does) {
+  constexpr int rank = TypeParam::value;
+  const random_split split(7, 12, this->random);
+  const random_domain<rank> domain = domain_for<rank>(7, split, this->random);
+  const split_array<unsigned, rank> u(domain.size, split, this->random, this->own_random);
+  const auto edges = domain.template edges<unsigned>([](std::size_t /*side*/) { return 3U; });
+  const auto sweeps = [](int count) {
+    return onchip::repeat(count, onchip::phase(onchip::writes<0>, onchip::star<1>,
+                                               scramble<unsigned, 1, false, rank>{}));
+  };
+  const auto make = [&](int count) {
+    return onchip::mpi::stencil(MPI_COMM_WORLD, u.slab(), edges, this->stream, sweeps(count));
+  };
+  onchip::stencil one(u.whole(), edges, this->stream, sweeps(3));
+  one.run(5, this->stream);
+  one.check();
+  make(3).run(5, this->stream);
+  EXPECT_TRUE(u.agree());
+  const bool is_first = split.begin() == 0;
+  EXPECT_THAT(message_of([&] { make(is_first ? 0 : 3); }), HasSubstr("count of a repeat is 0"));
+  if (rank_count() == 1) return;
+  EXPECT_THAT(message_of([&] { make(is_first ? 2 : 3); }), HasSubstr("counts of the repeats"));
+  EXPECT_THAT(message_of([&] { make(13); }), HasSubstr("thinner than its ghost layers"));
+}
+
 struct change_of_cell {
   __device__ float operator()(float before, float after) const { return after - before; }
 };

@@ -16,6 +16,18 @@ STAGGERED = onchip.Stencil(
     coefficients="c, d",
 )
 
+# An inner iteration between two other phases. It reads no third axis, but runs in a volume too.
+REPEATING = onchip.Stencil(
+    [
+        "b = u(1,0) + step;",
+        onchip.repeat("sweeps", "p = p(-1,0) + p(0,1) - b(0,0);", "if (x == 0) p = p(1,0);"),
+        "u -= p(0,-1);",
+    ],
+    fields="u, p, b",
+    params="int sweeps",
+    boundary="clamped",
+)
+
 WAVE = onchip.Stencil(
     """int sum = 0;
     for (int k = 1; k <= 2; ++k) sum += arms(u, k);

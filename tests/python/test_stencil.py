@@ -8,7 +8,17 @@ import numpy as np
 import pytest
 from frameworks import LAYOUTS
 from numpy.testing import assert_allclose, assert_array_equal
-from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, TABLE_TYPES, TABLES, WAVE
+from stencil_forms import (
+    HEAT,
+    MIXED,
+    MIXED_TYPES,
+    POISSON,
+    REPEATING,
+    STAGGERED,
+    TABLE_TYPES,
+    TABLES,
+    WAVE,
+)
 
 import onchip
 
@@ -125,6 +135,28 @@ def test_phases_on_a_staggered_grid_with_monitors(gpu, layout):
         wanted_traces.append(hx[[4, 58], [71, 0]])
     for got, wanted in zip([*fields, traces], [e, hx, hy, wanted_traces], strict=True):
         assert_array_equal(gpu.get(got), wanted)
+
+
+@pytest.mark.parametrize("shape", [(5, 7), (300, 420), (6, 20, 24)])
+def test_phases_repeat_as_often_as_each_run_says(gpu, shape):
+    u, p, b = (integers(shape, seed) for seed in range(3))
+    fields = [gpu.put(one) for one in (u, p, b)]
+
+    def near(cells, dx, dy):
+        return at(cells, (dx, dy, 0)[: len(shape)], "clamped")
+
+    for sweeps in 50, 1, 7:
+        if sweeps == 7:
+            REPEATING.tune(*fields, sweeps=sweeps)
+        REPEATING.run(*fields, steps=3, sweeps=sweeps)
+        for step in range(3):
+            b = near(u, 1, 0) + step
+            for _ in range(sweeps):
+                p = near(p, -1, 0) + near(p, 0, 1) - b
+                p[..., 0] = p[..., 1]
+            u = u - near(p, 0, -1)
+        for got, wanted in zip(fields, [u, p, b], strict=True):
+            assert_array_equal(gpu.get(got), wanted)
 
 
 def test_a_wave_in_a_volume(gpu):

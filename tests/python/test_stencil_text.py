@@ -2,7 +2,17 @@
 
 import numpy as np
 import pytest
-from stencil_forms import HEAT, MIXED, MIXED_TYPES, POISSON, STAGGERED, TABLE_TYPES, TABLES, WAVE
+from stencil_forms import (
+    HEAT,
+    MIXED,
+    MIXED_TYPES,
+    POISSON,
+    REPEATING,
+    STAGGERED,
+    TABLE_TYPES,
+    TABLES,
+    WAVE,
+)
 
 import onchip
 from onchip._stencil.description import Reach
@@ -13,6 +23,7 @@ FORMS = {
     "change": lambda: HEAT.compile("float64", 2, 75, until=True),
     "residual": lambda: POISSON.compile("float64", 2, 80, until=True),
     "phases": lambda: STAGGERED.compile("int32", 2, 90, sources=["e"], receivers=["hx"]),
+    "repeat": lambda: REPEATING.compile("int32", 3, 90),
     "volume": lambda: WAVE.compile("int32", 3, 90, sources=["u"], receivers=["u"]),
     "types": lambda: MIXED.compile(MIXED_TYPES, 2, 120, until=True),
     "tables": lambda: TABLES.compile({"u": "float32", **TABLE_TYPES}, 2, 90, until=True),
@@ -32,6 +43,7 @@ def test_a_form_compiles_into_the_cache(name, tmp_path, monkeypatch):
     [
         ({"update": "float a = 1;\nu = u(0,0) + kk;"}, "update(2)", "u = u(0,0) + kk;"),
         ({"update": ["u = 1;", "u = 2 +* 3;"]}, "update[1](1)", "u = 2 +* 3;"),
+        ({"update": ["u = 1;", onchip.repeat(2, "u = kk;")]}, "update[1][0](1)", "u = kk;"),
         ({"update": "u(0,0)", "preamble": "\n\nint f() {"}, "preamble(4)", "after the preamble"),
         ({"update": "u(0,0)", "residual": "u(0,0) - b"}, "residual(1)", "u(0,0) - b"),
         ({"update": "if (x > 0) return u(-1,0);"}, "update(2)", "missing return"),
@@ -127,6 +139,8 @@ def test_each_field_gets_the_shape_of_its_own_reads():
         (TypeError, "update is None", {"update": None}),
         (TypeError, "update is '// u'", {"update": "// u"}),
         (ValueError, "update has 9 phases", {"update": ["u(0,0)"] * 9}),
+        (ValueError, "update has 9 phases", {"update": onchip.repeat(2, *["u(0,0)"] * 9)}),
+        (ValueError, "no such integer", {"update": onchip.repeat("k", "0"), "params": "float k"}),
         (ValueError, r"u\(0,0\).*radius=", {"update": "2 * u"}),
         (ValueError, "radius=", {"update": "u(x % 2, 0)"}),
         (ValueError, "further than 16", {"update": "u(17, 0)"}),
@@ -233,6 +247,20 @@ def test_a_bad_argument_is_named_and_changes_nothing(anywhere, kind, message, ca
     with pytest.raises(kind, match=message):
         call(u)
     assert (anywhere.get(u) == values).all()
+
+
+def test_a_bad_repeat_is_refused(anywhere):
+    for count in 0, 65537:
+        with pytest.raises(ValueError, match=f"the count of a repeat is {count}"):
+            onchip.repeat(count, "u(0,0)")
+    for phases in (), (["u(0,0)"],), (onchip.repeat(2, "u(0,0)"),):
+        with pytest.raises(TypeError, match="one phase or more"):
+            onchip.repeat(2, *phases)
+    fields = [anywhere.put(np.zeros((4, 4), np.int32)) for _ in range(3)]
+    with pytest.raises(ValueError, match="sweeps is 0"):
+        REPEATING.run(*fields, sweeps=0)
+    with pytest.raises(ValueError, match="phases repeat.*residual="):
+        REPEATING.run_until(*fields, sweeps=2, tolerance=0, max_steps=1)
 
 
 def test_a_written_field_cannot_be_broadcast(anywhere):

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from .._scalars import whole_number
 from .parameters import Parameter, parse_parameters
+from .repeats import PhaseList
 
 MAX_RADIUS = 16
-MAX_PHASES = 8
 MAX_PLANES = 64
 
 # An update has the first five, and `run` and `run_until` have the others as keywords.
@@ -130,7 +130,7 @@ class Description:
 
     def __init__(
         self,
-        update: str | Sequence[str],
+        update: object,
         fields: str | Sequence[str],
         coefficients: str | Sequence[str],
         tables: str | Sequence[str],
@@ -158,7 +158,8 @@ class Description:
             raise ValueError("fields must name at least one array")
         self._declared = self._declared_shapes(radius, corners)
 
-        texts = [Text.scan(*one, self.arrays) for one in _labelled(update)]
+        self.listed = PhaseList(update, self.parameters)
+        texts = [Text.scan(*one, self.arrays) for one in self.listed.labelled]
         if relative_to is not None and residual is None:
             raise ValueError("relative_to is the scale of a residual, so it needs residual=")
         self.checks = tuple(
@@ -198,6 +199,8 @@ class Description:
                 )
 
     def check_convergence(self) -> None:
+        if not self.checks and self.listed.repeats:
+            raise ValueError("phases repeat, so run_until needs residual=")
         if not self.checks and sum(len(one.writes) for one in self.phases) != len(self.written):
             raise ValueError("two phases write one field, so run_until needs residual=")
 
@@ -261,14 +264,6 @@ def _global_names(preamble: str) -> set[str]:
     while count:
         text, count = _BRACKETS.subn(" ", text)
     return set(re.findall(r"\w+", text))
-
-
-def _labelled(update: object) -> list[tuple[str, object]]:
-    if not isinstance(update, list | tuple):
-        return [("update", update)]
-    if not 1 <= len(update) <= MAX_PHASES:
-        raise ValueError(f"update has {len(update)} phases, but must have from 1 to {MAX_PHASES}")
-    return [(f"update[{k}]", code) for k, code in enumerate(update)]
 
 
 def _names(given: object, what: str) -> tuple[str, ...]:

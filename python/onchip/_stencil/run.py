@@ -12,7 +12,7 @@ from .._call import Call
 from .arrays import PackedArrays
 from .planes import Plane
 
-_run = _library.function("run", "PPPP" + "PN" * 3 + "qqd" + "Pq" + "qqqP")
+_run = _library.function("run", "PPPPP" + "PN" * 3 + "qqd" + "Pq" + "qqqP")
 
 _PART_SECONDS = 0.1
 
@@ -75,6 +75,7 @@ class Run:
         arrays: PackedArrays,
         planes: Sequence[Plane],
         parameters: bytes,
+        counts: "array[int]",
         criterion: Criterion,
         choice: Choice,
     ) -> None:
@@ -83,11 +84,13 @@ class Run:
         self._choice = choice
         self._arrays = arrays
         self._planes = planes
+        self._counts = counts
         self._progress = _Progress()
         self._values = array("B", kernels.fixed_values), array("B", arrays.tables + parameters)
         self._members = (
             *(call.device, call.stream, kernels.engines, kernels.module),
             *(arrays.planes.buffer_info()[0], kernels.sides.buffer_info()[0]),
+            counts.buffer_info()[0],
             *self._values[0].buffer_info(),
             *self._values[1].buffer_info(),
             *(arrays.monitors.buffer_info()[0], len(arrays.form.monitors)),
@@ -103,13 +106,13 @@ class Run:
     def tune(self) -> None:
         self._start(_Action.TUNE, 0, 0)
 
-    def take_steps(
-        self, first: int, steps: int, phases: int, report: Callable[[int], object] | None
-    ) -> Outcome:
+    def take_steps(self, first: int, steps: int, report: Callable[[int], object] | None) -> Outcome:
         progress, checks = self._progress, self._criterion.every != 0
         # Parts end at checks, so they do not change the result. Even ones end in the user's arrays.
         unit = self._criterion.every or 2
-        guess = phases * (_SECONDS_PER_PHASE + self._arrays.total_bytes / _BYTES_PER_SECOND)
+        guess = sum(self._counts) * (
+            _SECONDS_PER_PHASE + self._arrays.total_bytes / _BYTES_PER_SECOND
+        )
         size = max(round(_PART_SECONDS / guess / unit), 1) * unit
         if size < steps and self._call.is_capturing():
             size = steps

@@ -55,6 +55,14 @@ class _Writer:
             f"onchip::detail::{kind}_monitor<{of.fields.index(name)}, {self.cpp[name]}>"
             for kind, name in self.form.monitors
         ]
+        stencil = (
+            f"onchip::detail::description<{self.form.rank},\n"
+            f"  onchip::detail::type_list<{_listed(fields)}>,\n  {_listed(phases)}>"
+        )
+        if of.listed.repeats:
+            stencil = (
+                f"onchip::detail::repeating<{_listed([stencil, *map(str, of.listed.lengths)])}>"
+            )
         stop_functors, stop = self._stop_rule()
         has_halves = "float16" in self.form.dtypes
         return (
@@ -66,8 +74,7 @@ class _Writer:
             + f"namespace onchip_generated {{\nstruct onchip_parameters {{\n{members}}};\n"
             + "".join(self._update(k, phase) for k, phase in enumerate(of.phases))
             + stop_functors
-            + f"using onchip_stencil = onchip::detail::description<{self.form.rank},\n"
-            + f"  onchip::detail::type_list<{_listed(fields)}>,\n  {_listed(phases)}>;\n"
+            + f"using onchip_stencil = {stencil};\n"
             + "using onchip_work = onchip::detail::stencil_work<"
             + f"{_listed(['onchip_stencil', stop, *monitors])}>;\n}}\n"
         )

@@ -17,6 +17,7 @@ from .description import Description
 from .monitors import Monitor, listed
 from .parameters import CPP_TYPES, ParameterPacker
 from .planes import Plane
+from .repeats import Repeat
 from .run import Choice, Criterion, Kernels, Outcome, Run
 from .source import WORK, Form, source_of
 
@@ -47,7 +48,7 @@ class Stencil:
             `u(dx, dy, dz)` reads a cell from before the update, where x is the last axis. It may
             use `x`, `y`, `z`, `step`, `width`, `height`, `depth`, `is_interior(margin = 1)`, and
             `T` for the first field's type. A list gives phases, each of which sees the result of
-            the one before.
+            the one before. Some may be in an `onchip.repeat`.
         fields: The names of the arrays that `run` takes, in order.
         coefficients: The names of read-only arrays, which `run` takes as keywords.
         tables: The same for 1-D arrays, which the update reads as in `fict[step]`.
@@ -64,7 +65,7 @@ class Stencil:
 
     def __init__(
         self,
-        update: str | Sequence[str],
+        update: str | Repeat | Sequence[str | Repeat],
         *,
         fields: str | Sequence[str] = "u",
         coefficients: str | Sequence[str] = (),
@@ -270,7 +271,7 @@ class Stencil:
                 call.require_waiting("a run with progress", "Leave that out")
 
             def take_steps(run: Run) -> Outcome:
-                return run.take_steps(first, steps, len(self._of.phases), progress)
+                return run.take_steps(first, steps, progress)
 
             end = first + steps
             outcome = self._with_run(call, fields, values, monitors, end, criterion, take_steps)
@@ -325,11 +326,12 @@ class Stencil:
             if not monitors and all(one.is_dense for one in views):
                 self._last = key, arrays
         parameters = self._packer_for(arrays.form.dtypes[0]).pack(values)
+        counts = of.listed.counts(values)
         if arrays.total_bytes == 0:
             return None
         with self._lock:
             kernels = self._kernels_for(arrays.form, call.device)
-            run = Run(call, kernels, arrays, planes, parameters, criterion, self._choice)
+            run = Run(call, kernels, arrays, planes, parameters, counts, criterion, self._choice)
             self._last_engines = kernels.engines
             if monitors and call.is_capturing():
                 self._captured_points.update(arrays.points)

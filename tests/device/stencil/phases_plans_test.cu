@@ -1,5 +1,5 @@
-// Properties of a stencil with staggered fields of mixed types, phases, sources, receivers and
-// observers: on random domains every plan must give what the host's model does.
+// Properties of a stencil with staggered fields of mixed types, phases, repeats, sources,
+// receivers and observers: on random domains every plan must give what the host's model does.
 #include <cmath>
 
 #include "stencil/host_model.cuh"
@@ -80,8 +80,9 @@ struct hash_observer {
 };
 
 /// The first field has the domain's size. Each other plane may lack a column, a row and a slice.
-template <int Rank>
+template <int Rank, bool Repeats>
 struct mixed_model {
+  static constexpr int rank = Rank;
   static constexpr int z = dz<Rank>;
 
   random_domain<Rank> domain;
@@ -90,6 +91,7 @@ struct mixed_model {
   model_plane<double, Rank> c;
   model_plane<short, Rank> pointwise;
   model_plane<byte, Rank> around;
+  int counts[2];  // of the repeats
 
   mixed_model(int trial, random_choices& random)
       : domain(trial, random),
@@ -97,7 +99,8 @@ struct mixed_model {
         b(staggered<byte>(trial, false, random)),
         c(staggered<double>(trial, false, random)),
         pointwise(staggered<short>(trial, true, random)),
-        around(staggered<byte>(trial, true, random)) {}
+        around(staggered<byte>(trial, true, random)),
+        counts{Repeats ? random.from_to(1, 5) : 0, Repeats ? random.from_to(1, 3) : 1} {}
 
   /// A staggered volume, or a mirrored end of a staggered field, leaves only one method. So few
   /// trials have those.
@@ -115,30 +118,51 @@ struct mixed_model {
   }
 
   void step(unsigned number) {
+    first_phase();
+    if (!Repeats) second_phase(number);
+    for (int k = 0; k < counts[0]; ++k) {
+      second_phase(number);
+      first_phase();
+    }
+    for (int k = 0; k < counts[1]; ++k) third_phase();
+  }
+
+  void first_phase() {
     const auto first = [a = a.now(), b = b.now(), c = c.now()](int3 at) {
       return first_of<z>(a.around(at), b.read(at), c.read(at), at);
     };
     c.assign([&](int3 at) { return first(at).first; });
     b.assign([&](int3 at) { return first(at).second; });
-    const snapshot<double> new_c = c.now();
-    a.assign([&, new_b = b.now()](int3 at) {
-      return second_of<z>(a.at(at), new_b.around(at), new_c.around(at), pointwise.read(at), number);
+  }
+
+  void second_phase(unsigned number) {
+    a.assign([&, b = b.now(), c = c.now()](int3 at) {
+      return second_of<z>(a.at(at), b.around(at), c.around(at), pointwise.read(at), number);
     });
-    a.assign([&, old = a.now(), k = around.now()](int3 at) {
-      return third_of<z>(old.around(at), new_c.around(at), k.around(at), 5);
+  }
+
+  void third_phase() {
+    a.assign([old = a.now(), c = c.now(), k = around.now()](int3 at) {
+      return third_of<z>(old.around(at), c.around(at), k.around(at), 5);
     });
   }
 
   [[nodiscard]] auto make_stencil(cudaStream_t stream) const {
     using value = onchip::field_values<unsigned, byte, double>;
-    return onchip::stencil(
-        fields(), domain.template edges<value>([&](std::size_t k) {
-          return value{a.fixed[k], b.fixed[k], c.fixed[k]};
-        }),
-        stream, onchip::phase(onchip::writes<2, 1>, onchip::forward<1>, first_update<z>{}),
-        onchip::phase(onchip::writes<0>, onchip::backward<1>, second_update<z>{},
-                      onchip::pointwise(pointwise.on_device())),
-        onchip::phase(onchip::writes<0>, onchip::box<1>, third_update<z>{}, 5, around.on_device()));
+    const auto edges = domain.template edges<value>(
+        [&](std::size_t k) { return value{a.fixed[k], b.fixed[k], c.fixed[k]}; });
+    const auto first = onchip::phase(onchip::writes<2, 1>, onchip::forward<1>, first_update<z>{});
+    const auto second = onchip::phase(onchip::writes<0>, onchip::backward<1>, second_update<z>{},
+                                      onchip::pointwise(pointwise.on_device()));
+    const auto third =
+        onchip::phase(onchip::writes<0>, onchip::box<1>, third_update<z>{}, 5, around.on_device());
+    if constexpr (Repeats) {
+      return onchip::stencil(fields(), edges, stream, first,
+                             onchip::repeat(counts[0], second, first),
+                             onchip::repeat(counts[1], third));
+    } else {
+      return onchip::stencil(fields(), edges, stream, first, second, third);
+    }
   }
 
   [[nodiscard]] auto fields() const {
@@ -206,8 +230,8 @@ struct monitored_shot {
   std::vector<unsigned> sums{0, 0};
 
   /// Advances the model, and notes what the monitors must see.
-  template <int Rank>
-  monitored_shot(mixed_model<Rank>& model, unsigned count, random_choices& random)
+  template <class Model>
+  monitored_shot(Model& model, unsigned count, random_choices& random)
       : steps(count),
         sources(random_points(model.b.size, random)),
         receivers(random_points(model.c.size, random)),
@@ -232,10 +256,10 @@ struct monitored_shot {
   }
 };
 
-template <class RankConstant>
+template <class Model>
 struct phases_plans : gpu_test, random_choices {
-  static constexpr int rank = RankConstant::value;
-  using model = mixed_model<rank>;
+  using model = Model;
+  static constexpr int rank = Model::rank;
 
   template <class Stencil>
   void expect_shot(Stencil& tested, const model& wanted, const monitored_shot& shot) {
@@ -275,7 +299,16 @@ struct phases_plans : gpu_test, random_choices {
   }
 };
 
-TYPED_TEST_SUITE(phases_plans, both_ranks, name_of_rank);
+struct name_of_model {
+  template <class Model>
+  static std::string GetName(int index) {  // NOLINT(readability-identifier-naming)
+    return index == 0 ? "field" : index == 1 ? "volume" : "repeats";
+  }
+};
+
+using every_model =
+    testing::Types<mixed_model<2, false>, mixed_model<3, false>, mixed_model<2, true>>;
+TYPED_TEST_SUITE(phases_plans, every_model, name_of_model);
 
 TYPED_TEST(phases_plans, every_plan_gives_the_models_fields_traces_and_norm) {
   int runs[4] = {};

@@ -37,7 +37,10 @@ struct slab_arguments {
 
   /// How far a step reaches along the slowest axis.
   [[nodiscard]] int reach() const {
-    const auto step = traits.layout->step_reach();
+    detail::reach step{};
+    for (int phase = 0; phase < traits.layout->phases; ++phase) {
+      step = step + traits.layout->reach_of(phase) * static_cast<int>(traits.schedule.count[phase]);
+    }
     return dimensions() == 3 ? max_of(step.front, step.back) : max_of(step.up, step.down);
   }
 
@@ -53,6 +56,8 @@ struct slab_arguments {
     fingerprint types;
     fingerprint sizes;
     fingerprint kinds;
+    fingerprint counts;
+    for (const unsigned count : traits.schedule.count) counts.add(count);
     types.add(dimensions(), reach(), traits.layout->written());
     for (const plane_view& plane : planes) {
       types.add(plane.cell_bytes);
@@ -60,7 +65,8 @@ struct slab_arguments {
     }
     for (const boundary kind : sides) kinds.add(kind);
     require_agreement(
-        ranks, {{"the stencil's cells and shapes", types.value()},
+        ranks, {{"the counts of the repeats", counts.value()},
+                {"the stencil's cells and shapes", types.value()},
                 {dimensions() == 3 ? "the width and height of the slabs" : "the width of the slabs",
                  sizes.value()},
                 {"the boundaries", kinds.value()},

@@ -156,10 +156,12 @@ class split_slab {
     // The rounds of a field shorten to fit a run, but those of a volume lose their speed.
     const int longest =
         dimensions() == 3 ? plan.steps_per_round : max_of(layers / (16 * given_.reach()), 1);
-    const int round =
-        plan.method == stencil_method::streamed ? min_of(plan.steps_per_round, longest) : 1;
-    return best_steps_per_trade(plan_time(interior_.gpu(), interior_.problem(), plan), layers,
-                                given_.reach(), 2 * round);
+    const auto substeps = static_cast<int>(given_.traits.schedule.substeps);
+    const int round = plan.method == stencil_method::streamed
+                          ? min_of(ceil_div(plan.steps_per_round, substeps), longest)
+                          : 1;
+    const double step = substeps * plan_time(interior_.gpu(), interior_.problem(), plan);
+    return best_steps_per_trade(step, layers, given_.reach(), 2 * round);
   }
 
   void apply_method(slab_edges& made) const {

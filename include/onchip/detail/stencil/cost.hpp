@@ -41,13 +41,13 @@ inline step_time per_step_time(const device& gpu, const stencil_problem& problem
   const double bytes =
       profile.pass_bytes - (profile.can_swap_levels ? profile.moved_bytes / 2.0 : 0);
   const double memory = memory_time(gpu, problem, bytes);
-  if (!problem.is_volume()) return {2300.0 * profile.phases, memory};
+  if (!problem.is_volume()) return {2300 * profile.passes, memory};
   const double reads =
       problem.cells() / gpu.sm_count * (0.15 * profile.radius + 0.02 * profile.instructions);
   const double pass = problem.width % profile.chunk == 0
                           ? overlapped_time(memory, reads)
                           : overlapped_time(1.3 * memory, 2.2 * reads);
-  return {3500.0 * profile.phases + 6000.0 * profile.monitors,
+  return {3500 * profile.passes + 6000.0 * profile.monitors / profile.substeps,
           pass * (profile.check_period == 0 ? 1 : 1.5)};
 }
 
@@ -59,7 +59,9 @@ inline double sm_step_time(const stencil_profile& profile, const stencil_fit& fi
   const double update = kernel.patch.width * kernel.patch.height * profile.instructions;
   const double spills = max_of(kernel.local_bytes - harmless_bytes, 0);
   const double warp = 1.2 * update + 0.7 * kernel.edge_words + 2 * spills;
-  const int barriers = profile.phases > 1 ? profile.phases : kernel.patch.copy_bytes != 0 ? 1 : 2;
+  const double barriers = profile.phases > 1             ? profile.passes
+                          : kernel.patch.copy_bytes != 0 ? 1
+                                                         : 2;
   return warp * ceil_div(fit.warps() * blocks, 4) + 0.2 * update + 50 * barriers;
 }
 
@@ -84,10 +86,11 @@ inline double ghost_time(const stencil_profile& profile, const stencil_fit& fit,
 }
 
 /// The mean number of steps in a round. A convergence check ends a round early.
-inline double mean_round_steps(const stencil_plan& plan, unsigned check_period) {
-  if (check_period == 0) return plan.steps_per_round;
-  const unsigned rounds = (check_period - 1) / static_cast<unsigned>(plan.steps_per_round) + 1;
-  return 1.0 * check_period / rounds;
+inline double mean_round_steps(const stencil_plan& plan, const stencil_profile& profile) {
+  if (profile.check_period == 0) return plan.steps_per_round;
+  const long long period = 1LL * profile.check_period * profile.substeps;
+  return static_cast<double>(period) /
+         static_cast<double>(ceil_div<long long>(period, plan.steps_per_round));
 }
 
 /// The time in which the SMs issue the instructions of a round in a volume.
@@ -142,7 +145,7 @@ inline step_time marching_time(const device& gpu, const stencil_problem& problem
                                const stencil_plan& plan, const stencil_fit& fit) {
   const double traffic = marching_traffic(gpu, problem, plan, fit);
   const double round = overlapped_time(marching_compute(gpu, problem, plan, fit), traffic);
-  return {0, round / mean_round_steps(plan, profile_in(problem).check_period),
+  return {0, round / mean_round_steps(plan, profile_in(problem)),
           traffic * (plan.steps_per_round == 1 ? 0.7 : 1.5)};
 }
 
@@ -154,7 +157,7 @@ inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
   const double step = sm_step_time(profile, fit, blocks);
   const double start =
       7000 + 3.3 * memory_time(gpu, problem, profile.all_bytes + profile.moved_bytes);
-  const double steps = mean_round_steps(plan, profile.check_period);
+  const double steps = mean_round_steps(plan, profile);
   if (fit.waves() == 1) return {step, ghost_time(profile, fit, blocks) / steps, start};
   const auto waves = static_cast<double>(fit.waves());
   return {waves * step, (waves + 0.6) * transfer_time(profile, fit, blocks) / steps, start};

@@ -26,6 +26,13 @@ struct phase_t {
   detail::tuple<Arguments...> arguments;
 };
 
+/// What `repeat` returns.
+template <class... Phases>
+struct repeat_t {
+  long long count;
+  detail::tuple<Phases...> phases;
+};
+
 namespace detail {
 
 template <class... Ts>
@@ -259,6 +266,7 @@ struct description {
   static constexpr int phases = layout.phases;
   static constexpr int radius = layout.widest_reach().radius();
   static constexpr plane_mask written = layout.written();
+  static constexpr bool repeats = false;
 
   template <int Phase>
   static constexpr plane_mask writes = layout.writes[Phase];
@@ -284,6 +292,26 @@ struct description {
                          layout.reads[Phase][Plane].front, layout.reads[Phase][Plane].back,
                          layout.reads[Phase][Plane].corners>;
   };
+};
+
+template <int... Lengths>
+__host__ __device__ constexpr stencil_layout with_repeats(stencil_layout layout) {
+  int phase = 0;
+  int repeat = 0;
+  for (const int length : {Lengths...}) {
+    if (length == 0) ++phase;
+    if (length != 0) ++repeat;
+    for (int k = 0; k < length; ++k) layout.repeat_of[phase++] = repeat;
+  }
+  return layout;
+}
+
+/// The same stencil with some of its phases in `repeat`s. `Lengths` has, in order, the number of
+/// phases in each `repeat`, and a 0 for each other phase.
+template <class Description, int... Lengths>
+struct repeating : Description {
+  static constexpr stencil_layout layout = with_repeats<Lengths...>(Description::layout);
+  static constexpr bool repeats = true;
 };
 
 /// The same stencil on a part of its field. It has kernels of its own, since mapping positions

@@ -28,11 +28,19 @@ namespace detail {
 /// What a stencil's types and functors come to.
 struct stencil_traits {
   const stencil_layout* layout;  // it outlives the engine
+  substep_schedule schedule;
   bool may_be_staggered;
   bool may_stray;  // whether an update may read outside its shape
   std::size_t table_bytes;
   const char* after_failure;  // ends the message of a failed run
 };
+
+/// `counts` says how often each phase runs in a step.
+inline substep_schedule checked_schedule(const stencil_layout& layout, const long long* counts) {
+  return schedule_of(layout, [&](int phase) {
+    return checked_size(counts[phase], 1, max_repeat_count, "the count of a repeat");
+  });
+}
 
 /// basic_stencil.hpp describes the calls.
 class stencil_engine {
@@ -42,8 +50,8 @@ class stencil_engine {
       : traits_(traits),
         memory_(std::move(planes), sides, traits.may_be_staggered,
                 {traits.layout, traits.after_failure}, stream, allocator),
-        choice_(device::of(stream),
-                problem_of(memory_.views(), memory_.domain(), layout(), traits.table_bytes)),
+        choice_(device::of(stream), problem_of(memory_.views(), memory_.domain(), layout(),
+                                               traits.table_bytes, traits.schedule)),
         extents_(extents_of(memory_.domain(), radius())),
         ends_(resolve_boundaries(memory_.views(), memory_.domain(), radius(),
                                  traits.may_be_staggered)) {}
@@ -82,6 +90,7 @@ class stencil_engine {
     memory_.wait_and_check(stream);
     fill(work, memory_.start(stream), step, 1);
     work.run->is_dry_run = work.run->keeps_fields = true;
+    work.run->schedule = shortened_schedule(1);
     per_step_launcher(layout(), work, traits_.table_bytes, stream).run();
     memory_.wait_and_check(stream, unchanged);
     tried_.push_back(work.form);
@@ -100,13 +109,17 @@ class stencil_engine {
     const scratch_fields scratch = memory_.allocate_scratch(stream);
     select_form(work);
     const stopwatch watch(stream);
-    const auto seconds_of = [&](const stencil_plan& plan, int steps) {
+    const auto seconds_of = [&](const stencil_plan& plan, int substeps) {
       fill(work, scratch.target, 0, 0);
       memory_.read_fields_into(work.planes);
       per_step_launcher(layout(), work, 0, stream).copy(layout().written());
-      fill(work, scratch.target, 0, static_cast<unsigned>(steps));
-      return watch.seconds(
+      const substep_schedule schedule = shortened_schedule(static_cast<unsigned>(substeps));
+      const unsigned steps = ceil_div(static_cast<unsigned>(substeps), schedule.substeps);
+      fill(work, scratch.target, 0, steps);
+      work.run->schedule = schedule;
+      const double seconds = watch.seconds(
           [&] { enqueue_run(layout(), work, choice_.gpu(), problem(), plan, stream); });
+      return seconds * substeps / (steps * schedule.substeps);
     };
     const stencil_plan best = plan_tuner(choice_.gpu(), problem(), seconds_of).best_plan(plan());
     memory_.wait_and_check(stream, unchanged);
@@ -137,6 +150,12 @@ class stencil_engine {
   [[nodiscard]] const stencil_layout& layout() const { return *traits_.layout; }
   [[nodiscard]] int radius() const { return layout().widest_reach().radius(); }
 
+  /// With no `repeat` that runs more than `most` times.
+  [[nodiscard]] substep_schedule shortened_schedule(unsigned most) const {
+    return schedule_of(layout(),
+                       [&](int phase) { return min_of(traits_.schedule.count[phase], most); });
+  }
+
   ONCHIP_LOCAL void select_form(const work_ref& work) {
     choice_.select_form(work.form, work.check_period,
                         [&](stencil_profile& profile) { query_form(work, profile); });
@@ -149,6 +168,7 @@ class stencil_engine {
     *work.run = target.setup;
     work.run->first_step = first;
     work.run->steps = steps;
+    work.run->schedule = traits_.schedule;
     work.run->can_fail |= traits_.may_stray;
   }
 

@@ -61,15 +61,15 @@ inline bool swaps_levels(const stencil_profile& profile, const stencil_plan& pla
 
 inline tiling tiling_of(const stencil_problem& problem, const stencil_plan& plan) {
   const stencil_profile& profile = profile_in(problem);
-  const auto along = [&](int size, boundary kind, int threads, int cells, int step, int chunk) {
+  const auto along = [&](int size, boundary kind, int threads, int cells, int ghost, int chunk) {
     return axis{size, kind == boundary::periodic, threads, threads * cells,
-                ceil_div(plan.steps_per_round * step, chunk) * chunk};
+                ceil_div(ghost, chunk) * chunk};
   };
-  const reach& step = profile.step_reach;
+  const reach round = profile.reach_of(plan.steps_per_round);
   axis x = along(problem.width, problem.boundary_x, plan.threads_x, plan.patch_width,
-                 max_of(step.left, step.right), min_of(profile.chunk, plan.patch_width));
+                 max_of(round.left, round.right), min_of(profile.chunk, plan.patch_width));
   const axis y = along(problem.height, problem.boundary_y, plan.threads_y, plan.patch_height,
-                       max_of(step.up, step.down), 1);
+                       max_of(round.up, round.down), 1);
   const axis z{max_of(problem.depth, 1),
                problem.is_volume() && problem.boundary_z == boundary::periodic, 1,
                max_of(plan.tile_depth, 1), 0};

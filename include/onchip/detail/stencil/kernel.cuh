@@ -2,6 +2,7 @@
 // give the same bits: per_step.cuh is a plain kernel, and tiled.cuh does temporal blocking.
 //
 //   description.cuh    the fields and phases as types; layout.cuh, the same as plain data
+//   substeps.cuh       when each phase runs, if some repeat
 //   work.cuh           the kernel's parameters
 //   windows.cuh        the cells that a thread's updates read; call.cuh calls the functors on them
 //   arrays.cuh         the planes in global memory; global_patch.cuh loads them, with

@@ -45,7 +45,9 @@ ONCHIP_LOCAL inline void enqueue_run(const stencil_layout& layout, const work_re
                                      stencil_plan plan, cudaStream_t stream) {
   run_setup& run = *work.run;
   const bool stops = work.check_period != 0;
-  const unsigned steps = min_of(run.steps, stops ? work.check_period : ~0U);
+  const unsigned long long substeps =
+      1ULL * run.schedule.substeps * min_of(run.steps, stops ? work.check_period : ~0U);
+  const auto steps = static_cast<unsigned>(min_of<unsigned long long>(substeps, ~0U));
   if (const time_levels levels = time_levels_in(layout); levels.before >= 0) {
     run.swaps_levels = profile_in(problem).can_swap_levels;
     pitched_array* const now = work.planes[levels.now].buffers;

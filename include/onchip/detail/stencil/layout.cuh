@@ -30,6 +30,7 @@ struct stencil_layout {
   unsigned cell_bytes[max_planes];
   reach reads[max_phases][max_planes];
   plane_mask writes[max_phases];
+  int repeat_of[max_phases] = {};  // the `repeat` that holds each phase, from 1, or else 0
 
   [[nodiscard]] __host__ __device__ constexpr int words(int plane) const {
     return static_cast<int>(ceil_div(cell_bytes[plane], 4U));
@@ -48,10 +49,26 @@ struct stencil_layout {
     return all;
   }
 
+  [[nodiscard]] __host__ __device__ constexpr bool repeats() const {
+    bool any = false;
+    for (int phase = 0; phase < phases; ++phase) any |= repeat_of[phase] != 0;
+    return any;
+  }
+
+  [[nodiscard]] __host__ __device__ constexpr bool ends_repeat(int phase) const {
+    return repeat_of[phase] != 0 &&
+           (phase + 1 == phases || repeat_of[phase + 1] != repeat_of[phase]);
+  }
+
+  /// Whether that phase is the only one of its `repeat`, and so follows itself.
+  [[nodiscard]] __host__ __device__ constexpr bool repeats_alone(int phase) const {
+    return ends_repeat(phase) && (phase == 0 || repeat_of[phase - 1] != repeat_of[phase]);
+  }
+
   [[nodiscard]] __host__ __device__ constexpr bool writes_a_plane_twice() const {
     plane_mask all = 0;
     for (int phase = 0; phase < phases; all |= writes[phase++]) {
-      if ((all & writes[phase]) != 0) return true;
+      if ((all & writes[phase]) != 0 || repeat_of[phase] != 0) return true;
     }
     return false;
   }
@@ -81,7 +98,7 @@ struct stencil_layout {
   /// The plane that a run in place writes, or -1 if the stencil has no such runs: see seams.cuh. A
   /// cell must move in one access. The seams of several planes take longer than a trip saves.
   [[nodiscard]] __host__ __device__ constexpr int plane_in_place() const {
-    for (int plane = 0; plane < field_planes && rank == 2 && phases == 1; ++plane) {
+    for (int plane = 0; plane < field_planes && rank == 2 && phases == 1 && !repeats(); ++plane) {
       const bool is_only = writes[0] == plane_mask{1} << plane && moves(0) != 0;
       if (is_only && 16 % cell_bytes[plane] == 0) return plane;
     }
@@ -105,16 +122,7 @@ struct stencil_layout {
   /// cell.
   [[nodiscard]] __host__ __device__ constexpr reach step_reach(int first_phase = 0) const {
     reach sum{};
-    for (int phase = first_phase; phase < phases; ++phase) {
-      const reach one = reach_of(phase);
-      sum = {sum.left + one.left,
-             sum.right + one.right,
-             sum.up + one.up,
-             sum.down + one.down,
-             sum.front + one.front,
-             sum.back + one.back,
-             true};
-    }
+    for (int phase = first_phase; phase < phases; ++phase) sum = sum + reach_of(phase);
     return sum;
   }
 };

@@ -101,7 +101,8 @@ __host__ __device__ constexpr patch_layout layout_for(const stencil_layout& layo
   }
   const unsigned words = ceil_div(offset_in_record(layout, width, height, layout.phases, 0), word);
   const auto records = static_cast<unsigned>(record_count(16, max_threads / 16));
-  const bool doubled = layout.phases == 1 && (2 * words + 1) * word <= shared_bytes / records;
+  const bool doubled =
+      layout.phases == 1 && !layout.repeats() && (2 * words + 1) * word <= shared_bytes / records;
   return {width, height, max_threads, doubled ? words * word : 0,
           ((doubled ? 2 * words : words) | 1) * word};
 }
@@ -160,8 +161,9 @@ struct patch_traits {
   static constexpr int copy_bytes = static_cast<int>(layout.copy_bytes);
   static constexpr int record_bytes = static_cast<int>(layout.record_bytes);
 
-  /// Whether a thread can publish cells for the next phase while others read those of this one.
-  static constexpr bool alternates = Stencil::phases > 1 || copy_bytes != 0;
+  /// Whether a thread publishes cells for the next phase while others read those of this one. With
+  /// a `repeat`, the next phase is not known at compile time.
+  static constexpr bool alternates = !Stencil::repeats && (Stencil::phases > 1 || copy_bytes != 0);
 
   template <int Phase, int Plane>
   static constexpr int offset =

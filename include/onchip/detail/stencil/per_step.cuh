@@ -116,8 +116,14 @@ class per_step_backend {
 #pragma unroll 1
     while (state_.steps != work_.run.steps && !state_.has_converged) {
       const unsigned step = work_.run.number_of(state_.steps++);
-      detail::for_each_index(indices<stencil::phases>{},
-                             [&](auto phase) ONCHIP_INLINED { run_phase<phase>(step); });
+      const substep_schedule& schedule = work_.run.schedule;
+      unsigned substep = 0;
+#pragma unroll 1
+      do {
+        detail::for_each_index(indices<stencil::phases>{}, [&](auto phase) ONCHIP_INLINED {
+          if (!stencil::repeats || schedule.runs(phase, substep)) run_phase<phase>(step);
+        });
+      } while (stencil::repeats && ++substep != schedule.substeps);
       detail::for_each_monitor(work_, [&](const auto& monitor, int /*index*/) ONCHIP_INLINED {
         if (work_.run.is_dry_run || !monitor.is_due(step)) return;
         monitor.visit_arrays(work_, current_, step);

@@ -65,19 +65,25 @@ class ONCHIP_LOCAL per_step_launcher {
     const bool is_large = layout_.rank == 3 || count_of(launch_.grid) > std::size_t{8} * sm_count_;
     plane_arrays planes[max_planes];
     std::copy_n(work_.planes, layout_.planes, planes);
-    plane_routes routes(layout_, run_.read_past_end, planes, results);
-    phase_launch one{nullptr, run_.steps, 0, run_.can_fail, false, false, 0};
+    plane_routes routes(layout_, run_, planes, results);
+    phase_launch one{
+        run_.is_dry_run ? nullptr : run_.log, run_.steps, 0, run_.can_fail, false, false, 0};
     launch_parameters launch = launch_;
+    const auto launch_phase = [&](int phase, unsigned step) {
+      route(routes, phase, step, one.swaps_levels);
+      const int slot = first_phase_slot + 2 * phase + (is_large && are_patches_whole() ? 1 : 0);
+      enqueue_kernel(work_.form->at(slot), {&one, &data_, &run_.buffers}, launch);
+      launch.is_dependent = true;
+      one.log = nullptr;
+      one.is_reversed = is_large && !one.is_reversed;
+    };
     for (unsigned step = 0; step < run_.steps; ++step) {
       one.step = run_.number_of(step);
-      for (int phase = 0; phase < layout_.phases; ++phase) {
-        one.log = step == 0 && phase == 0 && !run_.is_dry_run ? run_.log : nullptr;
-        one.swaps_levels = run_.swaps_levels && step < (run_.steps & ~1U);
-        route(routes, phase, step, one.swaps_levels);
-        const int slot = first_phase_slot + 2 * phase + (is_large && are_patches_whole() ? 1 : 0);
-        enqueue_kernel(work_.form->at(slot), {&one, &data_, &run_.buffers}, launch);
-        launch.is_dependent = true;
-        one.is_reversed = is_large && !one.is_reversed;
+      one.swaps_levels = run_.swaps_levels && step < (run_.steps & ~1U);
+      for (unsigned substep = 0; substep < run_.schedule.substeps; ++substep) {
+        for (int phase = 0; phase < layout_.phases; ++phase) {
+          if (run_.schedule.runs(phase, substep)) launch_phase(phase, step);
+        }
       }
       if (!work_.monitors.empty() && !run_.is_dry_run) launch_monitors(one.step);
     }
@@ -136,7 +142,10 @@ class ONCHIP_LOCAL per_step_launcher {
   /// Separate launches are the faster, but take the host about 3 us each. That does not matter for
   /// a few, for a large field, or in a graph of moderate size.
   [[nodiscard]] bool prefers_launches() const {
-    const double passes = 1.0 * run_.steps * layout_.phases;
+    double passes = 0;
+    for (int phase = 0; phase < layout_.phases; ++phase) {
+      passes += 1.0 * run_.steps * run_.schedule.count[phase];
+    }
     const double words = 1.0 * run_.width * run_.height * run_.depth * layout_.all_words();
     if (passes <= 4) return true;
     return capture_id(launch_.stream) != 0 ? passes <= 4096 : words > 1 << 21;

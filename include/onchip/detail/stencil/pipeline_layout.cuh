@@ -169,9 +169,10 @@ __host__ __device__ constexpr patch_layout best_pipeline(const stencil_layout& l
   return best;
 }
 
-/// Stars up to radius 4 and boxes of radius 1 have a pipeline.
+/// Stars up to radius 4 and boxes of radius 1 have a pipeline, unless phases repeat.
 __host__ __device__ constexpr patch_layout pipeline_for(patch_form form,
                                                         const stencil_layout& layout) {
+  if (layout.repeats()) return {};
   for (int phase = 0; phase < layout.phases; ++phase) {
     for (int plane = 0; plane < layout.planes; ++plane) {
       const reach& reads = layout.reads[phase][plane];

@@ -135,8 +135,9 @@ inline std::vector<resolved_cell> resolve_boundaries(const std::vector<plane_vie
 }
 
 inline stencil_problem problem_of(const std::vector<plane_view>& planes, const run_setup& domain,
-                                  const stencil_layout& layout, std::size_t table_bytes) {
-  stencil_profile profile = profile_of(layout);
+                                  const stencil_layout& layout, std::size_t table_bytes,
+                                  const substep_schedule& schedule = {}) {
+  stencil_profile profile = profile_of(layout, schedule);
   if ((domain.is_short_x && domain.sides[right_side] == boundary::mirrored) ||
       (domain.is_short_y && domain.sides[bottom_side] == boundary::mirrored)) {
     profile.why_no_tiles = "a staggered field ends at a mirrored boundary";

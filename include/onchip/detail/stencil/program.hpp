@@ -54,13 +54,15 @@ struct scheduled_work {
   }
 };
 
-template <bool IsSplit, int Rank, class Fields, class... Phases>
+/// `Phases` lists the phases, and `Lengths` are those of `repeating`.
+template <bool IsSplit, int Rank, class Fields, class Phases, int... Lengths>
 class stencil_program;
 
-template <bool IsSplit, int Rank, class... Fields, class... Phases>
-class stencil_program<IsSplit, Rank, type_list<Fields...>, Phases...> {
+template <bool IsSplit, int Rank, class... Fields, class... Phases, int... Lengths>
+class stencil_program<IsSplit, Rank, type_list<Fields...>, type_list<Phases...>, Lengths...> {
   using field_types = type_list<Fields...>;
-  using whole = description<Rank, field_types, Phases...>;
+  using listed = description<Rank, field_types, Phases...>;
+  using whole = std::conditional_t<(0 + ... + Lengths) == 0, listed, repeating<listed, Lengths...>>;
 
  public:
   using described = std::conditional_t<IsSplit, on_slab<whole>, whole>;
@@ -69,16 +71,20 @@ class stencil_program<IsSplit, Rank, type_list<Fields...>, Phases...> {
 
   static constexpr bool has_nans = results_have_nan<described>(indices<described::field_planes>{});
 
-  explicit stencil_program(const given_boundaries& edges, const Phases&... phases)
-      : phases_{{phases}...},
-        fixed_(pack_fixed_values<field_types>(edges, indices<described::field_planes>{})) {}
+  template <class... Parts>
+  explicit stencil_program(const given_boundaries& edges, const Parts&... parts)
+      : stencil_program(indices<described::phases>{}, edges, parts...) {}
 
-  /// Throws if an update is sure to read outside its shape.
+  /// Throws if an update is sure to read outside its shape, or if a `repeat` has a bad count.
   [[nodiscard]] __forceinline__ stencil_traits traits() const {
     bump_allocator shared(0);
     (void)detail::pack_phases(phases_, shared);
-    return {&described::layout, described::may_be_staggered,
-            probe_updates(indices<described::phases>{}), shared.end(), after_failure(has_nans)};
+    return {&described::layout,
+            checked_schedule(described::layout, counts_),
+            described::may_be_staggered,
+            probe_updates(indices<described::phases>{}),
+            shared.end(),
+            after_failure(has_nans)};
   }
 
   [[nodiscard]] std::vector<plane_view> planes_of(const given_fields& cells) const {
@@ -95,8 +101,8 @@ class stencil_program<IsSplit, Rank, type_list<Fields...>, Phases...> {
                                          const run_setup& domain) {
     static_assert(
         !needs_previous_step<stop_rule<Term, Scale>> || !described::layout.writes_a_plane_twice(),
-        "onchip: two phases write one field, so a measure has no cell from before the "
-        "step. Use an onchip::residual");
+        "onchip: two phases write one field, or phases repeat, so a measure has no cell from "
+        "before the step. Use an onchip::residual");
     detail::check_rule(rule, domain);
     return probe(rule.term) || probe(rule.scale);
   }
@@ -116,6 +122,13 @@ class stencil_program<IsSplit, Rank, type_list<Fields...>, Phases...> {
   }
 
  private:
+  template <int... Ps, class... Parts>
+  stencil_program(cuda::std::integer_sequence<int, Ps...> /*all*/, const given_boundaries& edges,
+                  const Parts&... parts)
+      : phases_{{detail::phase_among<Ps>(parts...).phase}...},
+        counts_{detail::phase_among<Ps>(parts...).count...},
+        fixed_(pack_fixed_values<field_types>(edges, indices<described::field_planes>{})) {}
+
   template <int... Ps>
   __forceinline__ static bool probe_updates(cuda::std::integer_sequence<int, Ps...> /*all*/) {
     return (0 + ... +
@@ -135,6 +148,7 @@ class stencil_program<IsSplit, Rank, type_list<Fields...>, Phases...> {
   }
 
   tuple<Phases...> phases_;
+  long long counts_[sizeof...(Phases)];
   decltype(fixed_values_for(typename described::fields::planes{})) fixed_;
 };
 

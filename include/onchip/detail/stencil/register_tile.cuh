@@ -89,6 +89,29 @@ class register_tile {
     }
   }
 
+  /// The same if phases repeat: `count` substeps, from that one of the next step on.
+  __device__ __forceinline__ void take_substeps(unsigned before, unsigned substep, unsigned count,
+                                                bool& out_of_shape) {
+    const substep_schedule& schedule = work_.run.schedule;
+    extra_ |= unpublished;
+#pragma unroll 1
+    for (unsigned done = before;;) {
+      finish_step(done != before && substep == 0, work_.run.number_of(done - 1));
+      if (count-- == 0) break;
+      for_each_index<stencil::phases>([&](auto phase) ONCHIP_INLINED {
+        if (!schedule.runs(phase, substep)) return;
+        prepare_phase<phase>();
+        run_phase<phase>(work_.run.number_of(done), out_of_shape);
+        fill_missing_cells<stencil::template writes<phase>>();
+      });
+      if (++substep != schedule.substeps) continue;
+      substep = 0;
+      ++done;
+      count_ring_fill();
+    }
+    __syncthreads();  // the block's next tile may start with the phase that ended this one
+  }
+
  private:
   // The bits of `extra_`: work between phases that few threads have. It is all behind one branch,
   // since each branch costs an H100 2% of a step.
@@ -143,7 +166,12 @@ class register_tile {
     if (Traits::alternates) extra_ &= ~unpublished;
     if (extra_ < ring_always) return;
     halos_.template fill_ring<Phase>(work_, own_);
-    if (Phase + 1 == stencil::phases && extra_ >= ring_once) extra_ -= ring_once;
+    if (Phase + 1 == stencil::phases && !stencil::repeats) count_ring_fill();
+  }
+
+  /// Once in each step. Two are enough even if a tile starts within the first.
+  __device__ __forceinline__ void count_ring_fill() {
+    if (extra_ >= ring_once) extra_ -= ring_once;
   }
 
   __device__ __forceinline__ void store_cells(int buffer, cell_set wanted) {
@@ -211,7 +239,9 @@ class register_tile {
       halos_.move_neighbours(to_other_copy);
       copy_ += to_other_copy;
     }
-    if constexpr (!Traits::alternates) __syncthreads();  // before the only copy is overwritten
+    constexpr bool follows_itself =
+        stencil::repeats ? stencil::layout.repeats_alone(Phase) : !Traits::alternates;
+    if constexpr (follows_itself) __syncthreads();  // before the only copy is overwritten
   }
 
   /// Publishes each row for the next phase as soon as it is done. The next row's loads are issued

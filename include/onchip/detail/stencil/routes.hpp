@@ -3,6 +3,7 @@
 
 #include <onchip/detail/stencil/arrays.cuh>
 #include <onchip/detail/stencil/layout.cuh>
+#include <onchip/detail/stencil/work.cuh>
 
 namespace onchip::detail {
 
@@ -12,10 +13,10 @@ namespace onchip::detail {
 /// buffer, and starts in the one from which it ends in the result.
 class plane_routes {
  public:
-  /// `results` is null in a run. `read_past_end` is that of `run_setup`.
-  plane_routes(const stencil_layout& layout, plane_mask read_past_end, const plane_arrays* planes,
+  /// `results` is null in a run.
+  plane_routes(const stencil_layout& layout, const run_setup& run, const plane_arrays* planes,
                const pitched_array* results)
-      : layout_(layout), read_past_end_(read_past_end), planes_(planes), results_(results) {}
+      : layout_(layout), run_(run), planes_(planes), results_(results) {}
 
   /// Sets each plane's `user_array` to what the phase reads, and `first_buffer` to what it writes.
   void route(int phase, plane_arrays* launched) {
@@ -24,10 +25,11 @@ class plane_routes {
       const plane_mask bit = plane_mask{1} << plane;
       if ((layout_.writes[phase] & bit) == 0) continue;
       const bool is_first_write = results_ != nullptr && (started_ & bit) == 0;
-      for (int later = phase + 1; is_first_write && later < layout_.phases; ++later) {
-        in_buffer_ ^= moves(later) & bit;
+      // The first write starts from the parity of all the moves in the step.
+      for (int later = phase; is_first_write && later < layout_.phases; ++later) {
+        if (run_.schedule.count[later] % 2 != 0) in_buffer_ ^= moves(later) & bit;
       }
-      if (!is_first_write) in_buffer_ ^= moves(phase) & bit;
+      in_buffer_ ^= moves(phase) & bit;
       started_ |= bit;
       launched[plane].buffers[first_buffer] = current(plane);
     }
@@ -59,7 +61,7 @@ class plane_routes {
 
  private:
   [[nodiscard]] plane_mask moves(int phase) const {
-    return layout_.moves(phase) | (layout_.writes[phase] & read_past_end_);
+    return layout_.moves(phase) | (layout_.writes[phase] & run_.read_past_end);
   }
 
   [[nodiscard]] const pitched_array& current(int plane) const {
@@ -69,7 +71,7 @@ class plane_routes {
   }
 
   const stencil_layout& layout_;
-  plane_mask read_past_end_;
+  const run_setup& run_;
   const plane_arrays* planes_;
   const pitched_array* results_;
   plane_mask started_ = 0;  // the planes that have been written

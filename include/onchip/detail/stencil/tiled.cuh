@@ -71,7 +71,7 @@ class tiled_backend {
  private:
   /// A round with no steps only moves the result to the user's arrays.
   struct round {
-    unsigned steps;
+    unsigned steps;  // substeps, if phases repeat
     int to;          // the buffer that it writes
     bool is_last;    // whether it writes the result and ends the run
     bool checks;     // whether a convergence check follows
@@ -105,7 +105,11 @@ class tiled_backend {
         registers.march(from, current.to, state_.steps, current.steps, state_.out_of_shape);
       } else {
         if (is_first || current.steps != 0) registers.load(from, is_first);
-        registers.take_steps(state_.steps, current.steps, state_.out_of_shape);
+        if constexpr (stencil::repeats) {
+          registers.take_substeps(state_.steps, substep_, current.steps, state_.out_of_shape);
+        } else {
+          registers.take_steps(state_.steps, current.steps, state_.out_of_shape);
+        }
         if constexpr (may_be_in_place) registers.store(current.to, leaves, work_.run.is_in_place);
         if constexpr (!may_be_in_place) registers.store(current.to, leaves);
       }
@@ -129,26 +133,45 @@ class tiled_backend {
     }
     const int to = from_ == first_buffer ? work_.run.even_buffer : int{first_buffer};
     if constexpr (Work::stops) {
-      const unsigned to_check = min_of(work_.stop.period - done % work_.stop.period, left);
+      const auto to_check = substeps_in(min_of(work_.stop.period - done % work_.stop.period, left));
       const bool splits = needs_previous_step<typename Work::stop_type> && to_check > 1;
-      const unsigned wanted = splits ? to_check - 1 : to_check;
-      const unsigned steps = min_of(work_.run.steps_per_round, wanted);
+      const auto wanted = splits ? to_check - 1 : to_check;
+      const unsigned steps = round_length(wanted);
       return {steps, to, false, steps == to_check, steps == wanted};
     } else {
-      const unsigned steps = min_of(work_.run.steps_per_round, left);
-      const bool is_last = steps == left && from_ == first_buffer;
+      const unsigned steps = round_length(substeps_in(left));
+      const bool is_last = steps == substeps_in(left) && from_ == first_buffer;
       return {steps, is_last ? int{user_array} : to, is_last, false, is_last};
     }
   }
 
+  /// The substeps that are left of the next `steps` steps.
+  [[nodiscard]] __device__ __forceinline__ auto substeps_in(unsigned steps) const {
+    if constexpr (stencil::repeats) return 1ULL * steps * work_.run.schedule.substeps - substep_;
+    if constexpr (!stencil::repeats) return steps;
+  }
+
+  template <class Count>
+  [[nodiscard]] __device__ __forceinline__ unsigned round_length(Count wanted) const {
+    return static_cast<unsigned>(min_of<Count>(work_.run.steps_per_round, wanted));
+  }
+
   __device__ __forceinline__ void end_round(const round& current) {
-    state_.steps += current.steps;
+    if constexpr (stencil::repeats) {
+      const unsigned substeps = work_.run.schedule.substeps;
+      const unsigned next = substep_ + current.steps % substeps;
+      state_.steps += current.steps / substeps + next / substeps;
+      substep_ = next % substeps;
+    } else {
+      state_.steps += current.steps;
+    }
     from_ = current.to;
   }
 
   const Work& work_;
   run_state& state_;
   int from_ = user_array;  // the buffer that this round reads
+  unsigned substep_ = 0;   // the next one, within its step
   int copy_ = 0;           // see `register_tile`
 };
 

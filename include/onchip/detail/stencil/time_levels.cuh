@@ -25,7 +25,7 @@ __host__ __device__ constexpr time_levels time_levels_in(const stencil_layout& l
     (has_plane(layout.read_around(0), plane) ? found.now : found.before) = plane;
   }
   const bool is_pair = written == 2 && found.now >= 0 && found.before >= 0;
-  return layout.rank == 3 && layout.phases == 1 && is_pair &&
+  return layout.rank == 3 && layout.phases == 1 && !layout.repeats() && is_pair &&
                  layout.cell_bytes[found.now] == layout.cell_bytes[found.before]
              ? found
              : time_levels{};

@@ -30,7 +30,7 @@ inline std::vector<stencil_plan> candidate_plans(const device& gpu,
   return plans;
 }
 
-/// `seconds_of(plan, steps)` times a run.
+/// `seconds_of(plan, steps)` times a run. A step here is a substep: see substeps.cuh.
 template <class Timer>
 class plan_tuner {
  public:

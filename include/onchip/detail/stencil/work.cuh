@@ -6,6 +6,7 @@
 #include <onchip/detail/stencil/arrays.cuh>
 #include <onchip/detail/stencil/call.cuh>
 #include <onchip/detail/stencil/exact_sum.cuh>
+#include <onchip/detail/stencil/substeps.cuh>
 #include <onchip/detail/stencil/tiling.cuh>
 #include <onchip/detail/stencil/windows.cuh>
 
@@ -43,16 +44,17 @@ struct run_setup {
   unsigned zero;  // see `prevent_contraction`
 
   tiling tiles;
-  unsigned steps_per_round;
-  unsigned stagger;      // the cycles between the starts of two blocks, in each round
-  int even_buffer;       // what even rounds write: `user_array` if all planes are aligned
-  bool swaps_levels;     // see time_levels.cuh
-  bool is_in_place;      // see seams.cuh
-  unsigned halo_offset;  // in shared memory, after the tables
+  unsigned steps_per_round;  // in substeps
+  unsigned stagger;          // the cycles between the starts of two blocks, in each round
+  int even_buffer;           // what even rounds write: `user_array` if all planes are aligned
+  bool swaps_levels;         // see time_levels.cuh
+  bool is_in_place;          // see seams.cuh
+  unsigned halo_offset;      // in shared memory, after the tables
 
   message_buffers buffers;
   stencil_log* log;
   exact_sum (*sums)[2];  // a norm and its scale, for even and for odd checks
+  substep_schedule schedule;
 
   [[nodiscard]] __host__ __device__ unsigned number_of(unsigned steps_before) const {
     return first_step + (is_dry_run ? 0 : steps_before);
