@@ -10,6 +10,7 @@
 #include <onchip/detail/stencil/memory.hpp>
 #include <onchip/detail/stencil/monitored_run.hpp>
 #include <onchip/detail/stencil/plan_choice.hpp>
+#include <onchip/detail/stencil/repeats.hpp>
 #include <onchip/detail/stencil/tune.hpp>
 #include <utility>
 #include <vector>
@@ -34,13 +35,6 @@ struct stencil_traits {
   std::size_t table_bytes;
   const char* after_failure;  // ends the message of a failed run
 };
-
-/// `counts` says how often each phase runs in a step.
-inline substep_schedule checked_schedule(const stencil_layout& layout, const long long* counts) {
-  return schedule_of(layout, [&](int phase) {
-    return checked_size(counts[phase], 1, max_repeat_count, "the count of a repeat");
-  });
-}
 
 /// basic_stencil.hpp describes the calls.
 class stencil_engine {
@@ -90,7 +84,7 @@ class stencil_engine {
     memory_.wait_and_check(stream);
     fill(work, memory_.start(stream), step, 1);
     work.run->is_dry_run = work.run->keeps_fields = true;
-    work.run->schedule = shortened_schedule(1);
+    work.run->schedule = shortened(traits_.schedule, layout(), 1);
     per_step_launcher(layout(), work, traits_.table_bytes, stream).run();
     memory_.wait_and_check(stream, unchanged);
     tried_.push_back(work.form);
@@ -113,7 +107,8 @@ class stencil_engine {
       fill(work, scratch.target, 0, 0);
       memory_.read_fields_into(work.planes);
       per_step_launcher(layout(), work, 0, stream).copy(layout().written());
-      const substep_schedule schedule = shortened_schedule(static_cast<unsigned>(substeps));
+      const substep_schedule schedule =
+          shortened(traits_.schedule, layout(), static_cast<unsigned>(substeps));
       const unsigned steps = ceil_div(static_cast<unsigned>(substeps), schedule.substeps);
       fill(work, scratch.target, 0, steps);
       work.run->schedule = schedule;
@@ -149,12 +144,6 @@ class stencil_engine {
 
   [[nodiscard]] const stencil_layout& layout() const { return *traits_.layout; }
   [[nodiscard]] int radius() const { return layout().widest_reach().radius(); }
-
-  /// With no `repeat` that runs more than `most` times.
-  [[nodiscard]] substep_schedule shortened_schedule(unsigned most) const {
-    return schedule_of(layout(),
-                       [&](int phase) { return min_of(traits_.schedule.count[phase], most); });
-  }
 
   ONCHIP_LOCAL void select_form(const work_ref& work) {
     choice_.select_form(work.form, work.check_period,

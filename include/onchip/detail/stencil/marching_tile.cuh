@@ -92,38 +92,29 @@ class marching_tile {
   ///
   /// Most iterations are steady: all stages are active, far from the volume's ends, and cells move
   /// in chunks. They have a loop of their own, since jumps over the other cases miss the
-  /// instruction cache.
+  /// instruction cache. For the others one copy of the code serves all slots, which compiles much
+  /// faster. Were it in an inner loop too, the assembler would spill in the steady one for its
+  /// sake.
   __device__ __forceinline__ void march(locations from, int to, unsigned before, unsigned steps,
                                         bool& out_of_shape) {
     memory_.route(work_, from, to);
     before_ = before;
     int z = schedule(static_cast<int>(steps));
-    if constexpr (unrolls_slots) {
-      detail::unrolled(slots{},
-                       [&](int slot) ONCHIP_INLINED { start_loads<false>(slot, z + slot); });
-    } else {
 #pragma unroll 1
-      for (int slot = 0; slot < pipeline_slots; ++slot) start_loads<false>(slot, z + slot);
-    }
+    for (int slot = 0; slot < pipeline_slots; ++slot) start_loads<false>(slot, z + slot);
     if (!memory_.are_chunks()) steady_ = {};
 #pragma unroll 1
-    while (z < stored_.end) {
-      take_turn<false>(z, out_of_shape, slots{});
+    for (int slot = 0; z < stored_.end;) {
+      iterate<false>(slot, z++, out_of_shape);
+      __syncthreads();
+      slot = (slot + 1) % pipeline_slots;
+      if (slot != 0) continue;
 #pragma unroll 1
-      while (steady_.holds(z)) take_turn<true>(z, out_of_shape, slots{});
+      while (steady_.holds(z)) take_steady_turn(z, out_of_shape, indices<pipeline_slots>{});
     }
   }
 
  private:
-  using slots = indices<pipeline_slots>;
-
-  /// Outside the steady loop one copy of the code serves all slots, which compiles up to twice as
-  /// fast. With halos in several planes that copy would spill, and take an H100 up to twice as
-  /// long.
-  static constexpr bool unrolls_slots =
-      stencil::phases > 1 ||
-      (stencil::layout.read_around(0) & (stencil::layout.read_around(0) - 1)) != 0;
-
   template <int Stage, int Plane>
   static constexpr bool has_halo =
       Traits::template reads<Stage, Plane>::as_reach().radius_in_slice() != 0;
@@ -207,18 +198,10 @@ class marching_tile {
 
   /// An iteration for each slot. It expands a pack in place of `for_each_index`, since nvcc copies
   /// an iteration's code once for each function that it is inlined through.
-  template <bool IsSteady, int... Slots>
-  __device__ __forceinline__ void take_turn(int& z, bool& out_of_shape,
-                                            cuda::std::integer_sequence<int, Slots...> /*all*/) {
-    if constexpr (IsSteady || unrolls_slots) {
-      ((iterate<IsSteady>(Slots, z++, out_of_shape), __syncthreads()), ...);
-    } else {
-#pragma unroll 1
-      for (int slot = 0; slot < pipeline_slots; ++slot) {
-        iterate<false>(slot, z++, out_of_shape);
-        __syncthreads();
-      }
-    }
+  template <int... Slots>
+  __device__ __forceinline__ void take_steady_turn(
+      int& z, bool& out_of_shape, cuda::std::integer_sequence<int, Slots...> /*all*/) {
+    ((iterate<true>(Slots, z++, out_of_shape), __syncthreads()), ...);
   }
 
   template <bool IsSteady>

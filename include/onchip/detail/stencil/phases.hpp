@@ -1,5 +1,5 @@
-// The host's side of a stencil's types: `phase` and `repeat`, their compile-time checks, and the
-// packing of phases and fixed values into a kernel's parameters.
+// The host's side of a stencil's types: `phase`, their compile-time checks, and the packing of
+// phases and fixed values into a kernel's parameters.
 #pragma once
 
 #include <onchip/detail/launch/launcher.hpp>
@@ -7,6 +7,7 @@
 #include <onchip/detail/stencil/boundaries.hpp>
 #include <onchip/detail/stencil/call.cuh>
 #include <onchip/detail/stencil/fields.hpp>
+#include <onchip/detail/stencil/repeats.hpp>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -22,55 +23,7 @@ template <int... Fields, class Shape, class Update, class... Arguments>
   if constexpr (detail::check_arguments<Arguments...>()) return {update, {{arguments}...}};
 }
 
-/// Runs those phases in turn, `count` times in each step, as an inner iteration does. The stencil
-/// throws unless `count` is from 1 to 65,536.
-template <class Count, class First, class... More>
-[[nodiscard]] repeat_t<First, More...> repeat(Count count, const First& first,
-                                              const More&... more) {
-  return {detail::widened_size(count), {{first}, {more}...}};
-}
-
 namespace detail {
-
-/// One of a stencil's parts, which are its phases and its `repeat`s.
-template <class Part>
-struct part_traits {
-  using phases = type_list<Part>;
-  static constexpr int repeated = 0;
-};
-
-template <class... Phases>
-struct part_traits<repeat_t<Phases...>> {
-  using phases = type_list<Phases...>;
-  static constexpr int repeated = sizeof...(Phases);
-};
-
-template <class... Parts>
-struct phases_of {
-  using type = decltype((type_list<>{} + ... + typename part_traits<Parts>::phases{}));
-};
-
-template <class Phase>
-struct counted_phase {
-  const Phase& phase;
-  long long count;  // how often it runs in a step
-};
-
-template <class Phase>
-counted_phase(const Phase&, long long) -> counted_phase<Phase>;
-
-/// Phase `K` of those parts.
-template <int K, class First, class... More>
-auto phase_among([[maybe_unused]] const First& first, [[maybe_unused]] const More&... more) {
-  constexpr int phases = part_traits<First>::phases::size;
-  if constexpr (K >= phases) {
-    return detail::phase_among<K - phases>(more...);
-  } else if constexpr (part_traits<First>::repeated != 0) {
-    return counted_phase{first.phases.template get<K>(), first.count};
-  } else {
-    return counted_phase{first, 1};
-  }
-}
 
 template <class T>
 inline constexpr bool is_cell =

@@ -4,12 +4,9 @@
 // end counts its rounds in substeps, since a whole step may reach further than a tile is wide.
 #pragma once
 
-#include <onchip/detail/core/math.cuh>
 #include <onchip/detail/stencil/layout.cuh>
 
 namespace onchip::detail {
-
-inline constexpr unsigned max_repeat_count = 65536;
 
 struct substep_schedule {
   unsigned substeps = 1;  // in a step
@@ -27,18 +24,5 @@ struct substep_schedule {
     return 1.0 * count[phase] / substeps;
   }
 };
-
-/// `count_of(phase)` is how often that phase runs in a step.
-template <class Counts>
-__host__ constexpr substep_schedule schedule_of(const stencil_layout& layout,
-                                                const Counts& count_of) {
-  substep_schedule schedule;
-  for (int phase = 0; phase < layout.phases; ++phase) {
-    schedule.first[phase] = schedule.substeps - 1;
-    schedule.count[phase] = count_of(phase);
-    if (layout.ends_repeat(phase)) schedule.substeps += schedule.count[phase] - 1;
-  }
-  return schedule;
-}
 
 }  // namespace onchip::detail
