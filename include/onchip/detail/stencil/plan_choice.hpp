@@ -7,7 +7,7 @@
 namespace onchip::detail {
 
 /// Each form of `run` has kernels of its own, whose registers and spills change which plan is best.
-/// So the default plan is made again for a form's first run, and remembered.
+/// So the planner's plan is made again for a form's first run, and remembered.
 class plan_choice {
  public:
   plan_choice(const device& gpu, const stencil_problem& problem)
@@ -33,7 +33,9 @@ class plan_choice {
 
   void set(stencil_method method) {
     current_.plan = plan_stencil(gpu_, problem(), method);
-    is_set_ = method != stencil_method::automatic;
+    if (method != method_) forms_.clear();
+    method_ = method;
+    is_set_ = false;
   }
 
   /// `query(profile)` fills in the kernels of a form, which `id` and the period identify.
@@ -64,13 +66,18 @@ class plan_choice {
     profile.check_period = check_period;
     stencil_problem compiled = problem();
     compiled.profile = profile;
-    return {id, compiled, plan_stencil(gpu_, compiled)};
+    try {
+      return {id, compiled, plan_stencil(gpu_, compiled, method_)};
+    } catch (const refusal&) {
+      return {id, compiled, plan()};  // `overlapped`, whose tiles this form has to stream
+    }
   }
 
   device gpu_;
   form current_;
   std::vector<form> forms_;
-  bool is_set_ = false;
+  stencil_method method_ = stencil_method::automatic;
+  bool is_set_ = false;  // whether a whole plan was
 };
 
 }  // namespace onchip::detail
