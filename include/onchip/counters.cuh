@@ -44,7 +44,7 @@ class counters_view : public detail::choosable<counters_view<T>> {
         totals_(checked(detail::find_symbol, totals, size_)) {}
 
   /// All elements of a span or a device vector.
-  template <class Array, detail::if_device_array<Array> = 0>
+  template <class Array, detail::if_array_to_view<Array> = 0>
   __forceinline__ explicit counters_view(Array&& totals)
       : counters_view(detail::borrow<Array>(totals).data(), totals.size()) {}
 
@@ -100,8 +100,8 @@ class counters_view : public detail::choosable<counters_view<T>> {
   T* totals_;
 };
 
-template <class Array, detail::if_device_array<Array> = 0>
-counters_view(Array&&) -> counters_view<detail::array_element<Array>>;
+template <class Array, detail::if_array_to_view<Array> = 0>
+counters_view(Array&&) -> counters_view<detail::borrowed_element<Array>>;
 
 namespace detail {
 

@@ -109,7 +109,7 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
   }
 
   /// All elements of a span or a device vector.
-  template <class Array, detail::if_device_array<Array> = 0>
+  template <class Array, detail::if_array_to_view<Array> = 0>
   __forceinline__ explicit table_view(Array&& entries)
       : table_view(detail::borrow<Array>(entries).data(), entries.size()) {}
 
@@ -164,9 +164,9 @@ class table_view : public detail::view_base<T, N, detail::global_source<T, N>>,
 template <class T, class Integer>
 table_view(const T*, Integer) -> table_view<T>;
 
-template <class Array, detail::if_device_array<Array> = 0>
+template <class Array, detail::if_array_to_view<Array> = 0>
 table_view(Array&&)
-    -> table_view<std::remove_const_t<detail::array_element<Array>>, detail::extent_of<Array>>;
+    -> table_view<std::remove_const_t<detail::borrowed_element<Array>>, detail::extent_of<Array>>;
 
 namespace detail {
 

@@ -42,6 +42,10 @@ void misuse_counters(cuda::std::span<int> ints, [[maybe_unused]] cuda::std::span
 #ifdef COUNTERS_OF_SHORTS  // integers of 32 or 64 bits, float or double
   (void)onchip::counters_view<short>(nullptr, 1);
 #endif
+#ifdef COUNTERS_IN_A_HOST_VECTOR  // this container is on the host
+  std::vector<int> on_the_host(4);
+  (void)onchip::counters_view(on_the_host);
+#endif
 #ifdef BINCOUNT_WITHOUT_A_RULE  // say how a sample outside the bins counts
   onchip::bincount(ints, ints, nullptr);
 #endif

@@ -234,6 +234,21 @@ void misuse_gather(onchip::table_view<float> table, cuda::std::span<int> indices
 #ifdef VIEW_OF_A_TEMPORARY_VECTOR  // give the vector a name first
   (void)onchip::table_view(device_vector());
 #endif
+#ifdef VIEW_OF_A_HOST_VECTOR  // this container is on the host
+  const std::vector<float> entries(4);
+  (void)onchip::table_view(entries);
+#endif
+#ifdef VIEW_OF_A_TEMPORARY_HOST_ARRAY  // this container is on the host
+  (void)onchip::table_view<int, 4>(std::array<int, 4>());
+#endif
+#ifdef FIELD_IN_A_HOST_VECTOR  // this container is on the host
+  std::vector<float> cells(4);
+  (void)onchip::field(cells, 2, 2);
+#endif
+#ifdef VOLUME_IN_A_HOST_VECTOR  // this container is on the host
+  std::vector<double> voxels(8);
+  (void)onchip::volume(voxels, 2, 2, 2);
+#endif
 #ifdef GATHER_BY_A_POINTER  // are each a cuda::std::span
   onchip::gather(table, indices.data(), out, nullptr);
 #endif

@@ -48,6 +48,21 @@ inline constexpr bool is_device_array =
 template <class Range>
 using if_device_array = std::enable_if_t<is_device_array<Range>, int>;
 
+/// A container that is no device array, and does not convert to a pointer.
+template <class Range, class = void>
+inline constexpr bool is_host_container = false;
+template <class Range>
+inline constexpr bool is_host_container<
+    Range, std::void_t<typename Range::value_type, decltype(std::declval<Range&>().begin()),
+                       decltype(std::declval<Range&>().size())>> =
+    !is_device_array<Range> && !std::is_convertible_v<Range&, const void*>;
+
+/// For a view's constructor. It admits a host container, which `borrow` then refuses with one
+/// message instead of a list of overloads.
+template <class Range>
+using if_array_to_view =
+    std::enable_if_t<is_device_array<Range> || is_host_container<std::decay_t<Range>>, int>;
+
 template <class Range, std::enable_if_t<std::is_pointer_v<data_pointer<Range>>, int> = 0>
 data_pointer<Range> pointer_to(Range& range) {
   return std::data(range);
@@ -75,14 +90,34 @@ span_type<Range> as_span(Range& range) {
   return span_type<Range>(detail::pointer_to(range), static_cast<std::size_t>(range.size()));
 }
 
+template <class Given, bool = is_device_array<Given>>
+struct borrowed {
+  using type = span_type<Given>;
+};
+template <class Given>
+struct borrowed<Given, false> {
+  using type = cuda::std::span<typename std::decay_t<Given>::value_type>;
+};
+
+template <class Given>
+using borrowed_element = typename borrowed<Given>::type::element_type;
+
 /// `as_span` for a view that outlasts the statement. `Given` is deduced from a forwarding
 /// reference.
 template <class Given>
-span_type<Given> borrow(std::remove_reference_t<Given>& range) {
-  static_assert(std::is_reference_v<Given> || is_span<std::decay_t<Given>>,
-                "onchip: a temporary vector frees its memory at the end of the statement; give the "
-                "vector a name first");
-  return detail::as_span(range);
+typename borrowed<Given>::type borrow([[maybe_unused]] std::remove_reference_t<Given>& range) {
+  static_assert(is_device_array<Given>,
+                "onchip: a view refers to device memory, and this container is on the host. Pass a "
+                "device vector, or a span of device memory");
+  if constexpr (is_device_array<Given>) {
+    static_assert(
+        std::is_reference_v<Given> || is_span<std::decay_t<Given>>,
+        "onchip: a temporary vector frees its memory at the end of the statement; give the "
+        "vector a name first");
+    return detail::as_span(range);
+  } else {
+    return {};
+  }
 }
 
 }  // namespace onchip::detail

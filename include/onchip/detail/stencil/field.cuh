@@ -56,7 +56,7 @@ class field {
   }
 
   /// The same in a span or a vector, which must be long enough.
-  template <class Array, class... Sizes, detail::if_device_array<Array> = 0,
+  template <class Array, class... Sizes, detail::if_array_to_view<Array> = 0,
             cuda::std::enable_if_t<sizeof...(Sizes) >= 2, int> = 0>
   field(Array&& cells, Sizes... sizes) : field(detail::borrow<Array>(cells).data(), sizes...) {
     limit_to(cells.size(), spanned(), 1LL * pitch_ * height_);
@@ -139,8 +139,8 @@ class field {
 template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>
 field(const Span&) -> field<typename Span::element_type>;
 
-template <class Array, class... Sizes, detail::if_device_array<Array> = 0>
-field(Array&&, Sizes...) -> field<detail::array_element<Array>>;
+template <class Array, class... Sizes, detail::if_array_to_view<Array> = 0>
+field(Array&&, Sizes...) -> field<detail::borrowed_element<Array>>;
 #endif
 
 /// What an update reads past an edge of the field.

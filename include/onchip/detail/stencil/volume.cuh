@@ -30,7 +30,7 @@ class volume {
                detail::pitch_in_cells(slice_pitch, sizeof(T))) {}
 
   /// The same in a span or a vector, which must be long enough.
-  template <class Array, class... Sizes, detail::if_device_array<Array> = 0,
+  template <class Array, class... Sizes, detail::if_array_to_view<Array> = 0,
             cuda::std::enable_if_t<sizeof...(Sizes) >= 3, int> = 0>
   volume(Array&& cells, Sizes... sizes) : volume(detail::borrow<Array>(cells).data(), sizes...) {
     first_.limit_to(cells.size(), slice_pitch_ * (depth_ - 1) + first_.spanned(),
@@ -113,8 +113,8 @@ class volume {
 template <class Span, cuda::std::enable_if_t<detail::is_mdspan<Span>, int> = 0>
 volume(const Span&) -> volume<typename Span::element_type>;
 
-template <class Array, class... Sizes, detail::if_device_array<Array> = 0>
-volume(Array&&, Sizes...) -> volume<detail::array_element<Array>>;
+template <class Array, class... Sizes, detail::if_array_to_view<Array> = 0>
+volume(Array&&, Sizes...) -> volume<detail::borrowed_element<Array>>;
 #endif
 
 namespace detail {
