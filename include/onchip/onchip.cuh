@@ -17,6 +17,7 @@
 #include <onchip/load.cuh>
 #include <onchip/resident.cuh>
 #include <onchip/search.cuh>
+#include <onchip/segmented_sorted_table.cuh>
 #include <onchip/sorted_table.cuh>
 #include <onchip/staged.cuh>
 #include <onchip/stencil.cuh>

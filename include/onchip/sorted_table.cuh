@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <onchip/detail/runtime/stream_ref.hpp>
 #include <onchip/detail/search/build.cuh>
+#include <onchip/detail/search/input.hpp>
+#include <onchip/detail/search/owner.hpp>
 #include <onchip/detail/search/placed.cuh>
 #include <onchip/detail/search/plan.hpp>
 #include <onchip/launch.cuh>
@@ -12,78 +15,60 @@
 
 namespace onchip {
 
+/// One member of each struct of an array in host or device memory, as the values of a sorted table.
+/// The result refers to the array.
+template <class Array, class T, class Struct>
+[[nodiscard]] __forceinline__ auto member(const Array& structs, T Struct::* which) {
+  using element = detail::input_element_t<Array>;
+  using values = detail::sorted_input<std::remove_const_t<T>>;
+  constexpr bool has_member = std::is_base_of_v<Struct, element>;
+  static_assert(has_member,
+                "onchip: member takes a span, a container or a view of the structs that have the "
+                "member; a pointer has no size");
+  if constexpr (has_member) {
+    const element* const first = detail::pointer_to(structs);
+    const auto address = [](const void* pointer) {
+      return reinterpret_cast<std::uintptr_t>(pointer);
+    };
+    const std::size_t offset = first != nullptr ? address(&(first->*which)) - address(first) : 0;
+    return values(detail::sorted_input<element>(structs), offset, 1);
+  } else {
+    return values(nullptr, 0);
+  }
+}
+
+/// The first element of an array in host or device memory and every `stride`-th after it, as the
+/// values of a sorted table. The result refers to the array.
+template <class Array, class Integer,
+          class T = std::remove_const_t<detail::array_element<const Array>>>
+[[nodiscard]] __forceinline__ detail::sorted_input<T> strided(const Array& array, Integer stride) {
+  return {detail::sorted_input<T>(array), 0,
+          detail::checked_size(stride, 1, 0x7fffffff, "the stride")};
+}
+
 /// Owns 0 to 2^30 numbers in ascending order, with any NaN last, and an index to search them by. A
 /// functor receives `in<Place>()` as a ref with `lower_bound`, `upper_bound`, `interval`, `[i]` and
 /// `size()`. Updates and the destructor are ordered with launches as those of a `table` are.
 template <class T>
-class sorted_table : public detail::choosable<sorted_table<T>> {
-  static_assert(detail::is_number<T> && !std::is_const_v<T>,
-                "onchip: a sorted table holds integers of 8 to 64 bits, halves, floats or doubles");
+class sorted_table : public detail::sorted_owner<sorted_table<T>, T>,
+                     public detail::choosable<sorted_table<T>> {
+  using owner = detail::sorted_owner<sorted_table, T>;
 
  public:
-  using value_type = T;
-
-  /// Copies as `table` does. Values that are out of order throw if they are in host memory, and
-  /// otherwise fail a device assertion.
-  sorted_table(detail::input_values<T> values, stream_ref stream,
+  /// Copies as `table` does, or from a `member` or `strided`. Values that are out of order throw if
+  /// they are in host memory, and otherwise fail a device assertion.
+  sorted_table(const detail::sorted_input<T>& values, stream_ref stream,
                const allocator_ref& allocator = {})
-      : sorted_table(stream, allocator, values.size()) {
-    update(values, stream);
-  }
-
-  template <std::size_t N>
-  sorted_table(const table_view<T, N>& values, stream_ref stream,
-               const allocator_ref& allocator = {})
-      : sorted_table(stream, allocator, values.size()) {
-    update(values, stream);
+      : sorted_table(stream, allocator, detail::sorted_size(values.size())) {
+    this->update(values, stream);
   }
 
   /// For the Python package, where a device assertion would end the process's use of the GPU.
   sorted_table(detail::unchecked_order /*tag*/, const table_view<T>& values, stream_ref stream,
                const allocator_ref& allocator)
-      : sorted_table(stream, allocator, values.size()) {
+      : sorted_table(stream, allocator, detail::sorted_size(values.size())) {
     checks_order_ = false;
-    update(values, stream);
-  }
-
-  /// Replaces all values with as many. If it throws, the table keeps the old ones.
-  void update(detail::input_values<T> values, stream_ref stream) {
-    const detail::context_scope scope(memory_.memory_.owning_context());
-    require_size(values.size());
-    if (const T* const on_device = values.device_address()) {
-      update(detail::view_access::make<T, dynamic_extent>(on_device, size_, nullptr), stream);
-      return;
-    }
-    for (unsigned i = 1; i < size_; ++i) {
-      if (detail::precedes(detail::widened(values.data()[i]),
-                           detail::widened(values.data()[i - 1]))) {
-        throw error(cudaErrorInvalidValue,
-                    detail::text("the values of a sorted table must ascend, with any NaN last, but "
-                                 "value ",
-                                 i, " belongs before value ", i - 1));
-      }
-    }
-    refill(stream, [&](T* edges) {
-      detail::upload<dynamic_extent>(edges, values.data(), values.size_bytes(), stream);
-    });
-  }
-
-  template <std::size_t N>
-  void update(const table_view<T, N>& values, stream_ref stream) {
-    require_size(values.size());
-    refill(stream, [&](T* edges) {
-      if (const auto* sync = detail::sync_of_view(values)) sync->before_read(stream);
-      detail::check(
-          cudaMemcpyAsync(edges, values.data(), size_ * sizeof(T), cudaMemcpyDefault, stream),
-          "copy the values");
-    });
-  }
-
-  /// Replaces all values in place by a function, as for a `table`. If that throws, the table has
-  /// whatever it wrote.
-  template <class Write, std::enable_if_t<std::is_invocable_v<Write&, T*>, int> = 0>
-  void update(Write write, stream_ref stream) {
-    refill(stream, [&](T* edges) { detail::fill_with(write, edges); });
+    this->update(values, stream);
   }
 
   /// The table in `place::global` or `place::shared`, to pass to a kernel. In shared memory it
@@ -93,7 +78,7 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
   template <class Place>
   [[nodiscard]] auto in() const& {
     if constexpr (std::is_same_v<Place, place::shared>) {
-      return in<Place>(detail::min_of(detail::padded_upload_bytes(size_ * sizeof(T)) + 32768,
+      return in<Place>(detail::min_of(detail::padded_upload_bytes(this->size() * sizeof(T)) + 32768,
                                       block_bytes() - 4096));
     } else {
       return in<Place>(0);
@@ -107,34 +92,25 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
                   "onchip: a sorted table is in place::global or place::shared");
     std::size_t most = detail::checked_size(max_bytes, 0, 0x7fffffff, "max_bytes");
     if (most > detail::max_static_bytes) most = detail::min_of(most, block_bytes());
-    return detail::placed_sorted<T, stages>(source_in(memory_.view().data()),
-                                            detail::plan_staging(size_, sizeof(T), most),
-                                            detail::sync_of_view(memory_.view()));
+    return detail::placed_sorted<T, stages>(source_in(this->memory()),
+                                            detail::plan_staging(this->size(), sizeof(T), most),
+                                            this->sync());
   }
 
   [[nodiscard]] auto default_candidates() const {
     return this->template among<place::global, place::shared>();
   }
 
-  /// The values in device memory, in order.
-  [[nodiscard]] const T* data() const& { return source_in(memory_.view().data()).edges; }
-  [[nodiscard]] unsigned size() const { return size_; }
-  [[nodiscard]] cudaStream_t stream() const { return memory_.stream(); }
-
-  // Calling these is a compile error. They return a value only to prevent follow-on errors.
-  // NOLINTBEGIN(modernize-use-nodiscard)
+  /// Calling this is a compile error. It returns a value only to prevent follow-on errors.
   template <class Place, class... Bytes>
-  auto in(Bytes... /*max_bytes*/) const&& {
+  auto in(Bytes... /*max_bytes*/) const&& {  // NOLINT(modernize-use-nodiscard)
     return detail::refuse_temporary<Place>(), in<Place>();
   }
-  template <class Self = sorted_table>
-  const T* data() const&& {
-    return detail::refuse_temporary<Self>(), data();
-  }
-  // NOLINTEND(modernize-use-nodiscard)
 
  private:
-  // The memory holds the bucket map, the guide and the edges, each a whole number of `uint4`s.
+  friend owner;
+
+  // The index holds the bucket map and the guide, each a whole number of `uint4`s.
   static constexpr unsigned map_vectors = 2;
   static_assert(sizeof(detail::bucket_map<T>) <= map_vectors * sizeof(uint4));
 
@@ -143,60 +119,39 @@ class sorted_table : public detail::choosable<sorted_table<T>> {
         detail::attribute_of(detail::current_ordinal(), cudaDevAttrMaxSharedMemoryPerBlockOptin));
   }
 
-  static unsigned vectors_for(unsigned size) {
-    return map_vectors + detail::guide_buckets(size) / 2 +
-           static_cast<unsigned>(detail::padded_upload_bytes(size * sizeof(T)) / sizeof(uint4));
-  }
-
-  sorted_table(cudaStream_t stream, const allocator_ref& allocator, std::size_t size)
-      : size_(detail::checked_size(size, 0, 1U << 30, "the size of a sorted table")),
-        memory_(stream, allocator, vectors_for(size_)) {}
+  sorted_table(cudaStream_t stream, const allocator_ref& allocator, unsigned size)
+      : owner(size, map_vectors + detail::guide_buckets(size) / 2, stream, allocator) {}
 
   [[nodiscard]] detail::sorted_source<T> source_in(const uint4* memory) const {
-    const unsigned buckets = detail::guide_buckets(size_);
-    return {reinterpret_cast<const T*>(memory + map_vectors + buckets / 2),
-            reinterpret_cast<const uint2*>(memory + map_vectors),
-            reinterpret_cast<const detail::bucket_map<T>*>(memory), size_, buckets};
+    return {this->edges_of(memory), reinterpret_cast<const uint2*>(memory + map_vectors),
+            reinterpret_cast<const detail::bucket_map<T>*>(memory), this->size(),
+            detail::guide_buckets(this->size())};
   }
 
-  void require_size(std::size_t given) const {
-    if (given == size_) return;
+  void check_order(const T* values) const {
+    const unsigned i = detail::sorted_until(values, 0, this->size());
+    if (i == this->size()) return;
     throw error(cudaErrorInvalidValue,
-                detail::text("the table has ", size_, " entries, but ", given, " were given"));
+                detail::text("the values of a sorted table must ascend, with any NaN last, but "
+                             "value ",
+                             i, " belongs before value ", i - 1));
   }
 
-  /// `write(edges)` enqueues the new edges. The index is rebuilt as a part of the same fill, even
-  /// if `write` throws, since it may have changed some edges.
-  template <class Write>
-  void refill(cudaStream_t stream, const Write& write) {
-    const auto fill = [&](uint4* memory) {
-      const detail::sorted_source<T> source = source_in(memory);
-      try {
-        write(const_cast<T*>(source.edges));
-      } catch (...) {
-        if (has_values_) build_index(source, stream);
-        throw;
-      }
-      build_index(source, stream);
-      has_values_ = true;
-    };
-    memory_.update(fill, stream);
-  }
-
-  void build_index(const detail::sorted_source<T>& source, cudaStream_t stream) const {
+  void build_index(const uint4* memory, cudaStream_t stream) const {
     constexpr unsigned threads = detail::build_threads;
-    launch({1, threads, stream}, detail::choose_buckets{}, source.edges, size_, source.buckets,
-           const_cast<detail::bucket_map<T>*>(source.map));
+    const detail::sorted_source<T> source = source_in(memory);
+    launch({1, threads, stream}, detail::choose_buckets{}, source.edges, source.size,
+           source.buckets, const_cast<detail::bucket_map<T>*>(source.map));
     launch({detail::ceil_div(source.buckets, threads), threads, stream}, detail::write_guide{},
-           source.edges, size_, source.buckets, source.map, const_cast<uint2*>(source.guide),
+           source.edges, source.size, source.buckets, source.map, const_cast<uint2*>(source.guide),
            checks_order_);
   }
 
-  unsigned size_;
   bool checks_order_ = true;
-  bool has_values_ = false;
-  table<uint4> memory_;
 };
+
+template <class T, std::size_t N, class... More>
+sorted_table(const table_view<T, N>&, const More&...) -> sorted_table<T>;
 
 /// What `sorted_table<T>::in<Place>()` returns, to name as a parameter or a member of a struct.
 template <class T, class Place>

@@ -26,10 +26,10 @@ namespace onchip {
 template <auto& Symbol>
 class constant_table;
 
-template <class T>
-class sorted_table;
-
 namespace detail {
+
+template <class Table, class T>
+class sorted_owner;
 
 /// Larger tables omit `param` by default: at this size even warp-uniform reads are 5 times slower.
 inline constexpr std::size_t param_candidate_bytes = 4096;
@@ -183,8 +183,8 @@ class table : public detail::choosable<table<T, N>> {
  private:
   template <auto& Symbol>
   friend class constant_table;
-  template <class>
-  friend class sorted_table;
+  template <class, class>
+  friend class detail::sorted_owner;
 
   static constexpr bool fits_param = N <= detail::max_parameter_bytes / sizeof(T);
 

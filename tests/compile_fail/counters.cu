@@ -100,3 +100,16 @@ void misuse_sorted_tables(const onchip::sorted_table<float>& edges,
   onchip::interpolate(edges, onchip::table_view(floats.data(), 1), floats, ints, nullptr);
 #endif
 }
+
+void misuse_segments([[maybe_unused]] const onchip::segmented_sorted_table<float>& rows,
+                     [[maybe_unused]] cuda::std::span<float2> points) {
+#ifdef SHARED_SEGMENTS  // a segmented sorted table is in place::global
+  (void)rows.in<place::shared>();
+#endif
+#ifdef SEGMENTS_AS_A_NUMBER  // give the segments as onchip::segment_size
+  onchip::segmented_sorted_table<float>({1, 2}, 2, nullptr);
+#endif
+#ifdef MEMBER_OF_A_POINTER  // a pointer has no size
+  (void)onchip::member(points.data(), &float2::x);
+#endif
+}

@@ -56,7 +56,19 @@ class input_values {
     }
   }
 
+  /// The same memory, for a reader that takes only a part of each value.
+  [[nodiscard]] input_values<unsigned char> as_bytes() const {
+    input_values<unsigned char> bytes(reinterpret_cast<const unsigned char*>(data_), size_bytes());
+    bytes.finder_ = finder_;
+    bytes.is_device_vector_ = is_device_vector_;
+    bytes.is_stream_ordered_ = is_stream_ordered_;
+    return bytes;
+  }
+
  private:
+  template <class>
+  friend class input_values;
+
   const T* data_;
   std::size_t size_;
   symbol_finder finder_;

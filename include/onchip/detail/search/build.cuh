@@ -1,4 +1,4 @@
-// The two kernels that follow each write of a sorted table's edges.
+// The two kernels that follow each write of a sorted table's edges, and one that copies them.
 #pragma once
 
 #include <onchip/detail/core/math.cuh>
@@ -71,7 +71,21 @@ struct choose_buckets {
   }
 };
 
-/// Each thread writes one bucket of the guide, and checks its share of the order.
+/// Writes one bucket of the guide, and checks its share of the order.
+template <class T>
+__device__ __forceinline__ void write_bucket(unsigned bucket, const T* edges, unsigned size,
+                                             unsigned buckets, const bucket_map<T>* map,
+                                             uint2* guide, bool checks_order) {
+  for (unsigned i = bucket + 1; checks_order && i < size; i += buckets) {
+    if (detail::precedes(detail::widened(edges[i]), detail::widened(edges[i - 1]))) {
+      fail("the values of a sorted_table are not in ascending order");
+    }
+  }
+  guide[bucket] =
+      detail::edges_in(bucket, *map, edges, size, static_cast<real_for<T>>(buckets - 1));
+}
+
+/// Each thread writes one bucket.
 struct write_guide {
   static constexpr int max_threads_per_block = build_threads;
 
@@ -81,13 +95,19 @@ struct write_guide {
                                              bool checks_order) const {
     const unsigned bucket = blockIdx.x * blockDim.x + threadIdx.x;
     if (bucket >= buckets) return;
-    for (unsigned i = bucket + 1; checks_order && i < size; i += buckets) {
-      if (detail::precedes(detail::widened(edges[i]), detail::widened(edges[i - 1]))) {
-        fail("the values of a sorted_table are not in ascending order");
-      }
-    }
-    guide[bucket] =
-        detail::edges_in(bucket, *map, edges, size, static_cast<real_for<T>>(buckets - 1));
+    detail::write_bucket(bucket, edges, size, buckets, map, guide, checks_order);
+  }
+};
+
+/// Each thread copies one value. It reads bytes, since a member of a packed struct is not aligned.
+struct copy_strided {
+  static constexpr int max_threads_per_block = build_threads;
+
+  template <class T>
+  __device__ __forceinline__ void operator()(T* to, const unsigned char* from, size_t stride,
+                                             unsigned size) const {
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < size) memcpy(static_cast<void*>(to + i), from + i * stride, sizeof(T));
   }
 };
 

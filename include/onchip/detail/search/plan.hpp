@@ -17,6 +17,14 @@ __host__ __device__ constexpr unsigned guide_buckets(unsigned edges) {
   return buckets;
 }
 
+/// The `shift` of `first_bucket` for a segmented table. The edges of all segments together have at
+/// most as many buckets as a whole table, and so has any one segment with its own bucket added.
+constexpr unsigned segment_shift(unsigned edges) {
+  unsigned shift = 0;
+  while (2 * edges >> shift >= max_buckets) ++shift;
+  return shift;
+}
+
 /// The top levels of a table that does not fit. More would take L1 from the rest of the search.
 inline constexpr std::size_t top_levels_bytes = 32768;
 

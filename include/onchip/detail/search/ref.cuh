@@ -10,6 +10,10 @@
 //   order.cuh         exact comparisons, the buckets and the bisection
 //   build.cuh         the kernels that check the order, choose the buckets and write the guide
 //   placed.cuh        staging, and the argument trait
+//   segments.cuh      the ref and the kernels of a table of many segments
+//   input.hpp         the values that a table copies, which may be strided
+//   owner.hpp         the memory and the updates of both kinds of table
+//   segmentation.hpp  checks and writes the offsets of segments
 //   plan.hpp          the size of the guide, and what a given amount of shared memory holds
 //   look_ups.cuh      the work for one key of `lower_bound`, `upper_bound` and `interpolate`
 //   launch.hpp        checks those calls, and runs them in gather's kernel
@@ -30,7 +34,7 @@ struct sorted_source {
   const uint2* guide;  // for each bucket, its first edge and the one after its last
   const bucket_map<T>* map;
   unsigned size;
-  unsigned buckets;  // a power of two
+  unsigned buckets;  // a power of two, except in a segment
 };
 
 /// What shared memory holds: `edges` edges, and then `buckets` words of guide.
