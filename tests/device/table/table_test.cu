@@ -187,6 +187,8 @@ TEST_F(table, bad_values_are_refused_and_change_nothing) {
               HasSubstr("has 64 entries, but 63 were given"));
   EXPECT_THAT(message_of([&] { return onchip::table<unsigned>(std::vector<unsigned>(), stream); }),
               HasSubstr("the size of a table is 0"));
+  EXPECT_THAT(message_of([&] { return onchip::table<unsigned>({}, stream); }),
+              HasSubstr("the size of a table is 0"));
 
   words values(a, stream);
   const device_array<unsigned> on_device(b);

@@ -16,6 +16,9 @@ namespace onchip::detail {
 template <class T>
 class input_values {
  public:
+  /// For `{}`, which nvcc would otherwise turn into a list of one zero.
+  input_values() : input_values(nullptr, 0) {}
+
   __forceinline__ input_values(const T* data, std::size_t size)
       : data_(data), size_(size), finder_(find_symbol) {}
 

@@ -17,6 +17,9 @@ namespace onchip::detail {
 template <class T>
 class sorted_input {
  public:
+  /// For `{}`, as in `input_values`.
+  sorted_input() : sorted_input(nullptr, 0) {}
+
   __forceinline__ sorted_input(const T* data, std::size_t size)
       : array_(input_values<T>(data, size).as_bytes()), size_(size) {}
 
