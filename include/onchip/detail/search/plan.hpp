@@ -19,6 +19,8 @@ __host__ __device__ constexpr unsigned guide_buckets(unsigned edges) {
 
 /// The `shift` of `first_bucket` for a segmented table. The edges of all segments together have at
 /// most as many buckets as a whole table, and so has any one segment with its own bucket added.
+/// With 355 segments of 11,303 doubles, twice that made XSBench 1 to 4% faster, and half 1 to 4%
+/// slower.
 constexpr unsigned segment_shift(unsigned edges) {
   unsigned shift = 0;
   while (2 * edges >> shift >= max_buckets) ++shift;
