@@ -42,6 +42,10 @@ void misuse_counters(cuda::std::span<int> ints, [[maybe_unused]] cuda::std::span
 #ifdef COUNTERS_OF_SHORTS  // integers of 32 or 64 bits, float or double
   (void)onchip::counters_view<short>(nullptr, 1);
 #endif
+#ifdef COUNTERS_IN_A_HOST_VECTOR  // this container is on the host
+  std::vector<int> on_the_host(4);
+  (void)onchip::counters_view(on_the_host);
+#endif
 #ifdef BINCOUNT_WITHOUT_A_RULE  // say how a sample outside the bins counts
   onchip::bincount(ints, ints, nullptr);
 #endif
@@ -94,5 +98,18 @@ void misuse_sorted_tables(const onchip::sorted_table<float>& edges,
 #endif
 #ifdef INTERPOLATION_INTO_INTEGERS  // writes floats or doubles
   onchip::interpolate(edges, onchip::table_view(floats.data(), 1), floats, ints, nullptr);
+#endif
+}
+
+void misuse_segments([[maybe_unused]] const onchip::segmented_sorted_table<float>& rows,
+                     [[maybe_unused]] cuda::std::span<float2> points) {
+#ifdef SHARED_SEGMENTS  // a segmented sorted table is in place::global
+  (void)rows.in<place::shared>();
+#endif
+#ifdef SEGMENTS_AS_A_NUMBER  // give the segments as onchip::segment_size
+  onchip::segmented_sorted_table<float>({1, 2}, 2, nullptr);
+#endif
+#ifdef MEMBER_OF_A_POINTER  // a pointer has no size
+  (void)onchip::member(points.data(), &float2::x);
 #endif
 }
