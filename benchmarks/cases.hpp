@@ -70,6 +70,7 @@ std::vector<benchmark> stencil_cases();
 
 /// The same for stencils with several arrays.
 std::vector<benchmark> solver_cases();
+std::vector<benchmark> repeat_cases();
 
 /// The same in three dimensions.
 std::vector<benchmark> volume_cases();

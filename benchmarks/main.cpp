@@ -39,6 +39,7 @@ std::vector<benchmark> all_cases(const std::vector<std::string>& files) {
                              {"inspect-100mb", [] { return inspect_time(100); }, false}};
   std::ranges::move(stencil_cases(), std::back_inserter(all));
   std::ranges::move(solver_cases(), std::back_inserter(all));
+  std::ranges::move(repeat_cases(), std::back_inserter(all));
   std::ranges::move(volume_cases(), std::back_inserter(all));
   std::ranges::move(gather_cases(), std::back_inserter(all));
   std::ranges::move(search_cases(), std::back_inserter(all));

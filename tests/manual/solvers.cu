@@ -46,6 +46,32 @@ struct update_e {
   }
 };
 
+using cells = onchip::neighbourhood<float>;
+
+struct divergence {
+  __device__ float operator()(cells u, cells v, float /*p*/, float /*b*/) const {
+    return (u(1, 0) - u(-1, 0) + v(0, 1) - v(0, -1)) / 2;
+  }
+};
+struct jacobi {
+  __device__ float operator()(float /*u*/, float /*v*/, cells p, float b) const {
+    return p(0, 0) + (laplacian(p) - b) / 4;
+  }
+};
+struct subtract_gradient {
+  __device__ float2 operator()(float u, float v, cells p, float /*b*/) const {
+    return {u - (p(1, 0) - p(-1, 0)) / 2, v - (p(0, 1) - p(0, -1)) / 2};
+  }
+};
+
+void project(plane u, plane v, plane p, plane b, int sweeps, cudaStream_t stream) {
+  onchip::stencil flow(
+      onchip::fields(u, v, p, b), onchip::boundary::clamped, stream,
+      onchip::phase(onchip::writes<3>, onchip::star<1>, divergence{}),
+      onchip::repeat(sweeps, onchip::phase(onchip::writes<2>, onchip::star<1>, jacobi{})),
+      onchip::phase(onchip::writes<0, 1>, onchip::star<1>, subtract_gradient{}));
+}
+
 void shoot(plane ez, plane hx, plane hy, plane rate, const std::vector<int2>& positions,
            const float* signals, float* traces, int pulse_steps, int steps, cudaStream_t stream) {
   onchip::stencil fdtd(

@@ -56,9 +56,10 @@ endfunction()
 
 simulate(simulator_tests 90 1 4)
 if(ONCHIP_SLOW_TESTS)
-  # sm_86 differs from the other two only in its limits, on which these long tests do not depend.
+  # sm_86 differs from the other two only in its limits, which lie between theirs. So it skips the
+  # longest tests.
   simulate(simulator_tests 86 2 2
-    --gtest_filter=-*smoothing.*:*_protocol.*:stage_misuse.*:random_chains.*:fault_detection.*)
+    --gtest_filter=-*smoothing.*:*_plans*:*_protocol.*:stage_misuse.*:random_chains.*:fault_detection.*)
   simulate(simulator_tests 75 3 4)
   simulate(large_simulator_tests 90 1 2)
 else()

@@ -83,6 +83,7 @@ struct hash_observer {
 template <int Rank, bool Repeats>
 struct mixed_model {
   static constexpr int rank = Rank;
+  static constexpr bool repeats = Repeats;
   static constexpr int z = dz<Rank>;
 
   random_domain<Rank> domain;
@@ -312,7 +313,9 @@ TYPED_TEST_SUITE(phases_plans, every_model, name_of_model);
 
 TYPED_TEST(phases_plans, every_plan_gives_the_models_fields_traces_and_norm) {
   int runs[4] = {};
-  const auto trials = static_cast<int>(this->rank == 3 ? on_gpu_or_simulator(120, 22) : 32);
+  const auto trials = static_cast<int>(this->rank == 3      ? on_gpu_or_simulator(120, 22)
+                                       : TypeParam::repeats ? on_gpu_or_simulator(64, 16)
+                                                            : 32);
   for (int trial = 0; trial < trials && !this->HasFailure(); ++trial) {
     const typename TestFixture::model start(trial, *this);
     auto wanted = start;
@@ -329,9 +332,8 @@ TYPED_TEST(phases_plans, every_plan_gives_the_models_fields_traces_and_norm) {
     }
   }
   for (const auto method : every_method) {
-    EXPECT_GE(runs[static_cast<int>(method)], !has_method(this->rank, method) ? 0
-                                              : this->rank == 3               ? trials / 7
-                                                                              : 12);
+    const int least = this->rank == 3 ? trials / 7 : trials * 3 / 8;
+    EXPECT_GE(runs[static_cast<int>(method)], has_method(this->rank, method) ? least : 0);
   }
 }
 

@@ -1,5 +1,7 @@
 // A `repeat` in plain runs, which launch a kernel for each phase or end their rounds within a step.
 // phases_plans_test.cu has it with monitors and checks.
+#include <onchip/chain.cuh>  // which has a `repeat` too
+
 #include "stencil/stencil_support.cuh"
 
 namespace stencil_support {

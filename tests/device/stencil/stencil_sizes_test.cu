@@ -20,7 +20,8 @@ struct stencil_sizes : gpu_test, testing::WithParamInterface<boundary> {
     std::vector<float> wanted = start;
     unsigned done = 0;
     int methods = 0;
-    for (const unsigned steps : {0U, 1U, 7U, 100U}) {
+    // A round has at most 32 steps, so the simulator's shorter run has several too.
+    for (const unsigned steps : {0U, 1U, 7U, on_gpu_or_simulator(100U, 35U)}) {
       if (steps > unless_brief(100, 1)) break;
       wanted = reference_result<Rank>(wanted, size, onchip::star<Radius>, edges,
                                       smooth<Radius, Rank>{}, done, steps - done, stream);

@@ -40,13 +40,6 @@ constexpr bool lists_writable_fields(writes_t<Ws...> /*written*/) {
   }
 }
 
-template <class T>
-inline constexpr bool is_phase = false;
-template <class... Parts>
-inline constexpr bool is_phase<phase_t<Parts...>> = true;
-template <class... Phases>
-inline constexpr bool is_phase<repeat_t<Phases...>> = true;
-
 template <int Rank, class Fields, class Phase>
 inline constexpr bool check_phase = [] {
   static_assert(sizeof(Phase) == 0,

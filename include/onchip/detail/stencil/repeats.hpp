@@ -5,12 +5,25 @@
 #include <onchip/detail/core/math.cuh>
 #include <onchip/detail/stencil/description.cuh>
 #include <onchip/detail/stencil/substeps.cuh>
+#include <type_traits>
 
 namespace onchip {
 
+namespace detail {
+
+template <class T>
+inline constexpr bool is_phase = false;
+template <class... Parts>
+inline constexpr bool is_phase<phase_t<Parts...>> = true;
+template <class... Phases>
+inline constexpr bool is_phase<repeat_t<Phases...>> = true;
+
+}  // namespace detail
+
 /// Runs those phases in turn, `count` times in each step, as an inner iteration does. The stencil
-/// throws unless `count` is from 1 to 65,536.
-template <class Count, class First, class... More>
+/// throws unless `count` is from 1 to 65,536. Given no phase, `repeat` is that of chain.cuh.
+template <class Count, class First, class... More,
+          std::enable_if_t<detail::is_phase<First>, int> = 0>
 [[nodiscard]] repeat_t<First, More...> repeat(Count count, const First& first,
                                               const More&... more) {
   return {detail::widened_size(count), {{first}, {more}...}};
