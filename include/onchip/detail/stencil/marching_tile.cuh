@@ -92,9 +92,7 @@ class marching_tile {
   ///
   /// Most iterations are steady: all stages are active, far from the volume's ends, and cells move
   /// in chunks. They have a loop of their own, since jumps over the other cases miss the
-  /// instruction cache. For the others one copy of the code serves all slots, which compiles much
-  /// faster. Were it in an inner loop too, the assembler would spill in the steady one for its
-  /// sake.
+  /// instruction cache.
   __device__ __forceinline__ void march(locations from, int to, unsigned before, unsigned steps,
                                         bool& out_of_shape) {
     memory_.route(work_, from, to);
@@ -102,19 +100,21 @@ class marching_tile {
     int z = schedule(static_cast<int>(steps));
 #pragma unroll 1
     for (int slot = 0; slot < pipeline_slots; ++slot) start_loads<false>(slot, z + slot);
+    slot_ = 0;
     if (!memory_.are_chunks()) steady_ = {};
 #pragma unroll 1
-    for (int slot = 0; z < stored_.end;) {
-      iterate<false>(slot, z++, out_of_shape);
-      __syncthreads();
-      slot = (slot + 1) % pipeline_slots;
-      if (slot != 0) continue;
+    while (z < stored_.end) {
+      take_turn<false>(z, out_of_shape, slots{});
 #pragma unroll 1
-      while (steady_.holds(z)) take_steady_turn(z, out_of_shape, indices<pipeline_slots>{});
+      while (steady_.holds(z)) take_turn<true>(z, out_of_shape, slots{});
     }
   }
 
  private:
+  /// The iterations in a turn of either loop.
+  static constexpr int turn = Traits::is_compact ? 1 : pipeline_slots;
+  using slots = indices<pipeline_slots>;
+
   template <int Stage, int Plane>
   static constexpr bool has_halo =
       Traits::template reads<Stage, Plane>::as_reach().radius_in_slice() != 0;
@@ -167,7 +167,7 @@ class marching_tile {
       // Each step that has points in the patch visits its first slice, to learn its next.
       next_slices_[stage / stencil::phases] = has_points ? wrapped(slices.begin) : no_slice;
     });
-    steady_ = {steady.begin, steady.end - (pipeline_slots - 1)};
+    steady_ = {steady.begin, steady.end - (turn - 1)};
     return start;
   }
 
@@ -196,12 +196,26 @@ class marching_tile {
     commit_copies();
   }
 
-  /// An iteration for each slot. It expands a pack in place of `for_each_index`, since nvcc copies
-  /// an iteration's code once for each function that it is inlined through.
-  template <int... Slots>
-  __device__ __forceinline__ void take_steady_turn(
-      int& z, bool& out_of_shape, cuda::std::integer_sequence<int, Slots...> /*all*/) {
-    ((iterate<true>(Slots, z++, out_of_shape), __syncthreads()), ...);
+  /// Only a steady turn has a copy of the code for each slot. It expands a pack in place of
+  /// `for_each_index`, since nvcc copies an iteration's code once for each function that it is
+  /// inlined through.
+  template <bool IsSteady, int... Slots>
+  __device__ __forceinline__ void take_turn(int& z, bool& out_of_shape,
+                                            cuda::std::integer_sequence<int, Slots...> /*all*/) {
+    if constexpr (turn == 1) {
+      iterate<IsSteady>(slot_, z++, out_of_shape);
+      __syncthreads();
+      static_assert(pipeline_slots == 2);
+      slot_ = 1 - slot_;
+    } else if constexpr (IsSteady) {
+      ((iterate<true>(Slots, z++, out_of_shape), __syncthreads()), ...);
+    } else {
+#pragma unroll 1
+      for (int slot = 0; slot < pipeline_slots; ++slot) {
+        iterate<false>(slot, z++, out_of_shape);
+        __syncthreads();
+      }
+    }
   }
 
   template <bool IsSteady>
@@ -331,6 +345,7 @@ class marching_tile {
   slice_transfer<Traits> memory_;
   slice_range owned_;
   unsigned before_;
+  int slot_;  // of the next iteration, if a turn has only one
   int columns_[width];
   slice_range loaded_[size_t{stencil::planes}];  // see `schedule`
   slice_range active_[stages];

@@ -8,8 +8,8 @@
 
 namespace onchip::detail {
 
-/// The slices that are in flight from global memory. The steady loop is unrolled as many times,
-/// which makes each slot and each copy of the halos a constant.
+/// The slices that are in flight from global memory. Unless a pipeline `is_compact`, its steady
+/// loop is unrolled as many times, which makes each slot and each copy of the halos a constant.
 inline constexpr int pipeline_slots = 2;
 
 /// A fifth step would double the ghost zone along x, which is whole chunks.
@@ -204,6 +204,13 @@ struct pipeline_traits {
   static constexpr int steps = layout.max_steps;
   static constexpr int stages = steps * Stencil::phases;
   static constexpr pipeline_shape shape{width, height, steps};
+
+  /// With several phases, or halos in several planes, registers and compile time run short. The
+  /// tile then unrolls no loop over slots, and keeps no addresses of arrays in registers. That
+  /// makes Yee's six volumes up to 1.7 times as fast on an H100, but one volume of heat 7% slower.
+  static constexpr bool is_compact =
+      Stencil::phases > 1 ||
+      (Stencil::layout.read_around(0) & (Stencil::layout.read_around(0) - 1)) != 0;
 
   template <int Stage, int Plane>
   using reads = typename Stencil::template reads<Stage % Stencil::phases>::template of<Plane>;

@@ -5,6 +5,7 @@
 
 #include <onchip/detail/core/attributes.cuh>
 #include <onchip/detail/runtime/hardware.cuh>
+#include <onchip/detail/stencil/slice_address.cuh>
 #include <onchip/detail/stencil/slice_halos.cuh>
 #include <onchip/detail/stencil/time_levels.cuh>
 
@@ -18,36 +19,14 @@ __device__ __forceinline__ void start_copy(void* to, const void* from) {
   });
 }
 
-/// A thread's patch in one array. No plan has slices that start 4 GB or more apart.
-class patch_address {
- public:
-  patch_address() = default;
-
-  /// `offset` is that of the patch in its row. The members are opaque, so they stay in registers.
-  __device__ __forceinline__ patch_address(const pitched_array& array, size_t offset)
-      : first_(as_global(array.data + offset)),
-        pitch_(opaque(static_cast<unsigned>(array.pitch_bytes), 0)),
-        slice_pitch_(opaque(static_cast<unsigned>(array.slice_bytes), 0)) {}
-
-  /// `y` is opaque, or the compiler would keep the address of each row in registers.
-  template <class T>
-  [[nodiscard]] __device__ __forceinline__ T* row(int y, int z) const {
-    unsigned char* const slice = first_ + size_t{slice_pitch_} * static_cast<unsigned>(z);
-    return reinterpret_cast<T*>(slice + size_t{pitch_} * opaque(static_cast<unsigned>(y), z));
-  }
-
- private:
-  unsigned char* first_;
-  unsigned pitch_;
-  unsigned slice_pitch_;
-};
-
 template <class Traits>
 class slice_transfer {
   using stencil = typename Traits::stencil;
   static constexpr int width = Traits::width;
   static constexpr int height = Traits::height;
   using position = patch_position<width, height>;
+  using patch_address =
+      cuda::std::conditional_t<Traits::is_compact, address_in_parameters, address_in_registers>;
 
   template <int Plane>
   using cell = typename stencil::template cell<Plane>;
@@ -75,13 +54,12 @@ class slice_transfer {
     loads_chunks_ = stores_chunks_ = is_whole;
     swaps_levels_ = from.buffer == second_buffer || to == second_buffer;
     for_each_index<stencil::planes>([&](auto plane) ONCHIP_INLINED {
-      const pitched_array& source = data.planes[plane].buffers[from.of(plane)];
-      const pitched_array& target = data.planes[plane].buffers[to];
+      const plane_arrays& arrays = data.planes[plane];
       const size_t offset = static_cast<unsigned>(at_.x.cell(0)) * sizeof(cell<plane>);
-      sources_[plane] = {source, offset};
-      targets_[plane] = {target, offset};
-      loads_chunks_ &= source.is_aligned;
-      stores_chunks_ &= target.is_aligned || !has_plane(stencil::written, plane);
+      sources_[plane] = {arrays, from.of(plane), offset};
+      targets_[plane] = {arrays, to, offset};
+      loads_chunks_ &= arrays.buffers[from.of(plane)].is_aligned;
+      stores_chunks_ &= arrays.buffers[to].is_aligned || !has_plane(stencil::written, plane);
     });
   }
 
@@ -163,7 +141,7 @@ class slice_transfer {
     const auto to_end = static_cast<int>(opaque(static_cast<unsigned>(size - at_.x.cell(0)), z));
 #pragma unroll
     for (int y = 0; y < height; ++y) {
-      auto* const first = array.row<cell<Plane>>(rows_[y], z);
+      auto* const first = array.template row<cell<Plane>>(rows_[y], z);
 #pragma unroll
       for (int x = 0; x < width; ++x) action(x, y, first + (x == 0 || x < to_end ? x : x - size));
     }
