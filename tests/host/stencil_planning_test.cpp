@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include <builtins.hpp>
+#include <onchip/detail/stencil/plan_choice.hpp>
 #include <onchip/detail/stencil/short_run.hpp>
 #include <onchip/stencil_planner.cuh>
 
@@ -174,6 +175,24 @@ TEST(stencil_planning, avoids_kernels_that_spill) {
   };
   EXPECT_EQ(plan_with_spills(0).patch_width, 12);
   EXPECT_EQ(plan_with_spills(1).method, stencil_method::per_step);
+}
+
+TEST(stencil_planning, streams_small_patches_once_the_kernels_show_branches) {
+  const auto patch_width = [](int size, stencil_method method, int small_bytes, int large_bytes) {
+    onchip::detail::plan_choice choice(h100, heat(size, size));
+    choice.set(method);
+    choice.select_form(&choice, 0, [&](onchip::detail::stencil_profile& profile) {
+      profile.kernels[0].local_bytes = small_bytes;
+      profile.kernels[1].local_bytes = large_bytes;
+    });
+    return choice.plan().patch_width;
+  };
+  for (const auto method : {stencil_method::automatic, stencil_method::streamed}) {
+    EXPECT_EQ(patch_width(4096, method, 0, 56), 12);
+    EXPECT_EQ(patch_width(4096, method, 0, 64), 8);
+    EXPECT_EQ(patch_width(4096, method, 48, 0), 8);
+    EXPECT_EQ(patch_width(2048, method, 48, 64), 12);  // only these stay on chip
+  }
 }
 
 TEST(stencil_planning, counts_the_shared_memory_of_a_plan_made_for_another_gpu) {

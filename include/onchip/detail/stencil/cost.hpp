@@ -149,6 +149,18 @@ inline step_time marching_time(const device& gpu, const stencil_problem& problem
           traffic * (plan.steps_per_round == 1 ? 0.7 : 1.5)};
 }
 
+/// The patches are sized so that plain arithmetic hardly spills. An update that spills more has, as
+/// a rule, tests of its position or a division, whose branches keep its cells from overlapping.
+/// Streamed large patches then have too few warps to hide that, and take up to 1.7 times as long as
+/// small ones. On chip they still win, where small ones would have to be streamed.
+inline double branch_penalty(const stencil_profile& profile, patch_form form) {
+  const auto spills = [&](patch_form one) {
+    return profile.kernels[static_cast<int>(one)].local_bytes;
+  };
+  const bool has_branches = spills(patch_form::small) != 0 || spills(patch_form::large) >= 64;
+  return has_branches && form == patch_form::large ? 1.6 : 1;
+}
+
 inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
                             const stencil_plan& plan, const stencil_fit& fit) {
   if (problem.is_volume()) return marching_time(gpu, problem, plan, fit);
@@ -160,7 +172,8 @@ inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
   const double steps = mean_round_steps(plan, profile);
   if (fit.waves() == 1) return {step, ghost_time(profile, fit, blocks) / steps, start};
   const auto waves = static_cast<double>(fit.waves());
-  return {waves * step, (waves + 0.6) * transfer_time(profile, fit, blocks) / steps, start};
+  return {waves * step * branch_penalty(profile, fit.form()),
+          (waves + 0.6) * transfer_time(profile, fit, blocks) / steps, start};
 }
 
 /// The time of one step under any plan that can run.
