@@ -21,10 +21,10 @@ template <class Array, class T, class Struct>
 [[nodiscard]] __forceinline__ auto member(const Array& structs, T Struct::* which) {
   using element = detail::input_element_t<Array>;
   using values = detail::sorted_input<std::remove_const_t<T>>;
-  constexpr bool has_member = std::is_base_of_v<Struct, element>;
+  constexpr bool has_member = std::is_base_of_v<Struct, element> && detail::is_sorted_input<Array>;
   static_assert(has_member,
                 "onchip: member takes a span, a container or a view of the structs that have the "
-                "member; a pointer has no size");
+                "member; a pointer has no size, and a table gives its view()");
   if constexpr (has_member) {
     const element* const first = detail::pointer_to(structs);
     const auto address = [](const void* pointer) {

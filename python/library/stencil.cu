@@ -69,9 +69,10 @@ inline std::variant<stencil_method, stencil_plan> parse_choice(const std::string
 }
 
 /// The engines of one stencil, for one list of cell types on one device. The last one serves later
-/// arrays of the same sizes. A graph can use an engine's buffers at any time, so one that has been
-/// captured is kept, and serves only the field that it was captured on. Changing an engine's plan
-/// waits, which a capture cannot, so a new plan gets a new engine. So does a new count of a repeat.
+/// arrays of the same sizes, with the same counts of repeats. A graph can use an engine's buffers
+/// at any time, so one that has been captured is kept, and serves only the field that it was
+/// captured on. Changing an engine's plan waits, which a capture cannot, so a new plan gets a new
+/// engine.
 class engines : public owned {
  public:
   detail::stencil_engine& for_arrays(const loaded_module& module,
@@ -79,13 +80,11 @@ class engines : public owned {
                                      const detail::side_kinds& sides,
                                      const detail::substep_schedule& schedule, plan_argument plan,
                                      cudaStream_t stream) {
-    if (plan.version != plan_version_ ||
-        !std::equal(std::begin(schedule.count), std::end(schedule.count), schedule_.count)) {
+    if (plan.version != plan_version_) {
       last_.reset();
       for (auto& one : captured_) retired_.push_back(std::move(one));
       captured_.clear();
       plan_version_ = plan.version;
-      schedule_ = schedule;
     }
     std::size_t written = 0;
     while (!detail::has_plane(module.description.layout.written(), static_cast<int>(written)))
@@ -94,14 +93,19 @@ class engines : public owned {
       if (one->memory().views()[written].data == views[written].data)
         one->memory().throw_if_failed(stream);
     }
+    const auto has_counts = [&](const detail::stencil_engine& engine) {
+      return std::equal(schedule.count, std::end(schedule.count), engine.schedule().count);
+    };
     for (const auto& one : captured_) {
       detail::stencil_memory& memory = one->memory();
-      if (memory.views()[written].data == views[written].data && memory.rebind(views)) return *one;
+      if (memory.views()[written].data != views[written].data) continue;
+      if (has_counts(*one) && memory.rebind(views)) return *one;
+      memory.throw_if_failed(stream);
     }
     const bool is_capturing = detail::capture_id(stream) != 0;
-    if (last_ == nullptr || !last_->memory().rebind(views)) {
+    if (last_ == nullptr || !has_counts(*last_) || !last_->memory().rebind(views)) {
       last_.reset();  // frees the old buffers before new ones are allocated
-      last_ = make(module, views, sides, plan.text, stream, is_capturing);
+      last_ = make(module, views, sides, schedule, plan.text, stream, is_capturing);
     }
     return is_capturing ? *captured_.emplace_back(std::move(last_)) : *last_;
   }
@@ -110,14 +114,16 @@ class engines : public owned {
 
  private:
   /// The buffers must outlast a capture, so they are then allocated outside it.
-  std::unique_ptr<detail::stencil_engine> make(const loaded_module& module,
-                                               const std::vector<detail::plane_view>& views,
-                                               const detail::side_kinds& sides, const char* plan,
-                                               cudaStream_t stream, bool is_capturing) const {
+  static std::unique_ptr<detail::stencil_engine> make(const loaded_module& module,
+                                                      const std::vector<detail::plane_view>& views,
+                                                      const detail::side_kinds& sides,
+                                                      const detail::substep_schedule& schedule,
+                                                      const char* plan, cudaStream_t stream,
+                                                      bool is_capturing) {
     const module_description& described = module.description;
     const detail::stencil_traits traits{
-        &described.layout,       schedule_, described.may_be_staggered,
-        module.update_may_stray, 0,         detail::after_failure(module.has_nans)};
+        &described.layout,       schedule, described.may_be_staggered,
+        module.update_may_stray, 0,        detail::after_failure(module.has_nans)};
     const detail::relaxed_capture relaxed;
     const detail::private_stream outside(stream);
     auto made = std::make_unique<detail::stencil_engine>(
@@ -133,7 +139,6 @@ class engines : public owned {
   std::vector<std::unique_ptr<detail::stencil_engine>> captured_;
   std::vector<std::unique_ptr<detail::stencil_engine>> retired_;  // captured under an earlier plan
   long long plan_version_ = 0;
-  detail::substep_schedule schedule_;
 };
 
 struct load_call : queue {

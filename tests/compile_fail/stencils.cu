@@ -158,7 +158,10 @@ void misuse_phases([[maybe_unused]] onchip::field<float> a, [[maybe_unused]] onc
   onchip::stencil(onchip::fields(a, a), onchip::star<1>, onchip::boundary::fixed, nullptr, add);
 #endif
 #ifdef REPEAT_IN_A_REPEAT  // no other repeat
-  with(onchip::repeat(2, add, onchip::repeat(3, add)));
+  with(onchip::repeat(2, add, onchip::repeat(3, add))).check();
+#endif
+#ifdef REPEAT_OF_A_FUNCTOR  // A repeat takes a count, and then phases
+  with(add, onchip::repeat(2, add_cells{}));
 #endif
 #ifdef MEASURE_OF_A_REPEAT  // or phases repeat.*residual
   onchip::stencil(c, onchip::boundary::fixed, nullptr,

@@ -46,6 +46,7 @@ struct look_up {
   template <class Grids>
   __device__ void operator()(Grids grids, const point* points, double energy, double* out) const {
     for (auto s = threadIdx.x; s < grids.num_segments(); s += blockDim.x) {
+      if (grids.segment(s).size() == 0) continue;
       const unsigned i = grids.segment(s).interval(energy);
       out[s] = points[grids.offset(s) + i].cross_section;
     }

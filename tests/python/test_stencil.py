@@ -159,6 +159,19 @@ def test_phases_repeat_as_often_as_each_run_says(gpu, shape):
             assert_array_equal(gpu.get(got), wanted)
 
 
+def test_a_graph_keeps_each_runs_count(gpu):
+    stencil = onchip.Stencil(onchip.repeat("n", "u(1,0) + 1"), params="int n", boundary="periodic")
+    u = gpu.put(np.zeros((40, 60), np.int32))
+    stencil.run(u, n=1)
+    with gpu.capture() as replay:
+        for count in (2, 10) * 3:
+            stencil.run(u, n=count)
+    stencil.run(u, n=100)
+    replay()
+    gpu.synchronize()
+    assert_array_equal(gpu.get(u), 137)
+
+
 def test_a_wave_in_a_volume(gpu):
     u, before, speed = (integers((30, 40, 64), seed) for seed in range(3))
     fields, signal, trace = (gpu.put(u), gpu.put(before)), integers(11), gpu.put(integers(11))

@@ -253,9 +253,11 @@ def test_a_bad_repeat_is_refused(anywhere):
     for count in 0, 65537:
         with pytest.raises(ValueError, match=f"the count of a repeat is {count}"):
             onchip.repeat(count, "u(0,0)")
-    for phases in (), (["u(0,0)"],), (onchip.repeat(2, "u(0,0)"),):
+    for phases in (), (["u(0,0)"],):
         with pytest.raises(TypeError, match="one phase or more"):
             onchip.repeat(2, *phases)
+    with pytest.raises(TypeError, match="no other repeat"):
+        onchip.repeat(2, onchip.repeat(2, "u(0,0)"))
     fields = [anywhere.put(np.zeros((4, 4), np.int32)) for _ in range(3)]
     with pytest.raises(ValueError, match="sweeps is 0"):
         REPEATING.run(*fields, sweeps=0)

@@ -41,7 +41,8 @@ _USUAL_TYPES: dict[str, set[type]] = {
 _DTYPES = (
     {cpp: name for name, cpp in CPP_TYPES.items()}
     | {name: name for name in CPP_TYPES}
-    | {"unsigned int": "uint32", "long": "int64", "unsigned long": "uint64", "T": "T"}
+    | {"unsigned int": "uint32", "long": "int64", "unsigned long": "uint64"}
+    | {"size_t": "uint64", "T": "T"}
 )
 _TYPE_WORDS = frozenset(["const", *" ".join(_DTYPES).split()]) - {"T"}
 

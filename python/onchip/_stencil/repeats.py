@@ -26,8 +26,10 @@ def repeat(count: int | str, *phases: str) -> Repeat:
     """
     if not isinstance(count, str):
         count = whole_number(count, "the count of a repeat", 1, MAX_COUNT)
+    if any(isinstance(one, Repeat) for one in phases):
+        raise TypeError("a repeat holds phases, and no other repeat")
     if not phases or not all(isinstance(one, str) for one in phases):
-        raise TypeError("repeat takes a count and then one phase or more, each of them a string")
+        raise TypeError("repeat takes a count and then one phase or more, as separate strings")
     return Repeat(count, phases)
 
 

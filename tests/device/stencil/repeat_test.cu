@@ -47,6 +47,30 @@ TEST_F(repeats, every_plan_gives_the_bits_of_that_many_sweeps) {
   }
 }
 
+TEST_F(repeats, follow_each_other_in_a_volume) {
+  using hash_of_volume = scramble<unsigned, 1, false, 3>;
+  const int3 size{8, 6, 5};
+  const std::vector<unsigned> start = random_cells<unsigned>(size.x, size.y * size.z);
+  const auto one = onchip::phase(onchip::writes<0>, onchip::star<1>, hash_of_volume{});
+  for (const int count : {1, 2}) {
+    std::vector<unsigned> wanted = start;
+    for (int k = 0; k < 2 * count + 3; ++k) {
+      wanted = reference_result<3>(wanted, size, onchip::star<1>,
+                                   onchip::boundaries<unsigned>(boundary::clamped),
+                                   hash_of_volume{}, 0, 1, stream);
+    }
+    const device_array<unsigned> cells(start);
+    const device_array<unsigned> results(start.size());
+    onchip::stencil tested(onchip::volume(cells.data(), size.x, size.y, size.z), boundary::clamped,
+                           stream, onchip::repeat(count, one, one), onchip::repeat(3, one));
+    tested.apply(onchip::volume(results.data(), size.x, size.y, size.z), stream);
+    tested.run(1, stream);
+    tested.check();
+    EXPECT_EQ(results.read(), wanted);
+    EXPECT_EQ(cells.read(), wanted);
+  }
+}
+
 TEST_F(repeats, a_count_is_from_1_to_65536) {
   const device_array<unsigned> cells(64);
   const auto make = [&](long long count) {

@@ -84,7 +84,7 @@ struct slab_arguments {
     };
     const int reflected = !mirrors(0) && !mirrors(1) ? 0 : thickness() == slab.own.size() ? 1 : 2;
     const int extra = margin + reflected;
-    const int needed = least * reach() + extra;
+    const long long needed = 1LL * least * reach() + extra;
     if (thickness() < needed) {
       throw error(cudaErrorInvalidValue,
                   text("a slab is thinner than its ghost layers. Its thickness is ", thickness(),

@@ -194,7 +194,9 @@ class split_slab {
       return chosen != 0 ? chosen : min_of(best_steps(), most);
     });
     const int steps = least_of_ranks(ranks_, own_steps);
-    const int depth = steps * given_.reach() + margin;
+    // Only a slab with no cut can have steps that reach further than any field is long.
+    const auto depth = static_cast<int>(
+        min_of<long long>(1LL * steps * given_.reach() + margin, field<char>::max_size));
     if (depth != layout_.ghost) replace_edges(depth);
     steps_per_trade_ = steps;
     chosen_steps_ = chosen;

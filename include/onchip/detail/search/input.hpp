@@ -118,4 +118,11 @@ struct input_element<Array, std::void_t<array_element<const Array>>> {
 template <class Array>
 using input_element_t = typename input_element<Array>::type;
 
+/// Whether a `sorted_input` can be made of it.
+template <class Array, class Element = input_element_t<Array>>
+inline constexpr bool is_sorted_input =
+    std::is_constructible_v<sorted_input<Element>, const Array&>;
+template <class Array>
+inline constexpr bool is_sorted_input<Array, void> = false;
+
 }  // namespace onchip::detail

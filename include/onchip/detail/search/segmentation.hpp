@@ -124,10 +124,11 @@ inline given_size segmentation_of(even_segments segments, std::size_t values) {
 template <class Offsets>
 __forceinline__ auto segmentation_of([[maybe_unused]] const Offsets& offsets, std::size_t values) {
   using offset = input_element_t<Offsets>;
-  constexpr bool are_offsets = std::is_integral_v<offset> && !std::is_same_v<offset, bool>;
+  constexpr bool are_offsets =
+      std::is_integral_v<offset> && !std::is_same_v<offset, bool> && is_sorted_input<Offsets>;
   static_assert(are_offsets,
                 "onchip: give the segments as onchip::segment_size(n), or as an array of integer "
-                "offsets");
+                "offsets; a pointer has no size, and a table gives its view()");
   if constexpr (are_offsets) return given_offsets<offset>(offsets, sorted_size(values));
   if constexpr (!are_offsets) return segmentation_of(even_segments{1}, values);
 }

@@ -15,6 +15,7 @@ struct invalid_stencil {
   void run(const Ts&... /*given*/) {}
   template <class... Ts>
   void run_until(const Ts&... /*given*/) {}
+  static stencil_outcome check() { return {}; }
 };
 
 /// `Program` is a `stencil_program`.

@@ -136,6 +136,7 @@ class stencil_engine {
   [[nodiscard]] const device& gpu() const { return choice_.gpu(); }
   [[nodiscard]] const stencil_problem& problem() const { return choice_.problem(); }
   [[nodiscard]] const stencil_plan& plan() const { return choice_.plan(); }
+  [[nodiscard]] const substep_schedule& schedule() const { return traits_.schedule; }
   [[nodiscard]] stencil_memory& memory() { return memory_; }
   [[nodiscard]] const stencil_memory& memory() const { return memory_; }
 

@@ -44,7 +44,8 @@ template <int Rank, class Fields, class Phase>
 inline constexpr bool check_phase = [] {
   static_assert(sizeof(Phase) == 0,
                 "onchip: a stencil takes fields, a shape, boundaries, a stream and an update, or "
-                "fields, boundaries, a stream and one onchip::phase or more");
+                "fields, boundaries, a stream and one onchip::phase or more. A repeat takes a "
+                "count, and then phases too");
   return false;
 }();
 

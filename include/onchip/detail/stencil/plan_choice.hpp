@@ -33,7 +33,7 @@ class plan_choice {
 
   void set(stencil_method method) {
     current_.plan = plan_stencil(gpu_, problem(), method);
-    if (method != method_) forms_.clear();
+    forms_.clear();
     method_ = method;
     is_set_ = false;
   }
@@ -77,7 +77,7 @@ class plan_choice {
   form current_;
   std::vector<form> forms_;
   stencil_method method_ = stencil_method::automatic;
-  bool is_set_ = false;  // whether a whole plan was
+  bool is_set_ = false;  // whether the user or the tuner gave the plan
 };
 
 }  // namespace onchip::detail

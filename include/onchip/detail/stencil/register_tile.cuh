@@ -89,7 +89,7 @@ class register_tile {
     }
   }
 
-  /// The same if phases repeat: `count` substeps, from that one of the next step on.
+  /// The same if phases repeat: it takes `count` substeps, and starts at that `substep` of a step.
   __device__ __forceinline__ void take_substeps(unsigned before, unsigned substep, unsigned count,
                                                 bool& out_of_shape) {
     const substep_schedule& schedule = work_.run.schedule;

@@ -21,12 +21,18 @@ inline constexpr bool is_phase<repeat_t<Phases...>> = true;
 }  // namespace detail
 
 /// Runs those phases in turn, `count` times in each step, as an inner iteration does. The stencil
-/// throws unless `count` is from 1 to 65,536. Given no phase, `repeat` is that of chain.cuh.
+/// throws unless `count` is from 1 to 65,536.
 template <class Count, class First, class... More,
           std::enable_if_t<detail::is_phase<First>, int> = 0>
 [[nodiscard]] repeat_t<First, More...> repeat(Count count, const First& first,
                                               const More&... more) {
   return {detail::widened_size(count), {{first}, {more}...}};
+}
+
+/// Any other call, unless it is that of chain.cuh, gives what a stencil refuses with a message.
+template <class... Wrong>
+[[nodiscard]] repeat_t<void*> repeat(const Wrong&... /*given*/) {
+  return {};
 }
 
 namespace detail {
