@@ -155,14 +155,13 @@ TYPED_TEST(slabs, repeat_a_phase_as_one_gpu_does) {
   const random_domain<rank> domain = domain_for<rank>(7, split, this->random);
   const split_array<unsigned, rank> u(domain.size, split, this->random, this->own_random);
   const auto edges = domain.template edges<unsigned>([](std::size_t /*side*/) { return 3U; });
-  const auto sweeps = [](int count) {
-    return onchip::repeat(count, onchip::phase(onchip::writes<0>, onchip::star<1>,
-                                               scramble<unsigned, 1, false, rank>{}));
-  };
+  const auto sweep =
+      onchip::phase(onchip::writes<0>, onchip::star<1>, scramble<unsigned, 1, false, rank>{});
   const auto make = [&](int count) {
-    return onchip::mpi::stencil(MPI_COMM_WORLD, u.slab(), edges, this->stream, sweeps(count));
+    return onchip::mpi::stencil(MPI_COMM_WORLD, u.slab(), edges, this->stream,
+                                onchip::repeat(count, sweep));
   };
-  onchip::stencil one(u.whole(), edges, this->stream, sweeps(3));
+  onchip::stencil one(u.whole(), edges, this->stream, onchip::repeat(3, sweep));
   one.run(5, this->stream);
   one.check();
   make(3).run(5, this->stream);

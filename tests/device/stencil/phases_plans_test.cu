@@ -92,7 +92,7 @@ struct mixed_model {
   model_plane<double, Rank> c;
   model_plane<short, Rank> pointwise;
   model_plane<byte, Rank> around;
-  int counts[2];  // of the repeats
+  int counts[2] = {0, 1};  // of the repeats
 
   mixed_model(int trial, random_choices& random)
       : domain(trial, random),
@@ -100,8 +100,11 @@ struct mixed_model {
         b(staggered<byte>(trial, false, random)),
         c(staggered<double>(trial, false, random)),
         pointwise(staggered<short>(trial, true, random)),
-        around(staggered<byte>(trial, true, random)),
-        counts{Repeats ? random.from_to(1, 5) : 0, Repeats ? random.from_to(1, 3) : 1} {}
+        around(staggered<byte>(trial, true, random)) {
+    if (!Repeats) return;
+    counts[0] = random.from_to(1, 5);
+    counts[1] = random.from_to(1, 3);
+  }
 
   /// A staggered volume, or a mirrored end of a staggered field, leaves only one method. So few
   /// trials have those.
@@ -137,8 +140,8 @@ struct mixed_model {
   }
 
   void second_phase(unsigned number) {
-    a.assign([&, b = b.now(), c = c.now()](int3 at) {
-      return second_of<z>(a.at(at), b.around(at), c.around(at), pointwise.read(at), number);
+    a.assign([&, new_b = b.now(), new_c = c.now()](int3 at) {
+      return second_of<z>(a.at(at), new_b.around(at), new_c.around(at), pointwise.read(at), number);
     });
   }
 

@@ -13,8 +13,8 @@ struct repeats : gpu_test, random_choices {
   static auto sweep() { return onchip::phase(onchip::writes<0>, onchip::star<1>, hash{}); }
 
   /// All sweeps of a step see its number.
-  std::vector<unsigned> swept(std::vector<unsigned> cells, int3 size, boundary kind, int steps,
-                              int count) const {
+  [[nodiscard]] std::vector<unsigned> swept(std::vector<unsigned> cells, int3 size, boundary kind,
+                                            int steps, int count) const {
     for (int k = 0; k < steps * count; ++k) {
       cells = reference_result<2>(cells, size, onchip::star<1>, boundaries_of(kind, kind, 9U),
                                   hash{}, static_cast<unsigned>(k / count), 1, stream);
