@@ -146,7 +146,7 @@ class tiled_backend {
   }
 
   /// The substeps that are left of the next `steps` steps.
-  [[nodiscard]] __device__ __forceinline__ auto substeps_in(unsigned steps) const {
+  __device__ __forceinline__ auto substeps_in(unsigned steps) const {
     if constexpr (stencil::repeats) return 1ULL * steps * work_.run.schedule.substeps - substep_;
     if constexpr (!stencil::repeats) return steps;
   }
