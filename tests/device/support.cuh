@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <onchip/onchip.cuh>
@@ -65,7 +66,11 @@ std::string message_of(Action action) {
 
 template <class Action>
 [[noreturn]] void exit_with_the_outcome_of(Action action) {
-  action();
+  try {
+    action();
+  } catch (const onchip::error& early) {  // a later call may meet the failed kernel first
+    std::fputs(early.what(), stderr);
+  }
   std::exit(cudaDeviceSynchronize() == cudaSuccess ? 0 : 1);
 }
 
