@@ -47,6 +47,13 @@ simulate_example(25_seismic_shot "12, 12," "3, 10,"
 simulate_example(mpi/seismic_shot "12, 12," "3, 10," "error < 0.008" "error < 0.01"
   "{256, 96, 144}, 24, 1000" "{12, 8, 12}, 2, 20")
 
+# Under the sanitizers these would take minutes. The stencils' own tests run under them.
+foreach(name 15_heat 16_wave 17_life 18_cavity 19_resonator 20_gray_scott 24_heat_cube
+    25_seismic_shot mpi_seismic_shot)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/simulated_${name}.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=all)
+endforeach()
+
 # One example's globals have the names of the library's locals, and the simulator lacks one intrinsic.
 target_compile_options(simulated_15_heat PRIVATE -Wno-shadow)
 target_compile_options(simulated_10_conjugate_gradients PRIVATE "-D__fdividef(a,b)=((a)/(b))")

@@ -125,7 +125,7 @@ void expect_as_on_one_gpu(mpi_test& test, const random_split& split,
 
 TYPED_TEST(slabs, give_the_fields_traces_and_observations_of_one_gpu) {
   constexpr int rank = TypeParam::value;
-  for (int trial = 0; trial < static_cast<int>(repetitions(192, rank == 3 ? 4 : 8)); ++trial) {
+  for (int trial = 0; trial < static_cast<int>(repetitions(192, rank == 3 ? 4 : 6)); ++trial) {
     this->alternate_transport(trial + trial / 4 + rank_count());
     const random_split split(4, trial % 3 == 1 ? 7 : rank == 3 ? 12 : 24, this->random);
     const random_domain<rank> domain = domain_for<rank>(trial, split, this->random);

@@ -60,7 +60,9 @@ if(ONCHIP_SLOW_TESTS)
   # longest tests.
   simulate(simulator_tests 86 2 2
     --gtest_filter=-*smoothing.*:*_plans*:*_protocol.*:stage_misuse.*:random_chains.*:fault_detection.*)
-  simulate(simulator_tests 75 3 4)
+  # Tiles in a volume have code of their own for sm_75, which phases_plans and planes_plans run.
+  simulate(simulator_tests 75 3 4
+    --gtest_filter=-*smoothing.*:stencil_plans.*:phases_plans/field.*:phases_plans/repeats.*)
   simulate(large_simulator_tests 90 1 2)
 else()
   set_target_properties(large_simulator_tests PROPERTIES EXCLUDE_FROM_ALL ON)
