@@ -16,8 +16,9 @@ foreach(folder IN LISTS CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES)
 endforeach()
 target_link_libraries(simulator PUBLIC Threads::Threads PRIVATE Boost::context fmt::fmt)
 target_compile_options(simulator PUBLIC -g1 -Wno-unknown-pragmas PRIVATE -O1)
-# __forceinline__ would only multiply the unoptimised code that the sanitizers instrument.
-target_compile_options(simulator INTERFACE -Dalways_inline=unused)
+# -Og saves more in running than it costs in compiling. __forceinline__ would only multiply the code
+# that the sanitizers instrument.
+target_compile_options(simulator INTERFACE -Og -Dalways_inline=unused)
 if(ONCHIP_SANITIZERS)
   # The three checks left out take a fifth of the time to build. AddressSanitizer still reports an
   # access through a null, overflowed or dangling pointer.
@@ -34,7 +35,7 @@ target_link_libraries(simulator_tests PRIVATE simulator onchip_test_support)
 target_compile_definitions(simulator_tests PRIVATE ONCHIP_CHECK_BOUNDS=)
 target_precompile_headers(simulator_tests PRIVATE include/builtins.hpp ../device/support.cuh)
 
-# A hundred steps of a million cells would take many minutes unoptimised and under the sanitizers.
+# A hundred steps of a million cells would take many minutes at -Og and under the sanitizers.
 # It is a program of its own, or the linker would pick the other tests' slow copies of templates.
 set_source_files_properties(${large_tests} PROPERTIES LANGUAGE CXX
   COMPILE_OPTIONS "-O2;-fno-sanitize=all;-Ualways_inline;-include;builtins.hpp")
