@@ -133,6 +133,11 @@ def test_each_field_gets_the_shape_of_its_own_reads():
     assert phase.shapes == (Reach(left=2), Reach(down=1), Reach(right=1, down=1, corners=True))
 
 
+def test_a_literal_offset_reaches_past_the_radius():
+    (phase,) = onchip.Stencil("u(3, 0) + u(x % 2, 0)", radius=1)._of.phases
+    assert (phase.shapes[0].left, phase.shapes[0].right) == (1, 3)
+
+
 @pytest.mark.parametrize(
     ("kind", "message", "keywords"),
     [
@@ -152,6 +157,7 @@ def test_each_field_gets_the_shape_of_its_own_reads():
         (ValueError, "assigns to a read", {"update": "u(0,0) += u(1,0);"}),
         (ValueError, "assigns to c", {"update": "c = 1;", "coefficients": "c"}),
         (ValueError, r"has c\[...\].*tables=", {"update": "c [step]", "coefficients": "c"}),
+        (ValueError, r"has u\[...\].*u\(dx, dy, dz\)", {"update": "u[0,0,1]"}),
         (ValueError, "named 'u'", {"tables": "u"}),
         (ValueError, "'step' is taken", {"tables": "step"}),
         (ValueError, "fields must name", {"fields": ""}),
@@ -168,7 +174,8 @@ def test_each_field_gets_the_shape_of_its_own_reads():
         (ValueError, "boundary has 'open'", {"boundary": "open"}),
         (ValueError, r"boundary has \('clamped', 1\)", {"boundary": ("clamped", 1)}),
         (ValueError, "the key 'north'", {"boundary": {"north": "fixed"}}),
-        (ValueError, "nothing of the top", {"boundary": {"x": "fixed"}}),
+        (ValueError, "nothing of the top side. Add 'y'", {"boundary": {"x": "fixed"}}),
+        (ValueError, "right side. Add 'right'", {"boundary": {"left": "fixed", "y": "fixed"}}),
         (ValueError, "left side twice", {"boundary": {"x": "fixed", "left": "fixed"}}),
         (ValueError, "a value for 'v'", {"boundary": ("fixed", {"v": 1})}),
         (
@@ -181,6 +188,12 @@ def test_each_field_gets_the_shape_of_its_own_reads():
 def test_a_bad_description_is_explained(kind, message, keywords):
     with pytest.raises(kind, match=message):
         onchip.Stencil(**{"update": "u(0,0)", **keywords})
+
+
+def test_a_volume_needs_a_boundary_for_z():
+    stencil = onchip.Stencil("u(0,0,1)", boundary={"x": "periodic", "y": "fixed"})
+    with pytest.raises(ValueError, match="nothing of the front side. Add 'z'"):
+        stencil.compile("float32", 3, 90)
 
 
 def source(u, points=((1, 1),), **more):

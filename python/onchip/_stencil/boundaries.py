@@ -41,9 +41,11 @@ class Boundaries:
         self.periodic = [kind == "periodic" for kind in kinds[::2]]  # for x, y and z
 
     def check_rank(self, rank: int) -> None:
-        for name in _SIDES[: 2 * rank]:
-            if name not in self._sides:
-                raise ValueError(f"boundary says nothing of the {name} side")
+        for axis, sides in list(_AXES.items())[:rank]:
+            missing = [name for name in sides if name not in self._sides]
+            if missing:
+                key = axis if len(missing) == 2 else missing[0]
+                raise ValueError(f"boundary says nothing of the {missing[0]} side. Add {key!r}")
         if self._is_by_side and len(self._sides) > 2 * rank:
             raise ValueError("boundary has a front and a back, but the fields have 2 dimensions")
 

@@ -90,8 +90,8 @@ class Text:
                 mentions.add(name)
                 if _INDEX.match(bare, use.end()):
                     raise ValueError(
-                        f"{label} has {name}[...], but {name} has a value for each cell, which is "
-                        f"{name}(0,0). Name a 1-D array in tables="
+                        f"{label} has {name}[...], but {name} is read by offsets from the cell: "
+                        f"{name}(dx, dy) or {name}(dx, dy, dz). Name a 1-D array in tables="
                     )
                 if _CALL.match(bare, use.end()):
                     calls.add(name)
