@@ -1,4 +1,5 @@
 // The samples of docs/volumes.md.
+#include <cuda/std/mdspan>
 #include <onchip/stencil.cuh>
 
 struct diffuse {
@@ -21,6 +22,12 @@ onchip::volume<float> allocate(std::size_t nx, std::size_t ny, std::size_t nz) {
   const onchip::volume cube(static_cast<float*>(memory.ptr), nx, ny, nz,
                             onchip::pitch_bytes(memory.pitch));
   return cube;
+}
+
+void cool_an_mdspan(float* cells, int nx, int ny, int nz, cudaStream_t stream) {
+  const cuda::std::mdspan<float, cuda::std::dextents<int, 3>> cube(cells, nz, ny, nx);
+  onchip::stencil heat(cube, onchip::star<1>, onchip::boundary::clamped, stream, diffuse{});
+  heat.run(1000, stream);
 }
 
 struct oven {
