@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "advise/advise.hpp"
@@ -22,6 +24,7 @@ class advise_command {
         ->type_name("N")
         ->transform(whole_number(1, max_entries));
     command.add_option("--type", type_, "Type of an entry")
+        ->transform(short_type_name)
         ->check(CLI::IsMember(types))
         ->capture_default_str();
     auto* pattern =
@@ -63,6 +66,16 @@ class advise_command {
   }
 
  private:
+  /// Turns NumPy's "uint8" into "u8". Any other text stays, for the message that refuses it.
+  static std::string short_type_name(const std::string& name) {
+    for (const std::string_view kind : {"uint", "int", "float", "bfloat"}) {
+      if (!name.starts_with(kind)) continue;
+      const std::string brief = name.substr(0, kind == "bfloat" ? 2 : 1) + name.substr(kind.size());
+      if (std::ranges::count(entry_types, brief, &entry_type::name) != 0) return brief;
+    }
+    return name;
+  }
+
   advice_request request_;
   std::optional<std::string> file_;
   std::string index_type_;

@@ -29,6 +29,13 @@ TEST_F(command, picks_by_pattern_and_size) {
   EXPECT_EQ(advice_on("--entries 1000000 --type f64")["best"], "global");
 }
 
+TEST_F(command, takes_numpys_names_of_types) {
+  for (const auto& [name, brief] : {std::pair("uint8", "u8"), std::pair("int64", "i64"),
+                                    std::pair("float32", "f32"), std::pair("bfloat16", "bf16")}) {
+    EXPECT_EQ(advice_on(std::string("--entries 9 --type ") + name)["table"]["type"], brief);
+  }
+}
+
 TEST_F(command, advises_against_shared_memory_for_one_entry_or_few_reads) {
   for (const char* arguments : {"--entries 1", "--entries 100 --reads-per-block 256"}) {
     ASSERT_EQ(run(std::string("advise ") + arguments), 0);
@@ -98,6 +105,7 @@ TEST_F(command, refuses_bad_arguments) {
     expect_refused(std::string("advise --entries ") + entries, "from 1 to 16777216");
   }
   expect_refused("advise --entries 9 --type f128", "f128");
+  expect_refused("advise --entries 9 --type float128", "float128");
   expect_refused("advise --entries 9 --pattern linear --indices a.npy", "excludes");
   expect_refused("advise --entries 9 --reads-per-block 0", "--reads-per-block");
 }
