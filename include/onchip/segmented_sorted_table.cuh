@@ -29,7 +29,7 @@ class segmented_sorted_table : public detail::sorted_owner<segmented_sorted_tabl
   /// `segments` is a `segment_size`, or an array of the offset of each segment and then the number
   /// of values. Bad offsets, and values that are out of order, throw if the host can tell, and
   /// otherwise fail a device assertion.
-  template <class Segments = std::initializer_list<long long>>
+  template <class Segments = std::initializer_list<detail::listed_offset>>
   __forceinline__ segmented_sorted_table(const detail::sorted_input<T>& values,
                                          const Segments& segments, stream_ref stream,
                                          const allocator_ref& allocator = {})

@@ -39,11 +39,17 @@ template <class Array, class T, class Struct>
 
 /// The first element of an array in host or device memory and every `stride`-th after it, as the
 /// values of a sorted table. The result refers to the array.
-template <class Array, class Integer,
-          class T = std::remove_const_t<detail::array_element<const Array>>>
-[[nodiscard]] __forceinline__ detail::sorted_input<T> strided(const Array& array, Integer stride) {
-  return {detail::sorted_input<T>(array), 0,
-          detail::checked_size(stride, 1, 0x7fffffff, "the stride")};
+template <class Array, class Integer>
+[[nodiscard]] __forceinline__ auto strided(const Array& array, Integer stride) {
+  static_assert(detail::is_sorted_input<Array>,
+                "onchip: strided takes a span, a container or a view; a pointer has no size, and a "
+                "table gives its view()");
+  if constexpr (detail::is_sorted_input<Array>) {
+    using values = detail::sorted_input<detail::input_element_t<Array>>;
+    return values(values(array), 0, detail::checked_size(stride, 1, 0x7fffffff, "the stride"));
+  } else {
+    return std::initializer_list<std::remove_cv_t<std::remove_pointer_t<Array>>>{};
+  }
 }
 
 /// Owns 0 to 2^30 numbers in ascending order, with any NaN last, and an index to search them by. A
@@ -62,6 +68,10 @@ class sorted_table : public detail::sorted_owner<sorted_table<T>, T>,
       : sorted_table(stream, allocator, detail::sorted_size(values.size())) {
     this->update(values, stream);
   }
+
+  /// Calling this is a compile error, which asks for the braces.
+  template <class Size, std::enable_if_t<std::is_integral_v<Size>, int> = 0>
+  sorted_table(const T* data, Size /*size*/, stream_ref stream) : sorted_table(data, stream) {}
 
   /// For the Python package, where a device assertion would end the process's use of the GPU.
   sorted_table(detail::unchecked_order /*tag*/, const table_view<T>& values, stream_ref stream,

@@ -81,6 +81,10 @@ class table : public detail::choosable<table<T, N>> {
     update(values, stream);
   }
 
+  /// Calling this is a compile error, which asks for the braces.
+  template <class Size, std::enable_if_t<std::is_integral_v<Size>, int> = 0>
+  table(const T* data, Size /*size*/, stream_ref stream) : table(data, stream) {}
+
   /// Copies from a `table_view` of device memory, in stream order. With a static size, `values` can
   /// also be a function, as for `update`.
   template <class Values, detail::if_device_values<Values, T> = 0>

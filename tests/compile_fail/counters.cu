@@ -109,6 +109,12 @@ void misuse_segments([[maybe_unused]] const onchip::segmented_sorted_table<float
 #ifdef SEGMENTS_AS_A_NUMBER  // give the segments as onchip::segment_size
   onchip::segmented_sorted_table<float>({1, 2}, 2, nullptr);
 #endif
+#ifdef SORTED_TABLE_OF_A_POINTER  // a pointer has no size.*in braces
+  onchip::sorted_table<float>(&points.data()->x, 2, nullptr);
+#endif
+#ifdef STRIDES_OF_A_POINTER  // strided takes a span
+  onchip::sorted_table<double>(onchip::strided(static_cast<double*>(nullptr), 2), nullptr);
+#endif
 #ifdef MEMBER_OF_A_POINTER  // a pointer has no size
   (void)onchip::member(points.data(), &float2::x);
 #endif

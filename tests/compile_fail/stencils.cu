@@ -8,6 +8,14 @@ struct keep_cell {
   }
 };
 
+struct float_cell {
+  __device__ float operator()(onchip::neighbourhood<float> u) const { return u(0, 0); }
+};
+
+struct scale_cell {
+  __device__ float operator()(onchip::neighbourhood<float> u, float k) const { return k * u(0, 0); }
+};
+
 template <class... Parameters>
 struct observer_of {
   __device__ void operator()(Parameters... /*parameters*/) const {}
@@ -30,6 +38,14 @@ void misuse_a_stencil([[maybe_unused]] float* cells, [[maybe_unused]] int* count
 #endif
 #ifdef UNPLACED_TABLE_IN_A_STENCIL  // say where the table lives
   onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, keep_cell{}, table)
+      .run(1, nullptr);
+#endif
+#ifdef RESIDUAL_WITHOUT_THE_ARGUMENTS  // too few parameters or too many
+  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, scale_cell{}, 0.5F)
+      .run_until(1, nullptr, onchip::converged(onchip::residual(float_cell{}), 0));
+#endif
+#ifdef UPDATE_WITHOUT_ITS_ARGUMENT  // too few parameters or too many
+  onchip::stencil(onchip::field(cells, 9, 9), onchip::star<1>, fixed, nullptr, scale_cell{})
       .run(1, nullptr);
 #endif
 #ifdef OBSERVER_WITH_THE_CELL_FIRST  // in that order

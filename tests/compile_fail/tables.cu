@@ -91,6 +91,9 @@ void misuse([[maybe_unused]] const onchip::launch_config& config,
 #ifdef ARRAY_OF_STRINGS  // nothing destroys an array's elements
   onchip::array<std::string>(4);
 #endif
+#ifdef TABLE_OF_A_POINTER  // a pointer has no size.*in braces
+  onchip::table<int>(static_cast<int*>(nullptr), 4, nullptr);
+#endif
 #ifdef THREE_COPIES  // replicate 2, 4, 8, 16 or 32 times
   (void)table.in<place::replicated<3>>();
 #endif

@@ -175,11 +175,11 @@ TEST_F(ranks, all_throw_for_a_bad_slab_or_boundary_of_one) {
   using columns = cuda::std::mdspan<unsigned, cuda::std::dextents<int, 2>, cuda::std::layout_left>;
   EXPECT_THAT(with({data, 3, -1}), on_last_rank("the height of a field"));
   EXPECT_THAT(with({data, 3, 0}), on_last_rank("the height of a field"));
-  EXPECT_THAT(with({data, 3, 3, onchip::pitch_cells(2)}), on_last_rank("from their width"));
+  EXPECT_THAT(with({data, 3, 3, onchip::pitch_cells(2)}), on_last_rank("less than their width"));
   EXPECT_THAT(with({data, 3, 3, onchip::pitch_bytes(13)}), on_last_rank("no whole number"));
   EXPECT_THAT(with({cuda::std::span(data, 8), 3, 3}), on_last_rank("too few elements"));
   EXPECT_THAT(with(columns(data, 3, 3)), on_last_rank("its stride must be 1"));
-  EXPECT_THAT(with({nullptr, 3, 3}), on_last_rank("at the address 0"));
+  EXPECT_THAT(with({nullptr, 3, 3}), on_last_rank("cells is null"));
   EXPECT_THAT(with(good, {boundary::clamped, 5}), on_last_rank("nothing would read it"));
 }
 

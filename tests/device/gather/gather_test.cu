@@ -241,7 +241,7 @@ TEST_F(gathers, refuse_arrays_that_cannot_work_and_write_nothing) {
   EXPECT_THAT(error_message(span(reinterpret_cast<int*>(start + 1), 8), {start + 32, 8}),
               HasSubstr("the indices must be aligned to 4 bytes"));
   EXPECT_THAT(error_message(span(static_cast<int*>(nullptr), 8), {start, 8}),
-              HasSubstr("no 8 indices at the address 0"));
+              HasSubstr("the pointer to the indices is null"));
   EXPECT_THAT(memory.read(), testing::Each(-1));
 }
 

@@ -207,6 +207,30 @@ TEST_F(stencil_arguments, sides_must_pair_up_and_use_their_values) {
   EXPECT_THAT(with({boundary::periodic, clamped, 0}), HasSubstr("no axis has boundary::fixed"));
 }
 
+TEST(boundaries, give_each_axis_a_value_of_its_own) {
+  using edges = onchip::boundaries<float>;
+  const auto sides_of = [](const edges& given, int rank) {
+    const auto kinds = onchip::detail::kinds_of(given, rank);
+    std::vector<std::pair<boundary, float>> sides;
+    for (std::size_t k = 0; k < 2 * static_cast<std::size_t>(rank); ++k) {
+      sides.emplace_back(kinds[k], given.at(k).value);
+    }
+    return sides;
+  };
+  constexpr boundary periodic = boundary::periodic;
+  const edges::side cold(boundary::fixed, 1);
+  const edges::side hot(boundary::fixed, 2);
+  EXPECT_EQ(sides_of({{boundary::fixed, 1.0F}, {boundary::fixed, 2.0F}}, 2),
+            sides_of({cold, cold, hot, hot}, 2));
+  EXPECT_EQ(sides_of({periodic, {boundary::fixed, 2.0F}}, 2),
+            sides_of({periodic, boundary::fixed, 2.0F}, 2));
+  EXPECT_EQ(sides_of({periodic, {boundary::fixed, 1.0F}, {boundary::fixed, 2.0F}}, 3),
+            sides_of({periodic, periodic, cold, cold, hot, hot}, 3));
+  EXPECT_EQ(sides_of({periodic, periodic, {boundary::fixed, 2.0F}}, 3),
+            sides_of({periodic, periodic, boundary::fixed, 2.0F}, 3));
+  EXPECT_THAT(message_of([&] { sides_of({cold, hot}, 3); }), HasSubstr("are for 2 axes"));
+}
+
 TEST_F(stencil_arguments, points_and_their_samples_must_fit) {
   auto tested = on(own);
   const auto recording = [&](const onchip::points& at, const field<float>& traces) {

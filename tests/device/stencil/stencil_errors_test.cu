@@ -220,7 +220,7 @@ TEST_F(stencil_errors, a_pitch_has_a_unit) {
     });
   };
   EXPECT_THAT(with(402), HasSubstr("no whole number of cells"));
-  EXPECT_THAT(with(128), HasSubstr("must be from their width"));
+  EXPECT_THAT(with(128), HasSubstr("less than their width: it is 128 bytes"));
 }
 
 TEST_F(stencil_errors, arguments_that_would_do_nothing_throw_and_leave_the_field) {

@@ -349,8 +349,11 @@ TEST_F(stencil, refuses_bad_fields) {
     EXPECT_EQ(field(cells, bad, 10).data(), nullptr);
   }
   EXPECT_THAT(with(field(cells, 10, 10, onchip::pitch_cells(9)), low),
-              HasSubstr("from their width"));
-  EXPECT_THAT(with(field<float>(nullptr, 10, 10), low), HasSubstr("at the address 0"));
+              HasSubstr("less than their width: it is 36 bytes, or 9 cells"));
+  EXPECT_THAT(with(field(cells, 10, 10, onchip::pitch_cells(0)), low),
+              HasSubstr("from their width to 2^30 cells"));
+  EXPECT_THAT(with(field<float>(nullptr, 10, 10), low),
+              HasSubstr("the pointer to the cells is null"));
   EXPECT_THAT(
       with(field(reinterpret_cast<float*>(reinterpret_cast<char*>(cells + 100) + 1), 9, 9), low),
       HasSubstr("aligned to 4"));

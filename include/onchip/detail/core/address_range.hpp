@@ -19,7 +19,10 @@ struct address_range {
   address_range(const void* data, std::size_t size, std::size_t element_bytes,
                 std::size_t alignment, const char* name)
       : first(reinterpret_cast<std::uintptr_t>(data)), end(first + size * element_bytes) {
-    if (data == nullptr || size > (UINTPTR_MAX - first) / element_bytes) {
+    if (data == nullptr) {
+      throw error(cudaErrorInvalidValue, text("the pointer to the ", name, " is null"));
+    }
+    if (size > (UINTPTR_MAX - first) / element_bytes) {
       throw error(cudaErrorInvalidValue,
                   text("there can be no ", size, " ", name, " at the address ", first));
     }

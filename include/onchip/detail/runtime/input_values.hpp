@@ -32,6 +32,15 @@ class input_values {
     is_device_vector_ = is_device_vector<Range>;
   }
 
+  /// Calling this is a compile error, with one message in place of a list of overloads.
+  template <
+      class Pointer,
+      std::enable_if_t<std::is_same_v<Pointer, T*> || std::is_same_v<Pointer, const T*>, int> = 0>
+  input_values(const Pointer& /*data*/) : input_values() {
+    static_assert(sizeof(Pointer) == 0,
+                  "onchip: a pointer has no size; pass {pointer, size} in braces, or a span");
+  }
+
   [[nodiscard]] const T* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t size_bytes() const { return size_ * sizeof(T); }

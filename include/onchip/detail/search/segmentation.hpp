@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <onchip/detail/search/owner.hpp>
 #include <onchip/detail/search/plan.hpp>
 #include <onchip/detail/search/segments.cuh>
@@ -131,6 +132,21 @@ __forceinline__ auto segmentation_of([[maybe_unused]] const Offsets& offsets, st
                 "offsets; a pointer has no size, and a table gives its view()");
   if constexpr (are_offsets) return given_offsets<offset>(offsets, sorted_size(values));
   if constexpr (!are_offsets) return segmentation_of(even_segments{1}, values);
+}
+
+/// An element of a braced list of offsets, in which `0` and `values.size()` can stand side by side.
+struct listed_offset {
+  template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+  listed_offset(Integer offset) : value(widened_size(offset)) {}
+
+  long long value;
+};
+
+__forceinline__ auto segmentation_of(std::initializer_list<listed_offset> listed,
+                                     std::size_t values) {
+  std::vector<long long> offsets;
+  for (const listed_offset one : listed) offsets.push_back(one.value);
+  return segmentation_of(offsets, values);
 }
 
 }  // namespace onchip::detail

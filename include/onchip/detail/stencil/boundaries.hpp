@@ -43,9 +43,9 @@ struct side_boundary {
 }  // namespace detail
 
 /// `boundary::clamped`, `{boundary::fixed, 20.0F}` or, with one for each axis,
-/// `{boundary::periodic, boundary::fixed, 20.0F}`. Four of the first two forms give the left,
-/// right, top and bottom, and two more the front and back of a volume. A fixed value is `T{}`
-/// unless it is given.
+/// `{boundary::periodic, boundary::fixed, 20.0F}`. A list of the first two forms gives each axis
+/// its own, or each side: the left, right, top and bottom, and the front and back of a volume. A
+/// fixed value is `T{}` unless it is given.
 template <class T>
 struct boundaries {
   using side = detail::side_boundary<T>;
@@ -63,6 +63,11 @@ struct boundaries {
   boundaries(boundary left_and_right, boundary top_and_bottom, boundary front_and_back,
              const T& fixed_value)
       : boundaries(3, {left_and_right, top_and_bottom, front_and_back}, fixed_value) {}
+
+  boundaries(const side& along_x, const side& along_y)
+      : boundaries(along_x, along_x, along_y, along_y) {}
+  boundaries(const side& along_x, const side& along_y, const side& along_z)
+      : boundaries(along_x, along_x, along_y, along_y, along_z, along_z) {}
 
   boundaries(const side& left, const side& right, const side& top, const side& bottom)
       : boundaries(left, right, top, bottom, top, bottom) {

@@ -48,6 +48,7 @@ class field {
   field(T* cells, Width width, Height height, Pitch pitch) {
     const detail::given_pitch rows = detail::pitch_in_cells(pitch, sizeof(T));
     fault_ = fault_of(detail::widened_size(width), detail::widened_size(height), rows);
+    if (fault_ == detail::view_fault::short_pitch) pitch_ = static_cast<int>(rows.cells);
     if (fault_ != detail::view_fault::none) return;
     cells_ = cells;
     width_ = static_cast<int>(width);
@@ -107,8 +108,8 @@ class field {
     if (!is_size(width)) return detail::view_fault::width;
     if (!is_size(height)) return detail::view_fault::height;
     if (pitch.fault != detail::view_fault::none) return pitch.fault;
-    return width <= pitch.cells && pitch.cells <= max_size ? detail::view_fault::none
-                                                           : detail::view_fault::pitch;
+    if (!is_size(pitch.cells)) return detail::view_fault::pitch;
+    return pitch.cells < width ? detail::view_fault::short_pitch : detail::view_fault::none;
   }
 
   /// The cells from the first to the last, with the gaps between rows.
@@ -130,7 +131,7 @@ class field {
   T* cells_ = nullptr;
   int width_ = 1;
   int height_ = 1;
-  int pitch_ = 1;
+  int pitch_ = 1;  // a `short_pitch` is kept for its message
   detail::view_fault fault_ = detail::view_fault::none;
   unsigned char max_planes_ = 255;  // how many like it the array holds, for `planes`
 };

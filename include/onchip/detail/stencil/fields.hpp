@@ -39,6 +39,11 @@ struct plane_view {
 
   /// Throws if its sizes are bad, or its pointer is null or misaligned.
   void check() const {
+    if (fault == view_fault::short_pitch) {
+      throw error(cudaErrorInvalidValue,
+                  text(message_of(fault), ": it is ", pitch_bytes, " bytes, or ",
+                       pitch_bytes / cell_bytes, " cells. Check its unit"));
+    }
     if (fault != view_fault::none) throw error(cudaErrorInvalidValue, message_of(fault));
     (void)address_range(data, static_cast<std::size_t>(width), cell_bytes, cell_alignment, "cells");
   }

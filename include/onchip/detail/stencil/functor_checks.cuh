@@ -45,7 +45,15 @@ __host__ __device__ constexpr bool narrows_any(cuda::std::integer_sequence<int, 
 template <class Functor, class... Inputs>
 __host__ __device__ constexpr bool check_inputs() {
   constexpr bool callable = cuda::std::is_invocable_v<const Functor&, const Inputs&...>;
-  static_assert(callable,
+  constexpr int count = sizeof...(Inputs);
+  constexpr bool is_miscounted = !callable && !cuda::std::is_void_v<parameter_t<Functor, 0>> &&
+                                 (cuda::std::is_void_v<parameter_t<Functor, count - 1>> ||
+                                  !cuda::std::is_void_v<parameter_t<Functor, count>>);
+  static_assert(!is_miscounted,
+                "onchip: an update or a residual has too few parameters or too many. It takes "
+                "every field and then every argument, even those that it does not use. A residual "
+                "takes the arguments of the last phase");
+  static_assert(callable || is_miscounted,
                 "onchip: the operator() of an update or a residual is const, and takes a "
                 "neighbourhood<T> for each field and then the stencil's arguments: a field as a "
                 "neighbourhood too, and a pointwise field as a value. T is the exact cell type, "

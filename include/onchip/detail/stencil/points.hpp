@@ -134,7 +134,7 @@ struct sampled_points {
 
 /// A source for `stencil::run`. After each step it adds `signals` at (point, step) to that point's
 /// cell of a field. Past the last row of `signals` it adds nothing.
-template <int Field, int Plane = detail::no_plane, class T>
+template <int Field = 0, int Plane = detail::no_plane, class T>
 [[nodiscard]] sampled_points<Field, Plane, const T> inject(const points& at,
                                                            const field<T>& signals) {
   return {&at, signals};
@@ -142,16 +142,16 @@ template <int Field, int Plane = detail::no_plane, class T>
 
 /// A receiver for `stencil::run`. After each step and its sources, it copies each point's cell of a
 /// field to `traces` at (point, step).
-template <int Field, int Plane = detail::no_plane, class T>
+template <int Field = 0, int Plane = detail::no_plane, class T>
 [[nodiscard]] sampled_points<Field, Plane, T> record(const points& at, const field<T>& traces) {
   static_assert(!std::is_const_v<T>, "onchip: record writes its traces, so they cannot be const");
   return {&at, traces};
 }
 
 // The result refers to the points, so they cannot be a temporary.
-template <int Field, int Plane = detail::no_plane, class T>
+template <int Field = 0, int Plane = detail::no_plane, class T>
 void inject(const points&&, const field<T>&) = delete;
-template <int Field, int Plane = detail::no_plane, class T>
+template <int Field = 0, int Plane = detail::no_plane, class T>
 void record(const points&&, const field<T>&) = delete;
 
 namespace detail {

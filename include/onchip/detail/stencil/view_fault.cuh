@@ -12,6 +12,7 @@ enum class view_fault : unsigned char {
   height,
   depth,
   pitch,
+  short_pitch,
   partial_cell,
   x_stride,
   slices_overlap,
@@ -25,8 +26,8 @@ __host__ __device__ constexpr const char* message_of(view_fault fault) {
     case view_fault::width: return "the width of a field or a volume must be from 1 to 2^30";
     case view_fault::height: return "the height of a field or a volume must be from 1 to 2^30";
     case view_fault::depth: return "the depth of a volume must be from 1 to 2^30";
-    case view_fault::pitch:
-      return "the pitch of the rows, counted in cells, must be from their width to 2^30";
+    case view_fault::pitch: return "the pitch of the rows must be from their width to 2^30 cells";
+    case view_fault::short_pitch: return "the pitch of the rows is less than their width";
     case view_fault::partial_cell:
       return "a pitch in bytes is no whole number of cells. Allocate rows whose pitch is one";
     case view_fault::x_stride:

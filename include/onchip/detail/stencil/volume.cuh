@@ -87,7 +87,7 @@ class volume {
     if (depth == Depth{1}) slices.cells = 1LL * pitch() * height();
     const detail::view_fault found = fault_of(detail::widened_size(depth), slices);
     if (found != detail::view_fault::none) {
-      first_ = field<T>(found);
+      if (fault() == detail::view_fault::none) first_ = field<T>(found);
       return;
     }
     depth_ = static_cast<int>(depth);
