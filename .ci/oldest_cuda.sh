@@ -17,5 +17,5 @@ cmake --preset ci -B $folder -DCMAKE_CUDA_COMPILER="$toolkit/bin/nvcc" \
   -DCMAKE_CUDA_ARCHITECTURES=75 --log-level=WARNING >/dev/null
 cmake --build $folder --parallel "$(nproc)" --target 01_table 06_coefficients nvrtc_compile
 ctest --test-dir $folder --parallel "$(nproc)" --output-on-failure --no-tests=error \
-  -R '^(headers.(in_use|user_names)|portable_syntax|codegen.(constants|staged_reads))' \
+  -R '^(headers.(in_use|user_names)|portable_syntax|codegen.(branch_probes|constants|staged_reads))' \
   -E 'sm_90$'

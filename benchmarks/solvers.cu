@@ -231,16 +231,19 @@ struct poisson_residual {
   }
 };
 
+template <class T, class Update>
 struct jacobi_rule {
-  const double* __restrict__ sources;
+  static constexpr int cells = 16 / sizeof(T);
+
+  const T* __restrict__ sources;
   int width;
 
   template <class Window>
-  __device__ void operator()(Window u, int x, int y, pack<double, 2>& out) const {
-    auto made = *reinterpret_cast<const pack<double, 2>*>(sources + (y * width + x));
+  __device__ void operator()(Window u, int x, int y, pack<T, cells>& out) const {
+    auto made = *reinterpret_cast<const pack<T, cells>*>(sources + (y * width + x));
 #pragma unroll
-    for (int k = 0; k < 2; ++k) {
-      made.cells[k] = jacobi{}([&](int dx, int dy) { return u(k, dx, dy); }, made.cells[k]);
+    for (int k = 0; k < cells; ++k) {
+      made.cells[k] = Update{}([&](int dx, int dy) { return u(k, dx, dy); }, made.cells[k]);
     }
     out = made;
   }
@@ -257,8 +260,28 @@ auto jacobi_stencil(const variant_set<T>& all, const device_array<T>& sources, i
 std::vector<timing> jacobi_in_doubles(int size) {
   variant_set<double> all(size, size, jacobi_steps);
   const device_array<double> sources(random_cells<double>(size, size));
-  all.add_graphs<1, 2>([&](unsigned /*step*/) { return jacobi_rule{sources.data(), size}; });
+  all.add_graphs<1, 2>(
+      [&](unsigned /*step*/) { return jacobi_rule<double, jacobi>{sources.data(), size}; });
   return all.best_times_with([&] { return jacobi_stencil(all, sources, size); });
+}
+
+/// The same for the screened equation, whose diagonal is no power of two and takes a division.
+struct dividing_jacobi {
+  template <class Cells>
+  __device__ float operator()(Cells u, float source) const {
+    return (((u(0, -1) + u(0, 1)) + (u(-1, 0) + u(1, 0))) + source) / 4.25F;
+  }
+};
+
+std::vector<timing> jacobi_with_a_division(int size) {
+  variant_set<float> all(size, size, jacobi_steps);
+  const device_array<float> sources(random_cells<float>(size, size));
+  all.add_graphs<1, 4>(
+      [&](unsigned /*step*/) { return jacobi_rule<float, dividing_jacobi>{sources.data(), size}; });
+  return all.best_times_with([&] {
+    return stencil(all.plane(0), star<1>, boundary::fixed, all.stream, dividing_jacobi{},
+                   pointwise(field(sources.data(), size, size)));
+  });
 }
 
 /// The tolerance is never reached, so both variants take all steps.
@@ -286,6 +309,7 @@ std::vector<benchmark> solver_cases() {
           {"gray-scott-1024", [] { return reaction(1024); }},
           {"gray-scott-4096", [] { return reaction(4096); }},
           {"jacobi-f64-2048", [] { return jacobi_in_doubles(2048); }},
+          {"jacobi-divide-4096", [] { return jacobi_with_a_division(4096); }},
           {"jacobi-until-2048", [] { return jacobi_until(2048); }}};
 }
 

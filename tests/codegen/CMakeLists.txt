@@ -12,7 +12,7 @@ function(check_sass source variant)
 endfunction()
 
 list(APPEND nvcc -I${PROJECT_SOURCE_DIR}/examples -I${PROJECT_SOURCE_DIR}/tests/device)
-foreach(source aes chains codes constants gathers histograms parameters resident
+foreach(source aes branch_probes chains codes constants gathers histograms parameters resident
     searches shared_reads staged_reads)
   check_sass(${source} sm_75 ${nvcc} -arch=sm_75)
   check_sass(${source} sm_90 ${nvcc} -arch=sm_90)
@@ -26,7 +26,7 @@ check_sass(staged_reads relocatable ${nvcc} -arch=sm_90 -rdc=true)
 
 # Nothing is inlined there unless it must be, and the linker refuses a function that takes more
 # registers than its kernel's launch bounds allow.
-foreach(source gathers histograms searches)
+foreach(source branch_probes gathers histograms searches)
   add_test(NAME codegen.${source}.links_for_debugging
     COMMAND ${nvcc} -std=c++17 -arch=sm_90 -G -rdc=true -dlink -o ${source}_linked.o
             ${CMAKE_CURRENT_SOURCE_DIR}/${source}.cu)

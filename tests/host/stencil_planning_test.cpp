@@ -177,21 +177,37 @@ TEST(stencil_planning, avoids_kernels_that_spill) {
   EXPECT_EQ(plan_with_spills(1).method, stencil_method::per_step);
 }
 
-TEST(stencil_planning, streams_small_patches_once_the_kernels_show_branches) {
-  const auto patch_width = [](int size, stencil_method method, int small_bytes, int large_bytes) {
-    onchip::detail::plan_choice choice(h100, heat(size, size));
-    choice.set(method);
-    choice.select_form(&choice, 0, [&](onchip::detail::stencil_profile& profile) {
-      profile.kernels[0].local_bytes = small_bytes;
-      profile.kernels[1].local_bytes = large_bytes;
-    });
-    return choice.plan().patch_width;
-  };
+/// The plan for a form whose kernels spill that many bytes.
+onchip::stencil_plan plan_for_kernels(const onchip::stencil_problem& problem, bool branches,
+                                      int small_bytes, int large_bytes,
+                                      stencil_method method = stencil_method::automatic) {
+  onchip::detail::plan_choice choice(h100, problem);
+  choice.set(method);
+  choice.select_form(&choice, 0, [&](onchip::detail::stencil_profile& profile) {
+    profile.update_branches = branches;
+    profile.kernels[0].local_bytes = small_bytes;
+    profile.kernels[1].local_bytes = large_bytes;
+  });
+  return choice.plan();
+}
+
+TEST(stencil_planning, streams_small_patches_of_an_update_that_branches_or_spills) {
   for (const auto method : {stencil_method::automatic, stencil_method::streamed}) {
-    EXPECT_EQ(patch_width(4096, method, 0, 56), 12);
-    EXPECT_EQ(patch_width(4096, method, 0, 64), 8);
-    EXPECT_EQ(patch_width(4096, method, 48, 0), 8);
-    EXPECT_EQ(patch_width(2048, method, 48, 64), 12);  // only these stay on chip
+    EXPECT_EQ(plan_for_kernels(heat(4096, 4096), false, 48, 56, method).patch_width, 12);
+    EXPECT_EQ(plan_for_kernels(heat(4096, 4096), false, 0, 64, method).patch_width, 8);
+    EXPECT_EQ(plan_for_kernels(heat(4096, 4096), true, 0, 0, method).patch_width, 8);
+    // Only these stay on chip.
+    EXPECT_EQ(plan_for_kernels(heat(2048, 2048), false, 48, 64, method).patch_width, 12);
+  }
+}
+
+TEST(stencil_planning, keeps_small_patches_for_a_volume_that_divides) {
+  for (const int size : {128, 256, 384}) {
+    onchip::stencil_problem doubles = cube(size);
+    doubles.cell_bytes = 8;
+    const onchip::stencil_plan plan = plan_for_kernels(doubles, true, 48, 0);
+    EXPECT_EQ(plan.method, stencil_method::streamed);
+    EXPECT_EQ(plan.patch_height, 2);
   }
 }
 

@@ -1,6 +1,6 @@
 // The planner's model of time, in clock cycles. Its constants are fitted to 20,000 timings of eight
 // stencils on fields, and 11,000 of eight on volumes, on an H100. It takes an update to cost one
-// instruction for each word that it may read.
+// instruction for each word that it may read, and a division if it branches.
 #pragma once
 
 #include <cmath>
@@ -17,6 +17,23 @@ struct step_time {
 
   [[nodiscard]] double total() const { return compute + communication; }
 };
+
+/// The instructions of a cell's step. An update that branches is taken to divide once.
+inline double update_cost(const stencil_profile& profile) {
+  return profile.instructions + (profile.update_branches ? profile.division : 0);
+}
+
+/// Scales the compute time of streamed large patches. Branches keep the cells of a patch from
+/// overlapping, and large patches have too few warps to hide that. The patches of a field are sized
+/// so that plain arithmetic hardly spills, so many spills are a sign of an expensive update too.
+/// On chip they still win, where small ones would have to be streamed.
+inline double patch_factor(const stencil_problem& problem, const stencil_fit& fit) {
+  if (fit.form() == patch_form::small) return 1;
+  if (profile_in(problem).update_branches) return 1.6;
+  if (problem.is_volume()) return 1;
+  const int spilled = fit.kernel().local_bytes;
+  return spilled >= 64 ? 1.6 : spilled >= 32 ? 1 : 0.9;
+}
 
 /// Whether the planes and their buffers stay in L2 from step to step.
 inline bool fits_in_l2(const device& gpu, const stencil_problem& problem) {
@@ -41,9 +58,13 @@ inline step_time per_step_time(const device& gpu, const stencil_problem& problem
   const double bytes =
       profile.pass_bytes - (profile.can_swap_levels ? profile.moved_bytes / 2.0 : 0);
   const double memory = memory_time(gpu, problem, bytes);
-  if (!problem.is_volume()) return {2300 * profile.passes, memory};
+  if (!problem.is_volume()) {
+    const double compute = problem.cells() / gpu.sm_count * 0.02 * update_cost(profile);
+    return {2300 * profile.passes,
+            profile.update_branches ? overlapped_time(memory, compute) : memory};
+  }
   const double reads =
-      problem.cells() / gpu.sm_count * (0.15 * profile.radius + 0.02 * profile.instructions);
+      problem.cells() / gpu.sm_count * (0.15 * profile.radius + 0.02 * update_cost(profile));
   const double pass = problem.width % profile.chunk == 0
                           ? overlapped_time(memory, reads)
                           : overlapped_time(1.3 * memory, 2.2 * reads);
@@ -56,7 +77,7 @@ inline double sm_step_time(const stencil_profile& profile, const stencil_fit& fi
   // A few registers are spilled outside the loop over steps. Any more are spilled in it.
   constexpr int harmless_bytes = 128;
   const tiled_kernel& kernel = fit.kernel();
-  const double update = kernel.patch.width * kernel.patch.height * profile.instructions;
+  const double update = kernel.patch.width * kernel.patch.height * update_cost(profile);
   const double spills = max_of(kernel.local_bytes - harmless_bytes, 0);
   const double warp = 1.2 * update + 0.7 * kernel.edge_words + 2 * spills;
   const double barriers = profile.phases > 1             ? profile.passes
@@ -106,7 +127,9 @@ inline double marching_compute(const device& gpu, const stencil_problem& problem
       steps * (plan.tile_depth + (steps - 1) * along_z / 2.0) * (stages == 1 ? owned_rows : 1);
   const double cells = patch.width * patch.height;
   const bool is_steady = steps == patch.max_steps && problem.width % patch.width == 0;
-  const double update = 1.13 * cells * profile.instructions + 2.8 * fit.kernel().local_bytes;
+  // A few registers are spilled only around a division's call for its special cases.
+  const int spills = max_of(fit.kernel().local_bytes - (profile.update_branches ? 64 : 0), 0);
+  const double update = 1.13 * cells * update_cost(profile) + 2.8 * spills;
   const double iteration = 43 + 0.67 * cells * profile.all_bytes + (is_steady ? 0 : 62 * stages);
   const double warp = updates * update + (plan.tile_depth + steps * along_z) * iteration;
   const int turns = ceil_div(fit.warps() * ceil_div(fit.blocks(), gpu.sm_count), 4) + 1;
@@ -144,21 +167,10 @@ inline double marching_traffic(const device& gpu, const stencil_problem& problem
 inline step_time marching_time(const device& gpu, const stencil_problem& problem,
                                const stencil_plan& plan, const stencil_fit& fit) {
   const double traffic = marching_traffic(gpu, problem, plan, fit);
-  const double round = overlapped_time(marching_compute(gpu, problem, plan, fit), traffic);
+  const double compute = marching_compute(gpu, problem, plan, fit) * patch_factor(problem, fit);
+  const double round = overlapped_time(compute, traffic);
   return {0, round / mean_round_steps(plan, profile_in(problem)),
           traffic * (plan.steps_per_round == 1 ? 0.7 : 1.5)};
-}
-
-/// The patches are sized so that plain arithmetic hardly spills. An update that spills more has, as
-/// a rule, tests of its position or a division, whose branches keep its cells from overlapping.
-/// Streamed large patches then have too few warps to hide that, and take up to 1.7 times as long as
-/// small ones. On chip they still win, where small ones would have to be streamed.
-inline double branch_penalty(const stencil_profile& profile, patch_form form) {
-  const auto spills = [&](patch_form one) {
-    return profile.kernels[static_cast<int>(one)].local_bytes;
-  };
-  const bool has_branches = spills(patch_form::small) != 0 || spills(patch_form::large) >= 64;
-  return has_branches && form == patch_form::large ? 1.6 : 1;
 }
 
 inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
@@ -172,7 +184,7 @@ inline step_time tiled_time(const device& gpu, const stencil_problem& problem,
   const double steps = mean_round_steps(plan, profile);
   if (fit.waves() == 1) return {step, ghost_time(profile, fit, blocks) / steps, start};
   const auto waves = static_cast<double>(fit.waves());
-  return {waves * step * branch_penalty(profile, fit.form()),
+  return {waves * step * patch_factor(problem, fit),
           (waves + 0.6) * transfer_time(profile, fit, blocks) / steps, start};
 }
 

@@ -16,6 +16,7 @@
 //   tiling.cuh         the geometry of tiles; patch_position.cuh and patch_layout.cuh, of patches
 //   layer_map.cuh      the global positions of a rank's layers; ../mpi has the rest
 //   shape_probe.cuh    finds reads outside a shape; failure*.* report a failed run
+//   branch_probe.cuh   finds divisions and other branches, for the planner
 //   kernel_list.cuh    the kernels that a form of run needs
 //
 // On the host, basic_stencil.hpp has the calls of `stencil`, and phases.hpp checks their types.

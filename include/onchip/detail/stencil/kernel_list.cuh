@@ -1,6 +1,7 @@
 // The kernels that a form of run needs, for nvcc and NVRTC alike.
 #pragma once
 
+#include <onchip/detail/stencil/branch_probe.cuh>
 #include <onchip/detail/stencil/kernel.cuh>
 #include <onchip/detail/stencil/shape_probe.cuh>
 #include <onchip/detail/stencil/time_levels.cuh>
@@ -17,6 +18,7 @@ enum kernel_slot : unsigned char {
   per_step_slot,
   small_tiles_slot,
   large_tiles_slot,
+  branch_probe_slot,
   is_copy_slot,  // `copy_probe<true>`
   is_no_copy_slot,
   kernel_slots
@@ -41,6 +43,12 @@ __host__ __device__ constexpr bool may_swap_levels(
          cuda::std::is_same_v<Stop, no_functor> && !(adds_to<levels.before, Monitors> || ...);
 }
 
+/// Otherwise there is no patch size to choose, or the cells are too large for `branch_probe`.
+__host__ __device__ constexpr bool has_both_patches(const stencil_layout& layout) {
+  return tiled_patch(patch_form::small, layout).width != 0 &&
+         tiled_patch(patch_form::large, layout).width != 0;
+}
+
 /// The address of a kernel, or `nullptr` if that form of run has none in that slot. It is `static`
 /// for the reason that core/attributes.cuh gives.
 template <class Work, int Slot>
@@ -63,6 +71,8 @@ __host__ __device__ static constexpr auto kernel_in_slot() {
   } else if constexpr ((Slot == small_tiles_slot || Slot == large_tiles_slot) &&
                        tiled_patch(form, stencil::layout).width != 0) {
     return &onchip_detail::stencil_kernel<tiled_backend<form, Work>, Work>;
+  } else if constexpr (Slot == branch_probe_slot && has_both_patches(stencil::layout)) {
+    return &onchip_detail::branch_probe<stencil>;
   } else if constexpr (Slot >= is_copy_slot && may_swap_levels(static_cast<Work*>(nullptr))) {
     return &onchip_detail::copy_probe<Slot == is_copy_slot, stencil>;
   } else {

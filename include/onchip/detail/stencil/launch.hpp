@@ -13,13 +13,16 @@ inline int tiles_slot(patch_form form) {
   return form == patch_form::small ? small_tiles_slot : large_tiles_slot;
 }
 
-/// Fills in what depends on the form: the registers and spills of its kernels, and whether the
-/// compiler proves that one field is a copy of the other's last step.
+/// Fills in what depends on the form: the registers and spills of its kernels, whether an
+/// update branches, and whether the compiler proves that one field is a copy of the other's last
+/// step.
 ONCHIP_LOCAL inline void query_form(const work_ref& work, stencil_profile& profile) {
   const stencil_form& form = *work.form;
   profile.can_swap_levels = !profile.is_staggered && form.has(is_copy_slot) &&
                             lacks_static_shared(form.at(is_no_copy_slot)) &&
                             !lacks_static_shared(form.at(is_copy_slot));
+  profile.update_branches = form.has(branch_probe_slot) &&
+                            attributes_of(form.at(branch_probe_slot).address).localSizeBytes != 0;
   profile.monitors = static_cast<int>(work.monitors.size());
   for (const patch_form size : {patch_form::small, patch_form::large}) {
     if (!form.has(tiles_slot(size))) continue;

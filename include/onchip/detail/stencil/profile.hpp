@@ -31,6 +31,7 @@ struct stencil_profile {
 
   // For one cell.
   double instructions;   ///< an estimate for a step, from the cells that it may read
+  int division;          ///< the instructions that one division adds
   unsigned all_bytes;    ///< of all planes
   unsigned moved_bytes;  ///< of the planes that some phase writes
   double pass_bytes;     ///< that the per-step back end loads and stores in a step
@@ -38,6 +39,7 @@ struct stencil_profile {
   unsigned check_period;  ///< the steps between convergence checks, or 0 if there are none
   int monitors;
   bool is_staggered;
+  bool update_branches;   ///< see branch_probe.cuh
   bool can_swap_levels;   ///< see time_levels.cuh
   bool can_run_in_place;  ///< see seams.cuh
 
@@ -96,6 +98,7 @@ constexpr stencil_profile profile_of(const stencil_layout& layout,
   for (int plane = 0; plane < layout.planes; ++plane) {
     const unsigned bytes = layout.cell_bytes[plane];
     found.chunk = max_of(found.chunk, chunk_cells(bytes));
+    found.division = max_of(found.division, 12 * layout.words(plane));
     found.all_bytes += bytes;
     if (has_plane(layout.written(), plane)) found.moved_bytes += bytes;
     if (plane >= layout.field_planes) found.pass_bytes += bytes;
