@@ -1,8 +1,8 @@
-// `branch_probe` spills if an update branches, and only then. The planner relies on that.
+// `branch_probe` takes more than 176 registers if an update branches, and only then. It does not
+// spill, which would fail a build that forbids spills.
 #include <onchip/stencil.cuh>
 
-// plain_sum-NOT: STL
-// plain_sum: EXIT
+// plain_sum-NOT: {{R(17[6-9]|1[89][0-9]|2[0-9][0-9])}}
 struct plain_sum {
   __device__ float operator()(onchip::neighbourhood<float> u) const {
     return (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1)) / 4;
@@ -10,22 +10,36 @@ struct plain_sum {
 };
 
 // A choice between two values is no branch.
-// interior_only-NOT: STL
-// interior_only: EXIT
+// interior_only-NOT: {{R(17[6-9]|1[89][0-9]|2[0-9][0-9])}}
 struct interior_only {
   __device__ double operator()(onchip::neighbourhood<double> u) const {
     return u.is_interior() ? 0.25 * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1)) : u(0, 0);
   }
 };
 
-// by_six: STL
+// A run divides arguments only once.
+// constant_ratio-NOT: {{R(17[6-9]|1[89][0-9]|2[0-9][0-9])}}
+struct constant_ratio {
+  float dt;
+  float dx;
+
+  __device__ float operator()(onchip::neighbourhood<float> u) const {
+    return u(0, 0) + dt / (dx * dx) * (u(-1, 0) + u(1, 0) - 2 * u(0, 0));
+  }
+};
+
+// by_six-NOT: STL
+// by_six: {{R(17[6-9]|1[89][0-9]|2[0-9][0-9])}}
+// by_six-NOT: STL
 struct by_six {
   __device__ double operator()(onchip::neighbourhood<double> u) const {
     return (u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) + u(0, 0, 1)) / 6;
   }
 };
 
-// square_root: STL
+// square_root-NOT: STL
+// square_root: {{R(17[6-9]|1[89][0-9]|2[0-9][0-9])}}
+// square_root-NOT: STL
 struct square_root {
   __device__ float operator()(onchip::neighbourhood<float> u) const {
     return sqrtf(u(-1, 0) * u(1, 0));
@@ -43,5 +57,6 @@ void* probe_of() {
 
 template void* probe_of<2, float, plain_sum>();
 template void* probe_of<2, double, interior_only>();
+template void* probe_of<2, float, constant_ratio>();
 template void* probe_of<3, double, by_six>();
 template void* probe_of<2, float, square_root>();

@@ -133,7 +133,8 @@ TEST_F(segmented_tables, never_give_a_segment_more_buckets_than_a_search_can_add
 }
 
 TEST_F(segmented_tables, follow_updates_and_keep_their_values_after_a_bad_one) {
-  doubles table({1, 2, 3, 1, 2}, {0, 3U, std::size_t{5}}, stream);
+  enum : unsigned char { middle = 3 };
+  doubles table({1, 2, 3, 1, 2}, {0, middle, std::size_t{5}}, stream);
   const std::vector<double> next{7, 8, NAN, -1, -1};
   const spanned on_device(next);
   const graph update(stream, [&] { table.update(*on_device, stream); });

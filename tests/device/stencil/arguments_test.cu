@@ -248,8 +248,8 @@ TEST_F(stencil_arguments, points_and_their_samples_must_fit) {
   EXPECT_THAT(recording(two, {other.data(), 2, 4}),
               HasSubstr("4 rows, but the run goes up to step 4"));
   EXPECT_THAT(recording(two, {cells.data(), 2, 5}), HasSubstr("overlap a field"));
-  const auto receiver = onchip::record<0>(two, traces);
-  EXPECT_THAT(message_of([&] { tested.run(3, stream, onchip::inject<0>(two, traces), receiver); }),
+  const auto receiver = onchip::record(two, traces);
+  EXPECT_THAT(message_of([&] { tested.run(3, stream, onchip::inject(two, traces), receiver); }),
               AllOf(HasSubstr("traces"), HasSubstr("overlap"), HasSubstr("signals")));
   EXPECT_THAT(message_of([&] { tested.run(3, stream, receiver, receiver); }),
               HasSubstr("traces overlap a receiver's traces"));

@@ -182,8 +182,8 @@ TEST_P(stencil_sizes, short_runs_in_place_have_their_monitors) {
                          stream, smooth<1>{});
   const auto results = [&] {
     refill(cells, start);
-    tested.run(steps, stream, onchip::inject<0>(at, onchip::field(signals.data(), count, steps)),
-               onchip::record<0>(at, onchip::field(traces.data(), count, steps)),
+    tested.run(steps, stream, onchip::inject(at, onchip::field(signals.data(), count, steps)),
+               onchip::record(at, onchip::field(traces.data(), count, steps)),
                onchip::observe(count_visits{visits.data()}).within(3, 5, 300, 200));
     return std::pair(cells.read(), traces.read());
   };

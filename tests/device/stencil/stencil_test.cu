@@ -326,6 +326,29 @@ TEST_F(stencil, takes_an_offset_that_varies) {
   EXPECT_TRUE(same_bits(cells.read(), wanted, width));
 }
 
+#ifdef __CUDACC__  // the simulator has no registers
+template <bool Divides>
+struct third_of_row {
+  __device__ float operator()(neighbourhood<float> u) const {
+    const float sum = u(-1, 0) + u(0, 0) + u(1, 0);
+    return Divides ? sum / 3 : sum * (1.0F / 3);
+  }
+};
+
+TEST_F(stencil, learns_whether_its_update_branches) {
+  const device_array<float> cells(random_cells<float>(width, height));
+  const auto branches = [&](auto update) {
+    onchip::stencil tested(field(cells.data(), width, height), star<1>, boundary::clamped, stream,
+                           update);
+    tested.run(1, stream);
+    tested.check();
+    return onchip::detail::profile_in(tested.problem()).update_branches;
+  };
+  EXPECT_TRUE(branches(third_of_row<true>{}));
+  EXPECT_FALSE(branches(third_of_row<false>{}));
+}
+#endif
+
 TEST_F(stencil, refuses_bad_fields) {
   const device_array<float> memory(std::vector<float>(200));
   float* const cells = memory.data();

@@ -136,8 +136,8 @@ __forceinline__ auto segmentation_of([[maybe_unused]] const Offsets& offsets, st
 
 /// An element of a braced list of offsets, in which `0` and `values.size()` can stand side by side.
 struct listed_offset {
-  template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
-  listed_offset(Integer offset) : value(widened_size(offset)) {}
+  template <class Integer, std::enable_if_t<std::is_integral_v<decltype(+Integer{})>, int> = 0>
+  listed_offset(Integer offset) : value(widened_size(+offset)) {}
 
   long long value;
 };

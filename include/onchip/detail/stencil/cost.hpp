@@ -25,8 +25,8 @@ inline double update_cost(const stencil_profile& profile) {
 
 /// Scales the compute time of streamed large patches. Branches keep the cells of a patch from
 /// overlapping, and large patches have too few warps to hide that. The patches of a field are sized
-/// so that plain arithmetic hardly spills, so many spills are a sign of an expensive update too.
-/// On chip they still win, where small ones would have to be streamed.
+/// so that plain arithmetic hardly spills. So many spills are a sign of an expensive update, which
+/// is as slow, and with few, large patches are about a tenth faster than the model has them.
 inline double patch_factor(const stencil_problem& problem, const stencil_fit& fit) {
   if (fit.form() == patch_form::small) return 1;
   if (profile_in(problem).update_branches) return 1.6;

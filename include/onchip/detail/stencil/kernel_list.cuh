@@ -43,7 +43,8 @@ __host__ __device__ constexpr bool may_swap_levels(
          cuda::std::is_same_v<Stop, no_functor> && !(adds_to<levels.before, Monitors> || ...);
 }
 
-/// Otherwise there is no patch size to choose, or the cells are too large for `branch_probe`.
+/// Whether a stencil gets a `branch_probe`. If not, there is no patch size to choose, and its cells
+/// may take so many registers that they would mislead the probe.
 __host__ __device__ constexpr bool has_both_patches(const stencil_layout& layout) {
   return tiled_patch(patch_form::small, layout).width != 0 &&
          tiled_patch(patch_form::large, layout).width != 0;

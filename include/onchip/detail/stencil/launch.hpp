@@ -21,8 +21,9 @@ ONCHIP_LOCAL inline void query_form(const work_ref& work, stencil_profile& profi
   profile.can_swap_levels = !profile.is_staggered && form.has(is_copy_slot) &&
                             lacks_static_shared(form.at(is_no_copy_slot)) &&
                             !lacks_static_shared(form.at(is_copy_slot));
-  profile.update_branches = form.has(branch_probe_slot) &&
-                            attributes_of(form.at(branch_probe_slot).address).localSizeBytes != 0;
+  profile.update_branches =
+      form.has(branch_probe_slot) &&
+      attributes_of(form.at(branch_probe_slot).address).numRegs > branch_probe_words;
   profile.monitors = static_cast<int>(work.monitors.size());
   for (const patch_form size : {patch_form::small, patch_form::large}) {
     if (!form.has(tiles_slot(size))) continue;
