@@ -201,6 +201,13 @@ TEST(stencil_planning, streams_small_patches_of_an_update_that_branches_or_spill
   }
 }
 
+TEST(stencil_planning, streams_large_patches_of_one_plane_of_doubles) {
+  onchip::stencil_problem problem{4096, 4096, 8, onchip::star<1>};
+  EXPECT_EQ(onchip::plan_stencil(h100, problem).patch_width, 8);
+  problem.cell_bytes = problem.coefficient_bytes = 4;
+  EXPECT_EQ(onchip::plan_stencil(h100, problem).patch_width, 4);
+}
+
 TEST(stencil_planning, keeps_small_patches_for_a_volume_that_divides) {
   for (const int size : {128, 256, 384}) {
     onchip::stencil_problem doubles = cube(size);

@@ -25,14 +25,16 @@ inline double update_cost(const stencil_profile& profile) {
 
 /// Scales the compute time of streamed large patches. Branches keep the cells of a patch from
 /// overlapping, and large patches have too few warps to hide that. The patches of a field are sized
-/// so that plain arithmetic hardly spills. So many spills are a sign of an expensive update, which
-/// is as slow, and with few, large patches are about a tenth faster than the model has them.
+/// so that plain arithmetic hardly spills, so many spills are a sign of an expensive update, which
+/// is as slow. Plain steps of a single plane are a tenth faster than the model has them.
 inline double patch_factor(const stencil_problem& problem, const stencil_fit& fit) {
+  const stencil_profile& profile = profile_in(problem);
   if (fit.form() == patch_form::small) return 1;
-  if (profile_in(problem).update_branches) return 1.6;
+  if (profile.update_branches) return 1.6;
   if (problem.is_volume()) return 1;
   const int spilled = fit.kernel().local_bytes;
-  return spilled >= 64 ? 1.6 : spilled >= 32 ? 1 : 0.9;
+  if (spilled >= 64) return 1.6;
+  return profile.planes == 1 && profile.check_period == 0 && spilled < 32 ? 0.9 : 1;
 }
 
 /// Whether the planes and their buffers stay in L2 from step to step.

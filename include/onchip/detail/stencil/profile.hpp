@@ -21,6 +21,7 @@ struct tiled_kernel {
 
 struct stencil_profile {
   tiled_kernel kernels[2];  ///< by `patch_form`
+  int planes;
   int phases;
   double passes;  ///< the phases that run in a step
   int radius;
@@ -85,6 +86,7 @@ constexpr stencil_profile profile_of(const stencil_layout& layout,
   stencil_profile found{};
   found.kernels[0] = kernel_for(patch_form::small, layout, schedule);
   found.kernels[1] = kernel_for(patch_form::large, layout, schedule);
+  found.planes = layout.planes;
   found.phases = layout.phases;
   found.radius = layout.widest_reach().radius();
   found.can_run_in_place = layout.plane_in_place() >= 0;
