@@ -269,7 +269,7 @@ TEST_F(counting, keeps_floats_growing_past_2_to_the_24_in_every_default_candidat
 TEST_F(counting, refuses_bad_totals_and_too_many_copies) {
   unsigned* const first = view().data();
   EXPECT_THAT(message_of([&] { onchip::counters_view(first, 0); }), HasSubstr("counters is 0"));
-  EXPECT_THAT(message_of([&] { onchip::counters_view<int>(nullptr, 4); }), HasSubstr("address 0"));
+  EXPECT_THAT(message_of([&] { onchip::counters_view<int>(nullptr, 4); }), HasSubstr("is null"));
   EXPECT_THAT(message_of([&] { onchip::counters_view(reinterpret_cast<double*>(first + 1), 1); }),
               HasSubstr("aligned to 8"));
   EXPECT_THAT(

@@ -187,6 +187,9 @@ TEST_P(stencil_sizes, short_runs_in_place_have_their_monitors) {
                onchip::observe(count_visits{visits.data()}).within(3, 5, 300, 200));
     return std::pair(cells.read(), traces.read());
   };
+  onchip::stencil_plan plan = tested.plan();
+  plan.min_steps = steps + 1;  // so that the run need only beat plain kernels
+  tested.set_plan(plan);
   const auto in_place = results();
   EXPECT_TRUE(onchip::detail::plan_in_place(onchip::device::current(), tested.problem(),
                                             tested.plan(), steps));
