@@ -211,10 +211,8 @@ TEST(boundaries, give_each_axis_a_value_of_its_own) {
   using edges = onchip::boundaries<float>;
   const auto sides_of = [](const edges& given, int rank) {
     const auto kinds = onchip::detail::kinds_of(given, rank);
-    std::vector<std::pair<boundary, float>> sides;
-    for (std::size_t k = 0; k < 2 * static_cast<std::size_t>(rank); ++k) {
-      sides.emplace_back(kinds[k], given.at(k).value);
-    }
+    std::vector<std::pair<boundary, float>> sides(2 * static_cast<std::size_t>(rank));
+    for (std::size_t k = 0; k < sides.size(); ++k) sides[k] = {kinds[k], given.at(k).value};
     return sides;
   };
   constexpr boundary periodic = boundary::periodic;

@@ -63,6 +63,7 @@ __global__ void __launch_bounds__(32)
     onchip::detail::patch<Stencil, 1, 1> given = cells[threadIdx.x + step];
     unsigned first[first_words];
     unsigned second[second_words];
+    // NOLINTBEGIN(modernize-loop-convert): with pointers, nvcc leaves long arrays in local memory
 #pragma unroll
     for (int k = 0; k < first_words; ++k) first[k] = *words;
 #pragma unroll
@@ -72,6 +73,7 @@ __global__ void __launch_bounds__(32)
     for (int k = 0; k < first_words; ++k) digest = digest * first[k] + first[k];
 #pragma unroll
     for (int k = 0; k < second_words; ++k) *words = second[k];
+    // NOLINTEND(modernize-loop-convert)
     *words = digest;
     at = {at.x + 1, at.y + 1, at.z + 1};
   } while (++step < steps);
